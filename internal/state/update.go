@@ -1,0 +1,91 @@
+package state
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Kinds of update that hist tells apart. A source may report others, which pass through.
+const (
+	KindUpdate  = "update"
+	KindRefresh = "refresh"
+	KindDestroy = "destroy"
+	// KindImport is a state edit that Pulumi Cloud recorded, not an import of resources.
+	KindImport = "import"
+	// KindUnrecorded is a live checkpoint that no history entry accounts for.
+	KindUnrecorded = "unrecorded"
+	// KindUnknown is a state that came without its metadata, such as a backup or an export.
+	KindUnknown = "unknown"
+)
+
+// Results of a finished update.
+const (
+	Succeeded = "succeeded"
+	Failed    = "failed"
+)
+
+// Update is what a backend recorded about one operation. The JSON keys are those of a
+// self-managed backend's history file; other sources convert to them.
+type Update struct {
+	Kind        string            `json:"kind"`
+	Result      string            `json:"result,omitempty"`
+	Start       int64             `json:"startTime,omitempty"` // Unix seconds
+	End         int64             `json:"endTime,omitempty"`
+	Message     string            `json:"message,omitempty"`
+	Environment map[string]string `json:"environment,omitempty"`
+	// Config holds plain JSON values, with {"secure": ciphertext} at any depth for a secret.
+	Config map[string]json.RawMessage `json:"config,omitempty"`
+	// Counts is nil when the backend recorded none.
+	Counts map[string]int `json:"resourceChanges,omitempty"`
+
+	RequestedBy string  `json:"requestedBy,omitempty"`
+	URL         string  `json:"url,omitempty"`
+	Events      *Events `json:"events,omitempty"`
+
+	// Original is the source's own record, kept so that unknown fields are not lost.
+	Original json.RawMessage `json:"original,omitempty"`
+}
+
+// Events is what the engine's own log adds to a checkpoint. It holds no property values.
+type Events struct {
+	Replacements []ReplaceEvent `json:"replacements,omitempty"`
+	Refreshed    []RefreshEvent `json:"refreshed,omitempty"`
+	Errors       []ErrorEvent   `json:"errors,omitempty"`
+}
+
+// ReplaceEvent names the properties for which the engine replaced a resource.
+type ReplaceEvent struct {
+	URN  string   `json:"urn"`
+	Keys []string `json:"keys"`
+}
+
+// RefreshEvent is a difference that the refresh phase of `up --refresh` found.
+type RefreshEvent struct {
+	URN   string   `json:"urn"`
+	Paths []string `json:"paths,omitempty"`
+	Gone  bool     `json:"gone,omitempty"`
+}
+
+// ErrorEvent is an error of a failed update, with anything that could be a secret removed.
+type ErrorEvent struct {
+	URN     string `json:"urn,omitempty"`
+	Message string `json:"message"`
+}
+
+// Flag reports whether any of the command-line flags was given. Pulumi records flags since 3.64.
+func (u *Update) Flag(names ...string) bool {
+	for _, name := range names {
+		if value, given := u.Environment["pulumi.flag."+name]; given && value != "false" {
+			return true
+		}
+	}
+	return false
+}
+
+// CleanCommit returns the commit that the update ran, or "" if it is unknown or had local edits.
+func (u *Update) CleanCommit() string {
+	if !strings.EqualFold(u.Environment["git.dirty"], "false") {
+		return ""
+	}
+	return u.Environment["git.head"]
+}
