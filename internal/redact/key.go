@@ -1,0 +1,97 @@
+// Package redact is the one place that knows what a credential looks like.
+//
+// It deals with credentials that nobody marked as secret, so its rules are guesses: they favour
+// shapes and names that are seldom anything else. Every printed string passes through it, so
+// patterns are compiled on first use and each is guarded by a substring check.
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// Mask stands where a credential was.
+const Mask = "[masked]"
+
+// credentialEndings end the name of a credential, once it is in lower case without separators.
+var credentialEndings = []string{
+	"password", "passwords", "passwd", "passphrase", "secret", "token", "credential", "credentials",
+	"kubeconfig", "connectionstring", "connectionstrings", "connstring", "connstr", "authorization",
+	"secretstring", "secretbinary", "dockerconfigjson", "dockercfg", "sharedaccesssignature",
+	"privatekey", "secretkey", "accesskey", "apikey", "accountkey", "clientkey", "authkey", "masterkey",
+	"sharedkey", "primarykey", "secondarykey", "signingkey", "licensekey", "adminkey", "readonlykey",
+	"subscriptionkey", "instrumentationkey", "applicationkey", "appkey", "tlskey", "sslkey", "storagekey",
+	"customerkey", "rawkey", "sessionkey", "integrationkey", "deploytokenkey", "secretkeybase",
+}
+
+// credentialWords are too short to be matched inside a word: "bypass" is no password.
+var credentialWords = []string{"pass", "pwd", "pw", "psk", "sas", "creds"}
+
+// formWords may follow a credential's name and say only how it is written: kubeConfigRaw.
+var formWords = []string{
+	"raw", "json", "yaml", "pem", "openssh", "pkcs", "base", "b", "data", "value", "text", "plaintext",
+	"hash", "wo", "encoded", "content", "contents", "primary", "secondary",
+}
+
+// switchWords start the name of a setting about a credential: manageMasterUserPassword.
+var switchWords = []string{
+	"enable", "disable", "use", "has", "is", "skip", "require", "allow", "manage", "generate", "automount",
+	"exclude", "include",
+}
+
+// harmlessEndings look like a credential's ending and are identifiers or cursors.
+var harmlessEndings = []string{
+	"kmsmasterkey", "clienttoken", "creationtoken", "idempotencytoken", "nexttoken", "pagetoken",
+	"continuationtoken", "locktoken", "typetoken", "pullsecret", "existingsecret", "binaryauthorization",
+}
+
+// Sensitive reports whether a property, config key or variable of this name holds a credential.
+// It goes by how the name ends, so secretName and passwordLength are not sensitive.
+func Sensitive(key string) bool {
+	// Pulumi records only that one of its flags or variables was set.
+	if strings.HasPrefix(key, "pulumi.env.") || strings.HasPrefix(key, "pulumi.flag.") {
+		return false
+	}
+	words := splitWords(key[strings.LastIndexAny(key, ":/")+1:])
+	if len(words) == 0 || len(words) > 1 && slices.Contains(switchWords, words[0]) {
+		return false
+	}
+	for len(words) > 1 && slices.Contains(formWords, words[len(words)-1]) && !endsInCredential(words) {
+		words = words[:len(words)-1]
+	}
+	return endsInCredential(words)
+}
+
+func endsInCredential(words []string) bool {
+	if last := words[len(words)-1]; slices.Contains(credentialWords, last) {
+		return last != "pwd" || len(words) > 1 // PWD alone is the working directory
+	}
+	name := strings.Join(words, "")
+	ends := func(ending string) bool { return strings.HasSuffix(name, ending) }
+	return slices.ContainsFunc(credentialEndings, ends) && !slices.ContainsFunc(harmlessEndings, ends)
+}
+
+// splitWords returns the lower-case words of a camelCase, snake_case or kebab-case name, without digits.
+func splitWords(name string) []string {
+	var words []string
+	start := 0
+	for i := 0; i <= len(name); i++ {
+		letter := i < len(name) && isLetter(name[i])
+		if letter && !(i > start && name[i] <= 'Z' && name[i-1] >= 'a') {
+			continue
+		}
+		if i > start {
+			words = append(words, strings.ToLower(name[start:i]))
+		}
+		if start = i; !letter {
+			start++
+		}
+	}
+	return words
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func isNameByte(c byte) bool {
+	return isLetter(c) || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.'
+}

@@ -1,0 +1,124 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// maskPairs masks the value in name=value, name: value and "name": "value" where the name is sensitive.
+func maskPairs(s string) string {
+	var out strings.Builder
+	copied := 0
+	for i := 0; i < len(s); i++ {
+		if s[i] != '=' && s[i] != ':' {
+			continue
+		}
+		start, end := pairValue(s, i)
+		if start == end {
+			continue
+		}
+		out.WriteString(s[copied:start])
+		out.WriteString(Mask)
+		copied, i = end, end-1
+	}
+	if copied == 0 {
+		return s
+	}
+	return out.String() + s[copied:]
+}
+
+// pairValue returns the span to mask for the separator at s[at], or an empty one.
+func pairValue(s string, at int) (start, end int) {
+	before := strings.TrimRight(s[:at], " ")
+	unquoted := strings.TrimRight(before, `"'\`)
+	quoted := len(unquoted) < len(before)
+	rest := strings.TrimLeft(s[at+1:], " \t")
+	start = len(s) - len(rest)
+	spaced := start > at+1
+	// A bare colon joins the parts of a URN, an ARN or a type. "a= b" is an empty value.
+	if rest == "" || s[at] == ':' && !quoted && !spaced || s[at] == '=' && spaced && len(before) == at {
+		return 0, 0
+	}
+	nameStart := len(unquoted)
+	for nameStart > 0 && isNameByte(unquoted[nameStart-1]) {
+		nameStart--
+	}
+	name, lead := unquoted[nameStart:], unquoted[:nameStart]
+	inConnectionString := s[at] == '=' && strings.HasSuffix(strings.TrimRight(lead, " "), ";")
+	if !Sensitive(name) && !(inConnectionString && strings.EqualFold(name, "pwd")) {
+		return 0, 0
+	}
+
+	if escapes := len(rest) - len(strings.TrimLeft(rest, `\`)); escapes < len(rest) && isQuote(rest[escapes]) {
+		start += escapes + 1
+		end = start + quotedLength(s[start:], rest[escapes], escapes)
+	} else {
+		length := bareLength(rest, s[at], lead, name, quoted)
+		end = start + length
+	}
+	if isPlaceholder(s[start:end]) {
+		return 0, 0
+	}
+	return start, end
+}
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' }
+
+// quotedLength finds the quote that closes a string. In JSON within JSON, quotes carry escapes.
+func quotedLength(s string, quote byte, escapes int) int {
+	run := 0
+	for i := range len(s) {
+		if s[i] == quote && run%(2*escapes+2) == escapes {
+			return i - escapes
+		}
+		if run++; s[i] != '\\' {
+			run = 0
+		}
+	}
+	return len(s)
+}
+
+// bareLength returns the length of the unquoted value that starts rest, or 0 if it is prose or structure.
+func bareLength(rest string, separator byte, lead, name string, quotedName bool) int {
+	upTo := func(stops string) int {
+		length := strings.IndexAny(rest, stops)
+		if length < 0 {
+			length = len(rest)
+		}
+		if escaped := strings.Index(rest[:length], `\n`); escaped >= 0 {
+			return escaped
+		}
+		return len(strings.TrimRight(rest[:length], `\`))
+	}
+	switch {
+	case separator == '=':
+		if rest[0] == '=' || rest[0] == '>' {
+			return 0
+		}
+		return upTo(" \t\r\n;&\"")
+	case quotedName || strings.ContainsRune("{[|>", rune(rest[0])):
+		return 0
+	case strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "/") || strings.HasSuffix(lead, "$"):
+		return 0 // the end of a URN or a path, followed by a message about it
+	case strings.EqualFold(name, "authorization"):
+		return upTo("\r\n\"'")
+	}
+	// A line of YAML has one word after the name. Within a sentence, that word must not be plain.
+	length := upTo(" \t\r\n\"")
+	indent := strings.TrimRight(lead, " \t-")
+	startsLine := indent == "" || strings.HasSuffix(indent, "\n") || strings.HasSuffix(indent, `\n`)
+	startsLine = startsLine || strings.HasSuffix(lead, `\`) && name[0] == 'n'
+	endsLine := length == len(rest) || rest[length] != ' ' || strings.HasPrefix(rest[length:], " #")
+	if startsLine && endsLine || length >= 6 && strings.ContainsAny(rest[:length], "0123456789") {
+		return length
+	}
+	return 0
+}
+
+// isPlaceholder reports whether a value only says that there is a credential, or where it is.
+func isPlaceholder(value string) bool {
+	return slices.Contains([]string{"true", "false", "null", "[secret]", Mask}, value) ||
+		slices.ContainsFunc([]string{"${", "$(", "{{", "arn:", "urn:pulumi:"}, func(prefix string) bool {
+			return strings.HasPrefix(value, prefix)
+		})
+}

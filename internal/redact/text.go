@@ -1,0 +1,67 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// shape is a credential that can be told by its looks. What its pattern captures is kept.
+type shape struct {
+	hints   []string // the pattern cannot match without one of these
+	pattern func() *regexp.Regexp
+}
+
+func newShape(pattern string, hints ...string) shape {
+	return shape{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
+
+var shapes = sync.OnceValue(func() []shape {
+	return []shape{
+		// A key that was cut short is masked to the end of the text.
+		newShape(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*-----|.*)`, "PRIVATE KEY"),
+		// The same in base64: "-----BEGIN " and then "PRIV", "RSA P", "EC PR", "OPENSS" or "ENCRYP".
+		newShape(`LS0tLS1CRUdJTiB(?:QUklW|SU0EgUFJ|FQyBQUk|PUEVOU1|FTkNSWV)[A-Za-z0-9+/=]*`, "LS0tLS1CRUdJTiB"),
+		newShape(`(://[^\s/:"'?#]*:)(?:[^\s/"]+|[^\s"@/0-9][^\s"@]*)(@)`, "://"),
+		newShape(`(^|[\s"'=])([\w.-]+:)[^\s"]+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
+		newShape(`(?i)((?:[?&;]|\\u0026)(?:sig|signature|x-amz-signature|x-goog-signature)=)[^\s&"'\\;]+`,
+			"sig=", "ignature="),
+		newShape(`(\b[Bb]earer )(?:[\w.~+/=-]{20,}|[\w.~+/-]{3,}[0-9][\w.~+/=-]{3,})`, "earer "),
+		newShape(`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, "eyJ"),
+		newShape(`\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,})`,
+			"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
+		newShape(`\bx(?:ox[abeprs]|app)-[0-9][A-Za-z0-9-]{10,}`, "xox", "xapp-"),
+		newShape(`(hooks\.slack\.com/services/)[\w/]+`, "hooks.slack.com"),
+		newShape(`\bpul-[0-9a-f]{40}\b`, "pul-"),
+		newShape(`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`, "AKIA", "ASIA"),
+		newShape(`\b(?:AIza[\w-]{35}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,})`, "AIza", "ya29.", "GOCSPX-"),
+		newShape(`\b(?:[sr]k_(?:live|test)_\w{16,}|sk-(?:ant|proj)-[\w-]{40,}|npm_[A-Za-z0-9]{36}|do[opr]_v1_[0-9a-f]{64})`,
+			"k_live_", "k_test_", "sk-ant-", "sk-proj-", "npm_", "_v1_"),
+		newShape(`\b(?:hv[sb]\.[\w-]{24,}|SG\.[\w-]{22}\.[\w-]{43}|k8s-aws-v1\.[\w-]{20,}|AGE-SECRET-KEY-1\w+)`,
+			"hvs.", "hvb.", "SG.", "k8s-aws-v1.", "AGE-SECRET-KEY-"),
+	}
+})
+
+// shortestCredential is the length of the shortest text that any rule matches: "pw=x".
+const shortestCredential = 4
+
+// Text masks the likely credentials in s and leaves the rest as it is.
+func Text(s string) string {
+	if len(s) < shortestCredential {
+		return s
+	}
+	for _, shape := range shapes() {
+		if slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(s, hint) }) {
+			s = shape.mask(s)
+		}
+	}
+	return maskPairs(s)
+}
+
+// mask replaces each match. Of several captures the last follows the mask, and the others lead it.
+func (h shape) mask(s string) string {
+	pattern := h.pattern()
+	templates := [...]string{Mask, "${1}" + Mask, "${1}" + Mask + "${2}", "${1}${2}" + Mask + "${3}"}
+	return pattern.ReplaceAllString(s, templates[pattern.NumSubexp()])
+}
