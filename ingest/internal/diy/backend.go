@@ -1,0 +1,207 @@
+package diy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// backend reads both of Pulumi's layouts, which one store can hold side by side.
+type backend struct{ store store }
+
+func (b *backend) Location() string { return b.store.location() }
+
+func (b *backend) Parallelism() int { return b.store.parallelism() }
+
+func (b *backend) Close() error { return b.store.close() }
+
+func (b *backend) checkIsBackend(ctx context.Context) error {
+	objects, err := b.store.list(ctx, rootDir, "")
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(objects, func(o object) bool {
+		return slices.Contains([]string{"meta.yaml", "stacks", "history", "backups"}, o.name)
+	}) {
+		return nil
+	}
+	hint := "give the URL that `pulumi whoami --verbose` shows; for exported state files, use --from"
+	if above, _, inside := strings.Cut(b.Location()+"/", "/"+rootDir); inside {
+		hint = "give the folder that holds .pulumi: " + above
+	}
+	return fmt.Errorf("%s is not a Pulumi backend: looked for stacks, history and backups in %s\n%s",
+		b.Location(), b.store.describe(rootDir), hint)
+}
+
+func (b *backend) List(ctx context.Context, name state.StackName) (*source.Listing, error) {
+	noStack := fmt.Errorf("%w: %q in %s", source.ErrNoStack, name, b.Location())
+	if !isSegment(name.Stack) || name.Project != "" && !isSegment(name.Project) {
+		return nil, noStack
+	}
+	// The lock comes first: a run that ends meanwhile is then seen as a lock or as an entry.
+	locked, err := b.isLocked(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	listing := &source.Listing{Locked: locked}
+	if listing.Live, err = b.live(ctx, name, locked); err != nil {
+		return nil, err
+	}
+	if listing.Entries, err = b.history(ctx, name); err != nil {
+		return nil, err
+	}
+	if len(listing.Entries) == 0 {
+		if listing.Entries, err = b.backups(ctx, name); err != nil {
+			return nil, err
+		}
+		listing.Backups = len(listing.Entries) > 0
+	}
+	if listing.Live == nil && len(listing.Entries) == 0 {
+		return nil, noStack
+	}
+	return listing, nil
+}
+
+// stackDir is a stack's folder below history, backups or locks.
+func stackDir(name state.StackName) string { return path.Join(name.Project, name.Stack) + "/" }
+
+func (b *backend) isLocked(ctx context.Context, name state.StackName) (bool, error) {
+	dir := locksDir
+	if name.Project != "" {
+		dir += "organization/"
+	}
+	objects, err := b.store.list(ctx, dir+stackDir(name), "")
+	return slices.ContainsFunc(objects, func(o object) bool {
+		return !o.isDir && strings.HasSuffix(o.name, stateSuffix)
+	}), err
+}
+
+func (b *backend) live(ctx context.Context, name state.StackName, locked bool) (*source.Entry, error) {
+	key, listed, err := b.newestLive(ctx, name)
+	if key == "" || err != nil {
+		return nil, err
+	}
+	entry := &source.Entry{Name: b.store.describe(key), Time: listed.modified, Tag: listed.tag}
+	entry.State = func(ctx context.Context, buf *bytes.Buffer) error {
+		if err := b.store.read(ctx, key, buf); err != nil || locked {
+			return err
+		}
+		// The state of a run that began after the listing would pass for an unrecorded edit.
+		_, now, err := b.newestLive(ctx, name)
+		if err == nil && now.tag != listed.tag {
+			return fmt.Errorf("%s was rewritten during the ingest, so the listed state is %w", entry.Name, source.ErrGone)
+		}
+		return err
+	}
+	return entry, nil
+}
+
+// newestLive picks among the plain and compressed live files as Pulumi does. The key is empty if there is none.
+func (b *backend) newestLive(ctx context.Context, name state.StackName) (key string, newest revision, err error) {
+	dir := path.Join(stacksDir, name.Project) + "/"
+	objects, err := b.store.list(ctx, dir, name.Stack+stateSuffix)
+	if err != nil {
+		return "", revision{}, err
+	}
+	for _, o := range sortedFiles(objects) {
+		if stack, _ := cutSuffix(o.name, stateSuffix); stack != name.Stack {
+			continue
+		}
+		switch candidate, err := o.revision(); {
+		case errors.Is(err, source.ErrGone):
+		case err != nil:
+			return "", revision{}, err
+		case key == "" || candidate.modified.After(newest.modified):
+			key, newest = dir+o.name, candidate
+		}
+	}
+	return key, newest, nil
+}
+
+func (b *backend) history(ctx context.Context, name state.StackName) ([]source.Entry, error) {
+	dir := historyDir + stackDir(name)
+	objects, err := b.store.list(ctx, dir, "")
+	if err != nil {
+		return nil, err
+	}
+	entries := entrySet{}
+	for _, o := range sortedFiles(objects) {
+		if at, ok := parseStamp(o.name, '-', checkpointSuffix); ok {
+			b.addState(entries.at(at), dir+o.name)
+		} else if at, ok := parseStamp(o.name, '-', updateSuffix); ok {
+			b.addUpdate(entries.at(at), dir+o.name)
+		}
+	}
+	return entries.sorted(), nil
+}
+
+func (b *backend) backups(ctx context.Context, name state.StackName) ([]source.Entry, error) {
+	dir := backupsDir + stackDir(name)
+	objects, err := b.store.list(ctx, dir, "")
+	if err != nil {
+		return nil, err
+	}
+	entries := entrySet{}
+	for _, o := range sortedFiles(objects) {
+		if at, ok := parseStamp(o.name, '.', stateSuffix); ok {
+			b.addState(entries.at(at), dir+o.name)
+		}
+	}
+	return entries.sorted(), nil
+}
+
+func (b *backend) addState(entry *source.Entry, key string) {
+	if entry.State != nil {
+		return
+	}
+	entry.Name = b.store.describe(key)
+	entry.State = func(ctx context.Context, buf *bytes.Buffer) error { return b.store.read(ctx, key, buf) }
+}
+
+func (b *backend) addUpdate(entry *source.Entry, key string) {
+	if entry.Update != nil {
+		return
+	}
+	if entry.Name == "" {
+		entry.Name = b.store.describe(key)
+	}
+	entry.Update = func(ctx context.Context) (*state.Update, error) {
+		var buf bytes.Buffer
+		if err := b.store.read(ctx, key, &buf); err != nil {
+			return nil, err
+		}
+		return source.DecodeHistory(b.store.describe(key), buf.Bytes())
+	}
+}
+
+// sortedFiles fixes the order, so that of two copies of one file every store yields the same.
+func sortedFiles(objects []object) []object {
+	objects = slices.DeleteFunc(objects, func(o object) bool { return o.isDir || !isSegment(o.name) })
+	slices.SortFunc(objects, func(a, b object) int { return strings.Compare(a.name, b.name) })
+	return objects
+}
+
+type entrySet map[stamp]*source.Entry
+
+func (s entrySet) at(at stamp) *source.Entry {
+	if s[at] == nil {
+		s[at] = &source.Entry{Key: at.key(), Time: at.time()}
+	}
+	return s[at]
+}
+
+func (s entrySet) sorted() []source.Entry {
+	entries := make([]source.Entry, 0, len(s))
+	for _, at := range slices.Sorted(maps.Keys(s)) {
+		entries = append(entries, *s[at])
+	}
+	return entries
+}

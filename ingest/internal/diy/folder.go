@@ -1,0 +1,120 @@
+package diy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/stackhist/hist/ingest/internal/source"
+)
+
+// folder is a backend on a local disk.
+type folder struct{ root string }
+
+func openFolder(url string) (store, error) {
+	root, err := folderPath(url)
+	if err != nil {
+		return nil, err
+	}
+	switch info, err := os.Stat(root); {
+	case isMissing(err):
+		return nil, fmt.Errorf("backend folder %s does not exist\ngive the folder that holds .pulumi; a relative file:// path starts at the current directory", root)
+	case err != nil:
+		return nil, fmt.Errorf("cannot open the backend folder: %w", err)
+	case !info.IsDir():
+		return nil, fmt.Errorf("backend %s is a file, not a folder\nto read exported state files, use --from", root)
+	}
+	return folder{root}, nil
+}
+
+// folderPath follows Pulumi: a file URL has no host and no percent-encoding.
+func folderPath(url string) (string, error) {
+	path, isURL := strings.CutPrefix(url, "file://")
+	if isURL {
+		path, _, _ = strings.Cut(path, "?")
+	}
+	if runtime.GOOS == "windows" && len(path) > 2 && path[0] == '/' && path[2] == ':' {
+		path = path[1:]
+	}
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		account, err := user.Current()
+		if err != nil {
+			return "", fmt.Errorf("cannot find the home folder for %s: %w", url, err)
+		}
+		path = filepath.Join(account.HomeDir, path[1:])
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot resolve %s: %w", url, err)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return path, nil
+}
+
+func (f folder) location() string {
+	return "file:///" + strings.TrimPrefix(filepath.ToSlash(f.root), "/")
+}
+
+func (f folder) describe(key string) string { return filepath.Join(f.root, filepath.FromSlash(key)) }
+
+func (folder) parallelism() int { return 2 }
+
+func (folder) close() error { return nil }
+
+func (f folder) list(ctx context.Context, dir, prefix string) ([]object, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	dir = f.describe(dir)
+	entries, err := os.ReadDir(dir)
+	if isMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot list the backend: %w", err)
+	}
+	objects := make([]object, 0, len(entries))
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(name, prefix) || strings.HasSuffix(name, ".attrs") {
+			continue
+		}
+		isDir := entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			info, err := os.Stat(filepath.Join(dir, name))
+			isDir = err == nil && info.IsDir()
+		}
+		objects = append(objects, object{name, isDir, func() (revision, error) {
+			return fileRevision(filepath.Join(dir, name))
+		}})
+	}
+	return objects, nil
+}
+
+func fileRevision(path string) (revision, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return revision{}, source.FileError(path, err)
+	}
+	return revision{info.ModTime(), fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())}, nil
+}
+
+func (f folder) read(ctx context.Context, key string, buf *bytes.Buffer) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return source.ReadFile(f.describe(key), buf)
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
