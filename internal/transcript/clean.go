@@ -1,0 +1,261 @@
+package transcript
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxUnpacked keeps a small gzip file from filling the memory.
+const maxUnpacked = 1 << 30
+
+// lazy compiles a pattern on first use, so that commands which read no transcript start faster.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func decode(data []byte) (string, error) {
+	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		var err error
+		if data, err = gunzip(data); err != nil {
+			return "", fmt.Errorf("cannot unpack gzip data: %w\nunpack what is left of it with gzip -dc and pipe that in", err)
+		}
+	}
+	encoding := utf.UTF8
+	if len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[3] == 0 {
+		encoding = utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)
+	}
+	text, _, err := transform.Bytes(utf.BOMOverride(encoding.NewDecoder()), data)
+	return strings.ToValidUTF8(string(text), "\uFFFD"), err
+}
+
+func gunzip(data []byte) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	data, err = io.ReadAll(io.LimitReader(reader, maxUnpacked+1))
+	if len(data) > maxUnpacked {
+		return nil, errors.New("it is larger than 1 GiB")
+	}
+	return data, err
+}
+
+// clean undoes what terminals, CI systems and chats did to the text. Each redraw after a
+// carriage return becomes a line of its own. Indentation stays.
+func clean(text string) string {
+	var out strings.Builder
+	out.Grow(len(text) + 1)
+	learnt := ""
+	for whole := range strings.Lines(text) {
+		start := out.Len()
+		for line := range strings.SplitSeq(strings.TrimSuffix(whole, "\n"), "\r") {
+			line = stripPrefixes(plain(line))
+			if rest, ok := strings.CutPrefix(line, strings.TrimRight(learnt, " ")); ok && learnt != "" {
+				line = strings.TrimPrefix(rest, " ")
+			}
+			// Whatever stands before a header is probably put before every line.
+			if h, ok := parseHeader(line); ok && strings.TrimSpace(h.prefix) != "" {
+				learnt = h.prefix
+			}
+			if line = strings.TrimRight(stripFences(line), " \t"); line != "" {
+				out.WriteString(line)
+				out.WriteByte('\n')
+			}
+		}
+		if out.Len() == start {
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// plain removes colour, control characters and typography from one line.
+func plain(line string) string {
+	line = stripColour(line)
+	// Where straight quotes survived, curly ones are part of a value.
+	curly := !strings.Contains(line, `"`)
+	return strings.Map(func(r rune) rune {
+		switch {
+		case ' ' <= r && r < 0x7f, r == '\t':
+			return r
+		case unicode.IsControl(r), unicode.Is(unicode.Cf, r):
+			return -1
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		case curly && (r == '“' || r == '”'):
+			return '"'
+		case curly && (r == '‘' || r == '’'):
+			return '\''
+		}
+		return r
+	}, line)
+}
+
+// escapeSpellings are the ways in which the escape character reaches a log or a paste.
+var escapeSpellings = []string{"\x1b", "␛", "\uFFFD", "^["}
+
+// stripColour removes ANSI sequences, even those that lost their escape character, and Pulumi's
+// own tags, such as <{%reset%}>.
+func stripColour(line string) string {
+	if !strings.ContainsAny(line, "\x1b[<") {
+		return line
+	}
+	out := make([]byte, 0, len(line))
+	for line != "" {
+		if n := colourLength(line); n > 0 {
+			line = line[n:]
+		} else {
+			out, line = append(out, line[0]), line[1:]
+		}
+	}
+	return string(out)
+}
+
+func colourLength(s string) int {
+	switch s[0] {
+	case '<':
+		if strings.HasPrefix(s, "<{%") {
+			if end := strings.Index(s[:min(len(s), 32)], "%}>"); end > 0 {
+				return end + len("%}>")
+			}
+		}
+	case '[':
+		// "[5m]" is a duration in a metrics query.
+		if rest := strings.TrimLeft(s[1:], "0123456789;"); len(rest) < len(s)-1 && strings.HasPrefix(rest, "m") && !strings.HasPrefix(rest, "m]") {
+			return len(s) - len(rest) + 1
+		}
+	case '\x1b', "␛"[0], "\uFFFD"[0], '^':
+		for _, escape := range escapeSpellings {
+			if rest, ok := strings.CutPrefix(s, escape); ok {
+				if n := sequenceLength(rest); n > 0 {
+					return len(escape) + n
+				}
+			}
+		}
+	}
+	return 0
+}
+
+// sequenceLength measures what follows an escape character.
+func sequenceLength(s string) int {
+	switch {
+	case strings.HasPrefix(s, "[8mha:"), strings.HasPrefix(s, "]"): // a hidden Jenkins note; a link or title
+		if end := strings.IndexAny(s, "\x1b\a"); end >= 0 {
+			return end
+		}
+		return len(s)
+	case strings.HasPrefix(s, "["):
+		if rest := strings.TrimLeft(s[1:], "0123456789;?"); rest != "" && isLetter(rest[0]) {
+			return len(s) - len(rest) + 1
+		}
+	case strings.HasPrefix(s, "(B"):
+		return 2
+	case strings.HasPrefix(s, `\`):
+		return 1
+	}
+	return 0
+}
+
+const (
+	clockPattern = `\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
+	stampPattern = `(?:\d{4}[-/]\d\d[-/]\d\d[T ])?` + clockPattern
+
+	maxPrefixes     = 8
+	maxPrefixLength = 256
+)
+
+var (
+	// GitLab puts a stream number after the time.
+	timePrefix = lazy(`^` + stampPattern + `(?: [0-9a-f]{2}[OE][ +]?| |$)`)
+	// `gh run view --log` puts the job and the step before the time.
+	jobPrefix     = lazy(`^[^\t]+\t[^\t]+\t\d{4}-`)
+	tagPrefix     = lazy(`^\[[^\]=]+\](?: |$)`)
+	commandPrefix = lazy(`^(?:##\[\w+\]|::(?:error|warning|notice|debug|group)(?: [^:]*)?::)`)
+	composePrefix = lazy(`^[\w.-]+ +\|(?: |$)`)
+)
+
+func stripPrefixes(line string) string {
+	for range maxPrefixes {
+		n := prefixLength(line[:min(len(line), maxPrefixLength)])
+		if n == 0 {
+			break
+		}
+		line = line[n:]
+	}
+	return line
+}
+
+func prefixLength(s string) int {
+	if s == "" || s[0] == ' ' {
+		return 0
+	}
+	for _, quote := range []string{"> ", ">", "&gt; ", "&gt;"} {
+		if strings.HasPrefix(s, quote) {
+			return len(quote)
+		}
+	}
+	n := 0
+	switch {
+	case isDigit(s[0]):
+		n = len(timePrefix().FindString(s))
+	case s[0] == '[' && !strings.HasPrefix(s, "[provider"):
+		n = len(tagPrefix().FindString(s))
+	case s[0] == '#', s[0] == ':':
+		n = len(commandPrefix().FindString(s))
+	}
+	if n == 0 && strings.Contains(s, " |") {
+		n = len(composePrefix().FindString(s))
+	}
+	if n == 0 && strings.Contains(s, "\t") {
+		n = strings.LastIndexByte(jobPrefix().FindString(s), '\t') + 1
+	}
+	return n
+}
+
+// stripFences removes Markdown's code marks, which chats let stand on the text's own lines.
+func stripFences(line string) string {
+	if len(line) > 2 && line[0] == '`' && line[len(line)-1] == '`' {
+		return strings.Trim(line, "`")
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(line, "```"), "```")
+}
+
+var (
+	// Node prints a long string as one quoted piece for each line, joined by plus signs.
+	quotedPiece = lazy("^\\s*(?:\\w+: )?['\"`](.*)\\\\n['\"`](?: \\+|,)?$")
+	unescaper   = sync.OnceValue(func() *strings.Replacer {
+		return strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\u001b`, "\x1b", `\x1B`, "\x1b", `\x1b`, "\x1b")
+	})
+)
+
+// unescapeDump returns the output that an Automation API error holds as an escaped string.
+func unescapeDump(line string) (string, bool) {
+	if !strings.Contains(line, `\n`) {
+		return "", false
+	}
+	if piece := quotedPiece().FindStringSubmatch(line); piece != nil {
+		line = piece[1]
+	} else if !containsAny(line, "stdout", "stderr", `\nerror: `) {
+		return "", false
+	}
+	return clean(unescaper().Replace(line) + "\n"), true
+}
+
+func containsAny(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}

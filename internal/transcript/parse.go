@@ -1,0 +1,237 @@
+package transcript
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Parse reads a log, which may be gzipped, in UTF-8 or UTF-16. Text that it does not recognise
+// is skipped; the only error is a damaged gzip stream.
+func Parse(data []byte) (*Transcript, error) {
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	text = clean(text)
+	p := &parser{jsonBudget: jsonRetries * len(text)}
+	for text != "" {
+		if n := p.readJSON(text); n > 0 {
+			text = text[n:]
+			continue
+		}
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		if dump, ok := unescapeDump(line); ok && p.diff == nil {
+			for line := range strings.Lines(dump) {
+				p.readLine(strings.TrimSuffix(line, "\n"))
+			}
+		} else {
+			p.readLine(line)
+		}
+	}
+	return p.finish(), nil
+}
+
+// section is the part of a run's output that a line is in.
+type section int
+
+const (
+	inSteps section = iota
+	inDiagnostics
+	inOutputs
+	inSummary
+)
+
+type parser struct {
+	result Transcript
+	runs   []*run
+	roots  set[string]
+
+	section     section
+	diff        *diffBlock
+	subject     Resource // of the diagnostics being read
+	diagnostics []diagnostic
+	continuing  bool // the next line may belong to the last diagnostic
+
+	// prose gathers the text that may hold error messages. These can be wrapped over lines, so
+	// they are read at the end.
+	prose      strings.Builder
+	jsonBudget int
+}
+
+func (p *parser) readLine(line string) {
+	if p.diff != nil && p.readDiffDetail(line) {
+		return
+	}
+	text := strings.TrimSpace(line)
+	p.prose.WriteString(text)
+	p.prose.WriteByte('\n')
+	if p.readHeading(text) || p.readDiffHeader(text) || p.readRow(text) || p.readCount(text) {
+		p.continuing = false
+		return
+	}
+	if !p.readDiagnostic(text) && p.diff != nil {
+		p.diff.readProperty(line)
+	}
+}
+
+type header struct {
+	prefix, kind, stack string
+	preview             bool
+}
+
+var (
+	headerLine = lazy(`^(?:Previewing (update|refresh|destroy|import|stack import)|(Updating|Refreshing|Destroying|Importing))` +
+		`(?: +\(([\w./-]+)\)|(?: of)? stack '([\w./-]+)'):?$`)
+	headerVerbs = []string{"Previewing ", "Updating ", "Refreshing ", "Destroying ", "Importing "}
+	kindOfVerb  = map[string]string{"Updating": "update", "Refreshing": "refresh", "Destroying": "destroy", "Importing": "import"}
+
+	consoleLink = lazy(`https?://[^/\s]+/([\w.-]+)/([\w.-]+)/([\w.-]+)/(?:updates/(\d+)|previews/[0-9a-f-]{36})`)
+	tableHead   = lazy(`^Type\s+Name\s+(Plan|Status)\b`)
+	oldSummary  = lazy(`^info: (?:\d+|no) changes? (?:previewed|performed|required)`)
+)
+
+func parseHeader(line string) (header, bool) {
+	line = strings.TrimRight(line, " \t")
+	if line == "" || strings.IndexByte(":)'", line[len(line)-1]) < 0 {
+		return header{}, false
+	}
+	for _, verb := range headerVerbs {
+		if at := strings.LastIndex(line, verb); at >= 0 {
+			if m := headerLine().FindStringSubmatch(line[at:]); m != nil {
+				kind := cmp.Or(strings.TrimPrefix(m[1], "stack "), kindOfVerb[m[2]])
+				return header{prefix: line[:at], kind: kind, stack: m[3] + m[4], preview: m[1] != ""}, true
+			}
+		}
+	}
+	return header{}, false
+}
+
+// readHeading reads the lines that start a run or a section of one.
+func (p *parser) readHeading(text string) bool {
+	switch h, isHeader := parseHeader(text); {
+	case isHeader:
+		r := p.startRun(tenseOf(h.preview))
+		r.Kind, r.Stack = h.kind, parseStackName(h.stack)
+		p.enter(inSteps)
+	case text == "Diagnostics:":
+		p.enter(inDiagnostics)
+	case text == "Outputs:":
+		p.enter(inOutputs)
+	case text == "Resources:", strings.HasPrefix(text, "info: ") && oldSummary().MatchString(text):
+		p.enter(inSummary)
+	case strings.HasPrefix(text, "Duration: ") && p.section == inSummary && len(p.runs) > 0:
+		if r := p.current(); r.tense == unsure {
+			r.tense = happened // a preview prints no duration
+		}
+	case strings.HasPrefix(text, "Type") && tableHead().MatchString(text):
+		p.runIn(tenseOf(tableHead().FindStringSubmatch(text)[1] == "Plan"))
+		p.enter(inSteps)
+	case containsAny(text, "/updates/", "/previews/") && p.section != inOutputs && p.diff == nil:
+		return p.readLink(text)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) enter(s section) {
+	p.endDiff()
+	p.section, p.subject = s, Resource{}
+}
+
+func (p *parser) readLink(text string) bool {
+	m := consoleLink().FindStringSubmatch(text)
+	if m == nil || !containsAny(text, "View ", "Permalink", "pulumi") {
+		return false
+	}
+	name := parseStackName(m[1] + "/" + m[2] + "/" + m[3])
+	r := p.runIn(unsure)
+	if merged, ok := mergeNames(r.Stack, name); ok {
+		r.Stack, r.Version = merged, cmp.Or(r.Version, m[4])
+		r.tense = cmp.Or(r.tense, tenseOf(m[4] == ""))
+	} else {
+		p.hint(name)
+	}
+	return true
+}
+
+var countLine = lazy(`^[^\w]*(?:\d+ changes?\. +)?(\d+) (?:resources? )?(to )?([a-z]+)$`)
+
+// readCount reads a line of the summary, such as "+-2 to replace" or "4 changes. 9 unchanged".
+func (p *parser) readCount(text string) bool {
+	if p.section != inSummary || len(text) > 80 {
+		return false
+	}
+	m := countLine().FindStringSubmatch(text)
+	if m == nil {
+		return false
+	}
+	word, known := statusWords[m[3]]
+	switch m[3] {
+	case "unchanged":
+		word, known = status{op: OpSame}, true
+	case "errored":
+		p.runIn(unsure).Failed = true
+	}
+	count, err := strconv.Atoi(m[1])
+	if !known || err != nil {
+		return false
+	}
+	if m[2] != "" {
+		word.tense = predicted
+	}
+	r := p.runIn(unsure)
+	r.tense = cmp.Or(r.tense, word.tense)
+	r.count(word.op, count)
+	return true
+}
+
+func (p *parser) finish() *Transcript {
+	p.endDiff()
+	t := &p.result
+	p.finishDiagnostics()
+	for _, r := range p.runs {
+		if done := r.finish(); !repeats(t.Runs, done) {
+			t.Runs = append(t.Runs, done)
+		}
+	}
+	// Stacks that ran come before those that were only mentioned.
+	mentioned := slices.Clone(t.Stacks)
+	t.Stacks = nil
+	for _, r := range t.Runs {
+		p.hint(r.Stack)
+	}
+	for _, name := range mentioned {
+		p.hint(name)
+	}
+	t.RootNames = p.roots.items
+	p.readProse(p.prose.String())
+
+	// Any program prints "error: ", so such a line proves nothing by itself.
+	diagnostics := t.Diagnostics
+	t.Diagnostics = nil
+	if !t.Empty() || slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.Type != "" }) {
+		t.Diagnostics = diagnostics
+	}
+	result := *t // a copy, which lets the parser's memory go
+	return &result
+}
+
+// set keeps distinct items in the order of their first appearance.
+type set[T comparable] struct {
+	items []T
+	seen  map[T]bool
+}
+
+func (s *set[T]) add(item T) {
+	if s.seen == nil {
+		s.seen = map[T]bool{}
+	}
+	if !s.seen[item] {
+		s.seen[item] = true
+		s.items = append(s.items, item)
+	}
+}

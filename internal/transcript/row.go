@@ -1,0 +1,186 @@
+package transcript
+
+import (
+	"strings"
+)
+
+type status struct {
+	op      Op
+	tense   tense
+	refresh bool
+}
+
+// statusWords start the Plan or Status column, and end a line of the summary.
+var statusWords = map[string]status{
+	"create": {op: OpCreate, tense: predicted}, "creating": {op: OpCreate, tense: happened}, "created": {op: OpCreate, tense: happened},
+	"update": {op: OpUpdate, tense: predicted}, "updating": {op: OpUpdate, tense: happened}, "updated": {op: OpUpdate, tense: happened},
+	"delete": {op: OpDelete, tense: predicted}, "deleting": {op: OpDelete, tense: happened}, "deleted": {op: OpDelete, tense: happened},
+	"import": {op: OpImport, tense: predicted}, "importing": {op: OpImport, tense: happened}, "imported": {op: OpImport, tense: happened},
+
+	"replace": {op: OpReplace, tense: predicted}, "replacing": {op: OpReplace, tense: happened}, "replaced": {op: OpReplace, tense: happened},
+	"discard": {op: OpDiscard, tense: predicted}, "discarding": {op: OpDiscard, tense: happened}, "discarded": {op: OpDiscard, tense: happened},
+
+	"read": {op: OpRead}, "reading": {op: OpRead},
+	"refresh": {op: OpSame, refresh: true}, "refreshing": {op: OpSame, refresh: true}, "refreshed": {op: OpSame, refresh: true},
+	"running": {op: OpSame}, "failed": {op: OpSame},
+}
+
+// engineStatus reads the name of a step's operation, as --diff and JSON give it.
+func engineStatus(name string) (status, bool) {
+	switch op := Op(name); op {
+	case OpSame, OpCreate, OpUpdate, OpDelete, OpReplace, OpDeleteReplaced, OpRead, OpDiscard, OpImport:
+		return status{op: op}, true
+	case "create-replacement", "read-replacement", "import-replacement":
+		return status{op: OpReplace}, true
+	case "discard-replaced":
+		return status{op: OpDeleteReplaced}, true
+	case "remove-pending-replace":
+		return status{op: OpSame}, true
+	case "refresh":
+		return status{op: OpSame, refresh: true}, true
+	}
+	return status{}, false
+}
+
+// maxNameWords bounds the search for the end of a name, which may hold spaces.
+const maxNameWords = 12
+
+// row is a line of the table or a progress line; they differ only in spacing.
+type row struct {
+	Resource
+	status
+	hasStatus, failed bool
+	marker, info      string
+}
+
+func cutWord(text string) (word, rest string) {
+	text = strings.TrimLeft(text, " \t")
+	if end := strings.IndexAny(text, " \t"); end >= 0 {
+		return text[:end], text[end:]
+	}
+	return text, ""
+}
+
+// cutMarker splits off what stands before a type: the operation's sign and the tree's lines,
+// in whatever encoding the latter survived.
+func cutMarker(text string) (marker, rest string) {
+	start := 0
+	for start < len(text) && !isAlphanumeric(text[start]) {
+		start++
+	}
+	if strings.ContainsAny(text[:start], `"'[({/`) {
+		return "", ""
+	}
+	marker, _ = cutWord(text[:start])
+	if strings.Trim(marker, "+-~<>=") != "" {
+		marker = ""
+	}
+	return marker, text[start:]
+}
+
+func parseRow(text string) (row, bool) {
+	var r row
+	r.marker, text = cutMarker(text)
+	if r.Type, text = cutWord(text); !isType(r.Type) {
+		return r, false
+	}
+	var name []string
+	for len(name) < maxNameWords {
+		word, rest := cutWord(text)
+		// Two spaces end the name's column.
+		ended := strings.HasPrefix(text, "  ") || strings.HasPrefix(text, "\t")
+		if word == "" || len(name) > 0 && (r.readStatus(word, rest, ended) || ended || startsInfo(word, rest)) {
+			break
+		}
+		name, text = append(name, word), rest
+	}
+	r.Name, r.info = strings.Join(name, " "), text
+	return r, r.Name != "" && !strings.HasPrefix(r.Name, "(")
+}
+
+// readStatus reads word as the status, unless it seems to be one more word of the name.
+func (r *row) readStatus(word, rest string, nameEnded bool) bool {
+	word = strings.Trim(word, "*.")
+	s, ok := statusWords[word]
+	if !ok {
+		return false
+	}
+	next, after := cutWord(rest)
+	switch qualifier := strings.Trim(next, "*."); {
+	case qualifier == "original", s.op == OpDelete && r.marker == "--":
+		s.op = OpDeleteReplaced
+	case qualifier == "replacement", qualifier == "for" && s.op == OpRead, r.marker == "++":
+		s.op = OpReplace
+	case next == "", qualifier == "failed", next[0] == '(', nameEnded, startsInfo(next, after):
+	case r.marker == "" && r.Type != rootType:
+		return false
+	}
+	r.status, r.hasStatus = s, true
+	r.failed = word == "failed" || strings.Trim(next, "*") == "failed"
+	return true
+}
+
+func startsInfo(word, rest string) bool {
+	if isDigit(word[0]) {
+		next, _ := cutWord(rest)
+		word = strings.TrimRight(next, "s;") + ":"
+	}
+	switch word {
+	case "[diff:", "error:", "warning:", "message:", "info:", "debug:":
+		return true
+	}
+	return false
+}
+
+func (p *parser) readRow(text string) bool {
+	parsed, ok := parseRow(text)
+	if !ok {
+		return false
+	}
+	// A bare type and name could be anything, except among the rows of a run.
+	amongRows := len(p.runs) > 0 && p.section == inSteps && p.diff == nil
+	unmistakable := parsed.hasStatus && parsed.marker != "" || parsed.Type == rootType && p.section != inDiagnostics
+	if !amongRows && !unmistakable {
+		return false
+	}
+	p.enter(inSteps)
+	r := p.runIn(parsed.tense)
+	if !parsed.hasStatus {
+		parsed.op = OpSame
+	}
+	s := p.record(r, parsed.Resource, parsed.op, parsed.refresh)
+	s.Failed = s.Failed || parsed.failed
+	if _, list, ok := strings.Cut(parsed.info, "[diff: "); ok {
+		// Without its bracket the list was cut off by the terminal, perhaps within a name.
+		list, _, whole := strings.Cut(list, "]")
+		if !whole {
+			list = list[:max(0, strings.LastIndexAny(list, ",~"))]
+		}
+		s.readShortDiff(list)
+	}
+	if _, message, ok := strings.Cut(parsed.info, " error: "); ok {
+		p.diagnostics = append(p.diagnostics, diagnostic{Diagnostic: Diagnostic{parsed.Resource, message}, run: r, inline: true})
+	}
+	return true
+}
+
+// readShortDiff reads "+a,b-c~d". The groups come in that order with nothing between them, so
+// a dash within the last two is part of a name.
+func (s *step) readShortDiff(list string) {
+	list, updated, _ := strings.Cut(list, "~")
+	added, deleted, _ := strings.Cut(strings.TrimPrefix(list, "+"), "-")
+	for _, group := range []struct {
+		kind ChangeKind
+		keys string
+	}{{Added, added}, {Deleted, deleted}, {Updated, updated}} {
+		for key := range strings.SplitSeq(group.keys, ",") {
+			key = strings.TrimSpace(key)
+			switch o := Option(key); {
+			case group.kind == Updated && (o == OptionProvider || o == OptionProtect || o == OptionTaint):
+				s.option(o)
+			case key != "" && !isBookkeeping(key):
+				s.change(Change{Path: childPath("", key), Kind: group.kind})
+			}
+		}
+	}
+}
