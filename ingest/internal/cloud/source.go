@@ -1,0 +1,197 @@
+// Package cloud reads histories from Pulumi Cloud, hosted or self-hosted, through its REST API.
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/redact"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// parallelism bounds the requests in flight, over all stacks of one Source.
+const parallelism = 16
+
+// Options say which backend to read, and as whom.
+type Options struct {
+	URL   string
+	Token string
+	// Insecure skips the check of the server's certificate, as after `pulumi login --insecure`.
+	Insecure bool
+	// Warn, if set, receives each distinct warning once. Calls do not overlap.
+	Warn func(string)
+
+	// Timeout is how long the server may stay silent, before or within a response. Zero means 30 s.
+	Timeout time.Duration
+	// Backoff is the wait before the first retry; it doubles with each. Zero means half a second.
+	Backoff time.Duration
+}
+
+// Source is a Pulumi Cloud backend.
+type Source struct {
+	options  Options
+	base     *url.URL
+	client   *http.Client
+	inFlight chan struct{}
+	// lacksBatches is set once the server has shown that it decrypts only one value at a time.
+	lacksBatches atomic.Bool
+
+	mu          sync.Mutex
+	warned      map[string]bool
+	pausedUntil time.Time
+}
+
+var _ source.Source = (*Source)(nil)
+
+// Open checks the options. It sends no request.
+func Open(_ context.Context, options Options) (*Source, error) {
+	base, err := url.Parse(options.URL)
+	if err != nil || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("backend %q is not a Pulumi Cloud address\nit should look like https://api.pulumi.com",
+			redact.URL(options.URL))
+	}
+	base = canonical(base)
+	options.Token = strings.TrimSpace(options.Token)
+	if options.Token == "" {
+		return nil, fmt.Errorf("no access token for %s\nrun `pulumi login %[1]s`, or set PULUMI_ACCESS_TOKEN", base)
+	}
+	if strings.ContainsFunc(options.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, fmt.Errorf("the access token for %s has a character that no token has\ncheck PULUMI_ACCESS_TOKEN", base)
+	}
+	options.Timeout = cmp.Or(options.Timeout, 30*time.Second)
+	options.Backoff = cmp.Or(options.Backoff, 500*time.Millisecond)
+	return &Source{
+		options:  options,
+		base:     base,
+		client:   newHTTPClient(base, options.Insecure),
+		inFlight: make(chan struct{}, parallelism),
+		warned:   map[string]bool{},
+	}, nil
+}
+
+// canonical returns the one spelling of a backend's URL, without credentials.
+func canonical(u *url.URL) *url.URL {
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	host := strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+	if host == "app.pulumi.com" {
+		host = "api.pulumi.com"
+	}
+	return &url.URL{Scheme: u.Scheme, Host: host, Path: strings.TrimRight(u.Path, "/")}
+}
+
+// Location returns the API's URL.
+func (s *Source) Location() string { return s.base.String() }
+
+// Serves reports whether text is a spelling of this backend's URL.
+func (s *Source) Serves(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && canonical(u).String() == s.Location()
+}
+
+// Parallelism returns how many fetches are worth running at once.
+func (s *Source) Parallelism() int { return parallelism }
+
+// Close drops idle connections.
+func (s *Source) Close() error {
+	s.client.CloseIdleConnections()
+	return nil
+}
+
+// User returns the login of the token's owner.
+func (s *Source) User(ctx context.Context) (string, error) {
+	var user struct{ GitHubLogin string }
+	if err := s.get(ctx, "/api/user", &user); err != nil {
+		return "", err
+	}
+	if user.GitHubLogin == "" {
+		return "", s.notTheAPI("an answer without a user")
+	}
+	return user.GitHubLogin, nil
+}
+
+// DefaultOrg returns the organisation that the server gives to a bare stack name, else the user's login.
+func (s *Source) DefaultOrg(ctx context.Context) (string, error) {
+	var org struct{ GitHubLogin string }
+	err := s.get(ctx, "/api/user/organizations/default", &org)
+	if err != nil && !hasStatus(err, http.StatusNotFound, http.StatusForbidden) {
+		return "", err
+	}
+	if org.GitHubLogin != "" {
+		return org.GitHubLogin, nil
+	}
+	return s.User(ctx)
+}
+
+// Stacks lists every stack that the token can read.
+func (s *Source) Stacks(ctx context.Context) ([]state.StackName, error) {
+	var names []state.StackName
+	seen := map[string]bool{}
+	for token := ""; !seen[token]; {
+		seen[token] = true
+		var page struct {
+			Stacks            []struct{ OrgName, ProjectName, StackName string }
+			ContinuationToken string
+		}
+		if err := s.get(ctx, continued("/api/user/stacks", token), &page); err != nil {
+			return nil, err
+		}
+		for _, stack := range page.Stacks {
+			names = append(names, state.StackName{Org: stack.OrgName, Project: stack.ProjectName, Stack: stack.StackName})
+		}
+		if token = page.ContinuationToken; token == "" {
+			slices.SortFunc(names, func(a, b state.StackName) int { return strings.Compare(a.String(), b.String()) })
+			return slices.Compact(names), nil
+		}
+	}
+	return nil, errors.New(s.Location() + " repeats a page of its list of stacks\nname one stack with --stack")
+}
+
+func continued(path, token string) string {
+	if token == "" {
+		return path
+	}
+	return path + "?continuationToken=" + url.QueryEscape(token)
+}
+
+func stackPath(stack state.StackName) string {
+	return "/api/stacks" + escapeName(stack)
+}
+
+func escapeName(stack state.StackName) string {
+	return "/" + url.PathEscape(stack.Org) + "/" + url.PathEscape(stack.Project) + "/" + url.PathEscape(stack.Stack)
+}
+
+// consoleURL finds the web console by the Pulumi CLI's rules. It is empty when they do not apply.
+func (s *Source) consoleURL() string {
+	host := os.Getenv("PULUMI_CONSOLE_DOMAIN")
+	switch domain, conventional := strings.CutPrefix(s.base.Host, "api."); {
+	case host != "":
+	case conventional:
+		host = "app." + domain
+	case s.base.Host == "localhost:8080":
+		host = "localhost:3000"
+	default:
+		return ""
+	}
+	return s.base.Scheme + "://" + host
+}
+
+func (s *Source) warn(message string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.options.Warn != nil && !s.warned[message] {
+		s.warned[message] = true
+		s.options.Warn(message)
+	}
+}
