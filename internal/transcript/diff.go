@@ -33,15 +33,19 @@ type level struct {
 	opaque bool
 }
 
-// readDiffHeader reads a line such as "+-aws:s3/bucket:Bucket: (replace)".
-func (p *parser) readDiffHeader(text string) bool {
+// parseDiffHeader reads a line such as "+-aws:s3/bucket:Bucket: (replace)".
+func parseDiffHeader(text string) (status, bool) {
 	_, text = cutMarker(text)
 	typ, rest := cutWord(text)
 	op, _ := cutWord(rest)
 	if !strings.HasSuffix(typ, ":") || !strings.HasPrefix(op, "(") || !isType(typ[:len(typ)-1]) {
-		return false
+		return status{}, false
 	}
-	s, ok := engineStatus(strings.Trim(op, "()"))
+	return engineStatus(strings.Trim(op, "()"))
+}
+
+func (p *parser) readDiffHeader(text string) bool {
+	s, ok := parseDiffHeader(text)
 	if ok {
 		p.enter(inSteps)
 		r := p.runIn(unsure)
@@ -106,7 +110,12 @@ func (d *diffBlock) innermost() level {
 func (d *diffBlock) withinOpaque(line string) bool {
 	open := d.innermost()
 	_, _, column := cutSign(line)
-	return open.opaque && open.column >= minIndent && column > open.column
+	if !open.opaque || open.column < minIndent || column <= open.column {
+		return false
+	}
+	// A child resource is indented further than the last property of its parent.
+	_, isChild := parseDiffHeader(line)
+	return !isChild
 }
 
 var changeOfSign = map[byte]ChangeKind{'+': Added, '-': Deleted, '~': Updated}

@@ -148,6 +148,19 @@ Do you want to perform this update? details
 		`update ConfigMap app ~data["app.conf"] ~data.arrow(a => b>UNKNOWN) ~data.policy ~data.port(80>80) +data["a.b/c"]`,
 		"create Bucket logs",
 	}},
+	"children after properties": {`Refreshing (dev):
+  pulumi:pulumi:Stack: (same)
+    [urn=urn:pulumi:dev::app::pulumi:pulumi:Stack::app-dev]
+    --outputs:--
+    url: "x"
+    ~ a:b:Parent: (update)
+        [urn=urn:pulumi:dev::app::a:b:Parent::outer]
+      ~ script: 
+          + echo
+        ~ a:b:Child: (update)
+            [urn=urn:pulumi:dev::app::a:b:Parent$a:b:Child::inner]
+          ~ size: 1 => 2
+`, []string{"RAN refresh app/dev", "refresh update Parent outer ~script", "refresh update Child inner ~size(1>2)"}},
 	"events of a failed update": {`{"resourcePreEvent":{"metadata":{"op":"refresh","urn":"urn:pulumi:dev::app::a:b:C::gone"}}}
 {"resOutputsEvent":{"metadata":{"op":"delete","urn":"urn:pulumi:dev::app::a:b:C::gone"}}}
 {"resourcePreEvent":{"metadata":{"op":"create","urn":"urn:pulumi:dev::app::a:b:C::gone"}}}
