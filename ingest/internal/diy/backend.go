@@ -34,7 +34,8 @@ func (b *backend) checkIsBackend(ctx context.Context) error {
 		return nil
 	}
 	hint := "give the URL that `pulumi whoami --verbose` shows; for exported state files, use --from"
-	if above, _, inside := strings.Cut(b.Location()+"/", "/"+rootDir); inside {
+	root, _, _ := strings.Cut(b.Location(), "?")
+	if above, _, inside := strings.Cut(root+"/", "/"+rootDir); inside {
 		hint = "give the folder that holds .pulumi: " + above
 	}
 	return fmt.Errorf("%s is not a Pulumi backend: looked for stacks, history and backups in %s\n%s",

@@ -19,11 +19,8 @@ import (
 // folder is a backend on a local disk.
 type folder struct{ root string }
 
-func openFolder(url string) (store, error) {
-	root, err := folderPath(url)
-	if err != nil {
-		return nil, err
-	}
+func (f folder) open(context.Context) (store, error) {
+	root := f.root
 	switch info, err := os.Stat(root); {
 	case isMissing(err):
 		return nil, fmt.Errorf("backend folder %s does not exist\ngive the folder that holds .pulumi; a relative file:// path starts at the current directory", root)
@@ -32,7 +29,7 @@ func openFolder(url string) (store, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("backend %s is a file, not a folder\nto read exported state files, use --from", root)
 	}
-	return folder{root}, nil
+	return f, nil
 }
 
 // folderPath follows Pulumi: a file URL has no host and no percent-encoding.

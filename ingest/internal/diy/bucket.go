@@ -1,0 +1,127 @@
+package diy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"gocloud.dev/blob"
+
+	"github.com/stackhist/hist/ingest/internal/source"
+)
+
+const (
+	bucketParallelism = 16
+	pageSize          = 1000
+	maxAttempts       = 4
+)
+
+// Tests shorten these.
+var (
+	stallLimit = 20 * time.Second
+	firstPause = 250 * time.Millisecond
+)
+
+// bucket is a backend in object storage. Each SDK retries in its own way, one of them for ever,
+// so their retries are off and this file has the one policy.
+type bucket struct {
+	address
+	blobs   *blob.Bucket
+	service service
+}
+
+// service is what differs between the kinds of object storage once a bucket is open.
+type service struct {
+	// signIn and rights are the remedies for a bad credential and for a weak one.
+	signIn, rights string
+	// errorCode returns the service's own name for an error, if it has one.
+	errorCode func(error) string
+	// etag returns a listed object's entity tag.
+	etag func(*blob.ListObject) string
+}
+
+func (*bucket) parallelism() int { return bucketParallelism }
+
+func (b *bucket) close() error { return b.blobs.Close() }
+
+func (b *bucket) list(ctx context.Context, dir, prefix string) ([]object, error) {
+	var objects []object
+	options := &blob.ListOptions{Prefix: b.prefix + dir + prefix, Delimiter: "/"}
+	for token := blob.FirstPageToken; len(token) > 0; {
+		var page []*blob.ListObject
+		var next []byte
+		failed := retry(ctx, func(ctx context.Context) (err error) {
+			page, next, err = b.blobs.ListPage(ctx, token, pageSize, options)
+			return err
+		})
+		if failed != nil {
+			return nil, b.explain(ctx, "list", dir, failed)
+		}
+		for _, item := range page {
+			name := strings.TrimSuffix(strings.TrimPrefix(item.Key, b.prefix+dir), "/")
+			objects = append(objects, object{name, item.IsDir, func() (revision, error) {
+				return revision{item.ModTime, fmt.Sprintf("%d-%d-%s", item.Size, item.ModTime.UnixNano(), b.service.etag(item))}, nil
+			}})
+		}
+		if bytes.Equal(next, token) {
+			return nil, fmt.Errorf("cannot list %s: the server keeps sending the same page", b.describe(dir))
+		}
+		token = next
+	}
+	return objects, nil
+}
+
+func (b *bucket) read(ctx context.Context, key string, buf *bytes.Buffer) error {
+	start := buf.Len()
+	failed := retry(ctx, func(ctx context.Context) error {
+		buf.Truncate(start)
+		reader, err := b.blobs.NewReader(ctx, b.prefix+key, nil)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		if reader.Size() > source.MaxBytes {
+			return source.ErrTooLarge
+		}
+		buf.Grow(int(max(reader.Size(), 0)) + bytes.MinRead)
+		return source.CopyLimited(buf, reader)
+	})
+	if failed == nil {
+		return nil
+	}
+	switch code := b.service.errorCode(failed.err); {
+	case errors.Is(failed.err, source.ErrTooLarge):
+		return &source.DamageError{Name: b.describe(key), Cause: source.ErrTooLarge}
+	case code == "InvalidObjectState" || code == "BlobArchived":
+		return &source.DamageError{Name: b.describe(key), Cause: errors.New("it is in archive storage, and has to be restored first")}
+	case failed.status == http.StatusNotFound && !failed.webPage:
+		return fmt.Errorf("%s: %w", b.describe(key), source.ErrGone)
+	}
+	return b.explain(ctx, "read", key, failed)
+}
+
+// retry returns nil once do succeeds, or else the last attempt.
+func retry(ctx context.Context, do func(context.Context) error) *outcome {
+	stalls := 0
+	for n, pause := 1, firstPause; ; n, pause = n+1, 2*pause {
+		result := attempt(ctx, do)
+		if result.err == nil {
+			return nil
+		}
+		if result.stalled {
+			stalls++
+		}
+		if n == maxAttempts || stalls == 2 || !result.mayPass() {
+			return &result
+		}
+		select {
+		case <-ctx.Done():
+			return &result
+		case <-time.After(pause):
+		}
+	}
+}
