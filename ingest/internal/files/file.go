@@ -28,13 +28,12 @@ type file struct {
 	// damage says why the file is unusable.
 	damage error
 
-	stack           state.StackName // from the URNs
-	claimedStack    string
-	written         time.Time // the manifest's time
-	ids             identifiers
-	json            span
-	textHash        uint64
-	guessedEncoding bool
+	stack        state.StackName // from the URNs
+	claimedStack string
+	written      time.Time // the manifest's time
+	ids          identifiers
+	json         span
+	textHash     uint64
 }
 
 func inspectAll(all []*file) error {
@@ -52,7 +51,7 @@ func (f *file) inspect() error {
 		f.key = f.name.key(time.Time{}, "absent")
 		return nil
 	}
-	text, guessed, err := readText(f.path)
+	text, err := readText(f.path)
 	var d *deployment
 	if damage, ok := errors.AsType[*source.DamageError](err); ok {
 		f.damage = damage.Cause
@@ -69,7 +68,7 @@ func (f *file) inspect() error {
 		return nil
 	}
 	f.stack, f.claimedStack, f.written, f.ids = d.stack(), d.claimedStack, d.time(), d.identifiers()
-	f.textHash, f.guessedEncoding = maphash.Bytes(seed, text), guessed
+	f.textHash = maphash.Bytes(seed, text)
 	f.key = f.name.key(f.written, digest(text[f.json.start:f.json.end]))
 	return nil
 }
@@ -116,7 +115,7 @@ func (f *file) readState(ctx context.Context, buf *bytes.Buffer) error {
 	if f.damage != nil {
 		return &source.DamageError{Name: f.path, Cause: f.damage}
 	}
-	text, _, err := readText(f.path)
+	text, err := readText(f.path)
 	if err != nil {
 		return err
 	}
@@ -128,7 +127,7 @@ func (f *file) readState(ctx context.Context, buf *bytes.Buffer) error {
 }
 
 func (f *file) readUpdate(context.Context) (*state.Update, error) {
-	text, _, err := readText(f.historyPath)
+	text, err := readText(f.historyPath)
 	if err != nil {
 		return nil, err
 	}

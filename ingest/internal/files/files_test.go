@@ -12,9 +12,7 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/stackhist/hist/ingest/internal/source"
 )
@@ -99,13 +97,11 @@ func TestWaysOfSaving(t *testing.T) {
 
 	key := dev(t, map[string]string{"s.json": plain}).Entries[0].Key
 	for way, content := range map[string]string{
-		"PowerShell":   powerShell,
-		"gzip":         zipped.String(),
-		"BOM":          "\ufeff" + plain,
-		"bare UTF-16":  encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), plain),
-		"UTF-32":       encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), plain),
-		"Windows-1252": encode(charmap.Windows1252, plain),
-		"warnings":     "warning: {a} b\n{oops}\n{\"level\":\"warn\"}\n  " + plain + "\nwarning: a new version {3}\n",
+		"PowerShell": powerShell,
+		"gzip":       zipped.String(),
+		"BOM":        "\ufeff" + plain,
+		"UTF-16 BE":  encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), plain),
+		"warnings":   "warning: {a} b\n{oops}\n{\"level\":\"warn\"}\n  " + plain + "\nwarning: a new version {3}\n",
 	} {
 		entry := dev(t, map[string]string{"s.json": content}).Entries[0]
 		var buf bytes.Buffer
@@ -196,10 +192,10 @@ func TestDamagedAndForeignFiles(t *testing.T) {
 	listing := dev(t, map[string]string{
 		"v1.json": good, "v2.json": good[:len(good)-20], "v3.json": "", "v4.json": good + good,
 		"v5.json": strings.Replace(good, `"resources"`, `resources`, 1), "v6.json": strings.Repeat(`{"a":`, 200_000),
-		"package.json": `{"version":"1"}`, "up.log": "error: urn:pulumi:dev::shop::a::b failed",
+		"v7.json": strings.Replace(good, "é", "\xe9", 1), "package.json": `{"version":"1"}`, "up.log": "error: urn:pulumi:dev::shop::a::b failed",
 	})
-	wantNames(t, listing, "v1.json", "v2.json", "v3.json", "v4.json", "v5.json", "v6.json")
-	for i, want := range []error{nil, errCutShort, errEmpty, errSeveral, errBadJSON, errBadJSON} {
+	wantNames(t, listing, "v1.json", "v2.json", "v3.json", "v4.json", "v5.json", "v6.json", "v7.json")
+	for i, want := range []error{nil, errCutShort, errEmpty, errSeveral, errBadJSON, errBadJSON, errEncoding} {
 		err := listing.Entries[i].State(t.Context(), new(bytes.Buffer))
 		if _, damaged := errors.AsType[*source.DamageError](err); !errors.Is(err, want) || damaged != (want != nil) {
 			t.Errorf("v%d: got %v, want %v", i+1, err, want)

@@ -25,11 +25,6 @@ func notes(members []*file) []string {
 		}
 		all = append(all, pairs[:min(1, len(pairs))]...)
 	}
-	for _, f := range usable {
-		if f.guessedEncoding {
-			all = append(all, fmt.Sprintf("read %s as Windows-1252, since it is not UTF-8", f.path))
-		}
-	}
 	return all
 }
 

@@ -7,16 +7,15 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 
 	"github.com/stackhist/hist/ingest/internal/source"
 )
 
 var (
 	errEmpty    = errors.New("the file is empty")
+	errEncoding = errors.New("it is not UTF-8, nor UTF-16 with a byte order mark; save it with `pulumi stack export --file`")
 	errNoJSON   = errors.New("it holds no JSON object")
 	errNotState = errors.New("it is JSON, but no Pulumi export or checkpoint")
 	errCutShort = errors.New("the JSON is cut short")
@@ -24,44 +23,21 @@ var (
 	errSeveral  = errors.New("it holds several states; save each in a file of its own")
 )
 
-// readText returns a file's content as UTF-8, and whether its encoding was a guess.
-// With damage, it returns what could be read.
-func readText(path string) (text []byte, guessed bool, err error) {
+// readText returns a file's content, decoded as its byte order mark says. With damage, it returns
+// what could be read.
+func readText(path string) ([]byte, error) {
 	var stored bytes.Buffer
 	if err := source.ReadFile(path, &stored); err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	text, err = source.Decompress(stored.Bytes(), new(bytes.Buffer))
+	text, err := source.Decompress(stored.Bytes(), new(bytes.Buffer))
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	}
 	if err != nil {
-		return text, false, &source.DamageError{Name: path, Cause: err}
+		return text, &source.DamageError{Name: path, Cause: err}
 	}
-	if from := detectEncoding(text); from != nil {
-		guessed = from == charmap.Windows1252
-		if text, err = from.NewDecoder().Bytes(text); err != nil {
-			return nil, false, &source.DamageError{Name: path, Cause: err}
-		}
-	}
-	return bytes.TrimLeft(text, "\ufeff"), guessed, nil
-}
-
-// detectEncoding returns nil for UTF-8. Without a byte order mark it goes by the zero bytes of
-// the first character, which is ASCII in JSON and in Pulumi's warnings.
-func detectEncoding(data []byte) encoding.Encoding {
-	switch {
-	case len(data) < 4:
-		return nil
-	case data[0] != 0 && data[2] == 0 && data[3] == 0:
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case data[0] == 0 && data[1] == 0:
-		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
-	case data[1] == 0 || bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case data[0] == 0 || bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(data):
-		return charmap.Windows1252
-	}
-	return nil
+	return text, nil
 }
 
 // span is where the JSON lies in a file's text.
@@ -74,6 +50,9 @@ const maxFalseStarts = 100
 func findState(text []byte) (found *deployment, where span, err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, span{}, errEmpty
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, span{}, errEncoding
 	}
 	err = errNoJSON
 	for at, tries := 0, 0; tries < maxFalseStarts; tries++ {
@@ -100,6 +79,8 @@ func findState(text []byte) (found *deployment, where span, err error) {
 		switch d := doc.deployment(text[at:end]); {
 		case d != nil && found != nil:
 			return nil, span{}, errSeveral
+		case d != nil && !utf8.Valid(text[at:end]):
+			return nil, span{}, errEncoding
 		case d != nil:
 			found, where = d, span{at, end}
 		case errors.Is(err, errNoJSON):
