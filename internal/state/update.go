@@ -89,3 +89,12 @@ func (u *Update) CleanCommit() string {
 	}
 	return u.Environment["git.head"]
 }
+
+// ConfigValue decodes a config value as plain JSON, or returns Absent.
+func (u *Update) ConfigValue(key string) any {
+	var value any
+	if json.Unmarshal(u.Config[key], &value) != nil {
+		return Absent
+	}
+	return value
+}

@@ -1,0 +1,164 @@
+// Package checkpoint turns the bytes of a checkpoint or export into a snapshot, at a cost that
+// follows what changed since the last one.
+//
+// Neighbouring checkpoints are mostly the same bytes in another order. So a Scanner remembers how
+// each resource was last written, and tries three things in turn:
+//
+//  1. The same bytes again: one comparison, and the same *state.Resource.
+//  2. The same bytes around the places that churn, such as ciphertexts: only those are parsed.
+//  3. Anything else: the resource is parsed, and still shares the parts that came out equal.
+//
+// Bytes that are skipped equal bytes that were validated, so the result is always that of a new
+// Scanner. Plaintext secrets are removed here, before any other code can see them.
+package checkpoint
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/stackhist/hist/internal/rawjson"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Limits on one checkpoint, far above real use.
+const (
+	MaxDepth     = 500
+	MaxResources = 500_000
+	newestSchema = 4
+)
+
+// Scanner reads the checkpoints of one stack. The zero value is ready to use.
+type Scanner struct {
+	templates map[state.URN]*templates
+	round     int
+	size      int // of the last resource list
+	scratch   scratch
+}
+
+// Parse reads a single checkpoint or export.
+func Parse(data []byte) (*state.Snapshot, error) { return new(Scanner).Scan(data) }
+
+// Seed makes the next snapshot share what it has in common with one that was read elsewhere.
+func (s *Scanner) Seed(snapshot *state.Snapshot) {
+	for _, r := range snapshot.Resources {
+		s.templatesOf(r.URN).add(&template{resource: r}, s.round)
+	}
+}
+
+// Scan reads a checkpoint or export. The snapshot does not refer to data.
+func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
+	p := &parser{data: bytes.TrimPrefix(data, []byte("\uFEFF"))}
+	switch first := p.peek(); {
+	case p.pos == len(p.data):
+		return nil, errors.New("the file is empty")
+	case first == '<':
+		return nil, errors.New("it is an HTML or XML page, not a Pulumi state")
+	case first != '{':
+		return nil, errors.New("it is not a JSON object")
+	}
+	s.round++
+	snapshot := &state.Snapshot{}
+	if err := s.envelope(p, snapshot, "checkpoint", "deployment", "latest"); err != nil {
+		return nil, err
+	}
+	if p.peek(); p.pos < len(p.data) {
+		return nil, fmt.Errorf("unexpected text after the JSON, at byte %d", p.pos)
+	}
+	if err := checkEnvelope(snapshot); err != nil {
+		return nil, err
+	}
+	s.size = len(snapshot.Resources)
+	s.forgetUnused()
+	return snapshot, nil
+}
+
+// nestedUnder says where the resources may be, below each key that can lead to them.
+var nestedUnder = map[string][]string{
+	"checkpoint": {"latest"},
+	"deployment": {"resources", "metadata"},
+	"latest":     {"resources", "metadata"},
+}
+
+// envelope copies an object to the frame, and descends into the members named by special.
+func (s *Scanner) envelope(p *parser, snapshot *state.Snapshot, special ...string) error {
+	seen := map[string]bool{}
+	for _, name := range special {
+		seen[name] = false
+	}
+	snapshot.Frame = append(snapshot.Frame, '{')
+	err := p.each('{', func() error {
+		key, err := p.key()
+		if err != nil {
+			return err
+		}
+		snapshot.Frame = appendKey(snapshot.Frame, key)
+		name := rawjson.String(key)
+		repeated, isSpecial := seen[name]
+		if isSpecial {
+			seen[name] = true
+		}
+		switch {
+		case repeated:
+			return fmt.Errorf("%q appears twice", name)
+		case !isSpecial || p.peek() == 'n':
+			snapshot.Frame, err = p.copyValue(snapshot.Frame)
+		case name == "metadata":
+			var metadata []byte
+			if metadata, err = p.copyValue(nil); err == nil {
+				snapshot.Frame = append(snapshot.Frame, scrubMetadata(metadata)...)
+			}
+		case name == "resources":
+			snapshot.Frame = append(snapshot.Frame, state.ResourcesHole)
+			err = s.resources(p, snapshot)
+		default:
+			err = s.envelope(p, snapshot, nestedUnder[name]...)
+		}
+		return err
+	})
+	snapshot.Frame = append(snapshot.Frame, '}')
+	return err
+}
+
+func (s *Scanner) resources(p *parser, snapshot *state.Snapshot) error {
+	snapshot.Resources = make([]*state.Resource, 0, s.size)
+	return p.each('[', func() error {
+		if len(snapshot.Resources) == MaxResources {
+			return fmt.Errorf("more resources than the limit of %d", MaxResources)
+		}
+		r, err := s.resource(p)
+		if err != nil {
+			return fmt.Errorf("resource %d: %w", len(snapshot.Resources)+1, err)
+		}
+		snapshot.Resources = append(snapshot.Resources, r)
+		return nil
+	})
+}
+
+func checkEnvelope(snapshot *state.Snapshot) error {
+	member := func(key string) []byte { return rawjson.Member(snapshot.Frame, key) }
+	if version := member("version"); version != nil {
+		schema, err := strconv.Atoi(string(version))
+		if err != nil || schema < 0 {
+			return errors.New(`it is not a Pulumi state: "version" is no schema number`)
+		}
+		if schema > newestSchema {
+			return fmt.Errorf("it has checkpoint schema %d, and this hist reads up to %d", schema, newestSchema)
+		}
+	}
+	holders := 0
+	for key := range nestedUnder {
+		if member(key) != nil {
+			holders++
+		}
+	}
+	emptyAndUnversioned := member("version") == nil && member("stack") != nil && member("config") != nil
+	switch {
+	case holders > 1:
+		return errors.New("it holds more than one deployment")
+	case holders == 0 && !emptyAndUnversioned, string(member("checkpoint")) == "null":
+		return errors.New(`it is not a Pulumi state: it has no "checkpoint" or "deployment"`)
+	}
+	return nil
+}

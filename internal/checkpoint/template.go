@@ -1,0 +1,238 @@
+package checkpoint
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/stackhist/hist/internal/rawjson"
+	"github.com/stackhist/hist/internal/state"
+)
+
+type span struct{ from, to int }
+
+type holeKind uint8
+
+const (
+	secretHole holeKind = iota
+	linkHole
+	stampHole
+)
+
+// churningMembers are the members of a resource that are kept apart from its body.
+var churningMembers = map[string]holeKind{
+	"provider": linkHole, "dependencies": linkHole, "propertyDependencies": linkHole,
+	"modified": stampHole, "sourcePosition": stampHole, "stackTrace": stampHole,
+}
+
+// hole is a value in a resource's bytes that may change while its body stays the same.
+type hole struct {
+	span
+	kind   holeKind
+	key    []byte // in quotes; of a link or stamp
+	secret int    // the position among the resource's secrets
+}
+
+// template is how a resource was last written.
+type template struct {
+	raw      []byte
+	holes    []hole // in order, relative to raw
+	resource *state.Resource
+	round    int // when it was last used
+}
+
+// templates are those of one URN. Old copies awaiting deletion make it more than one.
+type templates struct{ list []*template }
+
+const maxTemplatesPerURN = 8
+
+func (t *templates) add(fresh *template, round int) {
+	fresh.round = round
+	t.list = slices.Insert(t.list[:min(len(t.list), maxTemplatesPerURN-1)], 0, fresh)
+}
+
+func (s *Scanner) templatesOf(urn state.URN) *templates {
+	if s.templates == nil {
+		s.templates = map[state.URN]*templates{}
+	}
+	if s.templates[urn] == nil {
+		s.templates[urn] = &templates{}
+	}
+	return s.templates[urn]
+}
+
+// forgetUnused keeps memory at the size of one checkpoint.
+func (s *Scanner) forgetUnused() {
+	for urn, t := range s.templates {
+		t.list = slices.DeleteFunc(t.list, func(old *template) bool { return old.round != s.round })
+		if len(t.list) == 0 {
+			delete(s.templates, urn)
+		}
+	}
+}
+
+// scratch holds the parts of the resource being read.
+type scratch struct {
+	body, links, stamps []byte
+	secrets             []state.Secret
+	holes               []hole
+}
+
+// resource reads the resource at the parser's position.
+func (s *Scanner) resource(p *parser) (*state.Resource, error) {
+	if known := s.templates[state.URN(leadingURN(*p))]; known != nil {
+		rest := p.data[p.pos:]
+		for _, t := range known.list {
+			if t.raw != nil && bytes.HasPrefix(rest, t.raw) {
+				t.round = s.round
+				p.pos += len(t.raw)
+				return t.resource, nil
+			}
+		}
+		for _, t := range known.list {
+			if t.raw != nil && s.refill(t, p) {
+				return t.resource, nil
+			}
+		}
+	}
+	return s.split(p)
+}
+
+// leadingURN returns the URN if it is the first member, as Pulumi writes it. It is only a guess
+// at which template to try, so it validates nothing.
+func leadingURN(p parser) []byte {
+	if !p.accept("{") || p.peek() != '"' || !p.accept(`"urn":`) || p.peek() != '"' {
+		return nil
+	}
+	token := p.data[p.pos:rawjson.End(p.data, p.pos)]
+	if len(token) < 2 || bytes.IndexByte(token, '\\') >= 0 {
+		return rawjson.Unquote(token)
+	}
+	return token[1 : len(token)-1]
+}
+
+// refill reads a resource that differs from t in its holes alone, and makes t describe it.
+func (s *Scanner) refill(t *template, p *parser) bool {
+	q := parser{data: p.data[p.pos:], depth: p.depth + 1}
+	holes, done := append(s.scratch.holes[:0], t.holes...), 0
+	s.scratch.holes = holes
+	s.scratch.reset(len(t.resource.Secrets))
+	for i, h := range holes {
+		if !bytes.HasPrefix(q.data[q.pos:], t.raw[done:h.from]) {
+			return false
+		}
+		q.pos += h.from - done
+		from := q.pos
+		if s.scratch.fill(&q, h) != nil {
+			return false
+		}
+		holes[i].span, done = span{from, q.pos}, h.to
+	}
+	if !bytes.HasPrefix(q.data[q.pos:], t.raw[done:]) {
+		return false
+	}
+	size := q.pos + len(t.raw) - done
+	r, err := s.scratch.assemble(t.resource.Body, t.resource)
+	if err != nil {
+		return false
+	}
+	t.raw, t.resource, t.round = append(t.raw[:0], q.data[:size]...), r, s.round
+	copy(t.holes, holes)
+	p.pos += size
+	return true
+}
+
+// split parses a resource whole, and makes a template of it.
+func (s *Scanner) split(p *parser) (*state.Resource, error) {
+	start, c := p.pos, &s.scratch
+	c.reset(0)
+	c.body, c.holes, p.secrets = append(c.body[:0], '{'), c.holes[:0], 0
+	err := p.each('{', func() error {
+		key, err := p.key()
+		if err != nil {
+			return err
+		}
+		if kind, churns := churningMembers[string(rawjson.Unquote(key))]; churns {
+			h := hole{span: span{from: p.pos}, kind: kind, key: bytes.Clone(key)}
+			err = c.fill(p, h)
+			h.to = p.pos
+			c.holes = append(c.holes, h)
+			return err
+		}
+		p.holes = &c.holes
+		c.body, err = p.copyValue(appendKey(c.body, key))
+		p.holes = nil
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	body, err := state.ParseBody(bytes.Clone(append(c.body, '}')))
+	if err != nil {
+		return nil, err
+	}
+
+	t := &template{raw: bytes.Clone(p.data[start:p.pos]), holes: slices.Clone(c.holes)}
+	slices.SortFunc(t.holes, func(a, b hole) int { return a.from - b.from })
+	c.secrets = append(c.secrets, make([]state.Secret, p.secrets)...)
+	for i, h := range t.holes {
+		t.holes[i].span = span{h.from - start, h.to - start}
+		if h.kind == secretHole {
+			c.secrets[h.secret].Ciphertext = rawjson.String(p.data[h.from:h.to])
+		}
+	}
+	known := s.templatesOf(body.URN)
+	var like *state.Resource
+	for _, old := range known.list {
+		if like = old.resource; bytes.Equal(like.Text, body.Text) {
+			body = like.Body
+			break
+		}
+	}
+	if t.resource, err = c.assemble(body, like); err != nil {
+		return nil, err
+	}
+	known.add(t, s.round)
+	return t.resource, nil
+}
+
+func (c *scratch) reset(secrets int) {
+	c.links, c.stamps = append(c.links[:0], '{'), append(c.stamps[:0], '{')
+	c.secrets = append(c.secrets[:0], make([]state.Secret, secrets)...)
+}
+
+// fill reads the value of a hole into the part that it belongs to.
+func (c *scratch) fill(p *parser, h hole) (err error) {
+	switch h.kind {
+	case linkHole:
+		c.links, err = p.copyValue(appendKey(c.links, h.key))
+	case stampHole:
+		c.stamps, err = p.copyValue(appendKey(c.stamps, h.key))
+	case secretHole:
+		var token []byte
+		token, err = p.string()
+		c.secrets[h.secret].Ciphertext = rawjson.String(token)
+	}
+	return err
+}
+
+// assemble makes a resource of the parts, sharing with like, which may be nil, all that is equal.
+func (c *scratch) assemble(body *state.Body, like *state.Resource) (*state.Resource, error) {
+	c.links, c.stamps = append(c.links, '}'), append(c.stamps, '}')
+	r := &state.Resource{Body: body}
+	if like != nil && bytes.Equal(like.LinksText, c.links) {
+		r.Links = like.Links
+		sameText := func(a, b state.Secret) bool { return a.Ciphertext == b.Ciphertext }
+		if body == like.Body && bytes.Equal(like.Stamps, c.stamps) && slices.EqualFunc(like.Secrets, c.secrets, sameText) {
+			return like, nil
+		}
+	}
+	r.Stamps = bytes.Clone(c.stamps)
+	if len(c.secrets) > 0 {
+		r.Secrets = slices.Clone(c.secrets)
+	}
+	var err error
+	if r.Links == nil {
+		r.Links, err = state.ParseLinks(bytes.Clone(c.links))
+	}
+	return r, err
+}

@@ -1,0 +1,161 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+const unmatched = -1
+
+// pairing says which member of an old list became which member of a new one.
+type pairing struct {
+	before, after []any
+	origin        []int  // for each new member, its old index or unmatched
+	kept          []bool // for each old member
+	// guessed is set when members were paired that differ in meaning.
+	guessed bool
+}
+
+// match pairs the members of two lists: equal ones first, then those that are only respelled,
+// then objects that have the most in common, and last whatever stands at the same index.
+func match(before, after []any) *pairing {
+	p := &pairing{before: before, after: after, origin: make([]int, len(after)), kept: make([]bool, len(before))}
+	for i := range p.origin {
+		p.origin[i] = unmatched
+	}
+	p.pairBy(func(member any) uint64 { return digest(member, exact) })
+	p.pairBy(func(member any) uint64 { return digest(member, loose) })
+	p.pairSimilarObjects()
+	for i, from := range p.origin {
+		if from == unmatched && i < len(before) && !p.kept[i] {
+			p.pair(i, i)
+			p.guessed = true
+		}
+	}
+	return p
+}
+
+func (p *pairing) pair(from, to int) { p.origin[to], p.kept[from] = from, true }
+
+// pairBy pairs leftover members with equal keys, and leaves in place those that it can.
+func (p *pairing) pairBy(key func(any) uint64) {
+	oldKeys, newKeys := make([]uint64, len(p.before)), make([]uint64, len(p.after))
+	for i, kept := range p.kept {
+		if !kept {
+			oldKeys[i] = key(p.before[i])
+		}
+	}
+	for i, from := range p.origin {
+		if from != unmatched {
+			continue
+		}
+		if newKeys[i] = key(p.after[i]); i < len(p.kept) && !p.kept[i] && oldKeys[i] == newKeys[i] {
+			p.pair(i, i)
+		}
+	}
+	waiting := map[uint64][]int{}
+	for i, kept := range p.kept {
+		if !kept {
+			waiting[oldKeys[i]] = append(waiting[oldKeys[i]], i)
+		}
+	}
+	for i, from := range p.origin {
+		if queue := waiting[newKeys[i]]; from == unmatched && len(queue) > 0 {
+			p.pair(queue[0], i)
+			waiting[newKeys[i]] = queue[1:]
+		}
+	}
+}
+
+// commonFeature is how many members may share a field's value before it stops telling them
+// apart. The bound also keeps the pairing of long lists linear.
+const commonFeature = 16
+
+// pairSimilarObjects pairs leftover objects by the values that they share, rare ones counting most.
+func (p *pairing) pairSimilarObjects() {
+	holders := map[uint64][]int{}
+	for i, kept := range p.kept {
+		if !kept {
+			for _, feature := range features(p.before[i]) {
+				holders[feature] = append(holders[feature], i)
+			}
+		}
+	}
+	type candidate struct {
+		from, to int
+		score    float64
+	}
+	var candidates []candidate
+	for to, from := range p.origin {
+		if from != unmatched || len(holders) == 0 {
+			continue
+		}
+		scores := map[int]float64{}
+		for _, feature := range features(p.after[to]) {
+			if sharing := holders[feature]; len(sharing) <= commonFeature {
+				for _, from := range sharing {
+					scores[from] += 1 / float64(len(sharing))
+				}
+			}
+		}
+		for from, score := range scores {
+			candidates = append(candidates, candidate{from, to, score})
+		}
+	}
+	distance := func(c candidate) int { return max(c.from-c.to, c.to-c.from) }
+	slices.SortFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), distance(a)-distance(b), a.to-b.to, a.from-b.from)
+	})
+	for _, c := range candidates {
+		if !p.kept[c.from] && p.origin[c.to] == unmatched {
+			p.pair(c.from, c.to)
+		}
+	}
+}
+
+// features returns, sorted, a digest of each field and value in an object and the objects in it.
+func features(value any) []uint64 {
+	var found []uint64
+	var collect func(value any, seed uint64)
+	collect = func(value any, seed uint64) {
+		object, _ := value.(map[string]any)
+		for key, member := range object {
+			if state.IsBookkeeping(key, false) {
+				continue
+			}
+			place := xxh3.HashStringSeed(key, seed)
+			if _, nested := member.(map[string]any); nested {
+				collect(member, place)
+			} else if d := digest(member, loose); d != 0 {
+				found = append(found, mix(place+d))
+			}
+		}
+	}
+	collect(value, 0)
+	slices.Sort(found)
+	return found
+}
+
+// complete reports whether each member has a counterpart, so that the list itself gained and
+// lost nothing. A member swapped for another counts only while none moved.
+func (p *pairing) complete() bool {
+	return len(p.before) == len(p.after) && !slices.Contains(p.origin, unmatched) && (!p.guessed || !p.reordered())
+}
+
+// reordered reports whether members that stayed changed their order.
+func (p *pairing) reordered() bool {
+	last := unmatched
+	for _, from := range p.origin {
+		if from != unmatched {
+			if from < last {
+				return true
+			}
+			last = from
+		}
+	}
+	return false
+}

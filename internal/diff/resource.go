@@ -1,0 +1,159 @@
+package diff
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/stackhist/hist/internal/rawjson"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Renames maps earlier URNs to later ones.
+type Renames map[state.URN]state.URN
+
+// Apply returns the later spelling of a URN.
+func (r Renames) Apply(urn state.URN) state.URN {
+	if renamed, ok := r[urn]; ok {
+		return renamed
+	}
+	return urn
+}
+
+// ApplyToRef returns the later spelling of a provider reference.
+func (r Renames) ApplyToRef(ref state.ProviderRef) state.ProviderRef {
+	provider, id := ref.Split()
+	if renamed, ok := r[provider]; ok {
+		return state.NewProviderRef(renamed, id)
+	}
+	return ref
+}
+
+// Resources compares two records of one resource: inputs, then outputs, then options.
+// A reference that only follows a rename is no change.
+func Resources(before, after *state.Resource, renames Renames) []Change {
+	var changes []Change
+	if before.Body != after.Body || len(after.Secrets) > 0 {
+		changes = append(changes, members(Inputs, before, after, before.InputsText, after.InputsText)...)
+		changes = append(changes, members(Outputs, before, after, before.OutputsText, after.OutputsText)...)
+		changes = append(changes, members(Options, before, after, before.Text, after.Text)...)
+	}
+	if before.Body != after.Body || before.Links != after.Links {
+		changes = append(changes, references(before, after, renames)...)
+	}
+	return changes
+}
+
+// MayDiffer is a quick test that is false when Resources would find nothing but unknown changes.
+func MayDiffer(before, after *state.Resource) bool {
+	if before.Body != after.Body || len(before.Secrets) != len(after.Secrets) {
+		return true
+	}
+	for i, secret := range after.Secrets {
+		if compareSecrets(before.Secrets[i], secret) == different {
+			return true
+		}
+	}
+	return before.Links != after.Links && len(references(before, after, nil)) > 0
+}
+
+// notOptions are members of a body that are compared elsewhere, or that tell nothing.
+var notOptions = map[string]bool{
+	"urn": true, "type": true, "inputs": true, "outputs": true, "created": true, "aliases": true,
+	"parent": true, "deletedWith": true, "replaceWith": true, "viewOf": true, "sequenceNumber": true,
+}
+
+// members compares two objects, and decodes only the members whose text does not prove them equal.
+func members(side Side, before, after *state.Resource, oldText, newText []byte) []Change {
+	if bytes.Equal(oldText, newText) && bytes.IndexByte(newText, state.SecretHole) < 0 {
+		return nil
+	}
+	earlier := map[string][]byte{}
+	for key, text := range rawjson.Members(oldText) {
+		earlier[string(key)] = text
+	}
+	later := make(map[string][]byte, len(earlier))
+	for key, text := range rawjson.Members(newText) {
+		later[string(key)] = text
+	}
+	decode := func(texts, others map[string][]byte, secrets []state.Secret) map[string]any {
+		values := map[string]any{}
+		for key, text := range texts {
+			if bytes.Equal(text, others[key]) && bytes.IndexByte(text, state.SecretHole) < 0 {
+				continue
+			}
+			if side == Options && (notOptions[key] || string(text) == "false") || state.IsBookkeeping(key, true) {
+				continue
+			}
+			values[key] = state.Decode(text, secrets)
+		}
+		return values
+	}
+	changes := Properties(side, decode(earlier, later, before.Secrets), decode(later, earlier, after.Secrets))
+	if side == Options { // CLI releases differ in how they spell an option that is not set
+		return slices.DeleteFunc(changes, func(c Change) bool { return c.Cosmetic&(Empty|Order) != 0 })
+	}
+	return changes
+}
+
+// references compares what two records point at. Order and repeats mean nothing in these lists.
+func references(before, after *state.Resource, renames Renames) []Change {
+	var changes []Change
+	compare := func(was, is []state.URN, single bool, path ...any) {
+		was, is = slices.Clone(was), slices.Clone(is)
+		for i, urn := range was {
+			was[i] = renames.Apply(urn)
+		}
+		slices.Sort(was)
+		slices.Sort(is)
+		if was, is = slices.Compact(was), slices.Compact(is); !slices.Equal(was, is) {
+			changes = append(changes, Change{
+				Side: Options, Path: path, OldPath: path, Old: referenceValue(was, single), New: referenceValue(is, single),
+			})
+		}
+	}
+	compareOne := func(was, is state.URN, key string) {
+		if was != is {
+			compare([]state.URN{was}, []state.URN{is}, true, key)
+		}
+	}
+	compareOne(before.Parent, after.Parent, "parent")
+	compareOne(state.URN(renames.ApplyToRef(before.Provider)), state.URN(after.Provider), "provider")
+	compareOne(before.DeletedWith, after.DeletedWith, "deletedWith")
+	compare(before.ReplaceWith, after.ReplaceWith, false, "replaceWith")
+	if before.Links == after.Links {
+		return changes
+	}
+	compare(before.Dependencies, after.Dependencies, false, "dependencies")
+	was, is := byProperty(before.PropertyDependencies), byProperty(after.PropertyDependencies)
+	var properties []string
+	for _, dependency := range slices.Concat(before.PropertyDependencies, after.PropertyDependencies) {
+		properties = append(properties, dependency.Property)
+	}
+	slices.Sort(properties)
+	for _, property := range slices.Compact(properties) {
+		compare(was[property], is[property], false, "propertyDependencies", property)
+	}
+	return changes
+}
+
+func byProperty(dependencies []state.PropertyDependency) map[string][]state.URN {
+	grouped := map[string][]state.URN{}
+	for _, dependency := range dependencies {
+		grouped[dependency.Property] = append(grouped[dependency.Property], dependency.On)
+	}
+	return grouped
+}
+
+func referenceValue(urns []state.URN, single bool) any {
+	switch {
+	case len(urns) == 0, single && urns[0] == "":
+		return state.Absent
+	case single:
+		return string(urns[0])
+	}
+	list := make([]any, len(urns))
+	for i, urn := range urns {
+		list[i] = string(urn)
+	}
+	return list
+}

@@ -1,0 +1,176 @@
+package diff
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Labels say in which ways a cosmetic change respells a value.
+type Labels uint8
+
+// The kinds of cosmetic change.
+const (
+	Order       Labels = 1 << iota // the same list members in another order
+	JSONFormat                     // JSON inside a string, serialised another way
+	Empty                          // absent against null or empty
+	LineEndings                    // CRLF against LF, or a final newline
+	Case                           // letter case
+	Type                           // "1" against 1, "true" against true
+)
+
+var labelNames = []string{"order", "json-format", "empty", "line-endings", "case", "type"}
+
+// Names returns the labels as words. The result is never nil.
+func (l Labels) Names() []string {
+	names := []string{}
+	for bit, name := range labelNames {
+		if l&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// respelling returns how two unequal values say the same thing, or 0 if they do not.
+func respelling(before, after any) Labels {
+	a, oldIsPlain := plainText(before)
+	b, newIsPlain := plainText(after)
+	if !oldIsPlain || !newIsPlain {
+		return 0
+	}
+	_, wasString := before.(string)
+	_, isString := after.(string)
+	var labels Labels
+	if wasString != isString {
+		labels = Type
+	}
+	if a == b {
+		return labels
+	}
+	if unixA, unixB := unixLines(a), unixLines(b); unixA == unixB {
+		return labels | LineEndings
+	} else if strings.EqualFold(a, b) {
+		return labels | Case
+	} else if strings.EqualFold(unixA, unixB) {
+		return labels | Case | LineEndings
+	}
+	if first, ok := embeddedJSON(a); ok {
+		if second, ok := embeddedJSON(b); ok && digest(first, unordered) == digest(second, unordered) {
+			return JSONFormat
+		}
+	}
+	return 0
+}
+
+func plainText(value any) (string, bool) {
+	switch value := value.(type) {
+	case string:
+		return value, true
+	case bool:
+		return strconv.FormatBool(value), true
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64), true
+	case json.Number:
+		return string(value), true
+	}
+	return "", false
+}
+
+func unixLines(text string) string {
+	return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+}
+
+// embeddedJSON decodes a string that holds a JSON object or array. Numbers stay text, since they
+// may be too long for a float.
+func embeddedJSON(text string) (value any, ok bool) {
+	text = strings.TrimSpace(text)
+	if text == "" || (text[0] != '{' && text[0] != '[') {
+		return nil, false
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode(&value)
+	return value, err == nil && decoder.InputOffset() == int64(len(text))
+}
+
+// strictness says which differences a digest disregards.
+type strictness uint8
+
+const (
+	exact strictness = iota
+	// unordered disregards list order, and brackets around one value: a cloud's policy engine
+	// returns ["x"] as "x".
+	unordered
+	// loose disregards every cosmetic difference.
+	loose
+)
+
+// Digest identifies a value, so that a return to an earlier one can be seen without the values.
+// Of a secret it takes only the class or size, so nothing about its content can be tested.
+func Digest(value any) uint64 { return digest(value, exact) }
+
+func digest(value any, level strictness) uint64 {
+	if level == loose && state.IsEmpty(value) {
+		return 0
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		sum := uint64('{')
+		for key, member := range value {
+			if level != unordered && state.IsBookkeeping(key, false) {
+				continue
+			}
+			if d := digest(member, level); d != 0 {
+				sum += xxh3.HashStringSeed(key, d)
+			}
+		}
+		return mix(sum)
+	case []any:
+		if level == unordered && len(value) == 1 {
+			return digest(value[0], level)
+		}
+		sum := uint64('[')
+		for _, element := range value {
+			if sum += mix(digest(element, level) + 1); level == exact {
+				sum = mix(sum)
+			}
+		}
+		return mix(sum)
+	case state.Secret:
+		if level == exact && value.Class.Family != 0 {
+			return mix(uint64(value.Class.Family)<<32 | uint64(value.Class.Number))
+		}
+		return mix(uint64(value.Size()) + math.MaxUint32)
+	case state.Special:
+		return xxh3.HashStringSeed(value.Identity, xxh3.HashString(value.Kind))
+	case nil:
+		return mix('n')
+	}
+	text, isPlain := plainText(value)
+	if !isPlain {
+		return 0 // absent
+	}
+	if level == loose {
+		if inner, ok := embeddedJSON(text); ok {
+			return digest(inner, unordered)
+		}
+		return xxh3.HashString(strings.ToLower(unixLines(text)))
+	}
+	if _, isString := value.(string); !isString {
+		return xxh3.HashStringSeed(text, 1)
+	}
+	return xxh3.HashString(text)
+}
+
+// mix scatters the bits of a number, so that sums of digests do not cancel out.
+func mix(n uint64) uint64 {
+	n = (n ^ n>>30) * 0xbf58476d1ce4e5b9
+	n = (n ^ n>>27) * 0x94d049bb133111eb
+	return n ^ n>>31
+}

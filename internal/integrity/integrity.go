@@ -1,0 +1,221 @@
+// Package integrity applies the rules of Pulumi's snapshot check. Pulumi stops at the first
+// fault; this finds them all, and groups them by what they point at.
+package integrity
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/stackhist/hist/internal/rawjson"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Kinds of fault. The first six are references, named after the field that holds them.
+const (
+	Provider           = "provider"
+	Parent             = "parent"
+	Dependency         = "dependency"
+	PropertyDependency = "propertyDependency"
+	DeletedWith        = "deletedWith"
+	ReplaceWith        = "replaceWith"
+	Duplicate          = "duplicate"
+	Malformed          = "malformed"
+)
+
+// Problems that a reference can have.
+const (
+	Missing    = "missing"
+	OutOfOrder = "comes later"
+)
+
+// Fault is one kind of violation, with one target.
+type Fault struct {
+	Kind string
+	// Target is a URN or, for a provider, a provider reference. For a malformed snapshot it is
+	// the URN or a word for the place.
+	Target string
+	// Problem is Missing or OutOfOrder for a reference, and otherwise says what is wrong.
+	Problem   string
+	Referrers []state.URN
+}
+
+// Check returns every fault of a snapshot, in order of first appearance.
+func Check(snapshot *state.Snapshot) []Fault { return new(Checker).Check(snapshot) }
+
+// Checker checks a series of snapshots. It looks up the targets of a resource once, for as long
+// as the snapshots share that resource. The zero value is ready to use.
+type Checker struct {
+	targets   map[target]*mark
+	resources map[*state.Resource]*resolved
+	round     int
+}
+
+type target struct {
+	name       string
+	isProvider bool
+}
+
+// mark says in which round a target was last passed, and last passed as a live resource.
+type mark struct{ seen, live int }
+
+type reference struct {
+	kind, name string
+	*mark
+}
+
+type resolved struct {
+	self, asProvider *mark
+	references       []reference
+	malformed        string
+}
+
+// Check returns every fault of the next snapshot, in order of first appearance.
+func (c *Checker) Check(snapshot *state.Snapshot) []Fault {
+	if c.resources == nil || len(c.resources) > 4*len(snapshot.Resources) {
+		c.targets, c.resources = map[target]*mark{}, make(map[*state.Resource]*resolved, len(snapshot.Resources))
+	}
+	c.round++
+	var found faults
+	checkFrame(snapshot, &found)
+	for i, r := range snapshot.Resources {
+		entry := c.resolve(r)
+		if entry.malformed != "" {
+			place := string(r.URN)
+			if place == "" {
+				place = fmt.Sprintf("resource %d", i+1)
+			}
+			found.add(Malformed, place, entry.malformed, r.URN)
+		}
+		for _, ref := range entry.references {
+			if ref.seen != c.round {
+				found.add(ref.kind, ref.name, "", r.URN)
+			}
+		}
+		if !r.Delete && r.URN != "" {
+			if entry.self.live == c.round {
+				found.add(Duplicate, string(r.URN), "live more than once", r.URN)
+			}
+			entry.self.live = c.round
+		}
+		entry.self.seen = c.round
+		if entry.asProvider != nil {
+			entry.asProvider.seen = c.round
+		}
+	}
+	for i, fault := range found.list {
+		if fault.Problem == "" {
+			found.list[i].Problem = Missing
+			if c.mark(fault.Target, fault.Kind == Provider).seen == c.round {
+				found.list[i].Problem = OutOfOrder
+			}
+		}
+	}
+	return found.list
+}
+
+func (c *Checker) mark(name string, isProvider bool) *mark {
+	key := target{name, isProvider}
+	m := c.targets[key]
+	if m == nil {
+		m = new(mark)
+		c.targets[key] = m
+	}
+	return m
+}
+
+// unknownID is what Pulumi takes for the id of a provider that has none.
+const unknownID = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+
+func (c *Checker) resolve(r *state.Resource) *resolved {
+	if entry := c.resources[r]; entry != nil {
+		return entry
+	}
+	entry := &resolved{self: c.mark(string(r.URN), false), malformed: malformation(r)}
+	c.resources[r] = entry
+	refer := func(kind string, names ...state.URN) {
+		for _, name := range names {
+			if name != "" {
+				entry.references = append(entry.references, reference{kind, string(name), c.mark(string(name), kind == Provider)})
+			}
+		}
+	}
+	if state.IsProviderType(r.Type) {
+		ref := r.Ref()
+		if r.ID == "" {
+			ref = state.NewProviderRef(r.URN, unknownID)
+		}
+		entry.asProvider = c.mark(string(ref), true)
+	}
+	if !r.PendingReplacement { // Pulumi waives the provider of what is already deleted
+		refer(Provider, state.URN(r.Provider))
+	}
+	refer(Parent, r.Parent)
+	refer(Dependency, r.Dependencies...)
+	for _, dependency := range r.PropertyDependencies {
+		refer(PropertyDependency, dependency.On)
+	}
+	refer(DeletedWith, r.DeletedWith)
+	refer(ReplaceWith, r.ReplaceWith...)
+	return entry
+}
+
+func malformation(r *state.Resource) string {
+	switch {
+	case r.URN == "":
+		return "has no URN"
+	case r.Type == "":
+		return "has no type"
+	case !r.Custom && r.ID != "":
+		return "is a component, yet has an id"
+	case state.IsProviderType(r.Type) && !r.URN.IsProvider():
+		return "is a provider, yet its URN is not that of one"
+	}
+	return ""
+}
+
+func checkFrame(snapshot *state.Snapshot, found *faults) {
+	magic := ""
+	if version := snapshot.Manifest("version"); version != "" {
+		sum := sha256.Sum256([]byte(version))
+		magic = hex.EncodeToString(sum[:])
+	}
+	if snapshot.Manifest("magic") != magic {
+		found.add(Malformed, "manifest", "has a magic cookie that does not match its version", "")
+	}
+	seen := map[string]bool{"": true}
+	for snippet := range rawjson.Elements(rawjson.Member(snapshot.Deployment(), "snippets")) {
+		uuid := rawjson.String(rawjson.Member(snippet, "uuid"))
+		if seen[uuid] {
+			found.add(Malformed, "snippets", "has a missing or repeated uuid", "")
+		}
+		seen[uuid] = true
+	}
+}
+
+type faults struct {
+	list   []Fault
+	places map[[2]string]int
+	listed map[referrer]bool
+}
+
+type referrer struct {
+	fault int
+	urn   state.URN
+}
+
+func (f *faults) add(kind, target, problem string, from state.URN) {
+	if f.places == nil {
+		f.places, f.listed = map[[2]string]int{}, map[referrer]bool{}
+	}
+	at, known := f.places[[2]string{kind, target}]
+	if !known {
+		at = len(f.list)
+		f.places[[2]string{kind, target}] = at
+		f.list = append(f.list, Fault{Kind: kind, Target: target, Problem: problem})
+	}
+	if key := (referrer{at, from}); from != "" && !f.listed[key] {
+		f.listed[key] = true
+		f.list[at].Referrers = append(f.list[at].Referrers, from)
+	}
+}

@@ -1,0 +1,97 @@
+package state
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+)
+
+// Path leads to a value inside properties. Each step is a string key or an int index.
+type Path resource.PropertyPath
+
+// ParsePath reads Pulumi's property-path syntax.
+func ParsePath(text string) (Path, error) {
+	path, err := resource.ParsePropertyPath(text)
+	return Path(path), err
+}
+
+func (p Path) String() string { return resource.PropertyPath(p).String() }
+
+// Child returns a copy of p that is one step longer.
+func (p Path) Child(step any) Path { return append(slices.Clip(p), step) }
+
+// Matches reports whether other is p or lies below it. In p, "*" stands for any step.
+func (p Path) Matches(other Path) bool {
+	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], func(a, b any) bool { return a == b || a == "*" })
+}
+
+// Get returns the value that p leads to, or Absent.
+func (p Path) Get(value any) any {
+	for _, step := range p {
+		value = Step(value, step)
+	}
+	return value
+}
+
+// Step returns an object's member or a list's element, or Absent.
+func Step(value, step any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if key, ok := step.(string); ok {
+			if member, ok := value[key]; ok {
+				return member
+			}
+		}
+	case []any:
+		if index, ok := step.(int); ok && index >= 0 && index < len(value) {
+			return value[index]
+		}
+	}
+	return Absent
+}
+
+// Within reports whether a printed path is outer or lies below it.
+func Within(path, outer string) bool {
+	rest, found := strings.CutPrefix(path, outer)
+	return found && (rest == "" || outer == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Overlap reports whether one printed path lies within the other. Indexes are disregarded,
+// since inputs and outputs may hold the same list in different orders.
+func Overlap(a, b string) bool {
+	a, b = withoutIndexes(a), withoutIndexes(b)
+	return Within(a, b) || Within(b, a)
+}
+
+func withoutIndexes(path string) string {
+	if !strings.Contains(path, "[") {
+		return path
+	}
+	steps, err := ParsePath(path)
+	if err != nil {
+		return path
+	}
+	for i, step := range steps {
+		if _, isIndex := step.(int); isIndex {
+			steps[i] = 0
+		}
+	}
+	return steps.String()
+}
+
+// Property returns the top-level property of a printed path.
+func Property(path string) string {
+	if !strings.HasPrefix(path, "[") {
+		if end := strings.IndexAny(path, ".["); end >= 0 {
+			return path[:end]
+		}
+		return path
+	}
+	if steps, err := ParsePath(path); err == nil {
+		if key, ok := steps[0].(string); ok {
+			return key
+		}
+	}
+	return path
+}
