@@ -1,0 +1,127 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// deriver turns entries, in order, into the derived tables. Its work on a version is one lookup
+// for each resource, and a diff of those that are not shared with the version before.
+type deriver struct {
+	batch *batch
+	meta  *meta
+
+	previous *state.Snapshot // the last state that is not a gap
+	afterGap bool
+	live     map[state.URN]*holder
+	// retired holds deleted resources by their last URN, for when they are created again.
+	retired map[state.URN]*Identity
+	unsaved map[*Identity]bool
+
+	checker            integrity.Checker
+	faults, unfinished episodeLog
+}
+
+// holder is a live resource: as it stood in the last state, and in the one being derived.
+type holder struct {
+	identity       *Identity
+	resource, next *state.Resource
+}
+
+// resumeDeriver picks up after the last derived version, which must be committed.
+func resumeDeriver(w *Writer) *deriver {
+	d := &deriver{
+		batch: &w.batch, meta: &w.meta, previous: &state.Snapshot{},
+		live: map[state.URN]*holder{}, retired: map[state.URN]*Identity{}, unsaved: map[*Identity]bool{},
+		faults:     resumeEpisodes(faultsBucket, w.Faults(), &w.meta.Faults),
+		unfinished: resumeEpisodes(unfinishedBucket, w.Unfinished(), &w.meta.Unfinished),
+	}
+	for _, e := range slices.Backward(w.entries[:w.meta.Derived]) {
+		if e.Gap == "" {
+			d.previous = w.snapshotOf(e)
+			break
+		}
+		d.afterGap = true
+	}
+	for _, known := range w.Identities() {
+		if known.Gone == Never {
+			d.live[known.URN()] = &holder{identity: known}
+		} else if other := d.retired[known.URN()]; other == nil || other.Gone < known.Gone {
+			d.retired[known.URN()] = known
+		}
+	}
+	for _, r := range d.previous.Resources {
+		if h := d.live[r.URN]; h != nil && !r.Delete && preferred(h.identity, r, h.resource) {
+			h.resource = r
+		}
+	}
+	for urn, h := range d.live {
+		if h.resource == nil {
+			w.store.damaged("its tables hold a resource that its last state lacks: %q", urn)
+		}
+	}
+	return d
+}
+
+// preferred decides which of two live entries with one URN, a fault, stands for the resource:
+// the one with the cloud id that it had, or else the first.
+func preferred(known *Identity, candidate, incumbent *state.Resource) bool {
+	if incumbent == nil {
+		return true
+	}
+	last := len(known.IDs) - 1
+	return last >= 0 && incumbent.ID != known.IDs[last].Value && candidate.ID == known.IDs[last].Value
+}
+
+func (d *deriver) derive(e Entry, update *state.Update, snapshot *state.Snapshot) {
+	v := summarize(e, update)
+	v.Ordinal, v.AfterGap = d.meta.Derived, d.afterGap
+	var changed []int
+	if d.afterGap = snapshot == nil; snapshot != nil {
+		step := &step{deriver: d, version: &v, snapshot: snapshot}
+		changed = step.follow(update)
+		v.Resources = len(snapshot.Resources)
+		respell := step.respelling()
+		d.faults.observe(v.Ordinal, faultEpisodes(d.checker.Check(snapshot)), respell)
+		d.unfinished.observe(v.Ordinal, step.unfinishedEpisodes(), respell)
+		d.previous = snapshot
+	}
+	d.batch.put(versionsBucket, numberKey(v.Ordinal), v.encode())
+	d.batch.put(changedBucket, numberKey(v.Ordinal), encodeNumbers(changed))
+	d.meta.Derived++
+}
+
+// flush writes the records that change from version to version, once for each commit.
+func (d *deriver) flush() {
+	for known := range d.unsaved {
+		d.batch.put(identitiesBucket, numberKey(known.Number), known.encode())
+	}
+	clear(d.unsaved)
+	d.faults.flush(d.batch)
+	d.unfinished.flush(d.batch)
+}
+
+func summarize(e Entry, update *state.Update) Version {
+	v := Version{
+		Key: e.Key, Label: e.Label, Gap: e.Gap, Provisional: e.Provisional,
+		Kind: update.Kind, Result: update.Result, Start: update.Start, End: update.End,
+		Targeted:   update.Flag("target", "target-replace", "exclude", "exclude-protected"),
+		Refreshing: update.Flag("refresh"),
+	}
+	if e.Described {
+		config := map[string]any{}
+		for key := range update.Config {
+			config[key] = update.ConfigValue(key)
+		}
+		v.Config = diff.Digest(config) | 1
+	}
+	if commit := update.CleanCommit(); commit != "" {
+		v.Code = xxh3.HashStringSeed(commit, v.Config) | 1
+	}
+	return v
+}

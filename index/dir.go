@@ -1,0 +1,245 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/zeebo/xxh3"
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+const fileSuffix = ".db"
+
+// Dir is an index folder. It is made when the first stack is written.
+type Dir struct {
+	Path string
+	// Notify, if set, is told of a wait for another process, and of a file that cannot be listed.
+	Notify func(message string)
+}
+
+// DefaultPath returns HIST_INDEX, or else a folder among the user's data.
+func DefaultPath() (string, error) {
+	if path := os.Getenv("HIST_INDEX"); path != "" {
+		return path, nil
+	}
+	data := os.Getenv("XDG_DATA_HOME")
+	if runtime.GOOS == "windows" {
+		data = os.Getenv("LocalAppData")
+	}
+	if !filepath.IsAbs(data) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("no folder for the index: %w\nname one with --index or HIST_INDEX", err)
+		}
+		if data = filepath.Join(home, ".local", "share"); runtime.GOOS == "darwin" {
+			data = filepath.Join(home, "Library", "Application Support")
+		}
+	}
+	return filepath.Join(data, "hist"), nil
+}
+
+func (d Dir) notify(message string) {
+	if d.Notify != nil {
+		d.Notify(message)
+	}
+}
+
+func (d Dir) waitingFor(name string) func() {
+	return func() { d.notify("waiting for another hist that is using " + name) }
+}
+
+// Stacks lists the indexed stacks by name.
+func (d Dir) Stacks(ctx context.Context) ([]Stack, error) {
+	files, err := os.ReadDir(d.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read the index folder: %w\nname another with --index or HIST_INDEX", err)
+	}
+	type place struct {
+		backend string
+		name    state.StackName
+	}
+	var stacks []Stack
+	newest := map[place]int{}
+	for _, file := range files {
+		if !strings.HasSuffix(file.Name(), fileSuffix) {
+			continue
+		}
+		path := filepath.Join(d.Path, file.Name())
+		stack, ok := readLabel(path)
+		if !ok {
+			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, true)
+			if err != nil {
+				d.notify(err.Error())
+				continue
+			}
+			stack = r.Stack()
+			_ = r.store.close() // nothing was written
+		}
+		stack.Path = path
+		stacks = append(stacks, stack)
+		at := place{stack.Backend, stack.SourceName()}
+		newest[at] = max(newest[at], stack.Generation)
+	}
+	for i, stack := range stacks {
+		stacks[i].Superseded = stack.Generation < newest[place{stack.Backend, stack.SourceName()}]
+	}
+	slices.SortFunc(stacks, func(a, b Stack) int {
+		return cmp.Or(strings.Compare(a.Name.String(), b.Name.String()), strings.Compare(a.Backend, b.Backend), b.Generation-a.Generation)
+	})
+	return stacks, ctx.Err()
+}
+
+func (d Dir) open(ctx context.Context, stack Stack, readOnly bool) (*Reader, error) {
+	s, err := openStore(ctx, stack.Path, readOnly, d.waitingFor(stack.String()))
+	if err != nil {
+		return nil, err
+	}
+	r, err := newReader(s)
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	r.meta.Stack.Path, r.meta.Stack.Superseded = stack.Path, stack.Superseded
+	return r, nil
+}
+
+// View calls read with a stack's index. Derived tables that are behind or of another format are
+// rebuilt first. The error is read's own, or a *DamageError.
+func (d Dir) View(ctx context.Context, stack Stack, read func(*Reader) error) (err error) {
+	for {
+		r, err := d.open(ctx, stack, true)
+		if err != nil {
+			return err
+		}
+		if r.meta.derivedIsCurrent() {
+			return r.run(read)
+		}
+		_ = r.store.close() // nothing was written
+		w, err := d.Write(ctx, stack)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(w.Finish(ctx), w.Close()); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reader) run(read func(*Reader) error) (err error) {
+	defer func() { _ = r.store.close() }() // nothing was written
+	defer catchDamage(&err)
+	return read(r)
+}
+
+// Write opens a stack's index for adding to it.
+func (d Dir) Write(ctx context.Context, stack Stack) (*Writer, error) {
+	r, err := d.open(ctx, stack, false)
+	if err != nil {
+		return nil, err
+	}
+	w, err := newWriter(r)
+	if err != nil {
+		return nil, errors.Join(err, r.store.close())
+	}
+	return w, nil
+}
+
+func (d Dir) ensure() error {
+	if err := os.MkdirAll(d.Path, 0o700); err != nil {
+		return fmt.Errorf("cannot make the index folder: %w\nname another with --index or HIST_INDEX", err)
+	}
+	return nil
+}
+
+// Create starts a new lineage with the given labels, and opens it for adding to it.
+func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
+	if err := d.ensure(); err != nil {
+		return nil, err
+	}
+	stack.ID = strings.ToLower(rand.Text()[:12])
+	stack.Path = filepath.Join(d.Path, fileStem(stack.Name.Stack)+"-"+stack.ID+fileSuffix)
+	// Made beside its place, so that no file there is ever half made.
+	temporary := stack.Path + ".tmp"
+	err := initialize(temporary, meta{FactFormat: factFormat, DerivedFormat: derivedFormat, Stack: stack})
+	if err == nil {
+		err = writeLabel(stack.Path, stack)
+	}
+	if err == nil {
+		err = os.Rename(temporary, stack.Path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary) // it holds nothing yet
+		return nil, fmt.Errorf("cannot make an index file in %s: %w", d.Path, err)
+	}
+	return d.Write(ctx, stack)
+}
+
+func initialize(path string, m meta) error {
+	record, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	db, err := bolt.Open(path, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	var first batch
+	first.put(metaBucket, metaKey, record)
+	return errors.Join(db.Update(first.apply), db.Close())
+}
+
+// fileStem keeps of a name only what is safe in a file name everywhere.
+func fileStem(name string) string {
+	return strings.Map(func(c rune) rune {
+		if 'a' <= c && c <= 'z' || '0' <= c && c <= '9' {
+			return c
+		}
+		return '_'
+	}, strings.ToLower(name[:min(len(name), 40)]))
+}
+
+// Claim keeps other processes from ingesting the same stack until release is called. It covers
+// the choice of a lineage, which comes before there is a file to lock.
+func (d Dir) Claim(ctx context.Context, backend string, name state.StackName) (release func(), err error) {
+	if err := d.ensure(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(d.Path, fmt.Sprintf("%016x.lock", xxh3.HashString(backend+"\x00"+name.String()))))
+	err = whileBusy(ctx, "stack "+name.String(), d.waitingFor(name.String()), func() (bool, error) {
+		attempt, cancel := context.WithTimeout(ctx, lockPoll)
+		defer cancel()
+		locked, err := lock.TryLockContext(attempt, lockPoll/10)
+		if err != nil && attempt.Err() == nil {
+			return false, fmt.Errorf("cannot lock the index: %w", err)
+		}
+		return !locked, nil
+	})
+	return func() { _ = lock.Close() }, err // the lock also ends with the process
+}
+
+// Forget deletes a stack's index, even a damaged one.
+func (d Dir) Forget(ctx context.Context, stack Stack) error {
+	release, err := d.Claim(ctx, stack.Backend, stack.SourceName())
+	if err != nil {
+		return err
+	}
+	defer release()
+	for _, path := range []string{stack.Path, labelPath(stack.Path)} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot forget %s: %w", stack, err)
+		}
+	}
+	return nil
+}

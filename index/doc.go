@@ -1,0 +1,12 @@
+// Package index keeps the histories of Pulumi stacks in a folder, one bbolt file per stack.
+//
+// A file holds facts and derived tables. Facts are lossless and ordered by the source's own keys:
+// an [Entry] for each state, with its update record and its resources. Derived tables can be
+// rebuilt from the facts at any time: a [Version] for each entry, an [Identity] for each resource,
+// its timeline of [Event]s, the users of each provider, and the [Episode]s in which something was
+// broken or unfinished. They count versions by ordinal, the position in that order from 0.
+// Plaintext secrets are never stored. docs/index-format.md describes every bucket.
+//
+// Programs need only [Dir] and [Stack], to hand to the ingest and query packages. [Reader] and
+// [Writer] serve those two packages.
+package index

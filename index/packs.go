@@ -1,0 +1,120 @@
+package index
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+)
+
+// Rows and parts are numbered from 1 as they are written, and stored in packs of neighbours. They
+// resemble each other, so a pack compresses several times better than its items would alone.
+const (
+	packBytes       = 32 << 10
+	cachedPackBytes = 16 << 20
+)
+
+// packWriter collects the items of the next pack.
+type packWriter struct {
+	bucket  bucket
+	last    *uint64 // the number of the newest item
+	payload encoder
+}
+
+func (p *packWriter) add(w *batch, item ...[]byte) uint64 {
+	size := 0
+	for _, piece := range item {
+		size += len(piece)
+	}
+	p.payload.uint(uint64(size))
+	for _, piece := range item {
+		p.payload = append(p.payload, piece...)
+	}
+	if *p.last++; len(p.payload) >= packBytes {
+		p.flush(w)
+	}
+	return *p.last
+}
+
+func (p *packWriter) flush(w *batch) {
+	if len(p.payload) > 0 {
+		w.put(p.bucket, serialKey(*p.last), p.payload)
+		p.payload = p.payload[:0]
+	}
+}
+
+type pack struct {
+	first uint64
+	items [][]byte
+}
+
+func decodePack(key, payload []byte) (pack, error) {
+	var p pack
+	for len(payload) > 0 {
+		size, n := binary.Uvarint(payload)
+		if n <= 0 || size > uint64(len(payload)-n) {
+			return p, errMalformed
+		}
+		p.items, payload = append(p.items, payload[n:][:size]), payload[n:][size:]
+	}
+	if len(key) != 8 || len(p.items) == 0 || binary.BigEndian.Uint64(key) < uint64(len(p.items)) {
+		return p, errMalformed
+	}
+	p.first = binary.BigEndian.Uint64(key) - uint64(len(p.items)) + 1
+	return p, nil
+}
+
+// packReader finds items, and keeps the packs that it read last.
+type packReader struct {
+	store  *store
+	bucket bucket
+	cached []pack // in order
+	bytes  int
+}
+
+// item returns bytes that the caller must copy to keep.
+func (p *packReader) item(number uint64) []byte {
+	at, found := slices.BinarySearchFunc(p.cached, number, func(c pack, number uint64) int {
+		switch {
+		case number < c.first:
+			return 1
+		case number-c.first >= uint64(len(c.items)):
+			return -1
+		}
+		return 0
+	})
+	if found {
+		return p.cached[at].items[number-p.cached[at].first]
+	}
+	for key, payload := range p.store.from(p.bucket, serialKey(number)) {
+		loaded, err := decodePack(key, payload)
+		p.store.must(p.bucket, key, err)
+		if number < loaded.first || number-loaded.first >= uint64(len(loaded.items)) {
+			break
+		}
+		if p.bytes += len(payload); p.bytes > cachedPackBytes {
+			p.cached, p.bytes, at = nil, len(payload), 0
+		}
+		p.cached = slices.Insert(p.cached, at, loaded)
+		return loaded.items[number-loaded.first]
+	}
+	p.store.damaged("item %d of %s is missing", number, p.bucket.name())
+	return nil
+}
+
+// forget must be called when the transaction ends.
+func (p *packReader) forget() { p.cached, p.bytes = nil, 0 }
+
+// all yields every item with its number.
+func (p *packReader) all() iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		for key, payload := range p.store.scan(p.bucket, nil) {
+			loaded, err := decodePack(key, payload)
+			p.store.must(p.bucket, key, err)
+			for i, item := range loaded.items {
+				if !yield(loaded.first+uint64(i), item) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package index
+
+import (
+	"bytes"
+	"iter"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A part is a run of bytes that is stored once, however many versions hold it. Its first byte says
+// whether the bytes follow, or the numbers of the parts that it is cut into.
+const (
+	wholePart   = 0
+	chunkedPart = 1
+)
+
+// putPart stores content unless it is there already, and returns its number.
+func (w *Writer) putPart(content []byte) uint64 {
+	hash := xxh3.Hash128(content).Bytes()
+	if number, known := w.findPart(hash[:]); known {
+		return number
+	}
+	tag := []byte{wholePart}
+	if len(content) > maxChunk {
+		var numbers encoder
+		for chunk := range chunks(content) {
+			numbers.uint(w.putPart(chunk))
+		}
+		tag[0], content = chunkedPart, numbers
+	}
+	number := w.partPacks.add(&w.batch, tag, content)
+	var record encoder
+	record.uint(number)
+	w.batch.put(hashesBucket, hash[:], record)
+	return number
+}
+
+func (w *Writer) findPart(hash []byte) (uint64, bool) {
+	var record []byte
+	if pending := w.batch.records[hashesBucket][string(hash)]; pending != nil {
+		record = w.store.unseal(hashesBucket, hash, pending)
+	} else if record = w.store.get(hashesBucket, hash); record == nil {
+		return 0, false
+	}
+	d := newDecoder(record)
+	number := d.uint()
+	w.store.must(hashesBucket, hash, d.done())
+	return number, true
+}
+
+// part returns a copy of a part's content.
+func (r *Reader) part(number uint64) []byte {
+	item := r.parts.item(number)
+	if len(item) > 0 && item[0] == wholePart {
+		return bytes.Clone(item[1:])
+	}
+	return r.joinChunks(number, item)
+}
+
+func (r *Reader) joinChunks(number uint64, item []byte) []byte {
+	d := newDecoder(item)
+	if d.uint() != chunkedPart {
+		d.fail()
+	}
+	var content []byte
+	for d.rest != "" {
+		chunk := r.parts.item(d.uint())
+		if len(chunk) == 0 || chunk[0] != wholePart {
+			d.fail()
+			break
+		}
+		content = append(content, chunk[1:]...)
+	}
+	r.store.must(partsBucket, serialKey(number), d.done())
+	return content
+}
+
+// Large parts are cut where their content says so, not at fixed offsets. A small edit to a very
+// large value then leaves all other chunks as they were.
+const (
+	minChunk = 8 << 10
+	maxChunk = 64 << 10
+	// A cut falls where this many top bits of the rolling hash are zero.
+	cutBits = 13
+)
+
+var gear = sync.OnceValue(func() *[256]uint64 {
+	var table [256]uint64
+	for i := range table {
+		table[i] = xxh3.Hash([]byte{byte(i)})
+	}
+	return &table
+})
+
+func chunks(content []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		table := gear()
+		for len(content) > 0 {
+			end := min(len(content), maxChunk)
+			var rolling uint64
+			for i := minChunk; i < end; i++ {
+				if rolling = rolling<<1 + table[content[i]]; rolling>>(64-cutBits) == 0 {
+					end = i + 1
+				}
+			}
+			if !yield(content[:end]) {
+				return
+			}
+			content = content[end:]
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package index
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// bbolt has no checksums on data, so each value is sealed: a byte that says how the payload is
+// stored, the payload, and a CRC of the bucket's name, the key and both.
+const (
+	storedPlain = 0
+	storedZstd  = 1
+
+	// compressFrom is the size at which compressing a payload starts to pay.
+	compressFrom = 256
+)
+
+var (
+	castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
+
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20)) // the options are valid
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<30)) // the options are valid
+		return decoder
+	})
+)
+
+func checksum(b bucket, key, content []byte) uint32 {
+	table := castagnoli()
+	return crc32.Update(crc32.Update(crc32.Checksum(b.name(), table), table, key), table, content)
+}
+
+func seal(b bucket, key, payload []byte) []byte {
+	var value []byte
+	if len(payload) >= compressFrom {
+		value = compressor().EncodeAll(payload, append(make([]byte, 0, len(payload)/4), storedZstd))
+	}
+	if value == nil || len(value) > len(payload) {
+		value = append(append(make([]byte, 0, 1+len(payload)+crc32.Size), storedPlain), payload...)
+	}
+	return binary.BigEndian.AppendUint32(value, checksum(b, key, value))
+}
+
+var errChecksum = errors.New("checksum mismatch")
+
+// unseal returns the payload of a value. It may alias value, which dies with its transaction.
+func unseal(b bucket, key, value []byte) ([]byte, error) {
+	end := len(value) - crc32.Size
+	if end < 1 || binary.BigEndian.Uint32(value[end:]) != checksum(b, key, value[:end]) {
+		return nil, errChecksum
+	}
+	switch value[0] {
+	case storedPlain:
+		return value[1:end:end], nil
+	case storedZstd:
+		return decompressor().DecodeAll(value[1:end], []byte{})
+	}
+	return nil, errMalformed
+}

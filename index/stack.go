@@ -1,0 +1,97 @@
+package index
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Stack labels one lineage in the index: one stack, from its creation to its removal.
+type Stack struct {
+	// ID is the lineage's own. Backend and Name can change.
+	ID      string          `json:"id"`
+	Backend string          `json:"backend"`
+	Name    state.StackName `json:"name"`
+	// Legacy is set where the backend knows the stack without a project. Name then has the project
+	// of the newest URNs.
+	Legacy bool `json:"legacy,omitempty"`
+	// Generation counts the lineages that have had this name in this backend, from 1.
+	Generation int `json:"generation"`
+	// SourceID is the backend's own id for the stack, if it has one.
+	SourceID string `json:"sourceId,omitempty"`
+	// LiveTag identifies the live checkpoint that was last read.
+	LiveTag    string    `json:"liveTag,omitempty"`
+	IngestedAt time.Time `json:"ingestedAt"`
+
+	Versions int `json:"versions"`
+	// Latest is the label of the last version, and LastKey the key of the last history entry.
+	Latest  string `json:"latest"`
+	LastKey string `json:"lastKey,omitempty"`
+
+	// Path is the index file, and Superseded is set if a namesake came later. [Dir.Stacks] sets both.
+	Path       string `json:"-"`
+	Superseded bool   `json:"-"`
+}
+
+// String returns the name by which commands take the stack.
+func (s Stack) String() string {
+	if s.Superseded {
+		return s.Name.String() + "@" + strconv.Itoa(s.Generation)
+	}
+	return s.Name.String()
+}
+
+// SourceName returns the name by which the backend knows the stack.
+func (s Stack) SourceName() state.StackName {
+	if s.Legacy {
+		return state.StackName{Stack: s.Name.Stack}
+	}
+	return s.Name
+}
+
+// Matches reports whether text names the stack. A superseded one needs its "@" and number.
+func (s Stack) Matches(text string) bool {
+	if name, found := strings.CutSuffix(text, "@"+strconv.Itoa(s.Generation)); found && s.Name.Matches(name) {
+		return true
+	}
+	return !s.Superseded && s.Name.Matches(text)
+}
+
+func (s *Stack) describe(entries []Entry) {
+	s.Versions, s.Latest, s.LastKey = len(entries), "", ""
+	if len(entries) > 0 {
+		last := entries[len(entries)-1]
+		s.Latest = last.Label
+		s.LastKey, _, _ = strings.Cut(last.Key, "+")
+	}
+}
+
+// Beside each index file lies a copy of its label, so that stacks can be listed and named while
+// the file itself is locked or damaged.
+func labelPath(path string) string { return strings.TrimSuffix(path, fileSuffix) + ".json" }
+
+func writeLabel(path string, stack Stack) error {
+	text, err := json.Marshal(stack)
+	temporary := labelPath(path) + ".tmp"
+	if err == nil {
+		err = os.WriteFile(temporary, text, 0o600)
+	}
+	if err == nil {
+		err = os.Rename(temporary, labelPath(path))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to the index: %w", err)
+	}
+	return nil
+}
+
+func readLabel(path string) (stack Stack, ok bool) {
+	text, err := os.ReadFile(labelPath(path))
+	ok = err == nil && json.Unmarshal(text, &stack) == nil && stack.ID != ""
+	return stack, ok
+}

@@ -1,0 +1,213 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/identity"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// step is the work on one version.
+type step struct {
+	*deriver
+	version  *Version
+	snapshot *state.Snapshot
+	renames  diff.Renames
+	// oldCopies and troubled are collected on the way, for the unfinished work.
+	oldCopies, troubled []*state.Resource
+	newOldCopy          map[state.URN]bool
+}
+
+// follow records an event for each resource that changed, and returns their numbers.
+func (s *step) follow(update *state.Update) []int {
+	differing, left := s.sort()
+	s.findRenames(differing, left, update)
+	s.findNewOldCopies()
+
+	// First take every holder off its old URN, since another resource may now have that URN.
+	moved := map[state.URN]*holder{}
+	for from, to := range s.renames {
+		moved[to] = s.live[from]
+		delete(s.live, from)
+	}
+	var gone []*holder
+	for _, r := range left {
+		if h := s.live[r.URN]; h != nil && moved[r.URN] == nil {
+			gone = append(gone, h)
+			delete(s.live, r.URN)
+		}
+	}
+	for _, r := range differing {
+		if h := moved[r.URN]; h != nil {
+			if displaced := s.live[r.URN]; displaced != nil {
+				gone = append(gone, displaced)
+			}
+			s.live[r.URN] = h
+		}
+	}
+
+	var changed []int
+	record := func(h *holder, after *state.Resource) {
+		if event, happened := s.event(h.resource, after); happened {
+			s.record(h, after, event)
+			changed = append(changed, h.identity.Number)
+		}
+		h.resource, h.next = after, nil
+	}
+	for _, r := range differing {
+		if s.live[r.URN] == nil {
+			s.live[r.URN] = &holder{identity: s.identityFor(r.URN)}
+		}
+		record(s.live[r.URN], r)
+	}
+	for _, h := range gone {
+		record(h, nil)
+	}
+	return changed
+}
+
+// sort returns the live resources that are not those of the last state, and those of the last
+// state whose URN is gone.
+func (s *step) sort() (differing, left []*state.Resource) {
+	stayed := make([]*holder, 0, len(s.live))
+	arrived := map[state.URN]bool{}
+	var order []*state.Resource
+	for _, r := range s.snapshot.Resources {
+		if r.Delete {
+			s.oldCopies = append(s.oldCopies, r)
+			continue
+		}
+		if r.PendingReplacement || len(r.InitErrors) > 0 {
+			s.troubled = append(s.troubled, r)
+		}
+		h := s.live[r.URN]
+		switch {
+		case h == nil && !arrived[r.URN]:
+			arrived[r.URN] = true
+			order = append(order, r)
+		case h != nil && preferred(h.identity, r, h.next):
+			if h.next == nil {
+				stayed = append(stayed, h)
+			}
+			if h.next = r; r != h.resource {
+				order = append(order, r)
+			}
+		}
+	}
+	for _, r := range order {
+		if h := s.live[r.URN]; h == nil || h.next == r {
+			differing = append(differing, r)
+		}
+	}
+	if len(stayed) < len(s.live) {
+		listed := map[*holder]bool{}
+		for _, r := range s.previous.Resources {
+			if h := s.live[r.URN]; h != nil && h.next == nil && !listed[h] {
+				listed[h] = true
+				left = append(left, h.resource)
+			}
+		}
+	}
+	for _, h := range stayed {
+		h.next = nil
+	}
+	return differing, left
+}
+
+func (s *step) findRenames(differing, left []*state.Resource, update *state.Update) {
+	candidates := identity.Step{Left: slices.Clone(left), From: s.previous.Stack(), To: s.snapshot.Stack(), Counts: update.Counts}
+	for _, r := range differing {
+		h := s.live[r.URN]
+		if h != nil && h.resource.Created == r.Created {
+			continue
+		}
+		candidates.Arrived = append(candidates.Arrived, r)
+		if h != nil {
+			candidates.Left = append(candidates.Left, h.resource)
+		}
+	}
+	s.renames = identity.Renames(candidates)
+}
+
+func (s *step) findNewOldCopies() {
+	if len(s.oldCopies) == 0 {
+		return
+	}
+	count := map[state.URN]int{}
+	for _, r := range s.previous.Resources {
+		if r.Delete {
+			count[s.renames.Apply(r.URN)]--
+		}
+	}
+	s.newOldCopy = map[state.URN]bool{}
+	for _, r := range s.oldCopies {
+		count[r.URN]++
+		s.newOldCopy[r.URN] = count[r.URN] > 0
+	}
+}
+
+func (s *step) identityFor(urn state.URN) *Identity {
+	if known := s.retired[urn]; known != nil {
+		delete(s.retired, urn)
+		return known
+	}
+	s.meta.Identities++
+	return &Identity{Number: s.meta.Identities - 1}
+}
+
+// record writes an event, and what follows from it for the identity and the providers' users.
+func (s *step) record(h *holder, after *state.Resource, event Event) {
+	known, ordinal := h.identity, s.version.Ordinal
+	s.batch.put(eventsBucket, numberKey(known.Number, ordinal), event.encode())
+	s.version.Tally.count(&event)
+	s.unsaved[known] = true
+	known.Events++
+
+	if after == nil {
+		known.Gone = ordinal
+		s.retired[known.URN()] = known
+	} else {
+		known.Gone = Never
+		if len(known.URNs) == 0 || known.URN() != after.URN {
+			known.URNs = append(known.URNs, Since[state.URN]{after.URN, ordinal})
+			s.batch.put(urnsBucket, append(urnPrefix(after.URN), numberKey(known.Number)...), nil)
+		}
+		if last := len(known.IDs) - 1; after.ID != "" && (last < 0 || known.IDs[last].Value != after.ID) {
+			known.IDs = append(known.IDs, Since[string]{after.ID, ordinal})
+		}
+	}
+
+	if was, is := providerID(h.resource), providerID(after); was != is {
+		suffix := numberKey(known.Number, ordinal)
+		if was != "" {
+			s.batch.put(usersBucket, append(usersPrefix(was), suffix...), nil)
+		}
+		if is != "" {
+			s.batch.put(usersBucket, append(usersPrefix(is), suffix...), []byte{1})
+		}
+	}
+}
+
+func providerID(r *state.Resource) string {
+	if r == nil {
+		return ""
+	}
+	_, id := r.Provider.Split()
+	return id
+}
+
+// respelling returns how this version spells a URN or provider reference of the last one.
+// A stack rename also rewrites references to what is not there.
+func (s *step) respelling() func(string) string {
+	from, to := s.previous.Stack(), s.snapshot.Stack()
+	return func(target string) string {
+		if len(s.renames) == 0 {
+			return target
+		}
+		if urn := state.URN(target); from != to && urn.Stack() == from {
+			return string(urn.InStack(to))
+		}
+		return string(s.renames.ApplyToRef(state.ProviderRef(s.renames.Apply(state.URN(target)))))
+	}
+}

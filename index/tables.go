@@ -1,0 +1,269 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Never is the ordinal of something that has not happened.
+const Never = -1
+
+// Version sums up an entry.
+type Version struct {
+	Ordinal      int
+	Key, Label   string
+	Kind, Result string
+	Start, End   int64 // Unix seconds
+	Gap          Gap
+	// AfterGap is set when the entry before this one has no state, so that what changed here may
+	// have changed there.
+	AfterGap    bool
+	Provisional bool
+	// Targeted is set for a run that was limited to some resources, and Refreshing for one that
+	// was given --refresh.
+	Targeted, Refreshing bool
+	// Code identifies the commit and config; it is 0 unless the commit is known and clean.
+	Code uint64
+	// Config identifies the config; it is 0 if there is no update record.
+	Config    uint64
+	Resources int
+	Tally     Tally
+}
+
+// Tally counts the resources of a version by what happened to them. Changed counts real changes,
+// and Respelled those that were only cosmetic.
+type Tally struct {
+	Created   int `json:"created"`
+	Changed   int `json:"changed"`
+	Respelled int `json:"respelled"`
+	Replaced  int `json:"replaced"`
+	Deleted   int `json:"deleted"`
+	Renamed   int `json:"renamed"`
+}
+
+func (t *Tally) fields() []*int {
+	return []*int{&t.Created, &t.Changed, &t.Respelled, &t.Replaced, &t.Deleted, &t.Renamed}
+}
+
+func (v *Version) encode() []byte {
+	var out encoder
+	for _, text := range []string{v.Key, v.Label, v.Kind, v.Result, string(v.Gap)} {
+		out.string(text)
+	}
+	out.int64(v.Start)
+	out.int64(v.End)
+	out.hash(v.Code)
+	out.hash(v.Config)
+	out.int(v.Resources)
+	out.flags(v.AfterGap, v.Provisional, v.Targeted, v.Refreshing)
+	for _, count := range v.Tally.fields() {
+		out.int(*count)
+	}
+	return out
+}
+
+func decodeVersion(key, record []byte) (Version, error) {
+	d := newDecoder(record)
+	v := Version{
+		Ordinal: keyNumber(key, 0), Key: d.string(), Label: d.string(), Kind: d.string(), Result: d.string(),
+		Gap: Gap(d.string()), Start: d.int64(), End: d.int64(), Code: d.hash(), Config: d.hash(), Resources: d.int(),
+	}
+	d.flags(&v.AfterGap, &v.Provisional, &v.Targeted, &v.Refreshing)
+	for _, count := range v.Tally.fields() {
+		*count = d.int()
+	}
+	return v, d.done()
+}
+
+// Identity is one resource through all its names. A resource that is deleted and created again
+// under the same URN keeps its identity.
+type Identity struct {
+	Number int
+	// URNs and IDs are the names and cloud ids that it has had, oldest first.
+	URNs []Since[state.URN]
+	IDs  []Since[string]
+	// Gone is the ordinal at which it left the state for good, or Never.
+	Gone int
+	// Events is the length of its timeline.
+	Events int
+}
+
+// Since is a value and the ordinal from which it held.
+type Since[T ~string] struct {
+	Value   T
+	Ordinal int
+}
+
+// URN returns the resource's last URN.
+func (i *Identity) URN() state.URN { return i.URNs[len(i.URNs)-1].Value }
+
+// URNAt returns the URN as it was spelled at a version.
+func (i *Identity) URNAt(ordinal int) state.URN {
+	for _, name := range slices.Backward(i.URNs) {
+		if name.Ordinal <= ordinal {
+			return name.Value
+		}
+	}
+	return i.URNs[0].Value
+}
+
+func (i *Identity) encode() []byte {
+	var out encoder
+	out.int(i.Gone)
+	out.int(i.Events)
+	encodeSince(&out, i.URNs)
+	encodeSince(&out, i.IDs)
+	return out
+}
+
+func decodeIdentity(key, record []byte) (*Identity, error) {
+	d := newDecoder(record)
+	i := &Identity{Number: keyNumber(key, 0), Gone: d.int(), Events: d.int()}
+	i.URNs, i.IDs = decodeSince[state.URN](&d), decodeSince[string](&d)
+	if len(i.URNs) == 0 {
+		d.fail()
+	}
+	return i, d.done()
+}
+
+func encodeSince[T ~string](out *encoder, list []Since[T]) {
+	out.uint(uint64(len(list)))
+	for _, since := range list {
+		out.string(string(since.Value))
+		out.int(since.Ordinal)
+	}
+}
+
+func decodeSince[T ~string](d *decoder) []Since[T] {
+	list := make([]Since[T], d.count())
+	for i := range list {
+		list[i] = Since[T]{T(d.string()), d.int()}
+	}
+	return list
+}
+
+// Event is what one version did to one resource. A version that only re-encrypts its secrets,
+// reorders its references or moves its source position makes none.
+type Event struct {
+	Identity, Ordinal int
+	// Before and After are rows. Before is 0 for a creation, and After for a deletion.
+	Before, After uint64
+	Replaced      bool
+	Renamed       bool
+	// Modified is set when the resource's modification time moved, and Early when it moved to a
+	// time before the run began: the work of a run that left no entry.
+	Modified, Early bool
+	// Changes is empty for a creation or deletion.
+	Changes []Change
+}
+
+// Created reports whether the resource entered the state.
+func (e *Event) Created() bool { return e.Before == 0 }
+
+// Deleted reports whether the resource left the state.
+func (e *Event) Deleted() bool { return e.After == 0 }
+
+// Touched reports whether nothing that can be read has changed but the modification time.
+func (e *Event) Touched() bool {
+	return e.Modified && !e.Replaced && !slices.ContainsFunc(e.Changes, func(c Change) bool { return !c.Unknown })
+}
+
+// Change is a diff.Change without its values, which the event's rows hold.
+type Change struct {
+	Side           diff.Side
+	Path           string
+	Cosmetic       diff.Labels
+	Unknown        bool
+	Added, Removed bool
+	// Governed marks an output that a refresh changed, and that had agreed with an input.
+	Governed bool
+	// Clock marks an input whose new value holds a time from within the run.
+	Clock bool
+	// Generated marks an input that the provider made up anew for a replacement, such as a name.
+	Generated bool
+	// Old and New are the digests of an input's values.
+	Old, New uint64
+}
+
+// Real reports whether the meaning is known to have changed.
+func (c Change) Real() bool { return c.Cosmetic == 0 && !c.Unknown }
+
+func (e *Event) encode() []byte {
+	var out encoder
+	out.uint(e.Before)
+	out.uint(e.After)
+	out.flags(e.Replaced, e.Renamed, e.Modified, e.Early)
+	out.uint(uint64(len(e.Changes)))
+	for _, c := range e.Changes {
+		out.uint(uint64(c.Side))
+		out.string(c.Path)
+		out.uint(uint64(c.Cosmetic))
+		out.flags(c.Unknown, c.Added, c.Removed, c.Governed, c.Clock, c.Generated)
+		if c.Side == diff.Inputs {
+			out.hash(c.Old)
+			out.hash(c.New)
+		}
+	}
+	return out
+}
+
+func decodeEvent(key, record []byte) (Event, error) {
+	d := newDecoder(record)
+	e := Event{Identity: keyNumber(key, 1), Ordinal: keyNumber(key, 0), Before: d.uint(), After: d.uint()}
+	d.flags(&e.Replaced, &e.Renamed, &e.Modified, &e.Early)
+	e.Changes = make([]Change, d.count())
+	for i := range e.Changes {
+		c := &e.Changes[i]
+		c.Side, c.Path, c.Cosmetic = diff.Side(d.uint()), d.string(), diff.Labels(d.uint())
+		d.flags(&c.Unknown, &c.Added, &c.Removed, &c.Governed, &c.Clock, &c.Generated)
+		if c.Side == diff.Inputs {
+			c.Old, c.New = d.hash(), d.hash()
+		}
+	}
+	return e, d.done()
+}
+
+// Use is a span of versions in which a resource named a provider.
+type Use struct {
+	Identity    int
+	From, Until int // Until is Never while it lasts
+}
+
+// Kinds of unfinished work.
+const (
+	PendingOperation   = "pendingOperation"
+	InitErrors         = "initErrors"
+	PendingReplacement = "pendingReplacement"
+	PendingDelete      = "pendingDelete"
+)
+
+// Episode is a span of versions in which a fault or a piece of unfinished work was in the state.
+type Episode struct {
+	// Kind is one of package integrity's for a fault, and otherwise one of the above.
+	Kind string `json:"kind"`
+	// Instance tells apart episodes of one kind and target: the type of a pending operation,
+	// or the id and creation time of an old copy.
+	Instance string `json:"instance,omitempty"`
+	From     int    `json:"from"`
+	// Until is the first version without it, or Never.
+	Until int `json:"until"`
+	// First and Last are how it stood at its first and last version.
+	First Condition `json:"first"`
+	Last  Condition `json:"last"`
+
+	key []byte
+}
+
+// Condition is how an episode stood at one version.
+type Condition struct {
+	// Target is a fault's target, or the URN of the unfinished resource.
+	Target    string      `json:"target"`
+	Problem   string      `json:"problem,omitempty"`
+	Referrers []state.URN `json:"referrers,omitempty"`
+	ID        string      `json:"id,omitempty"`
+	// SameID is set for an old copy with the type and cloud id of a live resource.
+	SameID   bool     `json:"sameId,omitempty"`
+	Messages []string `json:"messages,omitempty"`
+}

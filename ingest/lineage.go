@@ -1,0 +1,150 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest/internal/diy"
+	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/identity"
+)
+
+// openLineage opens the index file that the listing continues: the one of this name, else one that
+// was renamed or moved, else a new one.
+func (r *run) openLineage(ctx context.Context) error {
+	indexed, err := r.dir.Stacks(ctx)
+	if err != nil {
+		return err
+	}
+	var current *index.Stack
+	for i, stack := range indexed {
+		if stack.Backend != r.Location() || stack.SourceName() != r.name {
+			continue
+		}
+		if stack.Superseded {
+			r.predecessorKey = max(r.predecessorKey, stack.LastKey)
+		} else {
+			current = &indexed[i]
+		}
+	}
+	label := index.Stack{Backend: r.Location(), Name: r.name, Legacy: r.name.Project == "", SourceID: r.listing.ID, Generation: 1}
+	if current != nil {
+		if same, err := r.resume(ctx, *current); same || err != nil {
+			return err
+		}
+		label.Generation, r.predecessorKey = current.Generation+1, max(r.predecessorKey, current.LastKey)
+		current.Superseded = true
+		r.note("this is not the stack that was indexed under this name; the earlier history stays as %s", current)
+	}
+
+	for _, stack := range indexed {
+		if current != nil && stack.ID == current.ID || !r.hasMovedHere(ctx, stack) {
+			continue
+		}
+		if r.writer, err = r.dir.Write(ctx, stack); err != nil {
+			return err
+		}
+		r.note("this continues the history that was indexed as %s in %s", stack, stack.Backend)
+		r.writer.Relabel(func(moved *index.Stack) {
+			if label.Legacy {
+				label.Name.Project = moved.Name.Project
+			}
+			moved.Backend, moved.Name, moved.Legacy = label.Backend, label.Name, label.Legacy
+			moved.Generation, moved.Superseded = label.Generation, false
+		})
+		return nil
+	}
+	r.writer, err = r.dir.Create(ctx, label)
+	return err
+}
+
+// resume opens a lineage, and keeps it open if the listing continues it.
+func (r *run) resume(ctx context.Context, stack index.Stack) (same bool, err error) {
+	if r.writer, err = r.dir.Write(ctx, stack); err != nil {
+		return false, err
+	}
+	if same, err = r.continues(ctx); !same || err != nil {
+		return false, errors.Join(err, r.writer.Close())
+	}
+	return true, nil
+}
+
+func (r *run) continues(ctx context.Context) (bool, error) {
+	entries := r.writer.Entries()
+	if id := r.writer.Stack().SourceID; id != "" && r.listing.ID != "" {
+		return id == r.listing.ID, nil
+	}
+	shared := slices.ContainsFunc(entries, func(e index.Entry) bool { return lists(r.listing, e.Key) })
+	if r.oneLineage || shared || !r.listing.Backups && len(backupsOf(r.listing.Entries, entries)) > 0 {
+		return true, nil
+	}
+	if live := r.listing.Live; live != nil && live.Tag != "" && live.Tag == r.writer.Stack().LiveTag {
+		return true, nil
+	}
+
+	// No key in common: every file was pruned, or the stack was removed and made again.
+	last, err := r.lastState(entries)
+	if last == nil {
+		return true, err
+	}
+	for _, entry := range r.probes() {
+		first, err := fetchState(ctx, entry, new(checkpoint.Scanner))
+		if _, fatal := flawOf(err); fatal != nil {
+			return false, fatal
+		}
+		if first == nil {
+			continue
+		}
+		if len(last.Resources) > 0 {
+			return identity.Continues(last, first), nil
+		}
+		// A destroyed stack is most likely removed next; one that never had entries has just begun.
+		return len(first.Resources) == 0 || r.lastHistoryKey() == r.predecessorKey, nil
+	}
+	return true, nil
+}
+
+// probes returns the states that can show whose history a listing is, the most telling first.
+func (r *run) probes() []source.Entry {
+	var probes []source.Entry
+	if !r.listing.Backups { // backups may be a predecessor's
+		probes = slices.Clone(r.listing.Entries)
+	}
+	if r.listing.Live != nil {
+		probes = append(probes, *r.listing.Live)
+	}
+	return slices.DeleteFunc(probes, func(entry source.Entry) bool { return entry.State == nil })
+}
+
+func lists(listing *source.Listing, key string) bool {
+	_, found := slices.BinarySearchFunc(listing.Entries, key, func(entry source.Entry, key string) int { return strings.Compare(entry.Key, key) })
+	return found
+}
+
+// hasMovedHere reports whether an indexed stack is the listed one under an earlier name or place.
+// A copy is not: while both places have the history, they are two stacks.
+func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
+	if r.listing.ID != "" || stack.SourceID != "" {
+		return stack.SourceID == r.listing.ID && stack.Backend == r.Location()
+	}
+	if r.oneLineage || !lists(r.listing, stack.LastKey) || r.listing.Entries[0].Label != "" {
+		return false
+	}
+	old := r.source
+	if stack.Backend != r.Location() {
+		if !strings.HasPrefix(stack.Backend, "file://") { // hist contacts only the backend that it was given
+			return false
+		}
+		var err error
+		if old, err = diy.Open(ctx, stack.Backend); err != nil {
+			return true
+		}
+		defer old.Close()
+	}
+	listing, err := old.List(ctx, stack.SourceName())
+	return errors.Is(err, source.ErrNoStack) || err == nil && !lists(listing, stack.LastKey)
+}

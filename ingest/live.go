@@ -1,0 +1,179 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/rawjson"
+	"github.com/stackhist/hist/internal/state"
+)
+
+func isLiveKey(key string) bool { return strings.Contains(key, "+") }
+
+// nextLive returns the key and label of a live checkpoint that follows entries.
+func nextLive(entries []index.Entry) index.Entry {
+	last := index.Entry{Label: "0"}
+	if len(entries) > 0 {
+		last = entries[len(entries)-1]
+	}
+	key, count, _ := strings.Cut(last.Key, "+")
+	label, _, _ := strings.Cut(last.Label, "+")
+	n, _ := strconv.Atoi(count) // 0 after a history entry
+	return index.Entry{Key: fmt.Sprintf("%s+%06d", key, n+1), Label: fmt.Sprintf("%s+%d", label, n+1)}
+}
+
+// provisional returns the last entry if it is provisional. No other can be.
+func (r *run) provisional() (index.Entry, bool) {
+	entries := r.writer.Entries()
+	if len(entries) == 0 {
+		return index.Entry{}, false
+	}
+	return entries[len(entries)-1], entries[len(entries)-1].Provisional
+}
+
+// settleProvisional decides about a provisional state when an entry arrives after it. If that
+// entry's run was under way when the state was read, it replaces it. Otherwise the state is all
+// that is left of a killed run.
+func (r *run) settleProvisional(next index.Entry, update *state.Update) error {
+	held, found := r.provisional()
+	if !found || next.Key < held.Key {
+		return nil
+	}
+	if update.Start <= held.ReadAt {
+		r.writer.Withdraw(held.Key)
+		return nil
+	}
+	return r.confirm(held)
+}
+
+func (r *run) confirm(held index.Entry) error {
+	update, snapshot, err := r.writer.Load(held)
+	if err != nil {
+		return err
+	}
+	held.Provisional = false
+	return r.writer.Put(held, update, snapshot)
+}
+
+// fetchLive adds the live checkpoint if no version holds its state. It is not settled if the
+// history grew meanwhile, since the state may then be that of an entry not yet seen.
+func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err error) {
+	entry := r.listing.Live
+	_, hasProvisional := r.provisional()
+	if entry == nil || entry.Tag != "" && entry.Tag == r.writer.Stack().LiveTag && !hasProvisional {
+		return true, nil
+	}
+	if err := r.seed(); err != nil {
+		return false, err
+	}
+	readAt := time.Now().Unix()
+	live, err := fetchState(ctx, *entry, &r.scanner)
+	if err != nil {
+		return true, r.skipLive(*entry, err)
+	}
+	last, err := r.lastState(r.writer.Entries())
+	if err != nil {
+		return false, err
+	}
+	if last == nil || !sameState(last, live) {
+		before := r.listing
+		if r.listing, err = r.source.List(ctx, r.name); err != nil {
+			return false, err
+		}
+		moved := lastKey(r.listing) != lastKey(before)
+		if moved && !lastRound {
+			return false, nil
+		}
+		err = r.addLive(live, entry.Time, readAt, before.Locked || r.listing.Locked || moved)
+	} else if hasProvisional {
+		err = r.reviewProvisional(live)
+	}
+	if err == nil {
+		r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag = entry.Tag })
+	}
+	return true, err
+}
+
+func lastKey(listing *source.Listing) string {
+	if len(listing.Entries) == 0 {
+		return ""
+	}
+	return listing.Entries[len(listing.Entries)-1].Key
+}
+
+// skipLive reports a damaged live checkpoint: as damage the first time, and then as a warning.
+func (r *run) skipLive(entry source.Entry, cause error) error {
+	flaw, err := flawOf(cause)
+	if flaw == "" {
+		return err
+	}
+	mark := "damaged " + entry.Tag
+	if r.writer.Stack().LiveTag == mark {
+		r.warn("the live checkpoint is still damaged: %s", flaw)
+		return nil
+	}
+	r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag = mark })
+	r.result.Damage = append(r.result.Damage, Damage{"live", flaw})
+	return nil
+}
+
+func (r *run) addLive(live *state.Snapshot, written time.Time, readAt int64, locked bool) error {
+	if held, found := r.provisional(); found {
+		if locked { // a later moment of the same run
+			r.writer.Withdraw(held.Key)
+		} else if err := r.confirm(held); err != nil {
+			return err
+		}
+	}
+	entries := r.writer.Entries()
+	e := nextLive(entries)
+	e.ReadAt, e.Provisional = readAt, locked || endsInGap(entries)
+	if locked {
+		r.note("the stack is locked, so %s may be the middle of a running update; that update's entry will replace it", e.Label)
+	}
+	r.result.Added++
+	r.result.Unrecorded = e.Label
+	return r.put(e, undescribed(state.KindUnrecorded, written, live), live)
+}
+
+// endsInGap reports whether the last entry lacks its state, which the live one may well be.
+func endsInGap(entries []index.Entry) bool {
+	return len(entries) > 0 && entries[len(entries)-1].Gap != ""
+}
+
+// reviewProvisional looks again at a provisional state that is still the live one.
+func (r *run) reviewProvisional(live *state.Snapshot) error {
+	held, _ := r.provisional()
+	earlier := r.writer.Entries()[:len(r.writer.Entries())-1]
+	if endsInGap(earlier) {
+		return nil
+	}
+	before, err := r.lastState(earlier)
+	switch {
+	case err != nil:
+		return err
+	case before != nil && sameState(before, live): // a gap was mended
+		r.writer.Withdraw(held.Key)
+	case !r.listing.Locked:
+		return r.confirm(held)
+	}
+	return nil
+}
+
+// sameState reports whether two snapshots hold the same resources and pending operations.
+func sameState(a, b *state.Snapshot) bool {
+	pending := func(s *state.Snapshot) any {
+		operations, _ := state.Decode(rawjson.Member(s.Deployment(), "pending_operations"), nil).([]any)
+		return append([]any{}, operations...)
+	}
+	return reflect.DeepEqual(pending(a), pending(b)) && slices.EqualFunc(a.Resources, b.Resources, func(x, y *state.Resource) bool {
+		return x == y || reflect.DeepEqual(state.Decode(x.AppendJSON(nil), nil), state.Decode(y.AppendJSON(nil), nil))
+	})
+}
