@@ -76,6 +76,12 @@ func (d *eventDigest) add(e event) {
 	if step := e.ResourcePreEvent.Metadata; (step.Op == "replace" || step.Op == "create-replacement") && isURN(step.URN) {
 		d.addReplacement(step)
 	}
+	// A refresh of its own needs no event: its checkpoint shows what it found.
+	if step := e.ResOutputsEvent.Metadata; step.Op == "refresh" && d.update.Kind != state.KindRefresh && isURN(step.URN) {
+		if found, ok := refreshed(step); ok {
+			d.Refreshed = append(d.Refreshed, found)
+		}
+	}
 	if urn := e.ResOpFailedEvent.Metadata.URN; isURN(urn) {
 		d.failed = append(d.failed, urn)
 	}

@@ -61,6 +61,28 @@ func TestFailedUpdateKeepsNoText(t *testing.T) {
 	})
 }
 
+func TestRefreshPhase(t *testing.T) {
+	refresh := func(name, before, after string) string {
+		return fmt.Sprintf(`{"resOutputsEvent":{"metadata":{"op":"refresh","urn":%q,"old":%s,"new":%s}}}`, urn+name, before, after)
+	}
+	both := func(properties string) string { return `{"inputs":` + properties + `,"outputs":` + properties + `}` }
+	secret := func(text string) string {
+		return `{"pw":{"4dabf18193072939515e22adb298388d":"1b47061264138c4ac30d75fd1eb44270","plaintext":"` + text + `"}}`
+	}
+	got := newFixture(t, 0).events(cloudmock.Update{Environment: map[string]string{"pulumi.flag.refresh": "set"}},
+		refresh("drifted", both(`{"size":"a","tags":{"x":"y"}}`), both(`{"size":"planted","tags":{"x":"y","Owner":"planted"}}`)),
+		refresh("gone", both(`{"size":1}`), "null"),
+		refresh("reordered", both(`{"ids":["a","b"]}`), both(`{"ids":["b","a"],"none":[]}`)),
+		refresh("ungoverned", `{"inputs":{"a":1},"outputs":{"a":1,"etag":"x"}}`, `{"inputs":{"a":1},"outputs":{"a":1,"etag":"y"}}`),
+		refresh("secret", both(secret("a")), both(secret("planted"))),
+		refresh("external", `{"external":true}`, "null"),
+		refresh("bare", both(`{"a":1}`), `{}`),
+	)
+	wantEqual(t, *got, state.Events{Refreshed: []state.RefreshEvent{
+		{URN: urn + "drifted", Paths: []string{"size", "tags.Owner"}}, {URN: urn + "gone", Gone: true},
+	}})
+}
+
 func TestMissingEventsOnlyWarn(t *testing.T) {
 	for _, fault := range []cloudmock.Fault{{Status: 403}, {Status: 404}, {Status: 500}, answer(200, `{"events":7}`)} {
 		f := newFixture(t, 0)
