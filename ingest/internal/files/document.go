@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -24,13 +25,17 @@ type document struct {
 
 type checkpoint struct {
 	Stack  string      `json:"stack"`
+	Target string      `json:"target"` // the oldest files' word for it
 	Latest *deployment `json:"latest"`
 }
+
+func (c *checkpoint) name() string { return cmp.Or(c.Stack, c.Target) }
 
 type deployment struct {
 	Manifest struct {
 		Time string `json:"time"`
 	} `json:"manifest"`
+	Time      string `json:"time"` // the oldest files have no manifest
 	Resources []struct {
 		URN  string `json:"urn"`
 		Type string `json:"type"`
@@ -52,20 +57,20 @@ func (doc *document) deployment(text []byte) *deployment {
 		return doc.Deployment
 	case emptyExport.Match(text):
 		return &deployment{}
-	case held == nil && doc.Latest != nil && (doc.Stack != "" || doc.Latest.Manifest.Time != ""):
+	case held == nil && doc.Latest != nil && (doc.name() != "" || !doc.Latest.time().IsZero() || doc.Latest.stack().Stack != ""):
 		held = &doc.checkpoint
-	case held == nil || held.Stack == "" && held.Latest == nil:
+	case held == nil || held.name() == "" && held.Latest == nil:
 		return nil
 	}
 	if held.Latest == nil {
 		held.Latest = &deployment{}
 	}
-	held.Latest.claimedStack = held.Stack
+	held.Latest.claimedStack = held.name()
 	return held.Latest
 }
 
 func (d *deployment) time() time.Time {
-	t, _ := time.Parse(time.RFC3339, d.Manifest.Time)
+	t, _ := time.Parse(time.RFC3339, cmp.Or(d.Manifest.Time, d.Time))
 	return t
 }
 

@@ -53,13 +53,14 @@ func (f *file) inspect() error {
 	}
 	text, err := readText(f.path)
 	var d *deployment
-	if damage, ok := errors.AsType[*source.DamageError](err); ok {
+	switch damage, damaged := errors.AsType[*source.DamageError](err); {
+	case damaged:
 		f.damage = damage.Cause
-	} else if errors.Is(err, source.ErrGone) {
+	case errors.Is(err, source.ErrGone):
 		f.damage = errors.New("it is a broken link, or has just been removed")
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else {
+	default:
 		d, f.json, f.damage = findState(text)
 	}
 	if f.damage != nil {

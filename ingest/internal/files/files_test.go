@@ -124,6 +124,9 @@ func TestOrderAndLastingKeys(t *testing.T) {
 		{[]string{"us-west-2.json", "us-east-1.json", "cli-v3.1.0.json"}, []int{1, 2, 3}, "by manifest time"},
 		{[]string{"before.json", "s.json", "s (2).json", "s (10).json", "after.json"}, []int{1, 1, 1, 1, 1}, "same manifest time"},
 		{[]string{"export-2025-01-05.json", "x.json", "export-20250107T0900.json"}, []int{4, 6, 1}, "the date in their names"},
+		{[]string{"export-30-01-2025.json", "export-02-02-2025.json"}, []int{1, 2}, "by manifest time"},
+		{[]string{"api-v2-before.json", "api-v2-after.json"}, []int{1, 1}, "same manifest time"},
+		{[]string{"z.json", "a.json"}, []int{99, 1}, "no usable manifest time"},
 		{[]string{"dev-3.json", "dev-2.json"}, []int{1, 2}, "by manifest time but not by name"},
 		{[]string{"dev.1700000000000000001.json", "dev-1700000000000000002.checkpoint.json"}, []int{2, 1}, "by the time stamp"},
 	} {
@@ -219,6 +222,11 @@ func TestHistoryPairs(t *testing.T) {
 	if update, err := entries[0].Update(t.Context()); err != nil || update.Kind != "refresh" {
 		t.Errorf("update %+v, %v", update, err)
 	}
+}
+
+func TestCheckpointsWithoutEnvelopeOrManifest(t *testing.T) {
+	const form = `{"target":"dev","latest":{"time":"2017-11-0%dT10:00:00-08:00","resources":[{"urn":"urn:pulumi:dev::shop::a:b:C::d"}]}}`
+	wantNames(t, dev(t, map[string]string{"b.json": fmt.Sprintf(form, 1), "a.json": fmt.Sprintf(form, 2)}), "b.json", "a.json")
 }
 
 func TestRefusals(t *testing.T) {

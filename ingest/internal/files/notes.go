@@ -65,7 +65,11 @@ var doubts = []struct {
 		"%s comes before %s by name but has the later manifest time, as when an old state is imported; if that is wrong, rename them",
 	},
 	{
-		func(a, b *file) bool { return byTime(a, b) && a.written.Equal(b.written) },
+		func(a, b *file) bool { return byTime(a, b) && a.written.IsZero() && a.name.date.IsZero() },
+		"%s has no usable manifest time, so its place before %s is a guess; " + howToOrder,
+	},
+	{
+		func(a, b *file) bool { return byTime(a, b) && !a.written.IsZero() && a.written.Equal(b.written) },
 		"%s and %s have the same manifest time, as after a state edit, so their order is a guess from their names; " + howToOrder,
 	},
 	{
@@ -75,7 +79,7 @@ var doubts = []struct {
 }
 
 func byTime(a, b *file) bool {
-	return a.name.stamp == 0 && b.name.stamp == 0 && !a.name.numbered && !b.name.numbered &&
+	return a.name.stamp == 0 && b.name.stamp == 0 && a.name.numbered == b.name.numbered && a.name.number == b.name.number &&
 		(a.name.date.IsZero() || b.name.date.IsZero())
 }
 

@@ -28,9 +28,9 @@ var (
 	stampedName = regexp.MustCompile(`[-.](\d{19})(?:\.checkpoint|\.history)?$`)
 	extension   = regexp.MustCompile(`\.(?:json|txt|gz|zst)\b`)
 	dateInName  = regexp.MustCompile(`(?:^|\D)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_.t ]?(\d\d)[-_.:]?(\d\d)(?:[-_.:]?(\d\d))?)?(?:\D|$)`)
-	// A dotted number is a release, and a plain trailing one may be a region or a ticket.
+	// A run of numbers is a release or a date, and a plain trailing one may be a region or a ticket.
 	versionInName = []*regexp.Regexp{
-		regexp.MustCompile(`(?:^|[^a-z0-9])(?:v|ver|version|rev|update|export|checkpoint)[-_ .=]?(\d{1,7})(?:$|[-_ ]|\.\D)`),
+		regexp.MustCompile(`(?:^|[^a-z0-9])(?:v|ver|version|rev|update|export|checkpoint)[-_ .=]?(\d{1,7})(?:$|[-_ .]\D)`),
 		regexp.MustCompile(`^(\d{1,7})(?:$|[-_ .]\D)`),
 		regexp.MustCompile(`[a-z][-_ .]?(0\d{1,6})$`),
 	}
