@@ -56,12 +56,10 @@ var _ source.Source = (*Source)(nil)
 
 // Open checks the options. It sends no request.
 func Open(_ context.Context, options Options) (*Source, error) {
-	base, err := url.Parse(options.URL)
-	if err != nil || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" {
-		return nil, fmt.Errorf("backend %q is not a Pulumi Cloud address\nit should look like https://api.pulumi.com",
-			redact.URL(options.URL))
+	base, err := parseURL(options.URL)
+	if err != nil {
+		return nil, err
 	}
-	base = canonical(base)
 	options.Token = strings.TrimSpace(options.Token)
 	if options.Token == "" {
 		return nil, fmt.Errorf("no access token for %s\nrun `pulumi login %[1]s`, or set PULUMI_ACCESS_TOKEN", base)
@@ -78,6 +76,28 @@ func Open(_ context.Context, options Options) (*Source, error) {
 		inFlight: make(chan struct{}, parallelism),
 		warned:   map[string]bool{},
 	}, nil
+}
+
+// Handles reports whether text has the scheme of a Pulumi Cloud URL.
+func Handles(text string) bool {
+	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
+}
+
+// Location returns what the source of a URL would call itself.
+func Location(text string) (string, error) {
+	base, err := parseURL(text)
+	if err != nil {
+		return "", err
+	}
+	return base.String(), nil
+}
+
+func parseURL(text string) (*url.URL, error) {
+	base, err := url.Parse(text)
+	if err != nil || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("backend %q is not a Pulumi Cloud address\nit should look like https://api.pulumi.com", redact.URL(text))
+	}
+	return canonical(base), nil
 }
 
 // canonical returns the one spelling of a backend's URL, without credentials.

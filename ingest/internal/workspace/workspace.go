@@ -18,8 +18,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// DefaultBackend is what Pulumi falls back on.
-const DefaultBackend = "https://api.pulumi.com"
+// Default is the backend that Pulumi falls back on.
+var Default = Setting{"https://api.pulumi.com", "Pulumi's default"}
 
 // Setting is a value, empty if unset, and where it came from: a phrase to follow "from".
 type Setting struct{ Value, From string }
@@ -81,6 +81,9 @@ func findProjectFile(dir string) string {
 // It may ask the operating system's keyring.
 func (w *Workspace) Backend() (Setting, error) { return w.backend(true) }
 
+// BackendWithoutKeyring is like Backend, but fails where that would ask the keyring.
+func (w *Workspace) BackendWithoutKeyring() (Setting, error) { return w.backend(false) }
+
 func (w *Workspace) backend(useKeyring bool) (Setting, error) {
 	if url := fromEnv("PULUMI_BACKEND_URL"); url.Value != "" {
 		return url, nil
@@ -101,7 +104,7 @@ func (w *Workspace) backend(useKeyring bool) (Setting, error) {
 	if url := fromEnv("PULUMI_API"); url.Value != "" {
 		return url, nil
 	}
-	return Setting{DefaultBackend, "Pulumi's default"}, nil
+	return Default, nil
 }
 
 // Stack returns the stack selected for a backend, as stack, org/stack or org/project/stack.

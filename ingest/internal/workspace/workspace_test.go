@@ -61,7 +61,7 @@ func (m machine) wantBackend(value, from string) {
 
 func TestBackendPrecedence(t *testing.T) {
 	m := newMachine(t)
-	m.wantBackend(DefaultBackend, "default")
+	m.wantBackend(Default.Value, "default")
 	if entries, _ := os.ReadDir(m.root); len(entries) > 0 {
 		t.Errorf("looking created %v", entries)
 	}
