@@ -62,7 +62,10 @@ func (d Dir) waitingFor(name string) func() {
 }
 
 // Stacks lists the indexed stacks by name.
-func (d Dir) Stacks(ctx context.Context) ([]Stack, error) {
+func (d Dir) Stacks(ctx context.Context) ([]Stack, error) { return d.StacksGiven(ctx, nil) }
+
+// StacksGiven is like Stacks, but takes the labels in known, by Path, instead of reading them.
+func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, error) {
 	files, err := os.ReadDir(d.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the index folder: %w\nname another with --index or HIST_INDEX", err)
@@ -78,7 +81,10 @@ func (d Dir) Stacks(ctx context.Context) ([]Stack, error) {
 			continue
 		}
 		path := filepath.Join(d.Path, file.Name())
-		stack, ok := readLabel(path)
+		stack, ok := known[path]
+		if !ok {
+			stack, ok = readLabel(path)
+		}
 		if !ok {
 			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, true)
 			if err != nil {

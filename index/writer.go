@@ -111,9 +111,9 @@ func (w *Writer) Put(e Entry, update *state.Update, snapshot *state.Snapshot) er
 	})
 }
 
-// Withdraw removes a provisional entry, in the same commit as the next change.
+// Withdraw removes a provisional entry or a gap, in the same commit as the next change.
 func (w *Writer) Withdraw(key string) {
-	if at, found := w.find(key); found && w.entries[at].Provisional {
+	if at, found := w.find(key); found && (w.entries[at].Provisional || w.entries[at].Gap != "") {
 		w.entries = slices.Delete(w.entries, at, at+1)
 		w.batch.delete(entriesBucket, []byte(key))
 		w.batch.delete(statesBucket, []byte(key))
