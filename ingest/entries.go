@@ -42,14 +42,23 @@ func (r *run) plan() []job {
 	}
 
 	var jobs []job
+	newest := r.writer.Stack().LastKey
 	for i, entry := range listed {
 		j := job{Entry: entry, skip: r.Last > 0 && i < len(listed)-r.Last}
+		if entry.Mends != "" {
+			entry.Label = known[entry.Mends].Label
+		}
 		if j.known, j.indexed = known[entry.Key]; !j.indexed {
 			j.known = index.Entry{Key: entry.Key, Label: entry.Label}
 			if entry.Label == "" {
 				lastNumber++
 				j.known.Label = strconv.Itoa(lastNumber)
 			}
+			if entry.Key < newest {
+				r.late = append(r.late, j.known.Label)
+			}
+		} else if entry.Mends != "" {
+			r.writer.Withdraw(entry.Mends)
 		}
 		incomplete := j.known.Gap != "" && entry.State != nil || !j.known.Described && entry.Update != nil
 		if !j.indexed || incomplete && !j.skip {
@@ -168,6 +177,9 @@ func (r *run) store(j job, got fetched) error {
 	}
 	if gained {
 		r.result.Added++
+	}
+	if j.Mends != "" {
+		r.writer.Withdraw(j.Mends)
 	}
 	if err := r.settleProvisional(e, update); err != nil {
 		return err

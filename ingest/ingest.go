@@ -3,11 +3,13 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest/internal/cloud"
+	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/state"
@@ -18,6 +20,8 @@ type Options struct {
 	// Last, if positive, limits the fetching to that many of the newest versions. The others keep
 	// their numbers, and a later ingest fills them in.
 	Last int
+	// Decrypt records which secrets are equal, with the keys that Pulumi would use. No plaintext is stored.
+	Decrypt bool
 	// Progress, if set, is called as versions arrive.
 	Progress func(done, total int)
 }
@@ -27,6 +31,8 @@ type Result struct {
 	Stack index.Stack
 	// Added counts the states that are new to the index, mended ones included.
 	Added int
+	// Decrypted counts the versions whose secrets were compared in this ingest.
+	Decrypted int
 	// Unrecorded is the label of the live checkpoint, if it was added as a version of its own.
 	Unrecorded string
 	// Damage lists the files that were found unusable for the first time.
@@ -37,6 +43,7 @@ type Result struct {
 
 // Damage is a file that was skipped.
 type Damage struct {
+	// Version is "live" for the live checkpoint, and empty for a file that belongs to no stack.
 	Version string `json:"version"`
 	Problem string `json:"problem"`
 }
@@ -45,13 +52,15 @@ type Damage struct {
 type run struct {
 	*Backend
 	Options
-	dir     index.Dir
+	*catalog
 	name    StackName
 	listing *source.Listing
 	writer  *index.Writer
 	result  Result
 	// predecessorKey is the last key of an earlier stack of this name, whose backups outlive it.
 	predecessorKey string
+	// late lists the new versions that go before one that was indexed.
+	late []string
 
 	scanner checkpoint.Scanner
 	seeded  bool
@@ -61,18 +70,29 @@ type run struct {
 }
 
 // Ingest brings one stack's index up to date. After an error the index keeps what was fetched,
-// and the next ingest goes on from there.
+// and the next ingest goes on from there; the result then says how far it came, or is nil.
 func (b *Backend) Ingest(ctx context.Context, dir index.Dir, name StackName, options Options) (*Result, error) {
-	release, err := dir.Claim(ctx, b.Location(), name)
+	return b.ingest(ctx, &catalog{dir: dir}, name, options)
+}
+
+func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, options Options) (*Result, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	release, err := labels.dir.Claim(ctx, b.Location(), name)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	r := &run{Backend: b, Options: options, dir: dir, name: name}
-	if r.listing, err = b.source.List(ctx, name); err != nil {
+	r := &run{Backend: b, Options: options, catalog: labels, name: name}
+	indexed, err := labels.stacks(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.openLineage(ctx); err != nil {
+	if r.listing, err = r.list(ctx, indexed); err != nil {
+		return nil, err
+	}
+	if err := r.openLineage(ctx, indexed); err != nil {
 		return nil, err
 	}
 	err = r.update(ctx)
@@ -80,16 +100,54 @@ func (b *Backend) Ingest(ctx context.Context, dir index.Dir, name StackName, opt
 		err = finishing
 	}
 	r.result.Stack = r.writer.Stack()
-	if err := errors.Join(err, r.writer.Close()); err != nil {
-		return nil, err
+	labels.forget(r.result.Stack)
+	return &r.result, errors.Join(err, r.writer.Close())
+}
+
+// list spares Pulumi Cloud the pages of the updates that the index has.
+func (r *run) list(ctx context.Context, indexed []index.Stack) (*source.Listing, error) {
+	if r.cloud == nil {
+		return r.source.List(ctx, r.name)
 	}
-	return &r.result, nil
+	return r.cloud.ListBeyond(ctx, r.name, func(id string) (held cloud.Held, err error) {
+		at := slices.IndexFunc(indexed, func(stack index.Stack) bool { return stack.SourceID == id && stack.Backend == r.Location() })
+		if at < 0 {
+			return held, nil
+		}
+		writer, err := r.dir.Write(ctx, indexed[at])
+		if err != nil {
+			return held, err
+		}
+		for i, e := range writer.Entries() {
+			if e.Label != strconv.Itoa(i+1) || !e.Described || e.Gap != "" && e.Gap != index.Pruned {
+				break
+			}
+			if held.Tried++; e.Gap == "" && held.Whole == i {
+				held.Whole++
+			}
+		}
+		return held, writer.Close()
+	})
 }
 
 // maxRounds bounds how often a stack is listed again because it moved on while it was read.
 const maxRounds = 3
 
 func (r *run) update(ctx context.Context) error {
+	if r.Decrypt {
+		r.writer.ExpectClassify()
+	}
+	if r.isFiles() {
+		var known, damaged []string
+		for _, e := range r.writer.Entries() {
+			known = append(known, e.Key)
+			if e.Gap == index.Damaged {
+				damaged = append(damaged, e.Key)
+			}
+		}
+		files.Settle(r.listing, known)
+		files.FindMended(r.listing, known, damaged)
+	}
 	for round := 1; ; round++ {
 		if err := r.fetchEntries(ctx); err != nil {
 			return err
@@ -103,8 +161,18 @@ func (r *run) update(ctx context.Context) error {
 		}
 	}
 	r.result.Notes = append(r.result.Notes, r.listing.Notes...)
+	r.result.Warnings = append(r.result.Warnings, r.listing.Warnings...)
+	for _, damage := range r.listing.Strays {
+		r.result.Damage = append(r.result.Damage, Damage{Problem: damage.Error()})
+	}
 	r.warnOfGaps()
 	r.writer.Relabel(func(stack *index.Stack) { stack.IngestedAt = time.Now().UTC() })
+	if r.Decrypt {
+		return r.compareSecrets(ctx)
+	}
+	if r.writer.Decrypted() && r.result.Added > 0 {
+		r.note("the secrets of the new versions were not compared, as earlier ones were; `hist ingest --decrypt` does that")
+	}
 	return nil
 }
 
@@ -151,54 +219,4 @@ func (r *run) seed() error {
 		r.scanner.Seed(last)
 	}
 	return err
-}
-
-func (r *run) warnOfGaps() {
-	var pruned, unfetched, undescribed []string
-	for _, e := range r.writer.Entries() {
-		switch {
-		case e.Flaw != "":
-			if !slices.ContainsFunc(r.result.Damage, func(d Damage) bool { return d.Version == e.Label }) {
-				r.warn("version %s is still damaged: %s", e.Label, e.Flaw)
-			}
-		case e.Gap == index.Pruned:
-			pruned = append(pruned, e.Label)
-		case e.Gap == index.NotFetched:
-			unfetched = append(unfetched, e.Label)
-		case !e.Described && !e.Backup && !isLiveKey(e.Key) && !r.oneLineage:
-			undescribed = append(undescribed, e.Label)
-		}
-	}
-	if len(pruned) > 0 {
-		r.warn("the backend has no checkpoint for %s", listVersions(pruned))
-	}
-	if len(undescribed) > 0 {
-		r.warn("the backend has no history file for %s, so kind, author and commit are unknown there", listVersions(undescribed))
-	}
-	if len(unfetched) > 0 {
-		r.warn("--last left out %s; an ingest without it fills in the rest", listVersions(unfetched))
-	}
-}
-
-func (r *run) warn(format string, args ...any) {
-	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *run) note(format string, args ...any) {
-	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
-}
-
-func listVersions(labels []string) string {
-	switch n := len(labels); {
-	case n == 1:
-		return "version " + labels[0]
-	case n <= 5:
-		text := "versions " + labels[0]
-		for _, label := range labels[1 : n-1] {
-			text += ", " + label
-		}
-		return text + " and " + labels[n-1]
-	default:
-		return fmt.Sprintf("%d versions from %s to %s", n, labels[0], labels[n-1])
-	}
 }

@@ -15,11 +15,7 @@ import (
 
 // openLineage opens the index file that the listing continues: the one of this name, else one that
 // was renamed or moved, else a new one.
-func (r *run) openLineage(ctx context.Context) error {
-	indexed, err := r.dir.Stacks(ctx)
-	if err != nil {
-		return err
-	}
+func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error) {
 	var current *index.Stack
 	for i, stack := range indexed {
 		if stack.Backend != r.Location() || stack.SourceName() != r.name {
@@ -67,7 +63,13 @@ func (r *run) resume(ctx context.Context, stack index.Stack) (same bool, err err
 	if r.writer, err = r.dir.Write(ctx, stack); err != nil {
 		return false, err
 	}
-	if same, err = r.continues(ctx); !same || err != nil {
+	same, err = r.continues(ctx)
+	if r.isFiles() && !same && err == nil {
+		r.warn("these files and the indexed versions of %s look like separate deployments, so their differences are not updates; "+
+			"to keep them apart, use `hist forget` and then --stack", stack)
+		same = true
+	}
+	if !same || err != nil {
 		return false, errors.Join(err, r.writer.Close())
 	}
 	return true, nil
@@ -79,7 +81,7 @@ func (r *run) continues(ctx context.Context) (bool, error) {
 		return id == r.listing.ID, nil
 	}
 	shared := slices.ContainsFunc(entries, func(e index.Entry) bool { return lists(r.listing, e.Key) })
-	if r.oneLineage || shared || !r.listing.Backups && len(backupsOf(r.listing.Entries, entries)) > 0 {
+	if shared || !r.listing.Backups && len(backupsOf(r.listing.Entries, entries)) > 0 {
 		return true, nil
 	}
 	if live := r.listing.Live; live != nil && live.Tag != "" && live.Tag == r.writer.Stack().LiveTag {
@@ -96,14 +98,14 @@ func (r *run) continues(ctx context.Context) (bool, error) {
 		if _, fatal := flawOf(err); fatal != nil {
 			return false, fatal
 		}
-		if first == nil {
+		if first == nil || len(first.Resources) == 0 && (len(last.Resources) == 0 || r.isFiles()) {
 			continue
 		}
 		if len(last.Resources) > 0 {
 			return identity.Continues(last, first), nil
 		}
 		// A destroyed stack is most likely removed next; one that never had entries has just begun.
-		return len(first.Resources) == 0 || r.lastHistoryKey() == r.predecessorKey, nil
+		return r.isFiles() || r.lastHistoryKey() == r.predecessorKey, nil
 	}
 	return true, nil
 }
@@ -131,7 +133,7 @@ func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
 	if r.listing.ID != "" || stack.SourceID != "" {
 		return stack.SourceID == r.listing.ID && stack.Backend == r.Location()
 	}
-	if r.oneLineage || !lists(r.listing, stack.LastKey) || r.listing.Entries[0].Label != "" {
+	if r.isFiles() || !lists(r.listing, stack.LastKey) || r.listing.Entries[0].Label != "" {
 		return false
 	}
 	old := r.source

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -75,7 +76,13 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 	}
 	readAt := time.Now().Unix()
 	live, err := fetchState(ctx, *entry, &r.scanner)
-	if err != nil {
+	if errors.Is(err, source.ErrGone) {
+		if lastRound {
+			r.warn("the live checkpoint kept changing and was left out; ingest again when the running update has ended")
+			return true, nil
+		}
+		return false, r.listAgain(ctx)
+	} else if err != nil {
 		return true, r.skipLive(*entry, err)
 	}
 	last, err := r.lastState(r.writer.Entries())
@@ -84,7 +91,7 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 	}
 	if last == nil || !sameState(last, live) {
 		before := r.listing
-		if r.listing, err = r.source.List(ctx, r.name); err != nil {
+		if err := r.listAgain(ctx); err != nil {
 			return false, err
 		}
 		moved := lastKey(r.listing) != lastKey(before)
@@ -99,6 +106,17 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 		r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag = entry.Tag })
 	}
 	return true, err
+}
+
+// listAgain renews the listing of a stack that may have moved on.
+func (r *run) listAgain(ctx context.Context) error {
+	listing, err := r.source.List(ctx, r.name)
+	if errors.Is(err, source.ErrNoStack) || err == nil && !r.listing.Backups && lastKey(r.listing) != "" && !lists(listing, lastKey(r.listing)) {
+		return fmt.Errorf("stack %s was removed or renamed while it was being read\nwhat was fetched is kept; ingest again", r.name)
+	} else if err == nil {
+		r.listing = listing
+	}
+	return err
 }
 
 func lastKey(listing *source.Listing) string {

@@ -1,6 +1,7 @@
 package cloudmock
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -35,7 +36,7 @@ func TestLoadServesBothLayouts(t *testing.T) {
 		"shop/prod/export/1":  `{"version":3,"deployment":{"resources":`,
 		"shop/prod/export/2":  `"code":404`,
 	} {
-		request, response := httptest.NewRequest("GET", "/api/stacks/acme/"+path, nil), httptest.NewRecorder()
+		request, response := httptest.NewRequest(http.MethodGet, "/api/stacks/acme/"+path, nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "token "+Token)
 		server.ServeHTTP(response, request)
 		if !strings.Contains(response.Body.String(), want) {

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackhist/hist/ingest/internal/source"
@@ -38,23 +38,42 @@ type history struct {
 	source *Source
 	stack  state.StackName
 	newest int
+	// held is the version up to which nothing need be listed.
+	held int
 
 	mu       sync.Mutex
 	versions map[int]*version
-	// dict is one record. The others repeat most of its config and environment, and shrink against it.
-	dict *s2.Dict
+	// sample is one record. The others repeat most of its config and environment, and shrink against it.
+	sample []byte
+	packer *zstd.Encoder
 }
 
 // List returns the finished updates of a stack.
 func (s *Source) List(ctx context.Context, stack state.StackName) (*source.Listing, error) {
-	if stack.Org == "" || stack.Project == "" || stack.Stack == "" {
-		return nil, fmt.Errorf("stack %q needs an organisation and a project on Pulumi Cloud\nname it as org/project/stack", stack)
-	}
+	return s.ListBeyond(ctx, stack, func(string) (Held, error) { return Held{}, nil })
+}
+
+// Held says how much of a history the caller has. It has every version up to Whole, and knows
+// that the others up to Tried had no export.
+type Held struct{ Whole, Tried int }
+
+// ListBeyond is like List, but may leave out what the caller holds of the stack with a given id.
+// Missing exports are offered again only when the stack has moved on.
+func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf func(id string) (Held, error)) (*source.Listing, error) {
 	before, err := s.stackInfo(ctx, stack)
 	if err != nil {
 		return nil, err
 	}
-	h := &history{source: s, stack: stack, versions: map[int]*version{}}
+	var held Held
+	if before.ID != "" {
+		if held, err = heldOf(before.ID); err != nil {
+			return nil, err
+		}
+	}
+	if held.Tried > 0 && held.Tried == before.Version && before.CurrentOperation == nil {
+		return &source.Listing{ID: before.ID}, nil
+	}
+	h := &history{source: s, stack: stack, held: held.Whole, versions: map[int]*version{}}
 	missing, err := h.gather(ctx)
 	if err != nil {
 		return nil, err
@@ -68,6 +87,9 @@ func (s *Source) List(ctx context.Context, stack state.StackName) (*source.Listi
 	}
 
 	listing := &source.Listing{ID: after.ID, Locked: after.CurrentOperation != nil}
+	if first := h.versions[1]; listing.ID == "" && first != nil {
+		listing.ID = first.id // version numbers alone cannot tell a namesake apart
+	}
 	for _, number := range slices.Sorted(maps.Keys(h.versions)) {
 		v := h.versions[number]
 		if v.unfinished(before) || v.unfinished(after) {
@@ -85,13 +107,36 @@ func (s *Source) List(ctx context.Context, stack state.StackName) (*source.Listi
 		})
 	}
 	if missing > 0 {
-		listing.Notes = append(listing.Notes, fmt.Sprintf("the backend does not show %d of the updates that it counts", missing))
+		listing.Warnings = append(listing.Warnings, fmt.Sprintf("the backend does not show %d of the updates that it counts", missing))
 	}
 	return listing, nil
 }
 
+// Check returns an error that wraps source.ErrNoStack unless the token can read such a stack.
+func (s *Source) Check(ctx context.Context, stack state.StackName) error {
+	_, err := s.stackInfo(ctx, stack)
+	return err
+}
+
+// Export returns a stack's present state, and whether an update ran while it was read.
+func (s *Source) Export(ctx context.Context, stack state.StackName) (export []byte, running bool, err error) {
+	before, err := s.stackInfo(ctx, stack)
+	if err != nil {
+		return nil, false, err
+	}
+	var buf bytes.Buffer
+	if err := s.fetch(ctx, stackPath(stack)+"/export", nil, &buf); err != nil {
+		return nil, false, err
+	}
+	after, err := s.stackInfo(ctx, stack)
+	return buf.Bytes(), before.CurrentOperation != nil || after.CurrentOperation != nil || after.Version != before.Version, err
+}
+
 func (s *Source) stackInfo(ctx context.Context, stack state.StackName) (stackInfo, error) {
 	var info stackInfo
+	if stack.Org == "" || stack.Project == "" || stack.Stack == "" {
+		return info, fmt.Errorf("stack %q needs an organisation and a project on Pulumi Cloud\nname it as org/project/stack", stack)
+	}
 	err := s.get(ctx, stackPath(stack), &info)
 	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.status == http.StatusNotFound && refusal.fromAPI {
 		err = fmt.Errorf("%w: %s in %s\ncheck the name with `pulumi stack ls --all`; a stack that the token cannot read looks the same",
@@ -111,6 +156,7 @@ func (h *history) gather(ctx context.Context) (missing int, err error) {
 	if total <= 0 || total > h.newest {
 		total = h.newest
 	}
+	total = min(total, h.newest-h.held)
 
 	// The server may have a smaller limit than was asked for: its first page shows which.
 	var pages []int
@@ -121,18 +167,28 @@ func (h *history) gather(ctx context.Context) (missing int, err error) {
 		_, _, err := h.readPage(ctx, page, size)
 		return err
 	})
-	if err != nil || len(h.versions) >= total {
+	if err != nil || h.wanted() >= total {
 		return 0, err
 	}
 
 	var skipped []int
-	for number := h.newest; number > 0; number-- {
+	for number := h.newest; number > h.held; number-- {
 		if h.versions[number] == nil {
 			skipped = append(skipped, number)
 		}
 	}
 	err = forEach(ctx, skipped, h.readOne)
-	return max(0, total-len(h.versions)), err
+	return max(0, total-h.wanted()), err
+}
+
+// wanted counts the versions found that the caller does not hold.
+func (h *history) wanted() (n int) {
+	for number := range h.versions {
+		if number > h.held {
+			n++
+		}
+	}
+	return n
 }
 
 func forEach(ctx context.Context, numbers []int, do func(context.Context, int) error) error {
@@ -196,10 +252,15 @@ func (h *history) add(raw []byte) error {
 	if h.newest > 0 && v.number > h.newest {
 		return nil
 	}
-	if h.dict == nil {
-		h.dict = s2.MakeDict(append(make([]byte, s2.MinDictSize), raw...), nil)
+	if h.packer == nil {
+		h.sample = bytes.Clone(raw)
+		h.packer, err = zstd.NewWriter(nil, zstd.WithEncoderDictRaw(1, h.sample), zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		if err != nil {
+			return err
+		}
 	}
-	v.packed = bytes.Clone(h.dict.Encode(nil, raw))
+	v.packed = bytes.Clone(h.packer.EncodeAll(raw, nil))
 	h.versions[v.number] = v
 	return nil
 }

@@ -171,7 +171,7 @@ func TestServerThatIgnoresOutputType(t *testing.T) {
 	}})
 	listing := f.list()
 	wantEqual(t, must(listing.Entries[1].Update(t.Context())).Kind, "refresh")
-	wantEqual(t, listing.Notes, []string{"the backend does not show 1 of the updates that it counts"})
+	wantEqual(t, listing.Warnings, []string{"the backend does not show 1 of the updates that it counts"})
 }
 
 func TestRunningUpdateIsLeftOut(t *testing.T) {

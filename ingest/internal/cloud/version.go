@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -37,7 +39,12 @@ func (v *version) unfinished(stack stackInfo) bool {
 }
 
 func (v *version) update(ctx context.Context) (*state.Update, error) {
-	raw, err := v.dict.Decode(nil, v.packed)
+	unpacker, err := zstd.NewReader(nil, zstd.WithDecoderDictRaw(1, v.sample), zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	defer unpacker.Close()
+	raw, err := unpacker.DecodeAll(v.packed, nil)
 	if err != nil {
 		return nil, err
 	}

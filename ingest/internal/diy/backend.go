@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -28,8 +30,11 @@ func (b *backend) checkIsBackend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(objects, func(o object) bool { return o.name == metaFile }) {
+		return b.checkLayout(ctx)
+	}
 	if slices.ContainsFunc(objects, func(o object) bool {
-		return slices.Contains([]string{"meta.yaml", "stacks", "history", "backups"}, o.name)
+		return slices.Contains([]string{"stacks", "history", "backups"}, o.name)
 	}) {
 		return nil
 	}
@@ -40,6 +45,18 @@ func (b *backend) checkIsBackend(ctx context.Context) error {
 	}
 	return fmt.Errorf("%s is not a Pulumi backend: looked for stacks, history and backups in %s\n%s",
 		b.Location(), b.store.describe(rootDir), hint)
+}
+
+// checkLayout refuses a layout from the future, in which the folders that hist knows may be stale.
+// A meta.yaml that cannot be used is no reason to leave a history unread.
+func (b *backend) checkLayout(ctx context.Context) error {
+	var text bytes.Buffer
+	var meta struct{ Version int }
+	if b.store.read(ctx, rootDir+metaFile, &text) == nil && yaml.Unmarshal(text.Bytes(), &meta) == nil && meta.Version > newestLayout {
+		return fmt.Errorf("%s has layout version %d, and this hist reads up to %d\nupgrade hist, or save exports and use --from",
+			b.Location(), meta.Version, newestLayout)
+	}
+	return ctx.Err()
 }
 
 func (b *backend) List(ctx context.Context, name state.StackName) (*source.Listing, error) {

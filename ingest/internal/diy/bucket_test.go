@@ -4,16 +4,28 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stackhist/hist/ingest/internal/bucketmock"
 )
 
-func eachBucket(t *testing.T, test func(t *testing.T, fake *fakeBucket)) {
+const plantedSecret = bucketmock.Secret
+
+func serve(t *testing.T, scheme string, handler http.Handler) (string, *httptest.Server) {
+	pause := firstPause
+	firstPause = time.Millisecond
+	t.Cleanup(func() { firstPause = pause })
+	return bucketmock.Serve(t, scheme, handler)
+}
+
+func eachBucket(t *testing.T, test func(t *testing.T, fake *bucketmock.Bucket)) {
 	t.Helper()
 	for _, scheme := range []string{"s3", "gs", "azblob"} {
-		t.Run(scheme, func(t *testing.T) { test(t, &fakeBucket{t: t, scheme: scheme, files: sampleBackend()}) })
+		t.Run(scheme, func(t *testing.T) { test(t, &bucketmock.Bucket{T: t, Scheme: scheme, Files: sampleBackend()}) })
 	}
 }
 
@@ -26,21 +38,22 @@ func wantSafeError(t *testing.T, err error, want string) {
 }
 
 func TestBuckets(t *testing.T) {
-	eachBucket(t, func(t *testing.T, fake *fakeBucket) {
-		url, _ := serve(t, fake.scheme, fake)
+	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
+		url, _ := serve(t, fake.Scheme, fake)
 		src := open(t, url)
+		fake.Downloads.Store(0) // meta.yaml
 		before := list(t, src, "shop", "eu-1.prod").Live.Tag
-		fake.files[".pulumi/stacks/shop/eu-1.prod.json"] = "longer"
-		if list(t, src, "shop", "eu-1.prod").Live.Tag == before || fake.downloads.Load() != 0 {
+		fake.Files[".pulumi/stacks/shop/eu-1.prod.json"] = "longer"
+		if list(t, src, "shop", "eu-1.prod").Live.Tag == before || fake.Downloads.Load() != 0 {
 			t.Error("a listing alone must show that the live file changed")
 		}
-		fake.files = sampleBackend()
+		fake.Files = sampleBackend()
 		checkSampleBackend(t, url)
 	})
 }
 
 func TestBucketRefusals(t *testing.T) {
-	eachBucket(t, func(t *testing.T, fake *fakeBucket) {
+	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
 		for _, test := range []struct {
 			status           int
 			code, only, want string
@@ -55,10 +68,10 @@ func TestBucketRefusals(t *testing.T) {
 			{301, "PermanentRedirect", "s3", "region=eu-west-1"},
 			{403, "AuthenticationFailed", "azblob", "wrong or have expired"},
 		} {
-			if test.only != "" && test.only != fake.scheme {
+			if test.only != "" && test.only != fake.Scheme {
 				continue
 			}
-			url, _ := serve(t, fake.scheme, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			url, _ := serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Type", "text/xml")
 				if test.code == "html" {
 					w.Header().Set("Content-Type", "text/html")
@@ -71,7 +84,7 @@ func TestBucketRefusals(t *testing.T) {
 			_, err := Open(t.Context(), url)
 			wantSafeError(t, err, test.want)
 		}
-		url, server := serve(t, fake.scheme, fake)
+		url, server := serve(t, fake.Scheme, fake)
 		server.Close()
 		_, err := Open(t.Context(), url)
 		wantSafeError(t, err, "the connection to 127.0.0.1")
@@ -79,10 +92,10 @@ func TestBucketRefusals(t *testing.T) {
 }
 
 func TestBrokenDownloads(t *testing.T) {
-	eachBucket(t, func(t *testing.T, fake *fakeBucket) {
+	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
 		var cuts atomic.Int32
 		var stall atomic.Bool
-		url, _ := serve(t, fake.scheme, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		url, _ := serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Query().Has("prefix") || cuts.Add(-1) < 0 {
 				fake.ServeHTTP(w, r)
 				return

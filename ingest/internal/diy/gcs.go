@@ -3,8 +3,6 @@ package diy
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net/http"
 	"net/url"
 	"os"
 	"strconv"
@@ -14,8 +12,9 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/gcsblob"
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/google"
 	"google.golang.org/api/option"
+
+	"github.com/stackhist/hist/ingest/internal/googleauth"
 )
 
 var gcsService = service{
@@ -57,7 +56,7 @@ func locateGCS(u *url.URL) place {
 func (p gcsPlace) open(ctx context.Context) (store, error) {
 	httpClient := newHTTPClient(defaultTransport())
 	if !p.anonymous {
-		tokens, err := googleTokens(ctx)
+		tokens, err := googleauth.Tokens(ctx)
 		if err != nil {
 			return nil, p.setupError(err, gcsService.signIn)
 		}
@@ -77,22 +76,4 @@ func (p gcsPlace) open(ctx context.Context) (store, error) {
 		return nil, p.setupError(err, "check the URL")
 	}
 	return &bucket{p.address, blobs, gcsService}, nil
-}
-
-// googleTokens looks where Pulumi does, which is in two more places than gocloud.
-func googleTokens(ctx context.Context) (oauth2.TokenSource, error) {
-	// Tokens are renewed long after the context of Open may have ended.
-	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{Timeout: stallLimit})
-	if text := os.Getenv("GOOGLE_CREDENTIALS"); text != "" {
-		//nolint:staticcheck // the user's own credential, of any type, as Pulumi takes it
-		credentials, err := google.CredentialsFromJSON(ctx, []byte(text), storage.ScopeReadOnly)
-		if err != nil {
-			return nil, errors.New("GOOGLE_CREDENTIALS does not hold the JSON of a credential (a path goes in GOOGLE_APPLICATION_CREDENTIALS)")
-		}
-		return credentials.TokenSource, nil
-	}
-	if token := os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN"); token != "" {
-		return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), nil
-	}
-	return google.DefaultTokenSource(ctx, "https://www.googleapis.com/auth/cloud-platform")
 }

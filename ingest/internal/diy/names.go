@@ -14,6 +14,9 @@ const (
 	backupsDir = rootDir + "backups/"
 	locksDir   = rootDir + "locks/"
 
+	metaFile     = "meta.yaml"
+	newestLayout = 1
+
 	stateSuffix      = ".json"
 	updateSuffix     = ".history.json"
 	checkpointSuffix = ".checkpoint.json"

@@ -22,6 +22,8 @@ type file struct {
 	historyPath string
 	// stateMissing marks a history file without its checkpoint.
 	stateMissing bool
+	// piped is the content of a pipe.
+	piped *bytes.Buffer
 
 	name fileName
 	key  string
@@ -47,11 +49,14 @@ func inspectAll(all []*file) error {
 
 func (f *file) inspect() error {
 	f.name = parseName(filepath.Base(f.path))
+	if f.piped != nil {
+		f.name = parseName(pipeName)
+	}
 	if f.stateMissing {
 		f.key = f.name.key(time.Time{}, "absent")
 		return nil
 	}
-	text, err := readText(f.path)
+	text, err := f.text()
 	var d *deployment
 	switch damage, damaged := errors.AsType[*source.DamageError](err); {
 	case damaged:
@@ -116,7 +121,7 @@ func (f *file) readState(ctx context.Context, buf *bytes.Buffer) error {
 	if f.damage != nil {
 		return &source.DamageError{Name: f.path, Cause: f.damage}
 	}
-	text, err := readText(f.path)
+	text, err := f.text()
 	if err != nil {
 		return err
 	}

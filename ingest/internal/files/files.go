@@ -32,12 +32,16 @@ import (
 // Location is the same for all files, so that later exports join the stack of earlier ones.
 const Location = "files"
 
-const parallelism = 2
+const (
+	parallelism = 2
+	howToExport = "save a state with `pulumi stack export --file FILE`"
+)
 
 type fileSource struct {
 	stacks map[state.StackName][]*file
 	// skipped describes the files that belong to no stack.
 	skipped []string
+	strays  []*source.DamageError
 }
 
 // Open reads each file once, and keeps only what it needs to group and order them. Folders are
@@ -57,7 +61,10 @@ func Open(paths []string, oneStack string) (source.Source, error) {
 	}
 	if len(src.stacks) == 0 {
 		lines := append([]string{"found no Pulumi state in " + strings.Join(paths, ", ")}, src.skipped...)
-		lines = append(lines, "save a state with `pulumi stack export --file FILE`")
+		for _, stray := range src.strays {
+			lines = append(lines, "skipped "+stray.Error())
+		}
+		lines = append(lines, howToExport)
 		return nil, errors.New(strings.Join(lines, "\n"))
 	}
 	return src, nil
@@ -80,7 +87,7 @@ func (s *fileSource) List(_ context.Context, stack state.StackName) (*source.Lis
 	if members == nil {
 		return nil, fmt.Errorf("%w: %q in the given files", source.ErrNoStack, stack)
 	}
-	listing := &source.Listing{}
+	listing := &source.Listing{Strays: s.strays}
 	var kept []*file
 	var copies []string
 	for _, f := range members {
@@ -91,6 +98,10 @@ func (s *fileSource) List(_ context.Context, stack state.StackName) (*source.Lis
 		kept = append(kept, f)
 		listing.Entries = append(listing.Entries, f.entry())
 	}
-	listing.Notes = slices.Concat(notes(kept), copies, s.skipped)
+	if len(kept) > 1 {
+		listing.Notes = []string{orderNote(kept)}
+	}
+	listing.Notes = append(listing.Notes, copies...)
+	listing.Warnings = slices.Concat(doubtsAbout(kept), s.skipped)
 	return listing, nil
 }

@@ -72,7 +72,7 @@ func wantNames(t *testing.T, listing *source.Listing, want ...string) {
 }
 
 func hasNote(listing *source.Listing, text string) bool {
-	return strings.Contains(strings.Join(listing.Notes, "\n"), text)
+	return strings.Contains(strings.Join(slices.Concat(listing.Notes, listing.Warnings), "\n"), text)
 }
 
 func check(t *testing.T, err error) {

@@ -20,11 +20,20 @@ var (
 // find expands folders, and pairs each checkpoint with its history file.
 func find(paths []string) ([]*file, error) {
 	var found []string
+	var pipes []*file
 	for _, path := range paths {
+		if isPipe(path) {
+			pipe, err := drain(path)
+			if err != nil {
+				return nil, err
+			}
+			pipes = append(pipes, pipe)
+			continue
+		}
 		info, err := os.Stat(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("--from %s: no such file or folder", path)
+			return nil, fmt.Errorf("--from %s: no such file or folder\n%s", path, howToExport)
 		case err != nil:
 			return nil, fmt.Errorf("--from: %w", err)
 		case !info.IsDir():
@@ -37,7 +46,7 @@ func find(paths []string) ([]*file, error) {
 		}
 		found = append(found, inside...)
 	}
-	return pair(found), nil
+	return append(pair(found), pipes...), nil
 }
 
 func walk(root string) (paths []string, err error) {

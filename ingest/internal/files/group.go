@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -37,6 +38,8 @@ func group(all []*file, oneStack string) (*fileSource, error) {
 		switch {
 		case stack.Stack != "":
 			src.stacks[stack] = append(src.stacks[stack], f)
+		case f.damage != nil && f.isVersion():
+			src.strays = append(src.strays, &source.DamageError{Name: f.path, Cause: f.damage})
 		case f.damage != nil:
 			src.skipped = append(src.skipped, fmt.Sprintf("skipped %s: %v", f.path, f.damage))
 		default:

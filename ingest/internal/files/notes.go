@@ -6,12 +6,9 @@ import (
 	"strings"
 )
 
-// notes says how one stack's files were ordered, and where that order or their lineage is in doubt.
-func notes(members []*file) []string {
+// doubtsAbout says where the order or the lineage of one stack's files is in doubt.
+func doubtsAbout(members []*file) []string {
 	var all []string
-	if len(members) > 1 {
-		all = append(all, orderNote(members))
-	}
 	usable := slices.DeleteFunc(slices.Clone(members), func(f *file) bool { return f.damage != nil || f.stateMissing })
 	for _, doubt := range doubts {
 		var pairs []string

@@ -144,3 +144,27 @@ func Settle(listing *source.Listing, known []string) {
 	}
 	slices.SortFunc(listing.Entries, func(a, b source.Entry) int { return strings.Compare(a.Key, b.Key) })
 }
+
+// FindMended pairs the files of a settled listing with the damaged ones of their name that the
+// index holds. That is needed because mending a file changes its key.
+func FindMended(listing *source.Listing, known, damagedKeys []string) {
+	damaged := map[string]string{}
+	for _, key := range damagedKeys {
+		if place, _, digest := splitKey(key); digest != "" &&
+			!slices.ContainsFunc(listing.Entries, func(entry source.Entry) bool { return entry.Key == key }) {
+			damaged[withoutTime(place)] = key
+		}
+	}
+	// Of several files with one name, a new one is the likelier.
+	for _, wantKnown := range []bool{false, true} {
+		for i, entry := range listing.Entries {
+			place, _, _ := splitKey(entry.Key)
+			if name := withoutTime(place); damaged[name] != "" && slices.Contains(known, entry.Key) == wantKnown {
+				listing.Entries[i].Mends = damaged[name]
+				delete(damaged, name)
+			}
+		}
+	}
+}
+
+func withoutTime(place string) string { return place[strings.LastIndexByte(place, ',')+1:] }

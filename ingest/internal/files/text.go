@@ -30,7 +30,11 @@ func readText(path string) ([]byte, error) {
 	if err := source.ReadFile(path, &stored); err != nil {
 		return nil, err
 	}
-	text, err := source.Decompress(stored.Bytes(), new(bytes.Buffer))
+	return decodeText(path, stored.Bytes())
+}
+
+func decodeText(path string, stored []byte) ([]byte, error) {
+	text, err := source.Decompress(stored, new(bytes.Buffer))
 	if err == nil {
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	}

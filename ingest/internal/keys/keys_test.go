@@ -245,7 +245,7 @@ func TestVaultKey(t *testing.T) {
 	wantKeyError(t, ring, kmsProvider("hashivault://short"), "3 bytes")
 	wantKeyError(t, ring, kmsProvider("hashivault://odd"), "no key in it")
 
-	if _, err := ring.Decrypt(interrupted, []byte(kmsProvider("hashivault://slow")), []string{""}); err != context.Canceled {
+	if _, err := ring.Decrypt(interrupted, []byte(kmsProvider("hashivault://slow")), []string{""}); !errors.Is(err, context.Canceled) || errors.As(err, new(*KeyError)) {
 		t.Errorf("an interrupted fetch gave %v", err)
 	}
 	wantPlain(t, ring, kmsProvider("hashivault://slow"), []string{seal(dataKey, "1")}, "1")

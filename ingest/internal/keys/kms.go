@@ -19,9 +19,8 @@ import (
 	"gocloud.dev/secrets/azurekeyvault"
 	"gocloud.dev/secrets/gcpkms"
 	"gocloud.dev/secrets/hashivault"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/google"
 
+	"github.com/stackhist/hist/ingest/internal/googleauth"
 	"github.com/stackhist/hist/internal/redact"
 )
 
@@ -120,7 +119,7 @@ func unwrapAWS(ctx context.Context, u *url.URL, wrapped []byte) ([]byte, error) 
 }
 
 func unwrapGoogle(ctx context.Context, u *url.URL, wrapped []byte) ([]byte, error) {
-	tokens, err := googleTokens(ctx)
+	tokens, err := googleauth.Tokens(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -130,22 +129,6 @@ func unwrapGoogle(ctx context.Context, u *url.URL, wrapped []byte) ([]byte, erro
 	}
 	defer closeClient()
 	return unwrapWith(ctx, &gcpkms.URLOpener{Client: client}, u, wrapped)
-}
-
-// googleTokens looks for credentials in Pulumi's order.
-func googleTokens(ctx context.Context) (oauth2.TokenSource, error) {
-	const scope = "https://www.googleapis.com/auth/cloudkms"
-	if text := os.Getenv("GOOGLE_CREDENTIALS"); text != "" {
-		credentials, err := google.CredentialsFromJSON(ctx, []byte(text), scope)
-		if err != nil {
-			return nil, errors.New("GOOGLE_CREDENTIALS does not hold the JSON of a credential")
-		}
-		return credentials.TokenSource, nil
-	}
-	if token := os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN"); token != "" {
-		return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), nil
-	}
-	return google.DefaultTokenSource(ctx, scope)
 }
 
 var azureDomains = []string{".vault.azure.net", ".vault.azure.cn", ".vault.usgovcloudapi.net", ".vault.microsoftazure.de"}

@@ -40,8 +40,11 @@ type Listing struct {
 	Live *Entry
 	// Locked is set while an operation holds the stack's lock, or a killed one has left it.
 	Locked bool
-	// Notes are things that the user should be told, each a lower-case sentence.
-	Notes []string
+	// Warnings are about what is missing or in doubt, and Notes are other things that the user
+	// should be told. Each is a lower-case sentence.
+	Warnings, Notes []string
+	// Strays are damaged states whose stack cannot be told.
+	Strays []*DamageError
 }
 
 // Entry is one state in a listing.
@@ -51,6 +54,8 @@ type Entry struct {
 	Key string
 	// Label is the version number, where the source has one.
 	Label string
+	// Mends is the key under which the same file was indexed while it was damaged, if that differs.
+	Mends string
 	// Name says where the state is, for messages: a file's path or a URL without credentials.
 	Name string
 	// Time is when the state was written, as far as the listing shows. It may be zero.

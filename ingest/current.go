@@ -1,0 +1,58 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/stackhist/hist/ingest/internal/files"
+	"github.com/stackhist/hist/ingest/internal/source"
+)
+
+// LiveState is a stack's state as the backend has it now.
+type LiveState struct {
+	// JSON is an export or a checkpoint as it was stored, but not compressed. It is not validated.
+	JSON []byte
+	// Name says where it was read, for messages.
+	Name string
+	// Locked is set while an operation is running, or a killed one has left its lock.
+	Locked bool
+}
+
+// Live reads a stack's state from the backend, past the index.
+func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) {
+	if b.cloud != nil {
+		text, locked, err := b.cloud.Export(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		return &LiveState{JSON: text, Name: name.String() + " in " + b.Location(), Locked: locked}, nil
+	}
+	const remedy = "save one with `pulumi stack export --file FILE`, and give that with --state"
+	for range maxRounds {
+		listing, err := b.source.List(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if listing.Live == nil {
+			return nil, fmt.Errorf("%s has no live state of %s\n%s", b.Location(), name, remedy)
+		}
+		var stored bytes.Buffer
+		if err := listing.Live.State(ctx, &stored); errors.Is(err, source.ErrGone) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		text, err := source.Decompress(stored.Bytes(), new(bytes.Buffer))
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w\n%s", listing.Live.Name, err, remedy)
+		}
+		return &LiveState{JSON: text, Name: listing.Live.Name, Locked: listing.Locked}, nil
+	}
+	return nil, fmt.Errorf("the state of %s keeps changing\ntry again when the running update has ended", name)
+}
+
+// ReadExport returns the JSON of the export or checkpoint in a file, a pipe, or "-" for standard
+// input. It may be compressed, UTF-16, or among lines that the shell captured with it.
+func ReadExport(path string) ([]byte, error) { return files.ReadOne(path) }

@@ -1,0 +1,139 @@
+package ingest_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/testbackend"
+)
+
+// damages are the ways in which a file goes bad.
+var damages = map[string]func(whole []byte) []byte{
+	"truncated":  func(whole []byte) []byte { return whole[:len(whole)*2/3] },
+	"empty":      func([]byte) []byte { return nil },
+	"zeros":      func(whole []byte) []byte { return make([]byte, len(whole)) },
+	"error page": func([]byte) []byte { return []byte("<html><body>503 Slow Down</body></html>") },
+	"error JSON": func([]byte) []byte { return []byte(`{"code":500,"message":"try again"}`) },
+	"bad gzip":   func(whole []byte) []byte { return gzipped(whole)[:60] },
+	"bad zstd":   func(whole []byte) []byte { return zstded(whole)[:60] },
+	"unknown schema": func(whole []byte) []byte {
+		if newer := bytes.Replace(whole, []byte(`"version": 3`), []byte(`"version": 99`), 1); !bytes.Equal(newer, whole) {
+			return newer
+		}
+		return []byte("[]")
+	},
+}
+
+// spoil damages a file, and returns the function that mends it.
+func spoil(t *testing.T, path string, damage func([]byte) []byte) (mend func()) {
+	whole := must(os.ReadFile(path))
+	writeFile(t, path, damage(whole))
+	return func() { writeFile(t, path, whole) }
+}
+
+func wantDamage(t *testing.T, result *ingest.Result, version, path string) {
+	t.Helper()
+	if len(result.Damage) != 1 || result.Damage[0].Version != version || !strings.Contains(result.Damage[0].Problem, path) {
+		t.Errorf("damage = %q, want version %s and %s", result.Damage, version, path)
+	}
+}
+
+func TestDamagedFileIsSkippedUntilMended(t *testing.T) {
+	for name, damage := range damages {
+		for part, sizes := range map[string]string{"checkpoint": "1=10 2=damaged 3=30", "history": "1=10 2=20 3=30"} {
+			t.Run(name+" "+part, func(t *testing.T) {
+				t.Parallel()
+				f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+				entry := grow(stack, 10, 20, 30)[1]
+				path := map[string]string{"checkpoint": entry.Checkpoint, "history": entry.History}[part]
+				mend := spoil(t, path, damage)
+
+				result := f.ingest(stack)
+				wantDamage(t, result, "2", path)
+				f.wantSizes(result.Stack, sizes)
+
+				result = f.ingest(stack)
+				wantEqual(t, "damage that is known", result.Damage, nil)
+				wantSaid(t, result, "version 2 is still damaged")
+
+				mend()
+				result = f.ingest(stack)
+				wantSaid(t, result)
+				whole := newFixture(t)
+				wantSameContents(t, f.contents(result.Stack), whole.contents(whole.ingest(stack).Stack))
+			})
+		}
+	}
+}
+
+func TestDamagedLiveCheckpoint(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	grow(stack, 10)
+	stack.Edit(disk(11))
+	mend := spoil(t, stack.LivePath(), damages["truncated"])
+	wantDamage(t, f.ingest(stack), "live", stack.LivePath())
+	result := f.ingest(stack)
+	wantEqual(t, "damage that is known", result.Damage, nil)
+	wantSaid(t, result, "still damaged")
+	mend()
+	f.wantSizes(f.ingest(stack).Stack, "1=10 1+1=11")
+}
+
+func TestLiveCheckpointCoversForADamagedLastEntry(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	mend := spoil(t, grow(stack, 10, 20)[1].Checkpoint, damages["empty"])
+	f.wantSizes(f.ingest(stack).Stack, "1=10 2=damaged 2+1=20?")
+	mend()
+	f.wantSizes(f.ingest(stack).Stack, "1=10 2=20")
+}
+
+func TestHalfOfAPairOnlyWarns(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	entries := grow(stack, 10, 20, 30, 40)
+	check(t, os.Remove(entries[0].Checkpoint))
+	check(t, os.Remove(entries[2].History))
+	result := f.ingest(stack)
+	wantEqual(t, "damage", result.Damage, nil)
+	wantSaid(t, result, "no checkpoint for version 1", "no history file for version 3")
+	f.wantSizes(result.Stack, "1=pruned 2=20 3=30 4=40")
+}
+
+func TestGapChangesNothingByItself(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	var entries []testbackend.Entry
+	for range 3 {
+		entries = append(entries, stack.Up(testbackend.Provider("p", nil), testbackend.Resource{Name: "db", Provider: "p"}))
+	}
+	spoil(t, entries[1].Checkpoint, damages["truncated"])
+	f.view(f.ingest(stack).Stack, func(r *index.Reader) {
+		wantEqual(t, "events and episodes", len(r.Events(1))+len(r.Events(2))+len(r.Faults())+len(r.Unfinished()), 0)
+		wantEqual(t, "version 3 is marked as after a gap", r.Versions()[2].AfterGap, true)
+	})
+}
+
+func TestDamagedExportKeepsItsNumber(t *testing.T) {
+	for name, damage := range damages {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f, paths := newFixture(t), exportsOf(t, 10, 20, 30)
+			mend := spoil(t, paths[1], damage)
+			result := f.ingestFiles("", paths...)
+			wantDamage(t, result, "2", paths[1])
+			f.wantSizes(result.Stack, "1=10 2=damaged 3=30")
+			wantEqual(t, "damage that is known", f.ingestFiles("", paths...).Damage, nil)
+
+			mend()
+			f.wantSizes(f.ingestFiles("", paths...).Stack, "1=10 2=20 3=30")
+			wantEqual(t, "added", f.ingestFiles("", paths...).Added, 0)
+
+			spoil(t, paths[1], damage)
+			f.ingestFiles("", paths...)
+			mend()
+			f.wantSizes(f.ingestFiles("", paths...).Stack, "1=10 2=20 3=30")
+		})
+	}
+}

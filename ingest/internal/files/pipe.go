@@ -1,0 +1,46 @@
+package files
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/stackhist/hist/ingest/internal/source"
+)
+
+// stdin is the path that stands for standard input.
+const stdin = "-"
+
+// pipeName replaces a pipe's own name, whose number is no version.
+const pipeName = "piped.json"
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == stdin || err == nil && info.Mode()&fs.ModeNamedPipe != 0
+}
+
+// drain keeps what a pipe holds, since it can be read only once.
+func drain(path string) (*file, error) {
+	f, pipe := &file{path: path, piped: new(bytes.Buffer)}, os.Stdin
+	var err error
+	if path == stdin {
+		f.path = "standard input"
+	} else if pipe, err = os.Open(path); err == nil {
+		defer pipe.Close()
+	}
+	if err == nil {
+		err = source.CopyLimited(f.piped, pipe)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", f.path, err)
+	}
+	return f, nil
+}
+
+func (f *file) text() ([]byte, error) {
+	if f.piped != nil {
+		return decodeText(f.path, f.piped.Bytes())
+	}
+	return readText(f.path)
+}

@@ -1,0 +1,78 @@
+package ingest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+)
+
+// warnOfGaps tells what the index lacks, and what only the index still has.
+func (r *run) warnOfGaps() {
+	var pruned, unfetched, undescribed, lost []string
+	for _, e := range r.writer.Entries() {
+		recorded := !e.Backup && !isLiveKey(e.Key) && !r.isFiles()
+		switch {
+		case e.Flaw != "":
+			if !slices.ContainsFunc(r.result.Damage, func(d Damage) bool { return d.Version == e.Label }) {
+				r.warn("version %s is still damaged: %s", e.Label, e.Flaw)
+			}
+		case e.Gap == index.Pruned:
+			pruned = append(pruned, e.Label)
+		case e.Gap == index.NotFetched:
+			unfetched = append(unfetched, e.Label)
+		case recorded && !e.Described:
+			undescribed = append(undescribed, e.Label)
+		case recorded && r.cloud == nil && !lists(r.listing, e.Key):
+			lost = append(lost, e.Label)
+		}
+	}
+	if len(pruned) > 0 {
+		r.warn("the backend has no checkpoint for %s", listVersions(pruned))
+	}
+	if len(undescribed) > 0 {
+		r.warn("the backend has no history file for %s, so kind, author and commit are unknown there", listVersions(undescribed))
+	}
+	if len(unfetched) > 0 {
+		r.warn("--last left out %s; an ingest without it fills in the rest", listVersions(unfetched))
+	}
+	if len(lost) > 0 {
+		r.warn("the backend's history no longer has %s; the index keeps its copy", listVersions(lost))
+	}
+	if len(r.late) > 0 && !r.isFiles() && r.cloud == nil {
+		r.warn("%s turned up late, and went where the time stamps say; if a writer's clock was wrong, so is that order", listVersions(r.late))
+	}
+	if r.listing.Live == nil && !r.isFiles() && r.cloud == nil {
+		r.warn("the backend has no live state of the stack, as after `pulumi stack rm` or a rename; this is what is left of it")
+	}
+	if r.listing.Backups && r.result.Added > 0 && slices.ContainsFunc(r.writer.Entries(), func(e index.Entry) bool { return e.Backup }) {
+		r.note("the stack has no history files, so its backups stand in; they do not show kind, author or commit")
+	}
+}
+
+func (r *run) warn(format string, args ...any) {
+	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *run) note(format string, args ...any) {
+	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func listVersions(labels []string) string {
+	switch n := len(labels); {
+	case n == 1:
+		return "version " + labels[0]
+	case n <= 5:
+		return "versions " + strings.Join(labels[:n-1], ", ") + " and " + labels[n-1]
+	default:
+		return fmt.Sprintf("%d versions from %s to %s", n, labels[0], labels[n-1])
+	}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
