@@ -17,8 +17,8 @@ func remove(t *testing.T, entries ...testbackend.Entry) {
 }
 
 // otherDisk is a disk of another deployment.
-func otherDisk(size int) testbackend.Resource {
-	other := disk(size)
+func otherDisk() testbackend.Resource {
+	other := disk(1)
 	other.ID = "id-other"
 	return other
 }
@@ -102,7 +102,7 @@ func TestStackThatNeverHoldsStill(t *testing.T) {
 func TestStackRemovedDuringTheIngest(t *testing.T) {
 	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
 	grow(stack, 10)
-	f.Progress = func(int, int) { stack.Remove(); stack.Up(otherDisk(1)) }
+	f.Progress = func(int, int) { stack.Remove(); stack.Up(otherDisk()) }
 	result, err := f.tryURL(stack.URL(), "dev")
 	wantError(t, err, "removed or renamed while", "\nwhat was fetched is kept")
 	f.wantSizes(result.Stack, "1=10")
@@ -149,7 +149,7 @@ func TestNamesakeIsAnotherLineage(t *testing.T) {
 			if test.seenEmpty {
 				said = f.ingest(stack).Notes
 			}
-			stack.Up(otherDisk(1))
+			stack.Up(otherDisk())
 			result := f.ingest(stack)
 			result.Notes = append(result.Notes, said...)
 			wantSaid(t, result, "the earlier history stays as shop/dev@1")
@@ -172,7 +172,7 @@ func TestRenamedStackKeepsItsHistory(t *testing.T) {
 	f.wantSizes(result.Stack, "1=10 2=20 3=30")
 
 	stack.Name = "dev"
-	stack.Up(otherDisk(1))
+	stack.Up(otherDisk())
 	f.wantSizes(f.ingest(stack).Stack, "1=1")
 	f.wantStacks("shop/dev", "shop/prod")
 }

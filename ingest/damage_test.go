@@ -121,19 +121,19 @@ func TestDamagedExportKeepsItsNumber(t *testing.T) {
 			t.Parallel()
 			f, paths := newFixture(t), exportsOf(t, 10, 20, 30)
 			mend := spoil(t, paths[1], damage)
-			result := f.ingestFiles("", paths...)
+			result := f.ingestFiles(paths...)
 			wantDamage(t, result, "2", paths[1])
 			f.wantSizes(result.Stack, "1=10 2=damaged 3=30")
-			wantEqual(t, "damage that is known", f.ingestFiles("", paths...).Damage, nil)
+			wantEqual(t, "damage that is known", f.ingestFiles(paths...).Damage, nil)
 
 			mend()
-			f.wantSizes(f.ingestFiles("", paths...).Stack, "1=10 2=20 3=30")
-			wantEqual(t, "added", f.ingestFiles("", paths...).Added, 0)
+			f.wantSizes(f.ingestFiles(paths...).Stack, "1=10 2=20 3=30")
+			wantEqual(t, "added", f.ingestFiles(paths...).Added, 0)
 
 			spoil(t, paths[1], damage)
-			f.ingestFiles("", paths...)
+			f.ingestFiles(paths...)
 			mend()
-			f.wantSizes(f.ingestFiles("", paths...).Stack, "1=10 2=20 3=30")
+			f.wantSizes(f.ingestFiles(paths...).Stack, "1=10 2=20 3=30")
 		})
 	}
 }

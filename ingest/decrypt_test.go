@@ -163,7 +163,7 @@ func TestDecryptWithPulumiCloud(t *testing.T) {
 	f.Decrypt = true
 	f.wantRealChanges(f.ingestURL(url, cloudStack).Stack, "3")
 	t.Setenv("PULUMI_BACKEND_URL", url)
-	f.wantRealChanges(f.ingestFiles("", dir).Stack, "3")
+	f.wantRealChanges(f.ingestFiles(dir).Stack, "3")
 	f.wantNowhere(planted, cloudmock.Token)
 }
 
@@ -171,6 +171,6 @@ func TestExportWithShownSecrets(t *testing.T) {
 	f := newFixture(t)
 	export := diskExport(`{"type":"passphrase"}`, string(must(json.Marshal(testbackend.PlainSecret(`"`+planted+`a"`)))))
 	f.Decrypt = true
-	f.ingestFiles("", writeFile(t, filepath.Join(t.TempDir(), "state.json"), export))
+	f.ingestFiles(writeFile(t, filepath.Join(t.TempDir(), "state.json"), export))
 	f.wantNowhere(planted)
 }

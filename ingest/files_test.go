@@ -31,9 +31,9 @@ func powerShell(text []byte) []byte {
 
 func TestFilesAddedLater(t *testing.T) {
 	f, paths := newFixture(t), exportsOf(t, 10, 20, 30, 40)
-	wantSaid(t, f.ingestFiles("", paths[2], paths[0]), "ordered 2 files by the version number")
-	wantSaid(t, f.ingestFiles("", paths[3]))
-	f.wantSizes(f.ingestFiles("", paths...).Stack, "1=10 4=20 2=30 3=40")
+	wantSaid(t, f.ingestFiles(paths[2], paths[0]), "ordered 2 files by the version number")
+	wantSaid(t, f.ingestFiles(paths[3]))
+	f.wantSizes(f.ingestFiles(paths...).Stack, "1=10 4=20 2=30 3=40")
 }
 
 func TestFileSavedAgainAfterAnEdit(t *testing.T) {
@@ -41,15 +41,15 @@ func TestFileSavedAgainAfterAnEdit(t *testing.T) {
 	text := string(must(os.ReadFile(path)))
 	for size := 1; size <= 4; size++ { // an edit keeps the manifest's time
 		writeFile(t, path, []byte(strings.ReplaceAll(text, `"size": 1`, fmt.Sprint(`"size": `, size))))
-		f.ingestFiles("", path)
+		f.ingestFiles(path)
 	}
-	f.wantSizes(f.ingestFiles("", path).Stack, "1=1 2=2 3=3 4=4")
+	f.wantSizes(f.ingestFiles(path).Stack, "1=1 2=2 3=3 4=4")
 }
 
 func TestSeparateDeploymentGivenLater(t *testing.T) {
 	f, other := newFixture(t), testbackend.New(t, t.TempDir())
-	f.ingestFiles("", exportsOf(t, 10)...)
-	wantSaid(t, f.ingestFiles("", other.Up(otherDisk(1)).Checkpoint), "separate deployments")
+	f.ingestFiles(exportsOf(t, 10)...)
+	wantSaid(t, f.ingestFiles(other.Up(otherDisk()).Checkpoint), "separate deployments")
 }
 
 func TestDamagedFileOfNoEvidentStack(t *testing.T) {
@@ -69,7 +69,7 @@ func TestStandardInput(t *testing.T) {
 		must(writer.Write(gzipped(must(os.ReadFile(path)))))
 		check(t, writer.Close())
 		os.Stdin = reader
-		f.ingestFiles("", "-")
+		f.ingestFiles("-")
 	}
 	f.wantSizes(f.wantStacks("shop/dev")[0], "1=10 2=20")
 }

@@ -143,9 +143,9 @@ func (f *fixture) ingest(stack *testbackend.Stack) *ingest.Result {
 	return f.ingestURL(stack.URL(), stack.Name)
 }
 
-func (f *fixture) ingestFiles(oneStack string, paths ...string) *ingest.Result {
+func (f *fixture) ingestFiles(paths ...string) *ingest.Result {
 	f.t.Helper()
-	backend, err := ingest.OpenFiles(paths, oneStack)
+	backend, err := ingest.OpenFiles(paths, "")
 	check(f.t, err)
 	result, err := f.try(backend, "")
 	check(f.t, err)
