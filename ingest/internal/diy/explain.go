@@ -32,7 +32,7 @@ func (b *bucket) explain(ctx context.Context, verb, key string, o *outcome) erro
 func (b *bucket) diagnose(o *outcome) (cause, remedy string) {
 	code := b.service.errorCode(o.err)
 	answer := fmt.Sprintf("HTTP %d", o.status)
-	if plainWord.MatchString(code) {
+	if isPlainWord(code) {
 		answer += " " + code
 	}
 	region := o.header.Get("X-Amz-Bucket-Region")
@@ -47,7 +47,7 @@ func (b *bucket) diagnose(o *outcome) (cause, remedy string) {
 		return fmt.Sprintf("the connection to %s failed: %s", o.host, scrub(o.netErr)), checkNetwork
 	case o.webPage:
 		return fmt.Sprintf("%s answered with a web page (HTTP %d), as a proxy or a console does", o.host, o.status), checkNetwork
-	case wrongRegion && plainWord.MatchString(region):
+	case wrongRegion && isPlainWord(region):
 		return "the bucket is in region " + region, "set region=" + region + " in the URL"
 	case wrongRegion:
 		return "the bucket is in another region (" + answer + ")", "set region= in the URL to the bucket's region"
@@ -65,8 +65,10 @@ func (b *bucket) diagnose(o *outcome) (cause, remedy string) {
 	return fmt.Sprintf("unexpected answer from %s (%s)", o.host, answer), checkNetwork
 }
 
+func isPlainWord(text string) bool { return len(text) <= 64 && plainWord.MatchString(text) }
+
 var (
-	plainWord = regexp.MustCompile(`^[A-Za-z][\w.-]{0,63}$`)
+	plainWord = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 	// credentialInText matches a URL's user and its query, which holds a SAS token, and what a
 	// credential process or a token server printed.
 	credentialInText = regexp.MustCompile(`(://)[^/\s]*@|\?[^\s"]*=[^\s"]*|(?s:(process output|Response):.*)`)
