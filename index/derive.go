@@ -19,8 +19,8 @@ type deriver struct {
 	previous *state.Snapshot // the last state that is not a gap
 	afterGap bool
 	live     map[state.URN]*holder
-	// retired holds deleted resources by their last URN, for when they are created again.
-	retired map[state.URN]*Identity
+	// retired holds deleted resources by their last URN, the latest last, for when they are created again.
+	retired map[state.URN][]*Identity
 	unsaved map[*Identity]bool
 
 	checker            integrity.Checker
@@ -33,14 +33,21 @@ type holder struct {
 	resource, next *state.Resource
 }
 
+// newDeriver starts before the first version.
+func newDeriver(w *batch, m *meta) *deriver {
+	return &deriver{
+		batch: w, meta: m, previous: &state.Snapshot{},
+		live: map[state.URN]*holder{}, retired: map[state.URN][]*Identity{}, unsaved: map[*Identity]bool{},
+		faults:     newEpisodeLog(faultsBucket, &m.Faults),
+		unfinished: newEpisodeLog(unfinishedBucket, &m.Unfinished),
+	}
+}
+
 // resumeDeriver picks up after the last derived version, which must be committed.
 func resumeDeriver(w *Writer) *deriver {
-	d := &deriver{
-		batch: &w.batch, meta: &w.meta, previous: &state.Snapshot{},
-		live: map[state.URN]*holder{}, retired: map[state.URN]*Identity{}, unsaved: map[*Identity]bool{},
-		faults:     resumeEpisodes(faultsBucket, w.Faults(), &w.meta.Faults),
-		unfinished: resumeEpisodes(unfinishedBucket, w.Unfinished(), &w.meta.Unfinished),
-	}
+	d := newDeriver(&w.batch, &w.meta)
+	d.faults.resume(w.Faults())
+	d.unfinished.resume(w.Unfinished())
 	for _, e := range slices.Backward(w.entries[:w.meta.Derived]) {
 		if e.Gap == "" {
 			d.previous = w.snapshotOf(e)
@@ -51,9 +58,12 @@ func resumeDeriver(w *Writer) *deriver {
 	for _, known := range w.Identities() {
 		if known.Gone == Never {
 			d.live[known.URN()] = &holder{identity: known}
-		} else if other := d.retired[known.URN()]; other == nil || other.Gone < known.Gone {
-			d.retired[known.URN()] = known
+		} else {
+			d.retired[known.URN()] = append(d.retired[known.URN()], known)
 		}
+	}
+	for _, namesakes := range d.retired {
+		slices.SortFunc(namesakes, func(a, b *Identity) int { return a.Gone - b.Gone })
 	}
 	for _, r := range d.previous.Resources {
 		if h := d.live[r.URN]; h != nil && !r.Delete && preferred(h.identity, r, h.resource) {

@@ -21,7 +21,10 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-const fileSuffix = ".db"
+const (
+	fileSuffix      = ".db"
+	temporarySuffix = ".tmp"
+)
 
 // Dir is an index folder. It is made when the first stack is written.
 type Dir struct {
@@ -86,7 +89,7 @@ func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, 
 			stack, ok = readLabel(path)
 		}
 		if !ok {
-			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, true)
+			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, reading)
 			if err != nil {
 				d.notify(err.Error())
 				continue
@@ -108,12 +111,15 @@ func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, 
 	return stacks, ctx.Err()
 }
 
-func (d Dir) open(ctx context.Context, stack Stack, readOnly bool) (*Reader, error) {
-	s, err := openStore(ctx, stack.Path, readOnly, d.waitingFor(stack.String()))
+func (d Dir) open(ctx context.Context, stack Stack, mode access) (*Reader, error) {
+	s, err := openStore(ctx, stack.Path, mode, d.waitingFor(stack.String()))
 	if err != nil {
 		return nil, err
 	}
 	r, err := newReader(s)
+	if err == nil && stack.ID != "" && stack.ID != r.meta.Stack.ID {
+		err = &DamageError{Path: stack.Path, Cause: fmt.Errorf("it holds another history, that of %q", r.meta.Stack)}
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.close())
 	}
@@ -125,7 +131,7 @@ func (d Dir) open(ctx context.Context, stack Stack, readOnly bool) (*Reader, err
 // rebuilt first. The error is read's own, or a *DamageError.
 func (d Dir) View(ctx context.Context, stack Stack, read func(*Reader) error) (err error) {
 	for {
-		r, err := d.open(ctx, stack, true)
+		r, err := d.open(ctx, stack, reading)
 		if err != nil {
 			return err
 		}
@@ -151,8 +157,15 @@ func (r *Reader) run(read func(*Reader) error) (err error) {
 
 // Write opens a stack's index for adding to it.
 func (d Dir) Write(ctx context.Context, stack Stack) (*Writer, error) {
-	r, err := d.open(ctx, stack, false)
+	// Writing to a damaged file could ruin what is left of it, so it is read first.
+	r, err := d.open(ctx, stack, reading)
 	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(r.store.verifyPages(), r.store.close()); err != nil {
+		return nil, err
+	}
+	if r, err = d.open(ctx, stack, writing); err != nil {
 		return nil, err
 	}
 	w, err := newWriter(r)
@@ -177,23 +190,27 @@ func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
 	stack.ID = strings.ToLower(rand.Text()[:12])
 	stack.Path = filepath.Join(d.Path, fileStem(stack.Name.Stack)+"-"+stack.ID+fileSuffix)
 	// Made beside its place, so that no file there is ever half made.
-	temporary := stack.Path + ".tmp"
+	temporary := stack.Path + temporarySuffix
 	err := initialize(temporary, meta{FactFormat: factFormat, DerivedFormat: derivedFormat, Stack: stack})
 	if err == nil {
 		err = writeLabel(stack.Path, stack)
 	}
 	if err == nil {
-		err = os.Rename(temporary, stack.Path)
+		err = rename(temporary, stack.Path)
 	}
 	if err != nil {
-		_ = os.Remove(temporary) // it holds nothing yet
+		_, _ = os.Remove(temporary), os.Remove(labelPath(stack.Path)) // they hold nothing yet
 		return nil, fmt.Errorf("cannot make an index file in %s: %w", d.Path, err)
 	}
+	syncFolder(d.Path)
 	return d.Write(ctx, stack)
 }
 
 func initialize(path string, m meta) error {
 	record, err := json.Marshal(m)
+	if err == nil {
+		err = beforeWrite()
+	}
 	if err != nil {
 		return err
 	}
@@ -242,7 +259,8 @@ func (d Dir) Forget(ctx context.Context, stack Stack) error {
 		return err
 	}
 	defer release()
-	for _, path := range []string{stack.Path, labelPath(stack.Path)} {
+	paths := append(keptCopies(stack.Path), stack.Path+temporarySuffix, stack.Path, labelPath(stack.Path), labelPath(stack.Path)+temporarySuffix)
+	for _, path := range paths {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot forget %s: %w", stack, err)
 		}

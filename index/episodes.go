@@ -18,9 +18,12 @@ type episodeLog struct {
 
 type episodeKey struct{ kind, instance, target string }
 
-func resumeEpisodes(b bucket, all []*Episode, count *int) episodeLog {
-	open := slices.DeleteFunc(all, func(e *Episode) bool { return e.Until != Never })
-	return episodeLog{bucket: b, count: count, open: open, unsaved: map[*Episode]bool{}}
+func newEpisodeLog(b bucket, count *int) episodeLog {
+	return episodeLog{bucket: b, count: count, unsaved: map[*Episode]bool{}}
+}
+
+func (l *episodeLog) resume(all []*Episode) {
+	l.open = slices.DeleteFunc(all, func(e *Episode) bool { return e.Until != Never })
 }
 
 // observe takes what holds at a version, as episodes with only Kind, Instance and First.

@@ -73,3 +73,12 @@ func wantTables(t testbackend.T, dir index.Dir, stack index.Stack, want string) 
 		t.Fatal("the tables differ at ", difference)
 	}
 }
+
+func wantWhole(t testbackend.T, dir index.Dir, stack index.Stack) {
+	t.Helper()
+	health, err := dir.Check(context.Background(), stack)
+	must(t, err)
+	if !health.Whole() {
+		t.Fatal("the index is not whole: ", health.Problems)
+	}
+}

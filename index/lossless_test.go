@@ -47,6 +47,7 @@ func TestExportEqualsEveryCheckpoint(t *testing.T) {
 			if len(result.Damage) > 0 {
 				t.Errorf("damage: %v", result.Damage)
 			}
+			wantWhole(t, dir, result.Stack)
 			files := checkpointsOf(t, folder, result.Stack)
 			view(t, dir, result.Stack, func(r *index.Reader) {
 				if result.Unrecorded == "" {

@@ -104,17 +104,25 @@ func (p *packReader) item(number uint64) []byte {
 // forget must be called when the transaction ends.
 func (p *packReader) forget() { p.cached, p.bytes = nil, 0 }
 
-// all yields every item with its number.
-func (p *packReader) all() iter.Seq2[uint64, []byte] {
+// all yields every item with its number, of which last is the highest.
+func (p *packReader) all(last uint64) iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
+		next := uint64(1)
 		for key, payload := range p.store.scan(p.bucket, nil) {
 			loaded, err := decodePack(key, payload)
 			p.store.must(p.bucket, key, err)
-			for i, item := range loaded.items {
-				if !yield(loaded.first+uint64(i), item) {
+			if loaded.first != next {
+				p.store.damaged("item %d of %s is missing", next, p.bucket.name())
+			}
+			for _, item := range loaded.items {
+				if !yield(next, item) {
 					return
 				}
+				next++
 			}
+		}
+		if next != last+1 {
+			p.store.damaged("it holds %d of its %d %s", next-1, last, p.bucket.name())
 		}
 	}
 }

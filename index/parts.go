@@ -30,10 +30,14 @@ func (w *Writer) putPart(content []byte) uint64 {
 		tag[0], content = chunkedPart, numbers
 	}
 	number := w.partPacks.add(&w.batch, tag, content)
-	var record encoder
-	record.uint(number)
-	w.batch.put(hashesBucket, hash[:], record)
+	w.batch.putHash(hash, number)
 	return number
+}
+
+func (w *batch) putHash(hash [16]byte, part uint64) {
+	var record encoder
+	record.uint(part)
+	w.put(hashesBucket, hash[:], record)
 }
 
 func (w *Writer) findPart(hash []byte) (uint64, bool) {
@@ -56,6 +60,22 @@ func (r *Reader) part(number uint64) []byte {
 		return bytes.Clone(item[1:])
 	}
 	return r.joinChunks(number, item)
+}
+
+// allParts yields the content of every part, which the caller must copy to keep.
+func (r *Reader) allParts() iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		for number, item := range r.parts.all(r.meta.Parts) {
+			if len(item) > 0 && item[0] == wholePart {
+				item = item[1:]
+			} else {
+				item = r.joinChunks(number, item)
+			}
+			if !yield(number, item) {
+				return
+			}
+		}
+	}
 }
 
 func (r *Reader) joinChunks(number uint64, item []byte) []byte {

@@ -40,6 +40,11 @@ func (m *meta) derivedIsCurrent() bool {
 	return m.DerivedFormat == derivedFormat && !m.Stale && m.Derived == m.Entries
 }
 
+func (m *meta) forgetDerived() {
+	m.DerivedFormat, m.Stale = derivedFormat, false
+	m.Derived, m.Identities, m.Faults, m.Unfinished = 0, 0, 0, 0
+}
+
 // Reader reads one stack's index. Its methods return no errors: one that meets damage ends the
 // [Dir.View] that it runs in. A Reader must stay in the goroutine of that call.
 type Reader struct {
@@ -212,20 +217,15 @@ func (r *Reader) episodes(b bucket, want int) []*Episode {
 func (r *Reader) RowsWhere(test func(body []byte) bool) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		passed := map[uint64]bool{}
-		for number, item := range r.parts.all() {
-			if len(item) > 0 && item[0] == wholePart {
-				item = item[1:]
-			} else {
-				item = r.joinChunks(number, item)
-			}
-			if test(item) {
+		for number, content := range r.allParts() {
+			if test(content) {
 				passed[number] = true
 			}
 		}
 		if len(passed) == 0 {
 			return
 		}
-		for number, item := range r.rows.all() {
+		for number, item := range r.rows.all(r.meta.Rows) {
 			stored, err := decodeRow(item)
 			r.store.must(rowsBucket, serialKey(number), err)
 			if passed[stored.body] && !yield(number) {

@@ -51,12 +51,17 @@ func seal(b bucket, key, payload []byte) []byte {
 
 var errChecksum = errors.New("checksum mismatch")
 
+func intact(b bucket, key, value []byte) bool {
+	end := len(value) - crc32.Size
+	return end >= 1 && binary.BigEndian.Uint32(value[end:]) == checksum(b, key, value[:end])
+}
+
 // unseal returns the payload of a value. It may alias value, which dies with its transaction.
 func unseal(b bucket, key, value []byte) ([]byte, error) {
-	end := len(value) - crc32.Size
-	if end < 1 || binary.BigEndian.Uint32(value[end:]) != checksum(b, key, value[:end]) {
+	if !intact(b, key, value) {
 		return nil, errChecksum
 	}
+	end := len(value) - crc32.Size
 	switch value[0] {
 	case storedPlain:
 		return value[1:end:end], nil

@@ -3,6 +3,7 @@ package index
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"strconv"
 	"strings"
@@ -75,23 +76,37 @@ func (s *Stack) describe(entries []Entry) {
 // the file itself is locked or damaged.
 func labelPath(path string) string { return strings.TrimSuffix(path, fileSuffix) + ".json" }
 
+type label struct {
+	Stack    json.RawMessage `json:"stack"`
+	Checksum uint32          `json:"checksum"`
+}
+
 func writeLabel(path string, stack Stack) error {
 	text, err := json.Marshal(stack)
-	temporary := labelPath(path) + ".tmp"
+	if err == nil {
+		text, err = json.Marshal(label{text, crc32.Checksum(text, castagnoli())})
+	}
+	if err == nil {
+		err = beforeWrite()
+	}
+	temporary := labelPath(path) + temporarySuffix
 	if err == nil {
 		err = os.WriteFile(temporary, text, 0o600)
 	}
 	if err == nil {
-		err = os.Rename(temporary, labelPath(path))
+		err = rename(temporary, labelPath(path))
 	}
 	if err != nil {
+		_ = os.Remove(temporary) // the earlier label stays
 		return fmt.Errorf("cannot write to the index: %w", err)
 	}
 	return nil
 }
 
 func readLabel(path string) (stack Stack, ok bool) {
+	var stored label
 	text, err := os.ReadFile(labelPath(path))
-	ok = err == nil && json.Unmarshal(text, &stack) == nil && stack.ID != ""
+	ok = err == nil && json.Unmarshal(text, &stored) == nil && stored.Checksum == crc32.Checksum(stored.Stack, castagnoli()) &&
+		json.Unmarshal(stored.Stack, &stack) == nil
 	return stack, ok
 }

@@ -72,10 +72,16 @@ func (s *step) follow(update *state.Update) []int {
 func (s *step) sort() (differing, left []*state.Resource) {
 	stayed := make([]*holder, 0, len(s.live))
 	arrived := map[state.URN]bool{}
+	// A new old copy can be the only sign of a replacement, so its live twin is always compared.
+	twinned := map[state.URN]bool{}
+	for _, r := range s.snapshot.Resources {
+		if r.Delete {
+			s.oldCopies, twinned[r.URN] = append(s.oldCopies, r), true
+		}
+	}
 	var order []*state.Resource
 	for _, r := range s.snapshot.Resources {
 		if r.Delete {
-			s.oldCopies = append(s.oldCopies, r)
 			continue
 		}
 		if r.PendingReplacement || len(r.InitErrors) > 0 {
@@ -90,7 +96,7 @@ func (s *step) sort() (differing, left []*state.Resource) {
 			if h.next == nil {
 				stayed = append(stayed, h)
 			}
-			if h.next = r; r != h.resource {
+			if h.next = r; r != h.resource || twinned[r.URN] {
 				order = append(order, r)
 			}
 		}
@@ -148,8 +154,9 @@ func (s *step) findNewOldCopies() {
 }
 
 func (s *step) identityFor(urn state.URN) *Identity {
-	if known := s.retired[urn]; known != nil {
-		delete(s.retired, urn)
+	if last := len(s.retired[urn]) - 1; last >= 0 {
+		known := s.retired[urn][last]
+		s.retired[urn] = s.retired[urn][:last]
 		return known
 	}
 	s.meta.Identities++
@@ -166,7 +173,7 @@ func (s *step) record(h *holder, after *state.Resource, event Event) {
 
 	if after == nil {
 		known.Gone = ordinal
-		s.retired[known.URN()] = known
+		s.retired[known.URN()] = append(s.retired[known.URN()], known)
 	} else {
 		known.Gone = Never
 		if len(known.URNs) == 0 || known.URN() != after.URN {

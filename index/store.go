@@ -2,16 +2,13 @@ package index
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"maps"
 	"os"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -52,6 +49,12 @@ func (b bucket) name() []byte { return bucketNames[b] }
 
 func (b bucket) derived() bool { return b >= versionsBucket }
 
+// sparse is true of the buckets in which the absence of a record is an answer. In the others a
+// count or a reference tells that one is lost.
+func (b bucket) sparse() bool {
+	return b == secretsBucket || b == classesBucket || b == urnsBucket || b == usersBucket
+}
+
 // DamageError means that an index file cannot be trusted.
 type DamageError struct {
 	Path  string
@@ -79,7 +82,11 @@ func catchDamage(err *error) {
 
 // store is one open bbolt file, with a read transaction on what is committed.
 type store struct {
-	path    string
+	path string
+	file *os.File // db's own
+	// pages verifies each bucket on its first use. A writer has none: it has verified them all.
+	pages   *pageMap
+	flaws   [bucketCount]error
 	db      *bolt.DB
 	tx      *bolt.Tx
 	buckets [bucketCount]*bolt.Bucket
@@ -104,76 +111,9 @@ func (s *store) guarded(read func()) {
 	read()
 }
 
-// maxWait bounds the wait for another hist process.
-const maxWait = 5 * time.Minute
-
-// whileBusy repeats try until it is no longer busy, and calls waiting once if that takes a while.
-func whileBusy(ctx context.Context, what string, waiting func(), try func() (busy bool, err error)) error {
-	start := time.Now()
-	for {
-		if busy, err := try(); !busy {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if time.Since(start) > maxWait {
-			return fmt.Errorf("%s is still in use by another hist after %v\ntry again when that one has ended", what, maxWait)
-		}
-		if waiting != nil {
-			waiting()
-			waiting = nil
-		}
-	}
-}
-
-// lockPoll is how long one attempt at a lock lasts.
-const lockPoll = 250 * time.Millisecond
-
-func openStore(ctx context.Context, path string, readOnly bool, waiting func()) (*store, error) {
-	s := &store{path: path}
-	options := &bolt.Options{ReadOnly: readOnly, Timeout: lockPoll, NoStatistics: true, OpenFile: openExisting}
-	err := whileBusy(ctx, "index file "+path, waiting, func() (busy bool, err error) {
-		defer catchDamage(&err)
-		s.guarded(func() { s.db, err = bolt.Open(path, 0o600, options) })
-		var system *fs.PathError
-		switch {
-		case err == nil, errors.Is(err, bolterrors.ErrTimeout):
-			return err != nil, nil
-		case errors.As(err, &system):
-			return false, fmt.Errorf("cannot open the index: %w", err)
-		}
-		return false, &DamageError{Path: path, Cause: fmt.Errorf("it is not a whole hist index (%w)", err)}
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.db.AllocSize = 256 << 10
-	if err := s.begin(); err != nil {
-		return nil, errors.Join(err, s.close())
-	}
-	return s, nil
-}
-
-// openExisting keeps bbolt from making a new database of a file that is gone or was emptied.
-func openExisting(path string, flag int, mode os.FileMode) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		return nil, errors.New("the file is empty")
-	}
-	return os.OpenFile(path, flag&^os.O_CREATE, mode)
-}
-
 func (s *store) begin() (err error) {
-	defer catchDamage(&err)
-	s.guarded(func() {
-		if s.tx, err = s.db.Begin(false); err != nil {
-			return
-		}
-		if info, err := os.Stat(s.path); err == nil && info.Size() < s.tx.Size() {
-			s.damaged("it is truncated to %d of %d bytes", info.Size(), s.tx.Size())
-		}
-		s.buckets = [bucketCount]*bolt.Bucket{}
-	})
+	s.buckets = [bucketCount]*bolt.Bucket{}
+	s.tx, err = s.db.Begin(false)
 	return err
 }
 
@@ -191,12 +131,35 @@ func (s *store) close() error {
 
 // bucket must be called under guarded.
 func (s *store) bucket(b bucket) *bolt.Bucket {
-	if s.buckets[b] == nil {
-		if s.buckets[b] = s.tx.Bucket(b.name()); s.buckets[b] == nil {
-			s.damaged("it has no %q bucket, and may not be a hist index", b.name())
-		}
+	if s.buckets[b] != nil {
+		return s.buckets[b]
+	}
+	if s.pages != nil && s.flaws[b] == nil {
+		s.flaws[b] = s.pages.verifyBucket(string(b.name()), b.sparse())
+	}
+	if s.flaws[b] != nil {
+		s.damaged("%w", s.flaws[b])
+	}
+	if s.buckets[b] = s.tx.Bucket(b.name()); s.buckets[b] == nil {
+		s.damaged("it has no %q bucket, and may not be a hist index", b.name())
 	}
 	return s.buckets[b]
+}
+
+// verifyAround checks the records on both sides of a key, so that one whose own key is damaged is
+// not taken for absent. It must be called under guarded.
+func (s *store) verifyAround(b bucket, key []byte) {
+	if !b.sparse() {
+		return
+	}
+	verify := func(key, value []byte) {
+		if key != nil && !intact(b, key, value) {
+			s.must(b, key, errChecksum)
+		}
+	}
+	cursor := s.bucket(b).Cursor()
+	verify(cursor.Seek(key))
+	verify(cursor.Prev())
 }
 
 func (s *store) unseal(b bucket, key, value []byte) []byte {
@@ -217,6 +180,8 @@ func (s *store) get(b bucket, key []byte) (payload []byte) {
 	s.guarded(func() {
 		if value := s.bucket(b).Get(key); value != nil {
 			payload = s.unseal(b, key, value)
+		} else {
+			s.verifyAround(b, key)
 		}
 	})
 	return payload
@@ -240,6 +205,7 @@ func (s *store) from(b bucket, start []byte) iter.Seq2[[]byte, []byte] {
 			s.guarded(func() {
 				var value []byte
 				if cursor == nil {
+					s.verifyAround(b, start)
 					cursor = s.bucket(b).Cursor()
 					key, value = cursor.Seek(start)
 				} else {
@@ -316,7 +282,9 @@ func (w *batch) apply(tx *bolt.Tx) error {
 // commit writes a batch in one transaction, and moves the read transaction past it.
 func (s *store) commit(w *batch) (err error) {
 	s.end()
-	s.guarded(func() { err = s.db.Update(w.apply) })
+	if err = beforeWrite(); err == nil {
+		s.guarded(func() { err = s.db.Update(w.apply) })
+	}
 	if err != nil {
 		return fmt.Errorf("cannot write index file %s: %w\nwhat was committed is kept; free some space and run the command again", s.path, err)
 	}

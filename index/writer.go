@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 )
 
 // A commit is due after this much work. Each holds whole versions only.
-const (
+var (
 	commitBytes    = 8 << 20
 	commitInterval = 2 * time.Second
 )
@@ -26,9 +27,11 @@ type Writer struct {
 	rowPacks, partPacks packWriter
 	deriver             *deriver
 	// deferred leaves deriving to Finish, because the secrets are yet to be compared.
-	deferred  bool
-	committed time.Time
-	failed    error
+	deferred bool
+	// unlabelled is set for a file that is not yet in its place.
+	unlabelled bool
+	committed  time.Time
+	failed     error
 }
 
 func newWriter(r *Reader) (w *Writer, err error) {
@@ -79,9 +82,14 @@ func (w *Writer) find(key string) (int, bool) {
 // The snapshot's resources must be new, or come from this Writer.
 func (w *Writer) Put(e Entry, update *state.Update, snapshot *state.Snapshot) error {
 	return w.do(func() error {
+		// What is derived from is what a rebuild would read, and what cannot be read is not stored.
 		record, err := json.Marshal(update)
+		if err == nil {
+			update = new(state.Update)
+			err = json.Unmarshal(record, update)
+		}
 		if err != nil {
-			return err
+			return fmt.Errorf("cannot store the update record of version %s: %w", e.Label, err)
 		}
 		at, replaces := w.find(e.Key)
 		if at < w.meta.Derived {
@@ -146,7 +154,9 @@ func (w *Writer) commit() error {
 	if err := w.store.commit(&w.batch); err != nil {
 		return err
 	}
-	w.committed = time.Now()
+	if w.committed = time.Now(); w.unlabelled {
+		return nil
+	}
 	return writeLabel(w.store.path, w.meta.Stack)
 }
 
@@ -183,8 +193,7 @@ func (w *Writer) Finish(ctx context.Context) error {
 func (w *Writer) dropDerived() {
 	clear(w.batch.records[versionsBucket:])
 	w.batch.dropDerived, w.deriver = true, nil
-	w.meta.DerivedFormat, w.meta.Stale = derivedFormat, false
-	w.meta.Derived, w.meta.Identities, w.meta.Faults, w.meta.Unfinished = 0, 0, 0, 0
+	w.meta.forgetDerived()
 }
 
 // Close releases the file. What was put since the last commit is lost unless Finish was called.

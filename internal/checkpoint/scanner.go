@@ -74,6 +74,9 @@ func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
 	return snapshot, nil
 }
 
+// deepestEnvelope is how many objects can lie around the resources.
+const deepestEnvelope = 3
+
 // nestedUnder says where the resources may be, below each key that can lead to them.
 var nestedUnder = map[string][]string{
 	"checkpoint": {"latest"},
@@ -122,6 +125,9 @@ func (s *Scanner) envelope(p *parser, snapshot *state.Snapshot, special ...strin
 }
 
 func (s *Scanner) resources(p *parser, snapshot *state.Snapshot) error {
+	// A resource is judged alike in every envelope, since its template may come from another.
+	defer func(depth int) { p.depth = depth }(p.depth)
+	p.depth = deepestEnvelope
 	snapshot.Resources = make([]*state.Resource, 0, s.size)
 	return p.each('[', func() error {
 		if len(snapshot.Resources) == MaxResources {

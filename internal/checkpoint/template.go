@@ -113,8 +113,8 @@ func leadingURN(p parser) []byte {
 // refill reads a resource that differs from t in its holes alone, and makes t describe it.
 func (s *Scanner) refill(t *template, p *parser) bool {
 	q := parser{data: p.data[p.pos:], depth: p.depth + 1}
-	holes, done := append(s.scratch.holes[:0], t.holes...), 0
-	s.scratch.holes = holes
+	s.scratch.holes = append(s.scratch.holes[:0], t.holes...)
+	holes, done := s.scratch.holes, 0
 	s.scratch.reset(len(t.resource.Secrets))
 	for i, h := range holes {
 		if !bytes.HasPrefix(q.data[q.pos:], t.raw[done:h.from]) {

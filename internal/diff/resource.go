@@ -99,13 +99,13 @@ func members(side Side, before, after *state.Resource, oldText, newText []byte) 
 func references(before, after *state.Resource, renames Renames) []Change {
 	var changes []Change
 	compare := func(was, is []state.URN, single bool, path ...any) {
-		was, is = slices.Clone(was), slices.Clone(is)
+		if was, is = asSet(was), asSet(is); slices.Equal(was, is) {
+			return
+		}
 		for i, urn := range was {
 			was[i] = renames.Apply(urn)
 		}
-		slices.Sort(was)
-		slices.Sort(is)
-		if was, is = slices.Compact(was), slices.Compact(is); !slices.Equal(was, is) {
+		if was = asSet(was); !slices.Equal(was, is) {
 			changes = append(changes, Change{
 				Side: Options, Path: path, OldPath: path, Old: referenceValue(was, single), New: referenceValue(is, single),
 			})
@@ -117,7 +117,9 @@ func references(before, after *state.Resource, renames Renames) []Change {
 		}
 	}
 	compareOne(before.Parent, after.Parent, "parent")
-	compareOne(state.URN(renames.ApplyToRef(before.Provider)), state.URN(after.Provider), "provider")
+	if before.Provider != after.Provider {
+		compareOne(state.URN(renames.ApplyToRef(before.Provider)), state.URN(after.Provider), "provider")
+	}
 	compareOne(before.DeletedWith, after.DeletedWith, "deletedWith")
 	compare(before.ReplaceWith, after.ReplaceWith, false, "replaceWith")
 	if before.Links == after.Links {
@@ -134,6 +136,12 @@ func references(before, after *state.Resource, renames Renames) []Change {
 		compare(was[property], is[property], false, "propertyDependencies", property)
 	}
 	return changes
+}
+
+func asSet(urns []state.URN) []state.URN {
+	set := slices.Clone(urns)
+	slices.Sort(set)
+	return slices.Compact(set)
 }
 
 func byProperty(dependencies []state.PropertyDependency) map[string][]state.URN {

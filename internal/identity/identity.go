@@ -51,12 +51,10 @@ type matcher struct {
 	taken   map[state.URN]bool
 }
 
-func (m *matcher) pair(from, to *state.Resource) bool {
-	if _, paired := m.renames[from.URN]; paired || m.taken[to.URN] || from.URN == to.URN {
-		return false
+func (m *matcher) pair(from, to *state.Resource) {
+	if _, paired := m.renames[from.URN]; !paired && !m.taken[to.URN] && from.URN != to.URN {
+		m.renames[from.URN], m.taken[to.URN] = to.URN, true
 	}
-	m.renames[from.URN], m.taken[to.URN] = to.URN, true
-	return true
 }
 
 func byURN(resources []*state.Resource) map[state.URN]*state.Resource {

@@ -41,7 +41,7 @@ func Command(line string) string {
 		freeText := slices.Contains(freeTextFlags, flag)
 		name, joint, value := splitFlag(word)
 		switch {
-		case name != "" && !(freeText && words[i] == flag):
+		case name != "" && (!freeText || words[i] != flag):
 			flag = name
 			if !strings.HasPrefix(name, "--") {
 				flag = "-" + name[len(name)-1:]

@@ -77,7 +77,7 @@ func splitWords(name string) []string {
 	start := 0
 	for i := 0; i <= len(name); i++ {
 		letter := i < len(name) && isLetter(name[i])
-		if letter && !(i > start && name[i] <= 'Z' && name[i-1] >= 'a') {
+		if letter && (i == start || name[i] > 'Z' || name[i-1] < 'a') {
 			continue
 		}
 		if i > start {

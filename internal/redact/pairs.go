@@ -45,7 +45,7 @@ func pairValue(s string, at int) (start, end int) {
 	}
 	name, lead := unquoted[nameStart:], unquoted[:nameStart]
 	inConnectionString := s[at] == '=' && strings.HasSuffix(strings.TrimRight(lead, " "), ";")
-	if !Sensitive(name) && !(inConnectionString && strings.EqualFold(name, "pwd")) {
+	if !Sensitive(name) && (!inConnectionString || !strings.EqualFold(name, "pwd")) {
 		return 0, 0
 	}
 

@@ -12,7 +12,9 @@ func check(t *testing.T, redact func(string) string, cases ...string) {
 		input := strings.NewReplacer("«", "", "»", "").Replace(marked)
 		want := marked
 		for strings.Contains(want, "«") {
-			want = want[:strings.Index(want, "«")] + Mask + want[strings.Index(want, "»")+len("»"):]
+			before, _, _ := strings.Cut(want, "«")
+			_, after, _ := strings.Cut(want, "»")
+			want = before + Mask + after
 		}
 		if got := redact(input); got != want {
 			t.Errorf("%s\n got %s\nwant %s", input, got, want)

@@ -67,7 +67,7 @@ type PropertyDependency struct {
 	On       URN
 }
 
-// MaxNameBytes bounds a URN, an id and a provider reference.
+// MaxNameBytes bounds a URN, a type and a provider reference.
 const MaxNameBytes = 16 << 10
 
 // ParseBody reads the fields of a body. It keeps text.
@@ -158,10 +158,11 @@ func (f *fields) text() string { return rawjson.String(f.expect(`"`, "a string")
 func (f *fields) flag() bool { return string(f.expect("tf", "true or false")) == "true" }
 
 func (f *fields) name() string {
-	if len(f.value) > MaxNameBytes && f.err == nil {
+	name := f.text()
+	if len(name) > MaxNameBytes && f.err == nil {
 		f.err = fmt.Errorf("%q is longer than the limit of %d bytes", f.key, MaxNameBytes)
 	}
-	return f.text()
+	return name
 }
 
 func stringList[T ~string](f *fields) []T {

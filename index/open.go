@@ -1,0 +1,145 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// maxWait bounds the wait for another hist process.
+const maxWait = 5 * time.Minute
+
+// whileBusy repeats try until it is no longer busy, and calls waiting once if that takes a while.
+func whileBusy(ctx context.Context, what string, waiting func(), try func() (busy bool, err error)) error {
+	start := time.Now()
+	for {
+		if busy, err := try(); !busy {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if time.Since(start) > maxWait {
+			return fmt.Errorf("%s is still in use by another hist after %v\ntry again when that one has ended", what, maxWait)
+		}
+		if waiting != nil {
+			waiting()
+			waiting = nil
+		}
+	}
+}
+
+// lockPoll is how long one attempt at a lock lasts.
+const lockPoll = 250 * time.Millisecond
+
+// access is what a file is opened for.
+type access uint8
+
+const (
+	reading access = iota
+	// salvaging is reading that does without the list of free pages and one of the two headers.
+	salvaging
+	// writing needs a file whose pages have all been verified.
+	writing
+)
+
+func openStore(ctx context.Context, path string, mode access, waiting func()) (*store, error) {
+	s := &store{path: path}
+	err := whileBusy(ctx, "index file "+path, waiting, func() (busy bool, err error) {
+		defer catchDamage(&err)
+		return s.tryOpen(mode)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(mode); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *store) tryOpen(mode access) (busy bool, err error) {
+	options := &bolt.Options{ReadOnly: mode != writing, Timeout: lockPoll, NoStatistics: true, OpenFile: s.openExisting}
+	s.guarded(func() { s.db, err = bolt.Open(s.path, 0o600, options) })
+	var system syscall.Errno
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return true, nil
+	case errors.As(err, &system):
+		return false, fmt.Errorf("cannot open the index: %w", err)
+	case err != nil:
+		return false, &DamageError{Path: s.path, Cause: fmt.Errorf("it is not a whole hist index (%w)", err)}
+	}
+	// A rebuild may have put another file in its place while this one was locked.
+	opened, err := s.file.Stat()
+	if current, gone := os.Stat(s.path); err == nil && gone == nil && os.SameFile(opened, current) {
+		return false, nil
+	}
+	return err == nil, errors.Join(err, s.db.Close())
+}
+
+// openExisting keeps bbolt from making a new database of a file that is gone or was emptied.
+func (s *store) openExisting(path string, flag int, mode fs.FileMode) (_ *os.File, err error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	case info.Size() == 0:
+		return nil, errors.New("the file is empty")
+	}
+	s.file, err = os.OpenFile(path, flag&^os.O_CREATE, mode)
+	return s.file, err
+}
+
+func (s *store) start(mode access) (err error) {
+	s.db.AllocSize = 256 << 10
+	if mode != writing {
+		if s.pages, err = s.mapPages(); err == nil && mode == reading {
+			err = s.pages.takeFree()
+		}
+		if err != nil {
+			return &DamageError{Path: s.path, Cause: err}
+		}
+	}
+	return s.begin()
+}
+
+func (s *store) mapPages() (*pageMap, error) { return mapPages(s.file, s.db.Info().PageSize) }
+
+// verifyPages checks the structure of the whole file.
+func (s *store) verifyPages() error {
+	pages, err := s.mapPages()
+	if err == nil {
+		err = pages.verifyAll()
+	}
+	if err != nil {
+		return &DamageError{Path: s.path, Cause: err}
+	}
+	return nil
+}
+
+// beforeWrite is called before each write to the folder. Tests make it fail.
+var beforeWrite = func() error { return nil }
+
+func rename(from, to string) error {
+	if err := beforeWrite(); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// syncFolder makes a rename survive a loss of power, on the systems that can.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}

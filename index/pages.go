@@ -1,0 +1,269 @@
+package index
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"os"
+)
+
+// bbolt trusts its pages. One flipped bit in them can send it round a loop, hide records, show
+// records from an earlier commit, or let it write over pages in use; and its own check follows
+// the same pointers. So pages are read here first, without the memory map.
+
+// Sizes and flags of bbolt's file format, version 2. It uses the machine's byte order.
+const (
+	pageHeader   = 16 // id (8), flags (2), count (2), overflow (4)
+	elementSize  = 16
+	bucketHeader = 16 // root page (8), sequence (8); a small bucket's only page follows
+	metaSize     = 64 // magic, version, page size, flags (4 each), root (16), free list, pages, commit, checksum
+
+	branchFlag   = 0x01
+	leafFlag     = 0x02
+	freeListFlag = 0x10
+	longFreeList = 0xffff
+
+	maxTreeDepth = 64
+)
+
+var native = binary.NativeEndian
+
+// pageMap verifies the pages of one commit, each at most once.
+type pageMap struct {
+	file     *os.File
+	size     int
+	taken    []bool
+	freeList uint64
+	// lostHeader is set if one of the two headers is unreadable. It may have been the newer.
+	lostHeader bool
+	buckets    map[string][]byte
+}
+
+func mapPages(file *os.File, pageSize int) (*pageMap, error) {
+	m := &pageMap{file: file, size: pageSize, buckets: map[string][]byte{}}
+	var newest []byte
+	for id := range uint64(2) {
+		page, err := m.read(id, pageHeader+metaSize)
+		if err != nil {
+			return nil, err
+		}
+		header, sum := page[pageHeader:], fnv.New64a()
+		sum.Write(header[:56])
+		if sum.Sum64() != native.Uint64(header[56:]) {
+			m.lostHeader = true
+		} else if newest == nil || native.Uint64(header[48:]) > native.Uint64(newest[48:]) {
+			newest = header
+		}
+	}
+	info, err := file.Stat()
+	if err != nil || newest == nil {
+		return nil, errors.Join(errLostHeader, err)
+	}
+	pages := native.Uint64(newest[40:])
+	if pages > uint64(info.Size())/uint64(pageSize) {
+		return nil, fmt.Errorf("it is truncated to %d of %d bytes", info.Size(), pages*uint64(pageSize))
+	}
+	m.taken, m.freeList = make([]bool, pages), native.Uint64(newest[32:])
+	if err := m.take(0, 2); err != nil {
+		return nil, err
+	}
+	_, err = m.walk(native.Uint64(newest[16:]), 0, treeWalk{leaves: true, visit: func(name, value []byte) {
+		m.buckets[string(name)] = value
+	}})
+	return m, err
+}
+
+var errLostHeader = errors.New("one of its two headers is unreadable, so the last commit may be lost")
+
+func (m *pageMap) read(id uint64, size int) ([]byte, error) {
+	data := make([]byte, size)
+	if _, err := m.file.ReadAt(data, int64(id)*int64(m.size)); err != nil {
+		return nil, fmt.Errorf("page %d: %w", id, err)
+	}
+	return data, nil
+}
+
+func (m *pageMap) take(first, count uint64) error {
+	if first >= uint64(len(m.taken)) || count > uint64(len(m.taken))-first {
+		return fmt.Errorf("page %d lies beyond the end", first)
+	}
+	for id := first; id < first+count; id++ {
+		if m.taken[id] {
+			return fmt.Errorf("page %d has two uses", id)
+		}
+		m.taken[id] = true
+	}
+	return nil
+}
+
+// open takes a page and those that it overflows into. It returns the first, and the size of all.
+func (m *pageMap) open(id uint64) (page []byte, size int, err error) {
+	if err = m.take(id, 1); err == nil {
+		page, err = m.read(id, m.size)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	overflow := uint64(native.Uint32(page[12:]))
+	if native.Uint64(page) != id || overflow > 0 && m.take(id+1, overflow) != nil {
+		return nil, 0, badPage(id)
+	}
+	return page, int(overflow+1) * m.size, nil
+}
+
+func badPage(id uint64) error { return fmt.Errorf("page %d is malformed", id) }
+
+// takeFree marks the free pages, so that a pointer to one is noticed: they hold older records,
+// whose checksums are good.
+func (m *pageMap) takeFree() error {
+	if m.lostHeader {
+		return errLostHeader
+	}
+	page, size, err := m.open(m.freeList)
+	if err == nil && size > len(page) {
+		page, err = m.read(m.freeList, size)
+	}
+	if err != nil {
+		return err
+	}
+	count, ids := uint64(native.Uint16(page[10:])), page[pageHeader:]
+	if count == longFreeList {
+		count, ids = native.Uint64(ids), ids[8:]
+	}
+	if native.Uint16(page[8:]) != freeListFlag || count > uint64(len(ids)/8) {
+		return badPage(m.freeList)
+	}
+	for i := range count {
+		if err := m.take(native.Uint64(ids[8*i:]), 1); err != nil {
+			return fmt.Errorf("list of free pages: %w", err)
+		}
+	}
+	return nil
+}
+
+// verifyBucket checks a bucket's tree. Without leaves it reads only the branches, a hundredth of it.
+func (m *pageMap) verifyBucket(name string, leaves bool) (err error) {
+	switch value := m.buckets[name]; {
+	case len(value) < bucketHeader:
+		return fmt.Errorf("it has no %q bucket, and may not be a hist index", name)
+	case native.Uint64(value) != 0:
+		_, err = m.walk(native.Uint64(value), 0, treeWalk{leaves: leaves})
+	default:
+		if n, ok := parseNode(value[bucketHeader:], len(value)-bucketHeader); !ok || !n.leaf || bucketHeader+n.end != len(value) {
+			err = errors.New("its only page is malformed")
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("bucket %q: %w", name, err)
+	}
+	return nil
+}
+
+// verifyAll checks every page of a new pageMap: each has exactly one use, or is free.
+func (m *pageMap) verifyAll() error {
+	if err := m.takeFree(); err != nil {
+		return err
+	}
+	for name := range m.buckets {
+		if err := m.verifyBucket(name, true); err != nil {
+			return err
+		}
+	}
+	for id, taken := range m.taken {
+		if !taken {
+			return fmt.Errorf("page %d is neither used nor free", id)
+		}
+	}
+	return nil
+}
+
+type treeWalk struct {
+	leaves bool
+	visit  func(key, value []byte)
+	// firstKey is the key under which the parent lists the page.
+	firstKey []byte
+}
+
+// walk verifies the tree below a page, and reports whether that page is a leaf.
+func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) {
+	page, size, err := m.open(id)
+	if err != nil {
+		return false, err
+	}
+	n, ok := parseNode(page, size)
+	if !ok || depth > maxTreeDepth || len(n.elements) == 0 && (depth > 0 || !n.leaf) {
+		return false, badPage(id)
+	}
+	needed := n.end
+	if n.leaf && w.visit == nil && len(n.elements) > 0 {
+		needed = n.elements[0].value
+	}
+	if needed > len(page) {
+		if page, err = m.read(id, needed); err != nil {
+			return false, err
+		}
+	}
+	if w.firstKey != nil && !bytes.Equal(w.firstKey, page[n.elements[0].key:n.elements[0].value]) {
+		return false, fmt.Errorf("page %d does not start with the key that leads to it", id)
+	}
+	skip := false
+	for _, e := range n.elements {
+		switch {
+		case n.leaf && w.visit != nil:
+			w.visit(page[e.key:e.value], page[e.value:e.end])
+		case n.leaf:
+		case skip: // a leaf's siblings are leaves
+			err = m.take(e.child, 1)
+		default:
+			w.firstKey = page[e.key:e.value]
+			skip, err = m.walk(e.child, depth+1, w)
+			skip = skip && !w.leaves
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return n.leaf, nil
+}
+
+type node struct {
+	leaf     bool
+	elements []element
+	end      int
+}
+
+// element holds the offsets of a key and its value, and in a branch the page that it leads to.
+type element struct {
+	key, value, end int
+	child           uint64
+}
+
+// parseNode reads the table of a branch or leaf. bbolt writes keys and values right after the
+// table and without gaps, so a wrong count, offset or length shows.
+func parseNode(page []byte, size int) (n node, ok bool) {
+	if len(page) < pageHeader {
+		return n, false
+	}
+	flags, count := native.Uint16(page[8:]), int(native.Uint16(page[10:]))
+	n.leaf, n.end = flags == leafFlag, pageHeader+count*elementSize
+	if !n.leaf && flags != branchFlag || n.end > len(page) {
+		return n, false
+	}
+	n.elements = make([]element, count)
+	for i := range n.elements {
+		at, e := pageHeader+i*elementSize, &n.elements[i]
+		field := func(offset int) int64 { return int64(native.Uint32(page[at+offset:])) }
+		position, keySize, valueSize := field(4), field(8), field(12)
+		if !n.leaf {
+			position, keySize, valueSize, e.child = field(0), field(4), 0, native.Uint64(page[at+8:])
+		}
+		if int64(at)+position != int64(n.end) || keySize == 0 || keySize+valueSize > int64(size-n.end) {
+			return n, false
+		}
+		e.key, e.value, e.end = n.end, n.end+int(keySize), n.end+int(keySize+valueSize)
+		n.end = e.end
+	}
+	return n, true
+}
