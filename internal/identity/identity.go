@@ -29,13 +29,13 @@ func Renames(step Step) diff.Renames {
 		return nil
 	}
 	m := matcher{Step: step, renames: diff.Renames{}, taken: map[state.URN]bool{}}
-	m.byStackName()
 	m.byAlias()
 	m.byKey(func(r *state.Resource) (key, bool) { return key{id: r.ID, created: r.Created}, r.Created != "" })
 	// Several components can share a coarse creation time.
 	m.byKey(func(r *state.Resource) (key, bool) {
 		return key{kind: r.Type, name: r.URN.Name(), id: r.ID, created: r.Created}, r.Created != ""
 	})
+	m.byStackName()
 	if !m.deletionsAreCounted() {
 		m.byKey(func(r *state.Resource) (key, bool) {
 			return key{kind: r.Type, id: r.ID}, r.Created == "" && r.ID != ""
@@ -65,7 +65,7 @@ func byURN(resources []*state.Resource) map[state.URN]*state.Resource {
 	return found
 }
 
-// byStackName pairs every URN after a stack rename. One resource that provably stayed tells a
+// byStackName pairs the remaining URNs after a stack rename. One resource that provably stayed tells a
 // rename from another deployment of the same program.
 func (m *matcher) byStackName() {
 	if m.From == m.To {

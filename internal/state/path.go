@@ -16,7 +16,26 @@ func ParsePath(text string) (Path, error) {
 	return Path(path), err
 }
 
-func (p Path) String() string { return resource.PropertyPath(p).String() }
+// String prints as Pulumi does, except for the keys whose printed form Pulumi itself cannot read.
+// Its syntax has no spelling at all for a key that ends in a backslash and also holds "." or "[".
+func (p Path) String() string {
+	var text strings.Builder
+	for i, step := range p {
+		key, isKey := step.(string)
+		printed := resource.PropertyPath{step}.String()
+		switch {
+		case isKey && key == "":
+			printed = `[""]`
+		case strings.HasSuffix(key, `\`) && !strings.ContainsAny(key, ".["):
+			printed = key
+		}
+		if i > 0 && !strings.HasPrefix(printed, "[") {
+			text.WriteByte('.')
+		}
+		text.WriteString(printed)
+	}
+	return text.String()
+}
 
 // Child returns a copy of p that is one step longer.
 func (p Path) Child(step any) Path { return append(slices.Clip(p), step) }

@@ -1,0 +1,70 @@
+package rawjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"testing"
+)
+
+// walk decodes compact JSON with this package alone, and builds each object again on the way.
+func walk(t *testing.T, text []byte) any {
+	switch text[0] {
+	case '{':
+		members := map[string]any{}
+		var rebuilt Object
+		for key, value := range Members(text) {
+			members[string(key)] = walk(t, value)
+			rebuilt.Add(string(key), Member(text, string(key)))
+		}
+		if got := decode(t, rebuilt.Bytes()); !reflect.DeepEqual(got, members) {
+			t.Fatalf("built %s from %s", rebuilt.Bytes(), text)
+		}
+		return members
+	case '[':
+		elements := []any{}
+		for element := range Elements(text) {
+			elements = append(elements, walk(t, element))
+		}
+		return elements
+	case '"':
+		return String(text)
+	}
+	if IsNull(text) {
+		return nil
+	}
+	return decode(t, text)
+}
+
+func decode(t *testing.T, text []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		t.Fatalf("%v in %s", err, text)
+	}
+	return value
+}
+
+func FuzzWalk(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":[1,{"b":"}]\\"},[]],"\"":null,"a":{}}`, `["\\\"",true,-1e3,"\ud83d\ude00"]`, "{\"\xff\":\"\xfe\"}",
+		`{"a"`, `{"a":`, `{"a":,}`, `[,`, `["`, `"\`, `[]]`, ``,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		Member(text, "a")
+		String(text)
+		for element := range Elements(text) {
+			End(element, 0)
+		}
+		var compact bytes.Buffer
+		if json.Compact(&compact, text) != nil {
+			return // it must only not panic
+		}
+		text = compact.Bytes()
+		if got, want := walk(t, text), decode(t, text); !reflect.DeepEqual(got, want) || End(text, 0) != len(text) {
+			t.Fatalf("got %v, want %v, ending at %d", got, want, End(text, 0))
+		}
+	})
+}
