@@ -168,6 +168,9 @@ func decodeNumbers[T int | uint64](record []byte) ([]T, error) {
 
 func (r *Reader) rowsOf(e Entry) []uint64 {
 	numbers, err := decodeNumbers[uint64](r.store.require(statesBucket, []byte(e.Key)))
+	if slices.Contains(numbers, 0) {
+		err = errMalformed
+	}
 	r.store.must(statesBucket, []byte(e.Key), err)
 	return numbers
 }

@@ -1,0 +1,207 @@
+package index_test
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testindex"
+)
+
+var flips = flag.Int("flips", 300, "how many damaged copies of an index to try")
+
+func isDamage(err error) bool {
+	_, found := errors.AsType[*index.DamageError](err)
+	return found
+}
+
+func readFile(t *testing.T, path string) []byte {
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
+}
+
+// tryDamaged puts data in the place of the index file. Every use must then give the right answer
+// or say that the file is damaged. It returns what the check found.
+func (f *fixture) tryDamaged(t *testing.T, what string, data []byte) *index.Health {
+	t.Helper()
+	must(t, os.WriteFile(f.stack.Path, data, 0o600))
+	answers := func() bool {
+		got, err := testindex.Tables(f.dir, f.stack)
+		if err != nil && !isDamage(err) || err == nil && got != f.tables {
+			t.Fatalf("%s: error %v, or a wrong answer", what, err)
+		}
+		return err == nil
+	}
+	health, err := f.dir.Check(t.Context(), f.stack)
+	if answered := answers(); err != nil || health.Whole() && !answered {
+		t.Fatalf("%s: the check missed it: %v", what, err)
+	}
+	if !bytes.Equal(readFile(t, f.stack.Path), data) {
+		t.Fatalf("%s: reading changed the file", what)
+	}
+	if _, err := tryIngest(t.Context(), f.dir, f.folder, ingest.Options{}); err != nil && (!isDamage(err) || health.Whole()) {
+		t.Fatalf("%s: ingest: %v", what, err)
+	}
+	answers()
+	if health.Whole() {
+		return health
+	}
+
+	must(t, os.WriteFile(f.stack.Path, data, 0o600))
+	rebuilt, err := f.dir.Rebuild(t.Context(), f.stack)
+	switch {
+	case !health.Rebuildable():
+		if !isDamage(err) || !bytes.Equal(readFile(t, f.stack.Path), data) {
+			t.Fatalf("%s: the rebuild changed the file, or gave %v", what, err)
+		}
+	case err != nil || !answers():
+		t.Fatalf("%s: the rebuild did not mend it: %v", what, err)
+	case rebuilt.Kept != "":
+		if !bytes.Equal(readFile(t, rebuilt.Kept), data) {
+			t.Fatalf("%s: the damaged file is not kept", what)
+		}
+		must(t, os.Remove(rebuilt.Kept))
+	}
+	return health
+}
+
+func TestFlippedBytes(t *testing.T) {
+	// Large enough for trees with branches, and written in steps so that free pages hold old records.
+	folder, dir := longHistory(t, 4, 100), newDir(t)
+	_, err := tryIngest(t.Context(), dir, folder, ingest.Options{Last: 2})
+	must(t, err)
+	ingested(t, dir, folder)
+	f := &fixture{folder: folder, dir: dir, stack: ingested(t, dir, folder)}
+	f.tables = tables(t, dir, f.stack)
+
+	good, page := readFile(t, f.stack.Path), os.Getpagesize()
+	used := len(bytes.TrimRight(good, "\x00"))
+	random, layers := rand.New(rand.NewPCG(5, 1)), map[index.Layer]int{}
+	for range *flips {
+		data, at := bytes.Clone(good), random.IntN(used)
+		start := at - at%page
+		switch random.IntN(8) {
+		case 0:
+			clear(data[start:][:page])
+		case 1: // a write that went to the wrong place
+			copy(data[start:][:page], good[random.IntN(used/page)*page:])
+		case 2, 3, 4: // among a page's pointers and counts
+			at = start + random.IntN(80)
+			fallthrough
+		default:
+			data[at] ^= 1 << random.IntN(8)
+		}
+		for _, problem := range f.tryDamaged(t, fmt.Sprint("damage at byte ", at), data).Problems {
+			layers[problem.Layer]++
+		}
+	}
+	if len(layers) != 3 {
+		t.Errorf("not every layer was hit: %v", layers)
+	}
+}
+
+func TestFilesThatAreNoWholeIndex(t *testing.T) {
+	f := newFixture(t, testbackend.Recorded(t, "failed-update"))
+	good := bytes.TrimRight(readFile(t, f.stack.Path), "\x00")
+	foreign := filepath.Join(t.TempDir(), "foreign.db")
+	db, err := bolt.Open(foreign, 0o600, nil)
+	must(t, err)
+	must(t, db.Close())
+	files := map[string][]byte{
+		"text":                  bytes.Repeat([]byte("SQLite format 3\n"), 4096),
+		"another program's":     readFile(t, foreign),
+		"another stack's index": readFile(t, newFixture(t, f.folder).stack.Path),
+	}
+	for size := 0; size < len(good); size += 3000 {
+		files[fmt.Sprint("cut to ", size)] = good[:size]
+	}
+	for what, data := range files {
+		if health := f.tryDamaged(t, what, data); health.Whole() {
+			t.Errorf("%s passes the check", what)
+		}
+	}
+	must(t, f.dir.Forget(t.Context(), f.stack))
+	if left, _ := filepath.Glob(filepath.Join(f.dir.Path, "*"+f.stack.ID+"*")); len(left) > 0 {
+		t.Errorf("forgetting left %v", left)
+	}
+}
+
+func TestANewerFormatIsLeftAlone(t *testing.T) {
+	f := newFixture(t, testbackend.Recorded(t, "legacy-layout"))
+	alter(t, f.dir, f.stack, func(w *index.Writer) error { return w.ShiftFormats(1, 0) })
+	before := readFile(t, f.stack.Path)
+	_, err := f.dir.Check(t.Context(), f.stack)
+	errs := []error{err}
+	for _, task := range tasks {
+		errs = append(errs, work(t.Context(), task, f.dir, f.folder))
+	}
+	for _, err := range errs {
+		if err == nil || !strings.Contains(err.Error(), "upgrade hist") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if !bytes.Equal(readFile(t, f.stack.Path), before) {
+		t.Error("the file changed")
+	}
+}
+
+func TestADamagedLabelIsReadFromTheFile(t *testing.T) {
+	f := newFixture(t, testbackend.Recorded(t, "failed-update"))
+	path := strings.TrimSuffix(f.stack.Path, ".db") + ".json"
+	must(t, os.WriteFile(path, bytes.Replace(readFile(t, path), []byte("file://"), []byte("fild://"), 1), 0o600))
+	if got := onlyStack(t, f.dir); got.Backend != f.stack.Backend {
+		t.Errorf("got backend %s", got.Backend)
+	}
+}
+
+// Records with good checksums can still be wrong, as after a bug.
+func TestCheckFindsWhatDoesNotFollow(t *testing.T) {
+	f := newFixture(t, testbackend.Recorded(t, "failed-update"))
+	var second string
+	view(t, f.dir, f.stack, func(r *index.Reader) { second = r.Versions()[1].Key })
+	for _, c := range []struct {
+		bucket, key string
+		payload     []byte
+		want        string
+	}{
+		{"events", "\x00\x00\x00\x00\x00\x00\x00\x00", nil, "derived []"},
+		{"changed", "\x00\x00\x00\x00", []byte{0}, "derived []"},
+		{"users", "a stranger", []byte{1}, "derived []"},
+		{"hashes", "a stranger", []byte{1}, "derived []"},
+		{"states", second, nil, "facts [2]"},
+		{"states", second, []byte{1, 0xfe, 0x7f}, "facts [2]"},
+		{"states", second, []byte{1, 0}, "facts [2]"},
+		{"entries", second, nil, "facts []"},
+	} {
+		dir, stack := f.copy(t)
+		alter(t, dir, stack, func(w *index.Writer) error { return w.Tamper(c.bucket, []byte(c.key), c.payload) })
+		health := f.checkAndRebuild(t, dir, stack)
+		if len(health.Problems) != 1 || fmt.Sprint(health.Problems[0].Layer, " ", health.Unreadable) != c.want {
+			t.Errorf("%s %q: got %+v, want %s", c.bucket, c.key, health, c.want)
+		}
+	}
+}
+
+func (f *fixture) checkAndRebuild(t *testing.T, dir index.Dir, stack index.Stack) *index.Health {
+	health, err := dir.Check(t.Context(), stack)
+	must(t, err)
+	if health.Rebuildable() {
+		_, err := dir.Rebuild(t.Context(), stack)
+		must(t, err)
+		wantWhole(t, dir, stack)
+		wantTables(t, dir, stack, f.tables)
+	}
+	return health
+}
