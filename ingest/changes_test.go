@@ -197,3 +197,36 @@ func TestMovedAndCopiedBackend(t *testing.T) {
 	f.wantSizes(result.Stack, "1=10 2=20 3=30")
 	f.wantStacks("shop/dev", "shop/dev")
 }
+
+func TestUpgradeFromTheLegacyLayout(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	stack.Legacy = true
+	grow(stack, 10, 20)
+	f.ingest(stack)
+	old := *stack
+	stack.Legacy = false
+	check(t, os.CopyFS(stack.Path("history"), os.DirFS(old.Path("history"))))
+	old.Remove()
+	grow(stack, 30)
+	f.wantSizes(f.ingest(stack).Stack, "1=10 2=20 3=30")
+	f.wantStacks("shop/dev")
+}
+
+func TestBackupsOfTwoLives(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	grow(stack, 10, 20)
+	f.ingest(stack)
+	stack.Remove()
+	stack.Up(otherDisk())
+	stack.Remove()
+	wantSaid(t, f.ingest(stack), "another stack of this name seems to begin at version 3")
+	wantSaid(t, newFixture(t).ingest(stack), "another stack of this name seems to begin at version 3")
+}
+
+func TestPublicBackupsOfTwoLives(t *testing.T) {
+	dir := testbackend.Public(t, "k8s-minikube-v0.17")
+	check(t, os.RemoveAll(filepath.Join(dir, ".pulumi", "history")))
+	result := newFixture(t).ingestURL(testbackend.URL(dir), "dev")
+	wantEqual(t, "versions", result.Stack.Versions, 129)
+	wantSaid(t, result, "seems to begin at version 33,")
+}

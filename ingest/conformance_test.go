@@ -31,9 +31,9 @@ var sources = map[string]func(t *testing.T, dir string) served{
 		check(t, mock.Load("acme", dir))
 		return served{opener(t, url), func() int { return len(mock.Requests("/export")) }}
 	},
-	"files": func(_ *testing.T, dir string) served {
+	"files": func(t *testing.T, dir string) served {
 		return served{open: func() *ingest.Backend {
-			return must(ingest.OpenFiles([]string{filepath.Join(dir, ".pulumi", "history")}, ""))
+			return must(ingest.OpenFiles(t.Context(), []string{filepath.Join(dir, ".pulumi", "history")}, ""))
 		}}
 	},
 }

@@ -55,4 +55,6 @@ func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) 
 
 // ReadExport returns the JSON of the export or checkpoint in a file, a pipe, or "-" for standard
 // input. It may be compressed, UTF-16, or among lines that the shell captured with it.
-func ReadExport(path string) ([]byte, error) { return files.ReadOne(path) }
+func ReadExport(ctx context.Context, path string) ([]byte, error) {
+	return unlessCancelled(ctx, func() ([]byte, error) { return files.ReadOne(path) })
+}

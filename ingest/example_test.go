@@ -27,7 +27,7 @@ func indexExports(ctx context.Context) error {
 	}
 	defer os.RemoveAll(path)
 
-	backend, err := ingest.OpenFiles([]string{"testdata/exports"}, "")
+	backend, err := ingest.OpenFiles(ctx, []string{"testdata/exports"}, "")
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -56,7 +57,7 @@ func TestDamagedFileOfNoEvidentStack(t *testing.T) {
 	f, other := newFixture(t), testbackend.New(t, t.TempDir())
 	other.Name = "prod"
 	stray := writeFile(t, filepath.Join(t.TempDir(), "v7.json"), nil)
-	backend := must(ingest.OpenFiles([]string{exportsOf(t, 10)[0], other.Up(disk(1)).Checkpoint, stray}, ""))
+	backend := must(ingest.OpenFiles(t.Context(), []string{exportsOf(t, 10)[0], other.Up(disk(1)).Checkpoint, stray}, ""))
 	wantDamage(t, must(f.try(backend, "dev")), "", stray)
 }
 
@@ -76,20 +77,20 @@ func TestStandardInput(t *testing.T) {
 
 func TestReadExport(t *testing.T) {
 	dir, text := t.TempDir(), must(os.ReadFile(exportsOf(t, 10)[0]))
-	got := must(ingest.ReadExport(writeFile(t, filepath.Join(dir, "state.txt"), powerShell(text))))
+	got := must(ingest.ReadExport(t.Context(), writeFile(t, filepath.Join(dir, "state.txt"), powerShell(text))))
 	wantEqual(t, "JSON", strings.ReplaceAll(string(got), "\r", ""), string(text))
 
-	_, err := ingest.ReadExport(writeFile(t, filepath.Join(dir, "cut.json"), text[:100]))
+	_, err := ingest.ReadExport(t.Context(), writeFile(t, filepath.Join(dir, "cut.json"), text[:100]))
 	wantError(t, err, "cut.json", "cut short", "\nsave a state with")
-	_, err = ingest.ReadExport(filepath.Join(dir, "absent.json"))
+	_, err = ingest.ReadExport(t.Context(), filepath.Join(dir, "absent.json"))
 	wantError(t, err, "absent.json: no such file")
-	_, err = ingest.ReadExport(dir)
+	_, err = ingest.ReadExport(t.Context(), dir)
 	wantError(t, err, "is a folder")
 }
 
 // faultsIn ingests every stack in the paths, and counts the referrers of each kind of fault.
 func faultsIn(t *testing.T, paths ...string) (faults map[string]int, versions int, warnings string) {
-	f, backend, faults := newFixture(t), must(ingest.OpenFiles(paths, "")), map[string]int{}
+	f, backend, faults := newFixture(t), must(ingest.OpenFiles(t.Context(), paths, "")), map[string]int{}
 	for _, outcome := range backend.IngestAll(t.Context(), f.dir, must(backend.Stacks(t.Context())), ingest.Options{}) {
 		check(t, outcome.Err)
 		wantEqual(t, "damage", outcome.Result.Damage, nil)
@@ -127,4 +128,18 @@ func TestPublicCheckpointSchemas(t *testing.T) {
 	faults, versions, _ := faultsIn(t, dir)
 	wantEqual(t, "versions of all together", versions, 8)
 	wantEqual(t, "kinds of fault in all together", len(faults), 1)
+}
+
+func TestWaitForAPipeCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	defer writer.Close()
+	cancel()
+	path := fmt.Sprintf("/dev/fd/%d", reader.Fd())
+	if _, err := os.Stat(path); err != nil {
+		t.Skip("pipes have no path here")
+	}
+	_, err = ingest.OpenFiles(ctx, []string{path}, "")
+	wantEqual(t, "error", err, context.Canceled)
 }

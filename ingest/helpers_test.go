@@ -145,7 +145,7 @@ func (f *fixture) ingest(stack *testbackend.Stack) *ingest.Result {
 
 func (f *fixture) ingestFiles(paths ...string) *ingest.Result {
 	f.t.Helper()
-	backend, err := ingest.OpenFiles(paths, "")
+	backend, err := ingest.OpenFiles(f.t.Context(), paths, "")
 	check(f.t, err)
 	result, err := f.try(backend, "")
 	check(f.t, err)

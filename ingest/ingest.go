@@ -61,10 +61,12 @@ type run struct {
 	predecessorKey string
 	// late lists the new versions that go before one that was indexed.
 	late []string
+	// breaks lists the new versions at which another stack of this name seems to begin.
+	breaks []string
 
 	scanner checkpoint.Scanner
 	seeded  bool
-	// scanned is the last state that was stored, and scannedKey its entry.
+	// scanned is the last state that was stored, or else the first that was loaded, and scannedKey its entry.
 	scanned    *state.Snapshot
 	scannedKey string
 }
@@ -180,6 +182,7 @@ func (r *run) update(ctx context.Context) error {
 func (r *run) put(e index.Entry, update *state.Update, snapshot *state.Snapshot) error {
 	entries := r.writer.Entries()
 	if snapshot != nil {
+		r.noteBreak(e, snapshot)
 		r.scanned, r.scannedKey = snapshot, e.Key
 		if project := snapshot.Stack().Project; project != "" && r.name.Project == "" {
 			newest := len(entries) == 0 || entries[len(entries)-1].Key <= e.Key
@@ -203,6 +206,9 @@ func (r *run) lastState(entries []index.Entry) (*state.Snapshot, error) {
 			return r.scanned, nil
 		}
 		_, snapshot, err := r.writer.Load(e)
+		if r.scanned == nil {
+			r.scanned, r.scannedKey = snapshot, e.Key
+		}
 		return snapshot, err
 	}
 	return nil, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/identity"
+	"github.com/stackhist/hist/internal/state"
 )
 
 // openLineage opens the index file that the listing continues: the one of this name, else one that
@@ -62,6 +63,9 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 func (r *run) resume(ctx context.Context, stack index.Stack) (same bool, err error) {
 	if r.writer, err = r.dir.Write(ctx, stack); err != nil {
 		return false, err
+	}
+	if r.writer.Stack().SourceName() != r.name { // the ingest of its new name has just taken it
+		return false, r.writer.Close()
 	}
 	same, err = r.continues(ctx)
 	if r.isFiles() && !same && err == nil {
@@ -120,6 +124,18 @@ func (r *run) probes() []source.Entry {
 		probes = append(probes, *r.listing.Live)
 	}
 	return slices.DeleteFunc(probes, func(entry source.Entry) bool { return entry.State == nil })
+}
+
+// noteBreak remembers a state that does not follow from the backup before it. Unlike
+// history files, backups outlive their stack and share their folder with a namesake's.
+func (r *run) noteBreak(e index.Entry, snapshot *state.Snapshot) {
+	before := r.scanned
+	if !r.listing.Backups || before == nil || len(before.Resources) <= 1 || len(snapshot.Resources) <= 1 {
+		return
+	}
+	if !identity.Continues(before, snapshot) {
+		r.breaks = append(r.breaks, e.Label)
+	}
 }
 
 func lists(listing *source.Listing, key string) bool {

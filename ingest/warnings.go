@@ -47,7 +47,11 @@ func (r *run) warnOfGaps() {
 		r.warn("the backend has no live state of the stack, as after `pulumi stack rm` or a rename; this is what is left of it")
 	}
 	if r.listing.Backups && r.result.Added > 0 && slices.ContainsFunc(r.writer.Entries(), func(e index.Entry) bool { return e.Backup }) {
-		r.note("the stack has no history files, so its backups stand in; they do not show kind, author or commit")
+		r.note("the stack has no history files, so its backups stand in; they do not show kind, author or commit, " +
+			"and may include those of an earlier stack of this name")
+	}
+	if len(r.breaks) > 0 {
+		r.warn("another stack of this name seems to begin at %s, so the differences there are not an update", listVersions(r.breaks))
 	}
 }
 
