@@ -84,6 +84,8 @@ func TestReadExport(t *testing.T) {
 	wantError(t, err, "cut.json", "cut short", "\nsave a state with")
 	_, err = ingest.ReadExport(t.Context(), filepath.Join(dir, "absent.json"))
 	wantError(t, err, "absent.json: no such file")
+	_, err = ingest.ReadExport(t.Context(), writeFile(t, filepath.Join(dir, "edited.json"), []byte("warning: x\n{\n\"version\": 3,\n}\n")))
+	wantError(t, err, "not valid at line 4")
 	_, err = ingest.ReadExport(t.Context(), dir)
 	wantError(t, err, "is a folder")
 }

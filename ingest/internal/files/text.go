@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -74,8 +75,10 @@ func findState(text []byte) (found *deployment, where span, err error) {
 		}
 		// The decoder's own message is not passed on, since it quotes the file.
 		if syntax, bad := errors.AsType[*json.SyntaxError](decodeErr); bad {
-			err = errBadJSON
 			at += max(1, int(syntax.Offset)-1)
+			if !errors.Is(err, errBadJSON) {
+				err = fmt.Errorf("%w at line %d", errBadJSON, 1+bytes.Count(text[:at], []byte("\n")))
+			}
 			at += len(firstLine(text[at:]))
 			continue
 		}
