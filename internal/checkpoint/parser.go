@@ -48,7 +48,7 @@ func (p *parser) each(open byte, item func() error) error {
 		return p.unexpected()
 	}
 	if p.depth++; p.depth > MaxDepth {
-		return fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
+		return ErrTooDeep
 	}
 	p.pos++
 	for more := p.peek() != closing; more; {

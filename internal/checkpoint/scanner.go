@@ -29,6 +29,9 @@ const (
 	newestSchema = 4
 )
 
+// ErrTooDeep means that JSON is nested beyond MaxDepth.
+var ErrTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
+
 // Scanner reads the checkpoints of one stack. The zero value is ready to use.
 type Scanner struct {
 	templates map[state.URN]*templates

@@ -39,6 +39,23 @@ func End(data []byte, start int) int {
 	return len(data)
 }
 
+// Depth returns how deeply objects and arrays are nested. The text may hold white space.
+func Depth(data []byte) int {
+	depth, deepest := 0, 0
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			i = stringEnd(data, i) - 1
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case '}', ']':
+			depth--
+		}
+	}
+	return deepest
+}
+
 func stringEnd(data []byte, start int) int {
 	for i := start + 1; i < len(data); {
 		n := bytes.IndexByte(data[i:], '"')

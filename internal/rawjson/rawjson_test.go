@@ -45,6 +45,14 @@ func decode(t *testing.T, text []byte) (value any) {
 	return value
 }
 
+func TestDepth(t *testing.T) {
+	for text, want := range map[string]int{`1`: 0, `[[], {"a": [1]}, []]`: 3, `["[[\"["]`: 1} {
+		if got := Depth([]byte(text)); got != want {
+			t.Errorf("%s: got %d, want %d", text, got, want)
+		}
+	}
+}
+
 func FuzzWalk(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,{"b":"}]\\"},[]],"\"":null,"a":{}}`, `["\\\"",true,-1e3,"\ud83d\ude00"]`, "{\"\xff\":\"\xfe\"}",
@@ -55,6 +63,7 @@ func FuzzWalk(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		Member(text, "a")
 		String(text)
+		Depth(text)
 		for element := range Elements(text) {
 			End(element, 0)
 		}

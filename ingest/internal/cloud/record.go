@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -96,7 +98,7 @@ type configValue struct {
 }
 
 func (c configValue) selfManaged() json.RawMessage {
-	if c.Object && json.Valid([]byte(c.String)) {
+	if c.Object && rawjson.Depth([]byte(c.String)) <= checkpoint.MaxDepth && json.Valid([]byte(c.String)) {
 		return json.RawMessage(c.String)
 	}
 	text, _ := json.Marshal(c.String) // a string always encodes

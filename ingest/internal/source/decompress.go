@@ -29,20 +29,49 @@ func Decompress(data []byte, scratch *bytes.Buffer) ([]byte, error) {
 	case bytes.HasPrefix(data, gzipMagic):
 		reader := gzipReaders.Get().(*gzip.Reader)
 		defer gzipReaders.Put(reader)
-		err := reader.Reset(bytes.NewReader(data))
-		if err == nil {
-			err = CopyLimited(scratch, reader)
-		}
+		err := expand(data, reader, scratch)
 		return scratch.Bytes(), streamError("gzip", err)
 	case bytes.HasPrefix(data, zstdMagic):
-		reader, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		reader, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		if err == nil {
 			defer reader.Close()
-			err = CopyLimited(scratch, reader)
+			err = expand(data, reader, scratch)
 		}
 		return scratch.Bytes(), streamError("zstd", err)
 	}
 	return data, nil
+}
+
+type decompressor interface {
+	io.Reader
+	Reset(io.Reader) error
+}
+
+// unmeasuredBytes is how much is expanded before the size of the whole is known. A few kilobytes
+// can expand beyond the limit, and refusing them must not take that much memory.
+const unmeasuredBytes = 48 << 20
+
+func expand(data []byte, reader decompressor, buf *bytes.Buffer) error {
+	if err := reader.Reset(bytes.NewReader(data)); err != nil {
+		return err
+	}
+	start, err := buf.ReadFrom(io.LimitReader(reader, unmeasuredBytes))
+	if err != nil || start < unmeasuredBytes {
+		return err
+	}
+	rest, err := io.Copy(io.Discard, io.LimitReader(reader, MaxBytes+1-start))
+	if start+rest > MaxBytes {
+		return ErrTooLarge
+	}
+	if err == nil {
+		err = reader.Reset(bytes.NewReader(data))
+	}
+	if err != nil {
+		return err
+	}
+	buf.Reset()
+	buf.Grow(int(start+rest) + bytes.MinRead)
+	return CopyLimited(buf, reader)
 }
 
 // CopyLimited appends what r holds to buf, and returns ErrTooLarge beyond MaxBytes.

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -28,6 +30,9 @@ func decodeHistory(data []byte) (*state.Update, error) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
+	}
+	if rawjson.Depth(data) > checkpoint.MaxDepth {
+		return nil, checkpoint.ErrTooDeep
 	}
 	var original bytes.Buffer
 	if json.Compact(&original, data) != nil {
