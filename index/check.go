@@ -63,7 +63,7 @@ func (d Dir) Check(ctx context.Context, stack Stack) (*Health, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	defer r.store.close() //nolint:errcheck // nothing was written
+	defer r.store.close()
 	c.check(r)
 	return c.health, ctx.Err()
 }

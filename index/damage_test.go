@@ -78,6 +78,7 @@ func (f *fixture) tryDamaged(t *testing.T, what string, data []byte) *index.Heal
 }
 
 func TestFlippedBytes(t *testing.T) {
+	t.Parallel()
 	// Large enough for trees with branches, and written in steps so that free pages hold old records.
 	folder, dir := longHistory(t, 4, 100), newDir(t)
 	_, err := tryIngest(t.Context(), dir, folder, ingest.Options{Last: 2})

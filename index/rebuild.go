@@ -36,7 +36,7 @@ func (d Dir) Rebuild(ctx context.Context, stack Stack) (*Rebuilt, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer old.store.close() //nolint:errcheck // nothing was written
+	defer old.store.close()
 	c := newChecker(ctx)
 	c.check(old)
 	if err := ctx.Err(); err != nil {

@@ -124,6 +124,7 @@ func mutate(t *rapid.T, list []resource, serial int, dated bool) []resource {
 }
 
 func TestDrawnHistoriesInStepsEqualAtOnce(t *testing.T) {
+	t.Parallel()
 	root := t.TempDir()
 	testseed.Check(t, func(t *rapid.T) {
 		base, err := os.MkdirTemp(root, "")
