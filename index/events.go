@@ -113,7 +113,7 @@ func hasRandomSuffix(was, is, logical string) bool {
 	return true
 }
 
-func (t *Tally) count(e *Event) {
+func (t *Tally) Count(e *Event) {
 	if e.Renamed {
 		t.Renamed++
 	}

@@ -167,7 +167,7 @@ func (s *step) identityFor(urn state.URN) *Identity {
 func (s *step) record(h *holder, after *state.Resource, event Event) {
 	known, ordinal := h.identity, s.version.Ordinal
 	s.batch.put(eventsBucket, numberKey(known.Number, ordinal), event.encode())
-	s.version.Tally.count(&event)
+	s.version.Tally.Count(&event)
 	s.unsaved[known] = true
 	known.Events++
 

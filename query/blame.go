@@ -1,0 +1,228 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Blame says which update last changed each property of a resource, or lists one property's values.
+type Blame struct {
+	URN URN    `json:"urn"`
+	ID  string `json:"id,omitempty"`
+	At  string `json:"at"`
+	// Source is where the program declared the resource, if that is recorded.
+	Source string `json:"source,omitempty"`
+	// Path is the property that was asked about, if any.
+	Path string `json:"path,omitempty"`
+	// Deleted is the update that removed the resource. The properties are then its last ones.
+	Deleted    *Deletion  `json:"deleted,omitempty"`
+	Properties []Property `json:"properties"`
+	// Skipped counts the cosmetic changes that are left out of a property's values.
+	Skipped int `json:"skipped,omitempty"`
+}
+
+// Deletion is the update in which a resource left the state.
+type Deletion struct {
+	Update
+	Note string `json:"note,omitempty"`
+}
+
+// Property is a value and the update that set it.
+type Property struct {
+	Side  string `json:"side"`
+	Path  string `json:"path"`
+	Value Value  `json:"value"`
+	Update
+	// Removed is set, among the values of a path, where there ceased to be one.
+	Removed  bool     `json:"removed,omitempty"`
+	Cosmetic []string `json:"cosmetic,omitempty"`
+	// EchoesInput is set for an output that has the value of the input of the same path.
+	EchoesInput bool `json:"echoes_input,omitempty"`
+	// Source is where the program declared the resource in that update.
+	Source string `json:"source,omitempty"`
+	// Config is the stack config that changed in the same update.
+	Config []Change `json:"config,omitempty"`
+	// Note says what the history cannot show about this change.
+	Note string `json:"note,omitempty"`
+}
+
+// Blame answers for the filter's resource, as of its Until. With a path, it lists every value that
+// the path has had, newest first. Cosmetic changes that the provider did not act on are skipped,
+// unless the filter asks for all.
+func (h *History) Blame(f Filter, path string) (*Blame, error) {
+	if f.Resource == "" {
+		return nil, errors.New("blame needs a resource\ngive its name, URN or cloud id")
+	}
+	s, err := h.scope(f)
+	if err != nil {
+		return nil, err
+	}
+	id := s.resource
+	events, later := h.split(id, s.to)
+	if len(events) == 0 {
+		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", id.URN().Short(), f.Until, h.label(later[0].Ordinal))
+	}
+	b := &Blame{URN: id.URNAt(s.to), At: h.label(s.to), Path: path, Properties: []Property{}}
+	living := events
+	if last := &events[len(events)-1]; last.Deleted() {
+		b.Deleted, living = &Deletion{h.update(last.Ordinal), h.doubt(last)}, events[:len(events)-1]
+	}
+	current := h.record(living[len(living)-1].After)
+	b.ID, b.Source = current.ID, sourceOf(current)
+	blamer := blamer{History: h, all: s.all, described: map[int]Property{}}
+	if path != "" {
+		return b, blamer.listValues(b, s, events, current)
+	}
+	for _, side := range []diff.Side{diff.Inputs, diff.Outputs} {
+		for _, l := range blamer.trace(side, nil, living) {
+			p := blamer.property(l.event, side, l.path)
+			p.Value, p.Cosmetic = h.show(current, side, l.path, l.value), l.cosmetic.Names()
+			p.EchoesInput = side == diff.Outputs && diff.Digest(l.path.Get(current.side(diff.Inputs))) == diff.Digest(l.value)
+			if isSecret(l.value) && (l.unreadable || !h.reader.Decrypted()) && l.event.Ordinal < s.to {
+				p.Note = h.secretDoubt(l)
+			}
+			b.Properties = append(b.Properties, p)
+		}
+	}
+	return b, nil
+}
+
+type blamer struct {
+	*History
+	all bool
+	// described holds what the properties of one version have in common.
+	described map[int]Property
+}
+
+func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Property {
+	p, known := b.described[e.Ordinal]
+	if !known {
+		p = Property{Update: b.update(e.Ordinal), Source: sourceOf(b.record(e.After)), Config: b.configChanges(e.Ordinal), Note: b.doubt(e)}
+		b.described[e.Ordinal] = p
+	}
+	p.Side, p.Path = side.String(), path.String()
+	return p
+}
+
+// leaf is a value on its way back through a timeline.
+type leaf struct {
+	path  state.Path
+	value any
+	// earlier is its path in the version reached, which differs in a list member that moved.
+	earlier  state.Path
+	event    *index.Event
+	cosmetic diff.Labels
+	// unreadable is set for a secret that was re-encrypted since event; suspect is the last update
+	// since then that wrote the resource and changed no readable input.
+	unreadable bool
+	suspect    *index.Event
+}
+
+// trace finds the event that set each leaf at or below a path. It reads only the rows of events
+// that touch a leaf which is still open.
+func (b *blamer) trace(side diff.Side, path state.Path, events []index.Event) []*leaf {
+	var leaves []*leaf
+	open := map[string][]*leaf{}
+	state.Leaves(path.Get(b.record(events[len(events)-1].After).side(side)), path, func(path state.Path, value any) {
+		l := &leaf{path: path, value: value, earlier: path}
+		property, _ := path[0].(string)
+		leaves, open[property] = append(leaves, l), append(open[property], l)
+	})
+	for i := len(events) - 1; i >= 0 && len(open) > 0; i-- {
+		e := &events[i]
+		var tracer *diff.Tracer
+		for property, waiting := range open {
+			if !e.Created() && !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == side && state.Property(c.Path) == property }) {
+				continue
+			}
+			if tracer == nil {
+				tracer = diff.NewTracer(b.record(e.Before).side(side), b.record(e.After).side(side), b.all)
+			}
+			if open[property] = slices.DeleteFunc(waiting, func(l *leaf) bool { return b.settle(l, e, tracer) }); len(open[property]) == 0 {
+				delete(open, property)
+			}
+		}
+	}
+	return leaves
+}
+
+// settle reports whether an event set a leaf, and otherwise moves the leaf to before it.
+func (b *blamer) settle(l *leaf, e *index.Event, tracer *diff.Tracer) bool {
+	origin := tracer.Trace(l.earlier)
+	switch {
+	case e.Created(), origin.Changed:
+	case origin.Cosmetic != 0 && (b.all || b.actedOn(e, l.earlier.String())):
+		l.cosmetic = origin.Cosmetic
+	default:
+		if origin.Unknown {
+			l.unreadable = true
+			if l.suspect == nil && b.hidesCause(e) {
+				l.suspect = e
+			}
+		}
+		l.earlier = origin.Path
+		return false
+	}
+	l.event = e
+	return true
+}
+
+// actedOn reports whether a provider did something about the respelling of a path.
+func (h *History) actedOn(e *index.Event, path string) bool {
+	if h.isRefresh(e.Ordinal) || !touches(e, diff.Inputs, path) {
+		return false
+	}
+	alone := !slices.ContainsFunc(e.Changes, func(c index.Change) bool {
+		return c.Side == diff.Inputs && !c.Unknown && !c.Generated && !state.Overlap(c.Path, path)
+	})
+	return touches(e, diff.Outputs, path) || alone && (e.Replaced || e.Modified && !h.versions[e.Ordinal].Refreshing)
+}
+
+// hidesCause reports whether an update wrote a resource although no readable input changed.
+func (h *History) hidesCause(e *index.Event) bool {
+	return (e.Modified || e.Replaced) && !h.isRefresh(e.Ordinal) &&
+		!slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && !c.Unknown && !c.Generated })
+}
+
+func (h *History) secretDoubt(l *leaf) string {
+	if l.suspect != nil {
+		return fmt.Sprintf("a secret that probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell", h.label(l.suspect.Ordinal))
+	}
+	return "a secret: a later value of the same length would not show without hist ingest --decrypt"
+}
+
+// lastSet returns the last event up to a version that really changed anything at or below a path.
+func (h *History) lastSet(id *index.Identity, side diff.Side, path string, ordinal int) *index.Event {
+	events, _ := h.split(id, ordinal)
+	for i, e := range slices.Backward(events) {
+		if e.Created() || !h.isRefresh(e.Ordinal) && slices.ContainsFunc(e.Changes, func(c index.Change) bool {
+			return c.Side == side && c.Real() && state.Overlap(c.Path, path)
+		}) {
+			return &events[i]
+		}
+	}
+	return nil
+}
+
+// sourceOf turns "project:///infra/db.ts#12,3" into "infra/db.ts:12".
+func sourceOf(r *record) string {
+	position, err := url.Parse(r.SourcePosition())
+	if err != nil || position.Path == "" {
+		return ""
+	}
+	file := position.Path
+	if position.Scheme == "project" {
+		file = strings.TrimPrefix(file, "/")
+	}
+	if line, _, _ := strings.Cut(position.Fragment, ","); line != "" {
+		return file + ":" + line
+	}
+	return file
+}

@@ -1,0 +1,93 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// Diagnosis is every finding about a stack. In each list the open ones come first.
+type Diagnosis struct {
+	Refs     []*Ref   `json:"refs"`
+	Flapping []*Flap  `json:"flapping"`
+	Drift    []*Drift `json:"drift"`
+	Replacements
+	Unfinished  []*Unfinished  `json:"unfinished"`
+	LostOutputs []*LostOutputs `json:"lost_outputs"`
+	Failures    []*Failure     `json:"failures"`
+	Vanished    []*Vanished    `json:"vanished"`
+	Dropped     []*Dropped     `json:"dropped"`
+	// Notes say what the history cannot show.
+	Notes []string `json:"notes"`
+}
+
+// Doctor runs every analysis. Unfinished work that has ended, and lost outputs that are back or
+// that nothing reads, are there only if the filter asks for all.
+func (h *History) Doctor(f Filter) (*Diagnosis, error) {
+	s, err := h.scope(f)
+	if err != nil {
+		return nil, err
+	}
+	withoutIgnored := *s
+	withoutIgnored.all = false
+	ledger := h.drift(&withoutIgnored)
+	d := &Diagnosis{
+		Refs: h.refs(s), Flapping: h.flapping(s), Drift: ledger.Drift, Replacements: *h.why(s),
+		Unfinished: h.unfinished(s), LostOutputs: h.lostOutputs(s), Vanished: h.vanished(ledger.Drift),
+		Notes: append(h.Gaps(), ledger.Notes...),
+	}
+	d.Failures, d.Dropped = h.failures(s, d.Unfinished), h.dropped(s, d.Refs, d.Resets)
+	d.Unfinished = where(d.Unfinished, func(u *Unfinished) bool { return s.all || u.Open })
+	for _, failure := range d.Failures { // Pulumi cannot run on a broken state
+		if at := slices.IndexFunc(d.Refs, func(ref *Ref) bool { return ref.Upstream == nil && ref.from == failure.ordinals[0] }); at >= 0 {
+			failure.EchoOf = d.Refs[at].ID
+		}
+	}
+	return d, nil
+}
+
+// Gaps returns a sentence about the versions whose state is not in the index, or nothing.
+func (h *History) Gaps() []string {
+	gaps := each(where(h.versions, func(v index.Version) bool { return v.Gap != "" }), func(v index.Version) string { return v.Label })
+	if len(gaps) == 0 {
+		return []string{}
+	}
+	return []string{fmt.Sprintf("The index has no state for %s %s. What changed there shows in the next version that it has.",
+		words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5))}
+}
+
+// Entry is a finding of any kind.
+type Entry struct {
+	// Kind is the JSON key of its list in a Diagnosis.
+	Kind string `json:"kind"`
+	// Version is where it began, and URN the resource that it is about; either may be empty.
+	Version string `json:"version"`
+	URN     URN    `json:"urn"`
+	*Finding
+}
+
+// Kinds lists the kinds of finding, in the order in which equally severe ones are shown.
+func Kinds() []string {
+	return []string{"refs", "vanished", "unfinished", "failures", "resets", "dropped", "lost_outputs", "drift", "cascades", "replacements", "flapping"}
+}
+
+// Entries returns all findings in one list, worst first.
+func (d *Diagnosis) Entries() []Entry {
+	entries := slices.Concat(
+		each(d.Refs, func(f *Ref) Entry { return Entry{"refs", f.BrokeAt, targetURN(f.Kind, f.Target), &f.Finding} }),
+		each(d.Vanished, func(f *Vanished) Entry { return Entry{"vanished", f.Version, f.Provider, &f.Finding} }),
+		each(d.Unfinished, func(f *Unfinished) Entry { return Entry{"unfinished", f.Since, f.URN, &f.Finding} }),
+		each(d.Failures, func(f *Failure) Entry { return Entry{"failures", f.Versions[0], "", &f.Finding} }),
+		each(d.Resets, func(f *Reset) Entry { return Entry{"resets", f.Version, "", &f.Finding} }),
+		each(d.Dropped, func(f *Dropped) Entry { return Entry{"dropped", f.Version, f.URNs[0], &f.Finding} }),
+		each(d.LostOutputs, func(f *LostOutputs) Entry { return Entry{"lost_outputs", f.Version, f.URN, &f.Finding} }),
+		each(d.Drift, func(f *Drift) Entry { return Entry{"drift", f.DetectedAt, f.URN, &f.Finding} }),
+		each(d.Cascades, func(f *Cascade) Entry { return Entry{"cascades", f.Version, f.Root.URN, &f.Finding} }),
+		each(d.Replacements.Replacements, func(f *Replacement) Entry { return Entry{"replacements", f.Version, f.URN, &f.Finding} }),
+		each(d.Flapping, func(f *Flap) Entry { return Entry{"flapping", f.First, f.URN, &f.Finding} }),
+	)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return worseFirst(a.Finding, b.Finding) })
+	return entries
+}

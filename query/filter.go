@@ -1,0 +1,130 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/suggest"
+)
+
+// Filter narrows an answer. The zero value takes all that is normally shown.
+type Filter struct {
+	// Resource is a URN, an earlier URN, a name, a cloud id, or a unique part of one.
+	Resource string
+	// Since and Until are versions, and are included.
+	Since, Until string
+	// Type is any part of a resource type.
+	Type string
+	// Provider is the name, id or package of a provider.
+	Provider string
+	// All adds what is normally left out as harmless or over.
+	All bool
+}
+
+// scope is a Filter with its names looked up.
+type scope struct {
+	from, to int
+	resource *index.Identity
+	kind     string
+	// users holds the resources that pass the provider filter; it is nil if there is none.
+	users map[int]bool
+	all   bool
+}
+
+func (h *History) scope(f Filter) (*scope, error) {
+	s := &scope{to: h.latest(), kind: strings.ToLower(f.Type), all: f.All}
+	var err error
+	if f.Since != "" {
+		if s.from, _, err = h.bounds(f.Since); err != nil {
+			return nil, fmt.Errorf("--since: %w", err)
+		}
+	}
+	if f.Until != "" {
+		if _, s.to, err = h.bounds(f.Until); err != nil {
+			return nil, fmt.Errorf("--until: %w", err)
+		}
+	}
+	if f.Since != "" && f.Until != "" && s.from > s.to+1 {
+		return nil, fmt.Errorf("--since %s is later than --until %s\nswap them", f.Since, f.Until)
+	}
+	if f.Type != "" && count(h.reader.Identities(), s.admits) == 0 {
+		types := each(h.reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })
+		return nil, fmt.Errorf("--type: %s has no type like %q\nthe nearest: %s", h.Stack(), f.Type, strings.Join(suggest.Nearest(f.Type, types, 5), ", "))
+	}
+	if f.Resource != "" {
+		if s.resource, err = h.resource(f.Resource, s.to); err != nil {
+			return nil, err
+		}
+	}
+	if f.Provider != "" {
+		s.users, err = h.usersOf(f.Provider)
+	}
+	return s, err
+}
+
+func (h *History) usersOf(provider string) (map[int]bool, error) {
+	users := map[int]bool{}
+	var names []string
+	for _, p := range h.providerInstances() {
+		urn := p.identity.URN()
+		names = append(names, urn.Name())
+		if provider == urn.Name() || provider == string(urn) || provider == packageOf(urn) || provider == p.id || provider == shortID(p.id) {
+			users[p.identity.Number] = true
+			for _, use := range h.reader.Users(p.id) {
+				users[use.Identity] = true
+			}
+		}
+	}
+	if len(users) == 0 {
+		return nil, fmt.Errorf("--provider: %s has no provider %q\nthe nearest: %s", h.Stack(), provider, strings.Join(suggest.Nearest(provider, names, 5), ", "))
+	}
+	return users, nil
+}
+
+// narrowed reports whether the scope leaves out any resource.
+func (s *scope) narrowed() bool { return s.resource != nil || s.kind != "" || s.users != nil }
+
+func (s *scope) admits(id *index.Identity) bool {
+	if id == nil {
+		return !s.narrowed()
+	}
+	return (s.resource == nil || s.resource.Number == id.Number) &&
+		(s.kind == "" || strings.Contains(strings.ToLower(id.URN().Type()), s.kind)) &&
+		(s.users == nil || s.users[id.Number])
+}
+
+func (s *scope) covers(ordinal int) bool { return s.from <= ordinal && ordinal <= s.to }
+
+// meets reports whether the scope has a version in common with a span, whose end may be index.Never.
+func (s *scope) meets(from, to int) bool {
+	return s.from <= s.to && from <= s.to && (to == index.Never || to >= s.from)
+}
+
+// admitsURN is admits for the resource that had a URN at a version.
+func (h *History) admitsURN(s *scope, urn URN, ordinal int) bool {
+	return !s.narrowed() || s.admits(h.holder(urn, ordinal))
+}
+
+// identities returns the resources in a scope.
+func (h *History) identities(s *scope) []*index.Identity {
+	if s.resource != nil {
+		return where([]*index.Identity{s.resource}, s.admits)
+	}
+	return where(h.reader.Identities(), s.admits)
+}
+
+// events returns what a version did to the resources in a scope.
+func (h *History) events(s *scope, ordinal int) []index.Event {
+	if s.resource != nil {
+		if e := h.eventAt(s.resource, ordinal); e != nil && s.admits(s.resource) {
+			return []index.Event{*e}
+		}
+		return nil
+	}
+	events := h.reader.Events(ordinal)
+	if !s.narrowed() {
+		return events
+	}
+	return where(events, func(e index.Event) bool { return s.admits(h.reader.Identities()[e.Identity]) })
+}

@@ -1,0 +1,235 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// minFlips is how often an input must change before it can count as flapping.
+const minFlips = 3
+
+// flip is one change of one input. In a hidden flap it has no Change.
+type flip struct {
+	*index.Event
+	*index.Change
+}
+
+// judge returns why the changes of one input are a flap, and which of them are; or no cause.
+func (h *History) judge(flips []flip) (FlapCause, []flip) {
+	if len(flips) < minFlips {
+		return "", nil
+	}
+	for _, rule := range []struct {
+		cause FlapCause
+		test  func([]flip) []flip
+	}{
+		{Reorder, func(flips []flip) []flip { return h.respellings(flips, diff.Order) }},
+		{JSONFormat, func(flips []flip) []flip { return h.respellings(flips, diff.JSONFormat) }},
+		{DefaultInjection, h.injections},
+		{Volatile, h.freshValues},
+		{Oscillation, h.oscillations},
+	} {
+		if own := rule.test(flips); len(own) >= minFlips {
+			return rule.cause, own
+		}
+	}
+	return "", nil
+}
+
+// respellings returns the changes with a label, unless they look like edits: a few, each on a new
+// clean commit, and none going back.
+func (h *History) respellings(flips []flip, label diff.Labels) []flip {
+	own := where(flips, func(f flip) bool { return f.Cosmetic&label != 0 })
+	if len(own) < 2*minFlips && count(own, h.onNewCommit) == len(own) && len(returning(own)) == 0 {
+		return nil
+	}
+	return own
+}
+
+// injections returns the changes in which a refresh adds a value and an update takes it out again.
+// A value that some refresh did not find, or that differs each time, was set by someone.
+func (h *History) injections(flips []flip) []flip {
+	own := where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) && f.Added || !h.isRefresh(f.Ordinal) && f.Removed })
+	added := where(own, func(f flip) bool { return f.Added })
+	if len(added) < 2 && len(own)-len(added) < 2 || len(added) == 0 || len(added) == len(own) {
+		return nil
+	}
+	if count(added[1:], func(f flip) bool { return touches(f.Event, diff.Outputs, f.Path) }) == 0 {
+		return own // the cloud had the value all along
+	}
+	if count(added, func(f flip) bool { return f.New != added[0].New }) > 0 || h.quietRefreshes(own, own[len(own)-1].Ordinal) > 0 {
+		return nil
+	}
+	return own
+}
+
+// quietRefreshes counts the refreshes, up to a version, that came after an update's flip and
+// found nothing to change.
+func (h *History) quietRefreshes(flips []flip, until int) int {
+	quiet := 0
+	for i, f := range flips {
+		end := until + 1
+		if i+1 < len(flips) {
+			end = flips[i+1].Ordinal
+		}
+		for ordinal := f.Ordinal + 1; ordinal < end && !h.isRefresh(f.Ordinal); ordinal++ {
+			if h.isFull(ordinal, state.KindRefresh) {
+				quiet++
+			}
+		}
+	}
+	return quiet
+}
+
+// freshValues returns the updates' changes if they bring new values that nobody wrote: values that
+// hold the time of the run, or that change on most reruns of the same clean commit and config.
+func (h *History) freshValues(flips []flip) []flip {
+	own := where(flips, func(f flip) bool { return f.Real() && !h.isRefresh(f.Ordinal) })
+	if len(own) < minFlips || 2*len(returning(own)) >= len(own) {
+		return nil
+	}
+	if count(own, func(f flip) bool { return f.Clock }) >= 2 {
+		return own
+	}
+	reruns := 0
+	for ordinal := own[0].Ordinal; ordinal <= own[len(own)-1].Ordinal; ordinal++ {
+		if h.isFull(ordinal, state.KindUpdate) && h.isRerun(ordinal) {
+			reruns++
+		}
+	}
+	// A retry may only finish what a failed run of the same commit had not reached.
+	unprompted := 0
+	for i, f := range own {
+		if h.onRerun(f) && (h.isFull(h.lastRun(f.Ordinal), state.KindUpdate) || i > 0 && own[i-1].Ordinal == h.lastRun(f.Ordinal)) {
+			unprompted++
+		}
+	}
+	if unprompted == 0 || 2*unprompted <= reruns {
+		return nil
+	}
+	return own
+}
+
+// oscillations returns all changes if the value keeps going back with nobody meaning it to.
+func (h *History) oscillations(flips []flip) []flip {
+	if len(returning(flips)) < 2 {
+		return nil
+	}
+	byRefresh := where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) })
+	byUpdate := where(flips, func(f flip) bool { return !h.isRefresh(f.Ordinal) })
+	quiet := h.quietRefreshes(flips, flips[len(flips)-1].Ordinal)
+	switch {
+	case count(flips, func(f flip) bool { return f.Cosmetic != 0 && !h.onNewCommit(f) }) >= 2:
+	case len(byUpdate) > 0 && len(byRefresh) >= minFlips && len(byRefresh) > quiet:
+	case len(byUpdate) > 0 && len(byRefresh) == 2 && quiet == 0 && byRefresh[0].New == byRefresh[1].New:
+	case len(byRefresh) > 0 && len(byUpdate) <= len(byRefresh)+1: // drift, and the updates that undid it
+		return nil
+	case count(returning(byUpdate), h.onRerun) >= 2, h.decidedBy(byUpdate) != "", h.isRestless(byUpdate):
+	default:
+		return nil
+	}
+	return flips
+}
+
+// isRestless reports whether a value changes in most updates, as a by-product of other work and
+// with no change of config to account for it.
+func (h *History) isRestless(flips []flip) bool {
+	if len(flips) <= minFlips || len(returning(flips)) < minFlips {
+		return false
+	}
+	runs := 0
+	for ordinal := flips[0].Ordinal; ordinal <= flips[len(flips)-1].Ordinal; ordinal++ {
+		if h.isFull(ordinal, state.KindUpdate) {
+			runs++
+		}
+	}
+	incidental := count(flips, func(f flip) bool {
+		v, last := &h.versions[f.Ordinal], h.lastRun(f.Ordinal)
+		if last != index.Never && h.versions[last].Config != v.Config {
+			return false
+		}
+		// A commit that changed nothing else was made for this.
+		return !h.onNewCommit(f) || v.Tally.Created+v.Tally.Changed+v.Tally.Replaced+v.Tally.Deleted > 1 ||
+			count(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) > 1
+	})
+	return 3*incidental > 2*runs
+}
+
+// environmentKeys are the facts about a run that a value should not depend on.
+var environmentKeys = map[string]string{
+	"git.headName": "the branch that was deployed",
+	"ci.system":    "whether it ran in CI",
+	"pulumi.os":    "the operating system that it ran on",
+}
+
+// decidedBy returns the fact about each run that tells which value the run wrote, or "".
+func (h *History) decidedBy(flips []flip) string {
+	for _, key := range []string{"ci.system", "pulumi.os", "git.headName"} {
+		written := map[string]uint64{}
+		decides := len(flips) >= minFlips && !slices.ContainsFunc(flips, func(f flip) bool {
+			fact, last := h.recorded(f.Ordinal).Environment[key], h.lastRun(f.Ordinal)
+			earlier, seen := written[fact]
+			written[fact] = f.New
+			return seen && earlier != f.New || last == index.Never || h.recorded(last).Environment[key] == fact
+		})
+		if decides && len(written) < len(flips) {
+			return key
+		}
+	}
+	return ""
+}
+
+// returning returns the flips that bring back an earlier value.
+func returning(flips []flip) []flip {
+	seen := map[uint64]bool{}
+	return where(flips, func(f flip) bool {
+		seen[f.Old] = true
+		return seen[f.New] && f.New != f.Old
+	})
+}
+
+// lastRun returns the last version before ordinal that ran the program, or index.Never.
+func (h *History) lastRun(ordinal int) int {
+	for ordinal--; ordinal >= 0 && h.versions[ordinal].Kind != state.KindUpdate; {
+		ordinal--
+	}
+	return max(ordinal, index.Never)
+}
+
+// isRerun reports whether an update had the clean commit and config of the one before.
+func (h *History) isRerun(ordinal int) bool {
+	v, last := &h.versions[ordinal], h.lastRun(ordinal)
+	return v.Kind == state.KindUpdate && v.Code != 0 && last != index.Never && h.versions[last].Code == v.Code && !v.AfterGap
+}
+
+func (h *History) onRerun(f flip) bool { return h.isRerun(f.Ordinal) }
+
+func (h *History) onNewCommit(f flip) bool {
+	return !h.isRefresh(f.Ordinal) && h.versions[f.Ordinal].Code != 0 && !h.isRerun(f.Ordinal)
+}
+
+// hasStopped reports whether more chances to flip have passed since the last flip than ever did
+// between two, and at least two.
+func (h *History) hasStopped(flips []flip) bool {
+	byRefresh := slices.ContainsFunc(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) })
+	chances := func(f flip, end int) int {
+		kind, n := state.KindUpdate, 0
+		if byRefresh && !h.isRefresh(f.Ordinal) {
+			kind = state.KindRefresh
+		}
+		for ordinal := f.Ordinal + 1; ordinal < end; ordinal++ {
+			if h.isFull(ordinal, kind) {
+				n++
+			}
+		}
+		return n
+	}
+	longest := 1
+	for i, f := range flips[1:] {
+		longest = max(longest, chances(flips[i], f.Ordinal))
+	}
+	return chances(flips[len(flips)-1], len(h.versions)) > longest
+}

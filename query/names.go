@@ -1,0 +1,146 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/suggest"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// resource returns the one resource that text names. Of the ways to name one, the most exact that
+// fits anything decides; of several that fit, one that is there at the version is preferred.
+func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
+	if id := h.holder(URN(text), ordinal); id != nil {
+		return id, nil
+	}
+	folded := strings.ToLower(text)
+	contains := func(name string) bool { return strings.Contains(strings.ToLower(name), folded) }
+	ways := []func(*index.Identity) bool{
+		byURN(func(urn URN) bool { return urn.Name() == text || typedName(urn) == text || urn.Short() == text }),
+		byID(func(id string) bool { return id == text }),
+		byURN(func(urn URN) bool { return contains(urn.Name()) }),
+		byURN(func(urn URN) bool { return contains(string(urn)) }),
+		byID(contains),
+	}
+	for _, fits := range ways {
+		matches := where(h.reader.Identities(), fits)
+		if len(matches) > 1 {
+			if there := where(matches, func(id *index.Identity) bool { return h.rowAt(id, ordinal) != 0 }); len(there) == 1 {
+				matches = there
+			}
+		}
+		switch len(matches) {
+		case 0:
+		case 1:
+			return matches[0], nil
+		default:
+			return nil, h.ambiguous(text, matches)
+		}
+	}
+	return nil, fmt.Errorf("%s has no resource %q\nthe nearest: %s", h.Stack(), text,
+		strings.Join(suggest.Nearest(URN(text).Name(), h.ResourceNames(), 5), ", "))
+}
+
+func byURN(fits func(URN) bool) func(*index.Identity) bool {
+	return func(id *index.Identity) bool {
+		return slices.ContainsFunc(id.URNs, func(urn index.Since[URN]) bool { return fits(urn.Value) })
+	}
+}
+
+func byID(fits func(string) bool) func(*index.Identity) bool {
+	return func(id *index.Identity) bool {
+		return slices.ContainsFunc(id.IDs, func(cloudID index.Since[string]) bool { return fits(cloudID.Value) })
+	}
+}
+
+func (h *History) ambiguous(text string, matches []*index.Identity) error {
+	const shown = 15
+	lines := []string{fmt.Sprintf("%q fits %d resources; name one of them:", text, len(matches))}
+	for _, id := range matches[:min(len(matches), shown)] {
+		line := "  " + words.Command(h.argument(id))
+		if id.Gone != index.Never {
+			line += "  (gone since " + h.label(id.Gone) + ")"
+		}
+		lines = append(lines, line)
+	}
+	if len(matches) > shown {
+		lines = append(lines, fmt.Sprintf("  and %d more", len(matches)-shown))
+	}
+	return fmt.Errorf("%s", strings.Join(lines, "\n"))
+}
+
+// typedName returns the end of a URN, such as "Bucket::uploads".
+func typedName(urn URN) string {
+	kind := urn.Type()
+	return kind[strings.LastIndexByte(kind, ':')+1:] + "::" + urn.Name()
+}
+
+// argument returns the shortest text by which a command finds just this resource.
+func (h *History) argument(id *index.Identity) string {
+	if h.namesakes == nil {
+		h.namesakes = map[string][]*index.Identity{}
+		for _, other := range h.reader.Identities() {
+			for _, urn := range other.URNs {
+				h.namesakes[urn.Value.Name()] = append(h.namesakes[urn.Value.Name()], other)
+			}
+		}
+	}
+	urn := id.URN()
+	others := where(h.namesakes[urn.Name()], func(other *index.Identity) bool { return other.Number != id.Number })
+	switch {
+	case len(others) == 0 && urn.Name() != "" && urn.Name()[0] != '-':
+		return urn.Name()
+	case !slices.ContainsFunc(others, byURN(func(other URN) bool { return typedName(other) == typedName(urn) })):
+		return typedName(urn)
+	}
+	return string(urn)
+}
+
+// ResourceNames returns, for each resource that the stack has had, the shortest text that names it.
+func (h *History) ResourceNames() []string {
+	return each(h.reader.Identities(), h.argument)
+}
+
+// shortNames lists resources for a sentence.
+func shortNames(urns []URN, limit int) string { return words.List(each(urns, URN.Short), limit) }
+
+// shortID cuts an id that is a UUID or a hash to what tells it from others.
+func shortID(id string) string {
+	if len(id) > 12 && strings.Trim(id, "0123456789abcdef-") == "" {
+		return id[:8]
+	}
+	return id
+}
+
+// where returns the items that pass a test. The result is never nil.
+func where[T any](items []T, keep func(T) bool) []T {
+	kept := []T{}
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// each converts every item. The result is never nil.
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func count[T any](items []T, counts func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,79 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// Reset is a version in which resources have new ids although the run replaced none: they were
+// created again, because the state or the cloud had lost them.
+type Reset struct {
+	Version string `json:"version"`
+	// Whole is set when the state was started anew, providers and all.
+	Whole bool  `json:"whole"`
+	URNs  []URN `json:"urns"`
+	Finding
+
+	ordinal int
+}
+
+// reset returns a Reset if a version's new ids are no replacements.
+func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
+	counts, v := h.recorded(ordinal).Counts, &h.versions[ordinal]
+	if counts["replace"]+counts["create-replacement"]+counts["import-replacement"] > 0 || len(replaced) == 0 || v.AfterGap {
+		return nil
+	}
+	whole := slices.ContainsFunc(events, func(e index.Event) bool {
+		if e.Created() || e.Deleted() {
+			return false
+		}
+		urn := h.reader.Identities()[e.Identity].URN()
+		if urn.Type() == state.RootType {
+			return h.record(e.Before).Created != "" && h.record(e.Before).Created != h.record(e.After).Created
+		}
+		reconfigured := slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
+		return e.Replaced && urn.IsDefaultProvider() && (counts["create"] > 0 || !reconfigured)
+	})
+	again := counts["create"]+counts["import"] >= len(replaced)+v.Tally.Created-h.uncountedCreations(events) &&
+		!slices.ContainsFunc(replaced, func(e index.Event) bool { return e.Early || h.record(e.Before).PendingReplacement || h.leftOldCopy(&e) })
+	if !whole && !again {
+		return nil
+	}
+	r := &Reset{
+		Version: v.Label, Whole: whole, ordinal: ordinal,
+		URNs:    each(replaced, func(e index.Event) URN { return h.record(e.After).URN }),
+		Finding: newFinding("reset", h.isNews(ordinal), Warning, h.onset(ordinal)),
+	}
+	before := h.label(h.previous(ordinal))
+	r.cite("update", h.describe(ordinal))
+	if whole {
+		r.Summary = fmt.Sprintf("the state was started anew between %s and %s: %s have new ids, and none was replaced", before, v.Label, words.Count(len(replaced), "resource"))
+		r.cite("cause", "the providers have new ids too, so the state was emptied, or this is another deployment of the same program")
+	} else {
+		r.Summary = fmt.Sprintf("%s %s created again in %s, not replaced", shortNames(r.URNs, 2), words.Choose(len(replaced), "was", "were"), v.Label)
+		r.cite("cause", cmp.Or(when(v.Refreshing, "probably found gone by the run's refresh: drift that no checkpoint shows"),
+			"found gone by a refresh within the run, or taken out of the state after "+before))
+	}
+	r.advise("What "+before+" held may still exist in the cloud; its ids are in that version.", h.command("diff", v.Label))
+	return r
+}
+
+// uncountedCreations counts the new resources that Pulumi does not count as created.
+func (h *History) uncountedCreations(events []index.Event) int {
+	return count(events, func(e index.Event) bool {
+		return e.Created() && (h.reader.Identities()[e.Identity].URN().IsDefaultProvider() || h.record(e.After).External)
+	})
+}
+
+func (h *History) leftOldCopy(e *index.Event) bool {
+	urn := h.record(e.After).URN
+	return slices.ContainsFunc(h.unfinishedWork(), func(old *index.Episode) bool {
+		return old.Kind == index.PendingDelete && old.From == e.Ordinal && URN(old.First.Target) == urn
+	})
+}

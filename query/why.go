@@ -1,0 +1,269 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// Replacements are a stack's replacements, one by one and grouped under their causes, newest first.
+type Replacements struct {
+	Replacements []*Replacement `json:"replacements"`
+	Cascades     []*Cascade     `json:"cascades"`
+	// Resets are versions in which resources got new ids without being replaced.
+	Resets []*Reset `json:"resets"`
+}
+
+// Replacement is a new incarnation of a resource. Its EchoOf is the id of its Cascade.
+type Replacement struct {
+	URN     URN    `json:"urn"`
+	Version string `json:"version"`
+	RootURN URN    `json:"root_urn"`
+	// RootPaths are the root's inputs that may have begun it, likeliest first.
+	RootPaths []string  `json:"root_paths"`
+	Cause     RootCause `json:"cause"`
+	Finding
+}
+
+// Cascade is all the replacements of one version that have one root.
+type Cascade struct {
+	Version string    `json:"version"`
+	Cause   RootCause `json:"cause"`
+	// Certain is set where the cause is recorded, and not inferred.
+	Certain bool `json:"certain"`
+	// Replaced counts the resources that were replaced.
+	Replaced int   `json:"replaced"`
+	Root     *Node `json:"root"`
+	Finding
+
+	ordinal int
+}
+
+// Node is a resource in a Cascade.
+type Node struct {
+	URN URN `json:"urn"`
+	// Action is empty for a resource to which nothing happened but that it was newly depended on.
+	Action Action `json:"action,omitempty"`
+	// Version is set where that happened in an earlier version than the Cascade's.
+	Version string `json:"version,omitempty"`
+	// Through is the input or option by which it follows the node above it.
+	Through  string   `json:"through,omitempty"`
+	Changes  []Change `json:"changes"`
+	Children []*Node  `json:"children"`
+}
+
+// Why traces replacements to their root causes. With a resource, it keeps the cascades in which
+// that resource has a part.
+func (h *History) Why(f Filter) (*Replacements, error) {
+	s, err := h.scope(f)
+	if err != nil {
+		return nil, err
+	}
+	return h.why(s), nil
+}
+
+func (h *History) why(s *scope) *Replacements {
+	found := &Replacements{Replacements: []*Replacement{}, Cascades: []*Cascade{}, Resets: []*Reset{}}
+	for ordinal := s.to; ordinal >= s.from; ordinal-- {
+		if h.versions[ordinal].Tally.Replaced == 0 {
+			continue
+		}
+		events := h.reader.Events(ordinal)
+		replaced := where(events, func(e index.Event) bool {
+			return e.Replaced && !h.reader.Identity(e.Identity).URN().IsDefaultProvider()
+		})
+		if reset := h.reset(ordinal, events, replaced); reset != nil {
+			if slices.ContainsFunc(reset.URNs, func(urn URN) bool { return h.admitsURN(s, urn, ordinal) }) {
+				found.Resets = append(found.Resets, reset)
+			}
+			continue
+		}
+		t := &tracer{History: h, links: map[[2]int]*link{}}
+		var roots []*link
+		members := map[*link][]*link{}
+		for i := range replaced {
+			l := t.trace(&replaced[i])
+			if !s.admits(l.identity) && !(s.resource != nil && s.admits(l.root().identity)) {
+				continue
+			}
+			if members[l.root()] == nil {
+				roots = append(roots, l.root())
+			}
+			members[l.root()] = append(members[l.root()], l)
+		}
+		slices.SortStableFunc(roots, func(a, b *link) int { return len(members[b]) - len(members[a]) })
+		for _, root := range roots {
+			c := h.cascade(ordinal, root, members[root])
+			found.Cascades = append(found.Cascades, c)
+			for _, l := range members[root] {
+				found.Replacements = append(found.Replacements, h.replacement(l, c))
+			}
+		}
+	}
+	return found
+}
+
+func (h *History) replacement(l *link, c *Cascade) *Replacement {
+	r := &Replacement{
+		URN: l.after.URN, Version: c.Version, RootURN: l.root().identity.URNAt(c.ordinal), Cause: c.Cause,
+		RootPaths: each(l.root().changes, func(c diff.Change) string { return c.Path.String() }),
+		Finding:   newFinding("replacement", c.Open, c.Severity, mark(l.identity), h.onset(c.ordinal)),
+	}
+	r.Summary, r.Next, r.EchoOf = fmt.Sprintf("%s was replaced in %s", r.URN.Short(), r.Version), c.Next, c.ID
+	for ; l.upstream != nil; l = l.upstream {
+		r.cite("through", fmt.Sprintf("%s of %s follows %s", l.through, l.after.URN.Short(), l.upstream.after.URN.Short()))
+	}
+	r.cite("root", h.phraseRoot(l))
+	return r
+}
+
+func (h *History) cascade(ordinal int, root *link, members []*link) *Cascade {
+	open := h.isNews(ordinal)
+	c := &Cascade{
+		Version: h.label(ordinal), Cause: root.cause, Replaced: len(members), ordinal: ordinal,
+		Certain: root.certain || root.cause == Tainted || root.cause == Triggered,
+		Finding: newFinding("cascade", open, Info, mark(root.identity), h.onset(ordinal)),
+	}
+	if open && (len(members) > 1 || root.cause != ChangedInput || root.changes[0].Path[0] == "__provider") {
+		c.Severity = Warning
+	}
+	nodes := map[*link]*Node{}
+	var place func(*link) *Node
+	place = func(l *link) *Node {
+		if nodes[l] == nil {
+			nodes[l] = h.node(l, ordinal)
+			if l.upstream != nil {
+				above := place(l.upstream)
+				above.Children = append(above.Children, nodes[l])
+			}
+		}
+		return nodes[l]
+	}
+	for _, l := range members {
+		place(l)
+	}
+	c.Root = nodes[root]
+
+	what := words.Count(len(members), "resource") + " were"
+	if len(members) == 1 {
+		what = members[0].after.URN.Short() + " was"
+	}
+	c.Summary = fmt.Sprintf("%s replaced in %s: %s", what, c.Version, h.phraseRoot(root))
+	c.cite("update", h.describe(ordinal))
+	c.cite("when", h.doubt(members[0].event))
+	c.cite("config", words.List(each(h.configChanges(ordinal), Change.phrase), 3))
+	h.citeCause(c, root)
+	h.citeUpgrades(c, members)
+	h.adviseOnCascade(c, root, members)
+	return c
+}
+
+func (h *History) node(l *link, ordinal int) *Node {
+	n := &Node{URN: l.after.URN, Action: Changed, Through: l.through, Changes: h.changes(l.before, l.after, l.changes), Children: []*Node{}}
+	switch {
+	case l.event.Created():
+		n.Action = Created
+	case l.cause == NewDependency && l.upstream == nil:
+		n.Action = ""
+	case l.event.Replaced:
+		n.Action = Replaced
+	}
+	if l.event.Ordinal != ordinal && n.Action != "" {
+		n.Version = h.label(l.event.Ordinal)
+	}
+	return n
+}
+
+// phraseRoot says what happened at the start of a chain.
+func (h *History) phraseRoot(root *link) string {
+	name := root.after.URN.Short()
+	paths := words.List(slices.Compact(each(root.changes, func(c diff.Change) string { return c.Path.String() })), 2)
+	switch root.cause {
+	case ChangedInput:
+		return fmt.Sprintf("%s of %s changed", paths, name)
+	case ChangedSpelling:
+		return fmt.Sprintf("only the spelling of %s changed", paths)
+	case PossibleSecret:
+		return fmt.Sprintf("no readable input changed; the secret %s of %s may have", paths, name)
+	case NewDependency:
+		if root.displaced != "" {
+			return fmt.Sprintf("%s took the place of %s", name, root.displaced.Short())
+		}
+		return "a move to " + name
+	case Forced:
+		return cmp.Or(when(root.certain, "forced: "), "probably forced: ") + "the run was told to replace " + cmp.Or(when(root.certain, name), "something, and no input of "+name+" changed")
+	case Tainted:
+		return name + " was tainted"
+	case Triggered:
+		return "the replacementTrigger of " + name + " changed"
+	}
+	return "no input of " + name + " changed, and the history does not show why"
+}
+
+func (h *History) citeCause(c *Cascade, root *link) {
+	switch {
+	case root.certain:
+		c.cite("certain", "the engine's events name this cause")
+	case root.cause == ChangedInput && root.changes[0].Path[0] == "__provider":
+		c.cite("note", "__provider is a dynamic provider's serialised code: it changes with that code, with what the code captures, and with its libraries")
+	case root.cause == ChangedInput && len(root.changes) > 1:
+		c.cite("a guess", "checkpoints do not say which changed input did it; the likeliest is first")
+	case root.cause == UnknownCause && root.before.External:
+		c.cite("a guess", "it had only been read, and is now managed")
+	case root.cause == UnknownCause:
+		c.cite("a guess", "a taint or --replace that left no trace, or the provider's own decision")
+	case root.cause == NewDependency && root.displaced != "" && !root.displaced.IsProvider() && root.event.Created():
+		c.cite("note", "to Pulumi a resource with a new name is another resource, unless it has an alias")
+	}
+	if root.cause != Forced && h.recorded(c.ordinal).Flag("replace", "target-replace") {
+		c.cite("also", "the run was told to replace something; the history does not say what")
+	}
+}
+
+// citeUpgrades names a new CLI or provider version in the same update, which may diff differently.
+func (h *History) citeUpgrades(c *Cascade, members []*link) {
+	valid := h.previous(c.ordinal)
+	var upgrades []string
+	if was, is := h.reader.Frame(valid).Manifest("version"), h.reader.Frame(c.ordinal).Manifest("version"); was != is && was != "" && is != "" {
+		upgrades = append(upgrades, fmt.Sprintf("Pulumi %s → %s", was, is))
+	}
+	version := func(ref state.ProviderRef, ordinal int) string {
+		if p := h.instanceOf(ref, ordinal); p != nil {
+			return pluginVersion(h.record(cmp.Or(h.rowAt(p.identity, ordinal), p.row)))
+		}
+		return ""
+	}
+	seen := map[state.ProviderRef]bool{}
+	for _, l := range append([]*link{members[0].root()}, members...) {
+		if seen[l.after.Provider] {
+			continue
+		}
+		seen[l.after.Provider] = true
+		if was, is := version(l.before.Provider, valid), version(l.after.Provider, c.ordinal); was != is && was != "" && is != "" {
+			upgrades = append(upgrades, fmt.Sprintf("provider %s %s → %s", packageOf(l.after.Provider.URN()), was, is))
+		}
+	}
+	c.cite("upgraded", words.List(upgrades, 3))
+}
+
+func (h *History) adviseOnCascade(c *Cascade, root *link, members []*link) {
+	switch {
+	case root.cause == PossibleSecret:
+		c.advise("With the key, hist can tell which secret changed.", h.command("ingest", "--decrypt"))
+	case root.cause == ChangedInput && root.changes[0].Path[0] == "__provider":
+		c.advise("Give the dynamic provider a diff method that looks only at its real inputs, and an update method that returns every output.",
+			h.blameCommand(root.identity, "__provider"))
+	case len(root.changes) > 0 && root.cause != NewDependency:
+		c.advise("See every value that it has had.", h.blameCommand(root.identity, root.changes[0].Path.String()))
+	default:
+		c.advise("See all that the update changed.", h.command("diff", c.Version))
+	}
+	if slices.ContainsFunc(members, func(l *link) bool { return l.through == "provider" && packageOf(l.after.Provider.URN()) == "kubernetes" }) {
+		c.advise("If the cluster stays the same, set clusterIdentifier on the Kubernetes provider: a new kubeconfig then replaces nothing.", "")
+	}
+}
