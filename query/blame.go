@@ -40,6 +40,8 @@ type Property struct {
 	Path  string `json:"path"`
 	Value Value  `json:"value"`
 	Update
+	// Age counts the versions that have come since.
+	Age int `json:"age"`
 	// Removed is set, among the values of a path, where there ceased to be one.
 	Removed  bool     `json:"removed,omitempty"`
 	Cosmetic []string `json:"cosmetic,omitempty"`
@@ -104,7 +106,10 @@ type blamer struct {
 func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Property {
 	p, known := b.described[e.Ordinal]
 	if !known {
-		p = Property{Update: b.update(e.Ordinal), Source: sourceOf(b.record(e.After)), Config: b.configChanges(e.Ordinal), Note: b.doubt(e)}
+		p = Property{
+			Update: b.update(e.Ordinal), Age: b.latest() - e.Ordinal, Source: sourceOf(b.record(e.After)),
+			Config: b.configChanges(e.Ordinal), Note: b.doubt(e),
+		}
 		b.described[e.Ordinal] = p
 	}
 	p.Side, p.Path = side.String(), path.String()

@@ -101,7 +101,9 @@ func (t *tracer) trace(e *index.Event) *link {
 	if named := where(inputs, func(c diff.Change) bool { return overlapsAny(keys, c) }); len(named) > 0 {
 		inputs, l.certain = named, true
 	}
-	l.changes = t.rank(l, where(inputs, func(c diff.Change) bool { return c.Real() && !(l.after.URN.IsProvider() && isPluginDetail(c.Path.String())) }))
+	l.changes = t.rank(l, where(inputs, func(c diff.Change) bool {
+		return c.Real() && !(l.after.URN.IsProvider() && isPluginDetail(c.Path.String()))
+	}))
 	unreadable := where(inputs, func(c diff.Change) bool { return c.Unknown })
 	respelled := where(inputs, func(c diff.Change) bool { return c.Cosmetic != 0 })
 	forced := e.Replaced && t.recorded(e.Ordinal).Flag("replace", "target-replace")

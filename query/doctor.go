@@ -21,6 +21,9 @@ type Diagnosis struct {
 	Dropped     []*Dropped     `json:"dropped"`
 	// Notes say what the history cannot show.
 	Notes []string `json:"notes"`
+
+	// ages counts, by label, the versions that have come since.
+	ages map[string]int
 }
 
 // Doctor runs every analysis. Unfinished work that has ended, and lost outputs that are back or
@@ -36,7 +39,10 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	d := &Diagnosis{
 		Refs: h.refs(s), Flapping: h.flapping(s), Drift: ledger.Drift, Replacements: *h.why(s),
 		Unfinished: h.unfinished(s), LostOutputs: h.lostOutputs(s), Vanished: h.vanished(ledger.Drift),
-		Notes: append(h.Gaps(), ledger.Notes...),
+		Notes: append(h.Gaps(), ledger.Notes...), ages: map[string]int{},
+	}
+	for _, v := range h.versions {
+		d.ages[v.Label] = h.latest() - v.Ordinal
 	}
 	d.Failures, d.Dropped = h.failures(s, d.Unfinished), h.dropped(s, d.Refs, d.Resets)
 	d.Unfinished = where(d.Unfinished, func(u *Unfinished) bool { return s.all || u.Open })
@@ -65,6 +71,8 @@ type Entry struct {
 	// Version is where it began, and URN the resource that it is about; either may be empty.
 	Version string `json:"version"`
 	URN     URN    `json:"urn"`
+	// Age counts the versions that have come since.
+	Age int `json:"age"`
 	*Finding
 }
 
@@ -75,18 +83,21 @@ func Kinds() []string {
 
 // Entries returns all findings in one list, worst first.
 func (d *Diagnosis) Entries() []Entry {
+	entry := func(kind, version string, urn URN, f *Finding) Entry {
+		return Entry{kind, version, urn, d.ages[version], f}
+	}
 	entries := slices.Concat(
-		each(d.Refs, func(f *Ref) Entry { return Entry{"refs", f.BrokeAt, targetURN(f.Kind, f.Target), &f.Finding} }),
-		each(d.Vanished, func(f *Vanished) Entry { return Entry{"vanished", f.Version, f.Provider, &f.Finding} }),
-		each(d.Unfinished, func(f *Unfinished) Entry { return Entry{"unfinished", f.Since, f.URN, &f.Finding} }),
-		each(d.Failures, func(f *Failure) Entry { return Entry{"failures", f.Versions[0], "", &f.Finding} }),
-		each(d.Resets, func(f *Reset) Entry { return Entry{"resets", f.Version, "", &f.Finding} }),
-		each(d.Dropped, func(f *Dropped) Entry { return Entry{"dropped", f.Version, f.URNs[0], &f.Finding} }),
-		each(d.LostOutputs, func(f *LostOutputs) Entry { return Entry{"lost_outputs", f.Version, f.URN, &f.Finding} }),
-		each(d.Drift, func(f *Drift) Entry { return Entry{"drift", f.DetectedAt, f.URN, &f.Finding} }),
-		each(d.Cascades, func(f *Cascade) Entry { return Entry{"cascades", f.Version, f.Root.URN, &f.Finding} }),
-		each(d.Replacements.Replacements, func(f *Replacement) Entry { return Entry{"replacements", f.Version, f.URN, &f.Finding} }),
-		each(d.Flapping, func(f *Flap) Entry { return Entry{"flapping", f.First, f.URN, &f.Finding} }),
+		each(d.Refs, func(f *Ref) Entry { return entry("refs", f.BrokeAt, targetURN(f.Kind, f.Target), &f.Finding) }),
+		each(d.Vanished, func(f *Vanished) Entry { return entry("vanished", f.Version, f.Provider, &f.Finding) }),
+		each(d.Unfinished, func(f *Unfinished) Entry { return entry("unfinished", f.Since, f.URN, &f.Finding) }),
+		each(d.Failures, func(f *Failure) Entry { return entry("failures", f.Versions[0], "", &f.Finding) }),
+		each(d.Resets, func(f *Reset) Entry { return entry("resets", f.Version, "", &f.Finding) }),
+		each(d.Dropped, func(f *Dropped) Entry { return entry("dropped", f.Version, f.URNs[0], &f.Finding) }),
+		each(d.LostOutputs, func(f *LostOutputs) Entry { return entry("lost_outputs", f.Version, f.URN, &f.Finding) }),
+		each(d.Drift, func(f *Drift) Entry { return entry("drift", f.DetectedAt, f.URN, &f.Finding) }),
+		each(d.Cascades, func(f *Cascade) Entry { return entry("cascades", f.Version, f.Root.URN, &f.Finding) }),
+		each(d.Replacements.Replacements, func(f *Replacement) Entry { return entry("replacements", f.Version, f.URN, &f.Finding) }),
+		each(d.Flapping, func(f *Flap) Entry { return entry("flapping", f.First, f.URN, &f.Finding) }),
 	)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return worseFirst(a.Finding, b.Finding) })
 	return entries

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/suggest"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // Filter narrows an answer. The zero value takes all that is normally shown.
@@ -69,7 +70,7 @@ func (h *History) usersOf(provider string) (map[int]bool, error) {
 	for _, p := range h.providerInstances() {
 		urn := p.identity.URN()
 		names = append(names, urn.Name())
-		if provider == urn.Name() || provider == string(urn) || provider == packageOf(urn) || provider == p.id || provider == shortID(p.id) {
+		if provider == urn.Name() || provider == string(urn) || provider == packageOf(urn) || provider == p.id || provider == words.ShortID(p.id) {
 			users[p.identity.Number] = true
 			for _, use := range h.reader.Users(p.id) {
 				users[use.Identity] = true

@@ -107,14 +107,6 @@ func (h *History) ResourceNames() []string {
 // shortNames lists resources for a sentence.
 func shortNames(urns []URN, limit int) string { return words.List(each(urns, URN.Short), limit) }
 
-// shortID cuts an id that is a UUID or a hash to what tells it from others.
-func shortID(id string) string {
-	if len(id) > 12 && strings.Trim(id, "0123456789abcdef-") == "" {
-		return id[:8]
-	}
-	return id
-}
-
 // where returns the items that pass a test. The result is never nil.
 func where[T any](items []T, keep func(T) bool) []T {
 	kept := []T{}

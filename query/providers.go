@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // Provider is one instance of a provider: a URN with one id.
@@ -50,7 +51,9 @@ func (p *instance) liveAt(ordinal int) bool {
 	return p.from <= ordinal && (p.until == index.Never || ordinal < p.until)
 }
 
-func (p *instance) name() string { return p.identity.URN().Short() + " (id " + shortID(p.id) + ")" }
+func (p *instance) name() string {
+	return p.identity.URN().Short() + " (id " + words.ShortID(p.id) + ")"
+}
 
 func packageOf(provider URN) string {
 	kind := provider.Type()

@@ -117,7 +117,7 @@ func summarizeFault(fault *index.Episode, open bool) string {
 	name, referrers := URN(now.Target).Short(), words.Count(n, "resource")
 	if fault.Kind == integrity.Provider {
 		urn, id := state.ProviderRef(now.Target).Split()
-		name = fmt.Sprintf("%s (id %s)", urn.Short(), shortID(id))
+		name = fmt.Sprintf("%s (id %s)", urn.Short(), words.ShortID(id))
 	}
 	verb := func(one, many, past string) string { return tense(words.Choose(n, one, many), past) }
 	switch {

@@ -86,7 +86,7 @@ func (h *History) plain(value any, credential bool) any {
 	case state.Secret:
 		return standIn("[secret]")
 	case state.Special:
-		return standIn("[" + value.Kind + " " + h.text(shortID(value.Identity)) + "]")
+		return standIn("[" + value.Kind + " " + h.text(words.ShortID(value.Identity)) + "]")
 	case []any:
 		return each(value, func(member any) any { return h.plain(member, credential) })
 	case map[string]any:

@@ -121,3 +121,19 @@ func (h *History) stateVersion(text string) (int, error) {
 	}
 	return 0, fmt.Errorf("the state of version %s is not in the index: it was %s\n%s", h.label(ordinal), h.versions[ordinal].Gap, remedy)
 }
+
+// IsVersion reports whether text has the form of a version: a label such as 7, v7 or 6+1, latest,
+// latest~2, a date or time in UTC, or an age such as 7d.
+func IsVersion(text string) bool {
+	_, ok := parseMoment(text, time.Time{})
+	return ok
+}
+
+// Version returns the label of the version that text names. Of a time, that is the last one up to then.
+func (h *History) Version(text string) (string, error) {
+	ordinal, err := h.version(text)
+	if err != nil {
+		return "", err
+	}
+	return h.label(ordinal), nil
+}

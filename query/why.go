@@ -263,7 +263,9 @@ func (h *History) adviseOnCascade(c *Cascade, root *link, members []*link) {
 	default:
 		c.advise("See all that the update changed.", h.command("diff", c.Version))
 	}
-	if slices.ContainsFunc(members, func(l *link) bool { return l.through == "provider" && packageOf(l.after.Provider.URN()) == "kubernetes" }) {
+	if slices.ContainsFunc(members, func(l *link) bool {
+		return l.through == "provider" && packageOf(l.after.Provider.URN()) == "kubernetes"
+	}) {
 		c.advise("If the cluster stays the same, set clusterIdentifier on the Kubernetes provider: a new kubeconfig then replaces nothing.", "")
 	}
 }

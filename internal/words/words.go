@@ -97,3 +97,11 @@ func quote(argument string) string {
 	}
 	return "$'" + out.String() + "'"
 }
+
+// ShortID cuts an id that is a UUID or a hash to what tells it from others.
+func ShortID(id string) string {
+	if len(id) > 12 && strings.Trim(id, "0123456789abcdef-") == "" {
+		return id[:8]
+	}
+	return id
+}

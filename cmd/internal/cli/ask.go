@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// queryFlags adds the flags of a command that answers from the index.
+func (a *app) queryFlags(cmd *cobra.Command) {
+	a.stackFlags(cmd)
+	a.outputFlags(cmd)
+}
+
+// versionFlags adds --since and --until.
+func (a *app) versionFlags(cmd *cobra.Command, f *query.Filter) {
+	cmd.Flags().StringVar(&f.Since, "since", "", "from this `version`, date or age on, such as 12, 2025-03-31 or 7d")
+	cmd.Flags().StringVar(&f.Until, "until", "", "up to this `version`, date or age")
+	completeFlag(cmd, "since", a.completeVersions)
+	completeFlag(cmd, "until", a.completeVersions)
+}
+
+// resourceFlags adds --type and --provider.
+func (a *app) resourceFlags(cmd *cobra.Command, f *query.Filter) {
+	cmd.Flags().StringVar(&f.Type, "type", "", "only resources whose type holds this `text`")
+	cmd.Flags().StringVar(&f.Provider, "provider", "", "only resources of the provider with this `name`, id or package")
+}
+
+// filterFlags adds every flag of a filter. all says what --all adds.
+func (a *app) filterFlags(cmd *cobra.Command, f *query.Filter, all string) {
+	a.versionFlags(cmd, f)
+	a.resourceFlags(cmd, f)
+	cmd.Flags().BoolVar(&f.All, "all", false, all)
+}
+
+// subject is an open history, and what is needed to word an answer about it.
+type subject struct {
+	*query.History
+	catalog  *catalog
+	selector []string
+}
+
+// read opens the history of the stack that the flags select.
+func (a *app) read(ctx context.Context, ask func(subject) error) error {
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	stack, err := c.find(a.stack)
+	if err != nil {
+		return err
+	}
+	if a.stack == "" {
+		if here := ingest.Here("."); here.Stack != "" && !stack.Matches(here.Stack) {
+			a.warn("Pulumi has selected " + here.Stack + " here, which is not indexed; this is about " + stack.String() + "\nto add it: hist ingest")
+		}
+	}
+	return a.readStack(ctx, c, stack, query.Options{}, ask)
+}
+
+func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, options query.Options, ask func(subject) error) error {
+	options.Reveal, options.Selector = a.reveal, c.selector(stack)
+	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options.Selector}) })
+}
+
+// prepare readies a printer for an answer about the subject.
+func (s subject) prepare(p *render.Printer, all bool) {
+	p.All = all
+	p.Command = func(arguments ...string) string {
+		return words.Command(slices.Concat([]string{"hist"}, arguments, s.selector)...)
+	}
+}
+
+// answer asks one question of the selected stack, and prints the result under the stack's title.
+func answer[T any](a *app, cmd *cobra.Command, f query.Filter, ask func(subject) (T, error), draw func(*render.Printer, T)) error {
+	return a.read(cmd.Context(), func(s subject) error {
+		result, err := ask(s)
+		if err != nil {
+			return err
+		}
+		for _, gap := range s.Gaps() {
+			a.warn(gap)
+		}
+		return show(a, render.AboutStack(s.Stack()), result, func(p *render.Printer) {
+			s.prepare(p, f.All)
+			p.Title(s.Stack())
+			draw(p, result)
+		})
+	})
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/query"
+)
+
+// logScreenful is how many versions a table shows unless told otherwise.
+const logScreenful = 30
+
+func (a *app) logCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "log [resource]",
+		Short: "The updates, newest first; or one resource's life",
+		Example: `  hist log
+  hist log my-bucket
+  hist log --since 2025-03-01 -n 0`,
+	}
+	cmd.Flags().IntVarP(&limit, "limit", "n", 0, fmt.Sprintf("at most this `number` of versions; 0 is all (default %d, and all in JSON)", logScreenful))
+	return aboutResource(a, cmd, "show every version, and every change whole", func(s subject, f query.Filter) (*query.Log, error) {
+		if limit < 0 {
+			return nil, errors.New("--limit cannot be negative\ngive 0 for all versions")
+		}
+		if !cmd.Flags().Changed("limit") && !a.json && !f.All {
+			limit = logScreenful
+		}
+		return s.Log(f, limit)
+	}, (*render.Printer).Log)
+}
+
+func (a *app) blameCommand() *cobra.Command {
+	var f query.Filter
+	var at string
+	cmd := &cobra.Command{
+		Use:   "blame <resource> [path]",
+		Short: "The update that last changed each property; or one property's values",
+		Long: `For each property of a resource, the update that last changed it. With a path,
+every value that the path has had.
+
+A resource is a URN, an earlier URN, a name, Type::name, a cloud id, or a unique
+part of one. A path is written as in ignoreChanges, and may hold *.`,
+		Example: `  hist blame my-function
+  hist blame my-function environment.variables
+  hist blame sg-0a1b2c3d --at 2025-03-31`,
+		Args:              takes(1, 2),
+		ValidArgsFunction: inOrder(a.completeResources, a.completePaths),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return answer(a, cmd, f, func(s subject) (blame *query.Blame, err error) {
+				if f.Resource = args[0]; at != "" {
+					if f.Until, err = s.Version(at); err != nil {
+						return nil, err
+					}
+				}
+				return s.Blame(f, argument(args, 1))
+			}, (*render.Printer).Blame)
+		},
+	}
+	a.queryFlags(cmd)
+	a.versionFlags(cmd, &f)
+	cmd.Flags().StringVar(&at, "at", "", "as of this `version` (default: the latest)")
+	cmd.Flags().BoolVar(&f.All, "all", false, "count cosmetic changes that the provider did not act on")
+	cmd.MarkFlagsMutuallyExclusive("at", "until")
+	completeFlag(cmd, "at", a.completeVersions)
+	return cmd
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	type result struct {
+		Matches []query.Match `json:"matches"`
+	}
+	var f query.Filter
+	cmd := &cobra.Command{
+		Use:   "search <text>",
+		Short: "When and where a value appeared or left, like git log -S",
+		Example: `  hist search 0.0.0.0/0
+  hist search ami-0abc --type Instance`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return answer(a, cmd, f, func(s subject) (result, error) {
+				matches, err := s.Search(args[0], f)
+				return result{matches}, err
+			}, func(p *render.Printer, r result) { p.Search(r.Matches) })
+		},
+	}
+	a.queryFlags(cmd)
+	a.filterFlags(cmd, &f, "show every match")
+	return cmd
+}
+
+func (a *app) providersCommand() *cobra.Command {
+	type result struct {
+		Providers []query.Provider `json:"providers"`
+	}
+	return aboutResource(a, &cobra.Command{
+		Use:   "providers [provider]",
+		Short: "Each provider instance: life span, config changes, users, successor",
+		Example: `  hist providers
+  hist providers --provider kubernetes`,
+	}, "show changed values whole", func(s subject, f query.Filter) (result, error) {
+		providers, err := s.Providers(f)
+		return result{providers}, err
+	}, func(p *render.Printer, r result) { p.Providers(r.Providers) })
+}

@@ -1,0 +1,185 @@
+// Package cli is the hist command line. A command parses its flags, asks one question of package
+// ingest or query, and hands the result to package render.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/index"
+)
+
+// The exit statuses.
+const (
+	exitOK       = 0
+	exitError    = 1
+	exitFindings = 2
+	exitDamage   = 3
+	// ExitInterrupted is what shells report for Ctrl-C.
+	ExitInterrupted = 130
+)
+
+// app is what every command works with.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// messages keeps lines on stderr whole while stacks are worked on side by side.
+	messages sync.Mutex
+
+	// The flags that mean the same in every command that has them.
+	indexPath, stack, backend, format string
+	json, reveal                      bool
+
+	// foundOpen and foundDamage decide the exit status of a command that did its work.
+	foundOpen, foundDamage bool
+}
+
+// Main runs one command and returns its exit status.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err != nil && ctx.Err() != nil:
+		a.say("interrupted")
+		return ExitInterrupted
+	case isClosedPipe(err):
+		return exitOK
+	case err != nil:
+		a.say("error: " + err.Error())
+		return exitError
+	case a.foundOpen:
+		return exitFindings
+	case a.foundDamage:
+		return exitDamage
+	}
+	return exitOK
+}
+
+// Groups of commands in the help.
+const (
+	diagnosing = "diagnosing"
+	browsing   = "browsing"
+	keeping    = "keeping"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hist",
+		Short: "git blame for Pulumi state",
+		Long: `hist copies a Pulumi stack's history into a local index, and tells when a
+reference broke, which inputs flip, which refresh saw drift, and why something
+was replaced. It never writes to a backend.
+
+Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
+3 ingested with newly found damage skipped.`,
+		Example: `  hist doctor                      # in a Pulumi project: what is wrong?
+  pulumi up 2>&1 | hist explain    # the history behind an error
+  hist blame my-bucket             # who last changed each property`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVar(&a.indexPath, "index", "", "`folder` of the index (default: HIST_INDEX, else your data folder)")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
+	})
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+	group(diagnosing, "Find out what is wrong:",
+		a.doctorCommand(),
+		a.refsCommand(),
+		a.flappingCommand(),
+		a.driftCommand(),
+		a.whyCommand(),
+	)
+	group(browsing, "Look into the history:",
+		a.logCommand(),
+		a.blameCommand(),
+		a.diffCommand(),
+		a.searchCommand(),
+		a.providersCommand(),
+		a.exportCommand(),
+	)
+	group(keeping, "Keep the index:",
+		a.ingestCommand(),
+		a.stacksCommand(),
+		a.forgetCommand(),
+	)
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+func init() { cobra.EnableCommandSorting = false }
+
+// takes checks the number of a command's arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing\nusage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("%q is one argument too many\nusage: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// argument returns an optional argument, or "".
+func argument(args []string, at int) string {
+	if at < len(args) {
+		return args[at]
+	}
+	return ""
+}
+
+// say writes a message to stderr. Its later lines, which say what to try, are indented, so that
+// text from a state cannot pose as a message of its own.
+func (a *app) say(message string) {
+	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = render.Clean(strings.ReplaceAll(line, "\t", "  "), a.reveal)
+	}
+	a.messages.Lock()
+	defer a.messages.Unlock()
+	fmt.Fprintln(a.stderr, "hist: "+strings.Join(lines, "\n  "))
+}
+
+func (a *app) warn(message string) { a.say("warning: " + message) }
+
+// dir returns the index folder.
+func (a *app) dir() (index.Dir, error) {
+	dir := index.Dir{Path: a.indexPath, Notify: a.say}
+	if dir.Path != "" {
+		return dir, nil
+	}
+	var err error
+	dir.Path, err = index.DefaultPath()
+	return dir, err
+}
+
+// stackArgument takes the stack from a command's argument, if it has one.
+func (a *app) stackArgument(args []string) error {
+	if len(args) > 0 && a.stack != "" && a.stack != args[0] {
+		return errors.New("the stack is named twice, as an argument and by --stack\ngive one of them")
+	}
+	if len(args) > 0 {
+		a.stack = args[0]
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+)
+
+// The values of --format.
+const (
+	plainFormat    = "plain"
+	jsonFormat     = "json"
+	markdownFormat = "markdown"
+)
+
+// outputFlags adds the flags that say how an answer is printed.
+func (a *app) outputFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
+	cmd.Flags().StringVar(&a.format, "format", plainFormat, "plain, json or markdown")
+	a.revealFlag(cmd)
+	completeFlag(cmd, "format", cobra.FixedCompletions([]string{plainFormat, jsonFormat, markdownFormat}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		switch {
+		case a.format != plainFormat && a.format != jsonFormat && a.format != markdownFormat:
+			return fmt.Errorf("--format: there is no format %q\ngive plain, json or markdown", a.format)
+		case a.json && a.format == markdownFormat:
+			return errors.New("--json and --format markdown ask for different things\ngive one of them")
+		}
+		a.json = a.json || a.format == jsonFormat
+		return nil
+	}
+}
+
+func (a *app) revealFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.reveal, "reveal", false, "show likely credentials that are not marked as secrets")
+}
+
+// show prints a result as the flags ask: as JSON, or through draw.
+func show[T any](a *app, about render.About, result T, draw func(*render.Printer)) error {
+	if a.json {
+		text, err := render.JSON(about, result, a.reveal)
+		if err != nil {
+			return err
+		}
+		return a.write(text)
+	}
+	p := a.printer()
+	draw(p)
+	return a.write([]byte(p.String()))
+}
+
+func (a *app) write(text []byte) error {
+	if _, err := a.stdout.Write(text); err != nil {
+		return fmt.Errorf("cannot write the answer: %w", err)
+	}
+	return nil
+}
+
+// defaultWidth is for a pipe or a file.
+const defaultWidth = 120
+
+func (a *app) printer() *render.Printer {
+	p := &render.Printer{Width: defaultWidth, Markdown: a.format == markdownFormat, Reveal: a.reveal}
+	if fd, ok := terminal(a.stdout); ok {
+		p.Color = !p.Markdown && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableColor(fd)
+		if columns, _, err := term.GetSize(fd); err == nil && columns > 0 {
+			p.Width = columns
+		}
+	}
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 && !p.Markdown {
+		p.Width = columns
+	}
+	p.Width = min(max(p.Width, 40), 1000)
+	return p
+}
+
+// terminal returns the descriptor of a stream that is a terminal.
+func terminal[S comparable](stream S) (fd int, ok bool) {
+	file, isFile := any(stream).(*os.File)
+	if !isFile {
+		return 0, false
+	}
+	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+}
+
+func isClosedPipe(err error) bool {
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, errPipeClosing)
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/suggest"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// stackFlags adds the flags that say which stack is meant.
+func (a *app) stackFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&a.stack, "stack", "s", "", "`stack`, project/stack or org/project/stack (default: Pulumi's selection)")
+	cmd.Flags().StringVar(&a.backend, "backend", "", "backend `URL`, as for pulumi login (default: Pulumi's)")
+	completeFlag(cmd, "stack", a.completeStacks)
+}
+
+// catalog is the index folder and the stacks in it.
+type catalog struct {
+	index.Dir
+	stacks []index.Stack
+	// location is that of --backend, or empty.
+	location string
+	// flags are those that a suggested command needs to find the same index.
+	flags []string
+}
+
+func (a *app) catalog(ctx context.Context) (*catalog, error) {
+	dir, err := a.dir()
+	if err != nil {
+		return nil, err
+	}
+	c := &catalog{Dir: dir, location: a.backend}
+	if a.indexPath != "" {
+		c.flags = []string{"--index", a.indexPath}
+	}
+	if c.stacks, err = dir.Stacks(ctx); err != nil {
+		return nil, err
+	}
+	if a.backend != "" && !slices.ContainsFunc(c.stacks, func(s index.Stack) bool { return s.Backend == a.backend }) {
+		c.location, err = ingest.Location(a.backend)
+	}
+	return c, err
+}
+
+// inBackend returns the stacks of --backend, or all.
+func (c *catalog) inBackend() []index.Stack {
+	return stacksWhere(c.stacks, func(s index.Stack) bool { return c.location == "" || s.Backend == c.location })
+}
+
+func stacksWhere(stacks []index.Stack, keep func(index.Stack) bool) []index.Stack {
+	return slices.DeleteFunc(slices.Clone(stacks), func(s index.Stack) bool { return !keep(s) })
+}
+
+// preferring narrows stacks to those that pass a test, if any does.
+func preferring(stacks []index.Stack, better func(index.Stack) bool) []index.Stack {
+	if kept := stacksWhere(stacks, better); len(kept) > 0 {
+		return kept
+	}
+	return stacks
+}
+
+func (c *catalog) errEmpty() error {
+	return fmt.Errorf("the index in %s has no stack%s yet\nrun hist ingest in a Pulumi project, or hist ingest STACK --backend URL",
+		c.Path, strings.TrimSuffix(" of "+c.location, " of "))
+}
+
+// find returns the indexed stack that text names. For an empty text that is the one which Pulumi
+// has selected here, else the one last ingested.
+func (c *catalog) find(text string) (index.Stack, error) {
+	candidates := c.inBackend()
+	if len(candidates) == 0 {
+		return index.Stack{}, c.errEmpty()
+	}
+	fits := stacksWhere(candidates, func(s index.Stack) bool { return s.Matches(text) || text == "" && !s.Superseded })
+	if len(fits) > 1 {
+		here := ingest.Here(".")
+		fits = preferring(fits, func(s index.Stack) bool { return s.Name.Project == here.Project })
+		if text == "" {
+			fits = preferring(fits, func(s index.Stack) bool { return s.Matches(here.Stack) })
+		}
+		// Pulumi's backend counts for a stack that was named, and not against the last ingest.
+		if text != "" || here.Project != "" {
+			fits = preferring(fits, func(s index.Stack) bool { return s.Backend == here.Backend })
+		}
+	}
+	switch {
+	case len(fits) == 0:
+		var names []string
+		for _, s := range candidates {
+			names = append(names, s.String())
+		}
+		return index.Stack{}, fmt.Errorf("no stack %q is indexed\nthe nearest: %s\nto add it: %s",
+			text, strings.Join(suggest.Nearest(text, names, 5), ", "), words.Command("hist", "ingest", text))
+	case len(fits) == 1 || text == "":
+		return slices.MaxFunc(fits, func(a, b index.Stack) int { return a.IngestedAt.Compare(b.IngestedAt) }), nil
+	}
+	lines := []string{fmt.Sprintf("%q fits %d stacks; name one of them:", text, len(fits))}
+	for _, s := range fits[:min(len(fits), 15)] {
+		lines = append(lines, words.Command(c.name(s)...))
+	}
+	return index.Stack{}, fmt.Errorf("%s", strings.Join(lines, "\n"))
+}
+
+// name returns the flags that name just this stack.
+func (c *catalog) name(stack index.Stack) []string {
+	flags := []string{"-s", stack.String()}
+	if len(stacksWhere(c.stacks, func(s index.Stack) bool { return s.Matches(stack.String()) })) > 1 {
+		flags = append(flags, "--backend", stack.Backend)
+	}
+	return flags
+}
+
+// selector returns the flags that a suggested command needs to be about this stack.
+func (c *catalog) selector(stack index.Stack) []string {
+	if len(c.stacks) == 1 {
+		return c.flags
+	}
+	return append(c.name(stack), c.flags...)
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/words"
+)
+
+func (a *app) stacksCommand() *cobra.Command {
+	type listed struct {
+		render.About
+		Versions int    `json:"versions"`
+		Latest   string `json:"latest"`
+		File     string `json:"file"`
+	}
+	type result struct {
+		Stacks []listed `json:"stacks"`
+	}
+	cmd := &cobra.Command{
+		Use:               "stacks",
+		Short:             "What is indexed",
+		Example:           `  hist stacks`,
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := a.catalog(cmd.Context())
+			if err != nil {
+				return err
+			}
+			r := result{Stacks: []listed{}}
+			for _, stack := range c.inBackend() {
+				r.Stacks = append(r.Stacks, listed{render.AboutStack(stack), stack.Versions, stack.Latest, stack.Path})
+			}
+			return show(a, render.About{}, r, func(p *render.Printer) { p.Stacks(c.inBackend()) })
+		},
+	}
+	a.outputFlags(cmd)
+	cmd.Flags().StringVar(&a.backend, "backend", "", "only the stacks of this backend `URL`")
+	return cmd
+}
+
+func (a *app) forgetCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "forget <stack>",
+		Short: "Remove a stack from the index, after asking",
+		Long: `Remove a stack from the index. The backend is not touched. If the backend has
+lost some of the history, the index was its only copy.`,
+		Example: `  hist forget shop/dev
+  hist forget dev@1 --yes    # an earlier stack of this name`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: inOrder(a.completeStacks),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "" {
+				return errors.New("the stack's name is empty\nhist stacks lists the names")
+			}
+			c, err := a.catalog(cmd.Context())
+			if err != nil {
+				return err
+			}
+			stack, err := c.find(args[0])
+			if err != nil {
+				return err
+			}
+			what := render.Clean(fmt.Sprintf("%s of %s in %s", words.Count(stack.Versions, "version"), stack, stack.Backend), false)
+			if !yes {
+				fmt.Fprintf(a.stderr, "Forget %s? This may be their only copy. [y/N] ", what)
+				reply, _ := bufio.NewReader(a.stdin).ReadString('\n') // no reply is a no
+				if _, typed := terminal(a.stdin); !typed {
+					fmt.Fprintln(a.stderr)
+				}
+				if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
+					return errors.New("nothing was forgotten\nanswer y, or give --yes")
+				}
+			}
+			if err := c.Forget(cmd.Context(), stack); err != nil {
+				return err
+			}
+			return a.write([]byte("Forgot " + what + ".\n"))
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	cmd.Flags().StringVar(&a.backend, "backend", "", "backend `URL`, for a name that several backends have")
+	return cmd
+}

@@ -1,0 +1,97 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// Blame prints a resource's properties under the updates that set them, newest first.
+func (p *Printer) Blame(b *query.Blame) {
+	p.Line(Bold, string(b.URN))
+	fields := []Field{{Label: "id", Text: b.ID}, {Label: "declared", Text: b.Source}}
+	if b.Deleted != nil {
+		fields[0].Label = "last id"
+		fields = append(fields, Field{Label: "removed in", Text: b.Deleted.Version + "  " + headline(b.Deleted.Update)},
+			Field{Label: "removed in", Text: b.Deleted.Note})
+	}
+	p.Fields(fields...)
+
+	shown := slices.DeleteFunc(slices.Clone(b.Properties), func(property query.Property) bool { return property.EchoesInput })
+	slices.SortStableFunc(shown, func(a, b query.Property) int { return a.Age - b.Age })
+	columns := 0
+	for _, property := range shown {
+		if size := width(propertyName(property)); size <= p.Width/2 {
+			columns = max(columns, size)
+		}
+	}
+	for start := 0; start < len(shown); {
+		end := start + 1
+		for end < len(shown) && shown[end].Version == shown[start].Version {
+			end++
+		}
+		p.blameGroup(b, shown[start:end], columns)
+		start = end
+	}
+	p.Break()
+	if len(shown) == 0 {
+		p.Line(Plain, "It has no property to show.")
+	}
+	if b.Skipped > 0 {
+		p.Line(Faint, words.Count(b.Skipped, "cosmetic change")+" that the provider did not act on left out; --all shows them.")
+	}
+}
+
+func propertyName(property query.Property) string {
+	if property.Side == "inputs" {
+		return property.Path
+	}
+	return strings.TrimSuffix(property.Side, "s") + " " + property.Path
+}
+
+func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int) {
+	first := group[0]
+	text := headline(first.Update)
+	if !first.RanProgram() {
+		text += "  read from the cloud"
+	}
+	p.Heading(Yellow, first.Version, text)
+	var rows []Row
+	note := func(text string) {
+		if text != "" && !slices.ContainsFunc(rows, func(row Row) bool { return row.Text == text }) {
+			rows = append(rows, Row{Lead: "    ", Text: text, Style: Faint})
+		}
+	}
+	if first.RanProgram() {
+		source := first.Source
+		if source == b.Source {
+			source = ""
+		}
+		note(words.Join("  ", source, first.CIRun, first.URL))
+	}
+	for _, row := range p.configRows(first.Config, "    ") {
+		note(row.Text)
+	}
+	for _, property := range group {
+		name, value, remark := pad(propertyName(property), columns), property.Value.String(), ""
+		if property.Removed {
+			value = "(removed)"
+		}
+		if len(property.Cosmetic) > 0 {
+			remark = "  (cosmetic: " + strings.Join(property.Cosmetic, ", ") + ")"
+		}
+		if room := p.Width - 6 - width(name) - width(remark); b.Path == "" {
+			value = words.Shorten(value, max(room, 24))
+		} else if !p.All {
+			value = words.Shorten(value, 4*p.Width)
+		}
+		rows = append(rows, Row{Lead: "    ", Text: name + "  " + value + remark})
+		if property.Note != first.Note || len(group) == 1 {
+			note(property.Note)
+		}
+	}
+	note(first.Note)
+	p.Block(rows)
+}

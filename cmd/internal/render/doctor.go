@@ -1,0 +1,197 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// Causes returns the findings that stand for themselves: those that follow from no other, or only
+// from one that matters less.
+func Causes(d *query.Diagnosis) []query.Entry {
+	entries := d.Entries()
+	byID := map[string]*query.Finding{}
+	for _, e := range entries {
+		byID[e.ID] = e.Finding
+	}
+	return slices.DeleteFunc(entries, func(e query.Entry) bool {
+		cause := byID[e.EchoOf]
+		return cause != nil && (cause.Open || !e.Open) && (cause.Severity == query.Critical || e.Severity != query.Critical)
+	})
+}
+
+func splitOpen(entries []query.Entry) (open, over []query.Entry) {
+	at := slices.IndexFunc(entries, func(e query.Entry) bool { return !e.Open })
+	if at < 0 {
+		return entries, nil
+	}
+	return entries[:at], entries[at:]
+}
+
+var nouns = map[string][2]string{
+	"refs": {"broken reference", "broken references"}, "vanished": {"provider whose resources vanished", "providers whose resources vanished"},
+	"unfinished": {"piece of unfinished work", "pieces of unfinished work"}, "failures": {"failure", "failures"},
+	"resets": {"state reset", "state resets"}, "dropped": {"removal from the state", "removals from the state"},
+	"lost_outputs": {"loss of outputs", "losses of outputs"}, "drift": {"drift", "drifts"},
+	"cascades": {"cause of replacement", "causes of replacement"}, "flapping": {"flapping input", "flapping inputs"},
+	"replacements": {"replacement", "replacements"},
+}
+
+// census counts findings by kind, in the order given.
+func census(entries []query.Entry) string {
+	var kinds []string
+	counts := map[string]int{}
+	for _, e := range entries {
+		if counts[e.Kind]++; counts[e.Kind] == 1 {
+			kinds = append(kinds, e.Kind)
+		}
+	}
+	for i, kind := range kinds {
+		kinds[i] = words.Count(counts[kind], nouns[kind][0], nouns[kind][1])
+	}
+	return words.List(kinds, len(kinds))
+}
+
+// Doctor prints what is open whole, worst first, and then a line for each thing that is over.
+func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
+	open, over := splitOpen(Causes(d))
+	if len(open)+len(over)+len(d.Notes) == 0 && !p.Markdown {
+		p.Line(Plain, title(stack)+". No fault found.")
+		return
+	}
+	p.Title(stack)
+	if len(open) == 0 {
+		p.Line(Green, "Nothing is wrong now.")
+	} else if len(open) > 1 {
+		p.Line(Bold, "Open: "+census(open)+".")
+	}
+	p.Findings(d, open)
+	if p.All {
+		p.Findings(d, over)
+	} else if len(over) > 0 {
+		p.past(over)
+	}
+	p.Notes(d.Notes)
+}
+
+// Findings prints some of a diagnosis's findings whole. Like ones of one version share a paragraph.
+func (p *Printer) Findings(d *query.Diagnosis, entries []query.Entry) {
+	type likeness struct {
+		kind, version, advice string
+		severity              query.Severity
+	}
+	var groups [][]query.Entry
+	places := map[likeness]int{}
+	for _, e := range entries {
+		like := likeness{e.Kind, e.Version, e.Next[0].Text, e.Severity}
+		switch e.Kind {
+		case "flapping":
+			like = likeness{kind: e.Kind}
+		case "refs", "cascades":
+			like.advice = e.ID
+		}
+		if _, known := places[like]; !known {
+			places[like], groups = len(groups), append(groups, nil)
+		}
+		groups[places[like]] = append(groups[places[like]], e)
+	}
+	told := map[string]int{}
+	var rest []query.Entry
+	for _, group := range groups {
+		if told[group[0].Kind]++; told[group[0].Kind] > mostInFull && !p.All {
+			rest = append(rest, group...)
+		} else {
+			p.group(d, group)
+		}
+	}
+	if len(rest) > 0 {
+		p.Heading(Plain, "", "Also open: "+census(rest))
+		p.briefly(rest, 2*mostPast)
+	}
+}
+
+func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
+	first := group[0]
+	switch {
+	case first.Kind == "refs":
+		p.ref(d.Refs[slices.IndexFunc(d.Refs, func(ref *query.Ref) bool { return ref.ID == first.ID })])
+	case first.Kind == "cascades":
+		p.Cascade(d.Cascades[slices.IndexFunc(d.Cascades, func(c *query.Cascade) bool { return c.ID == first.ID })])
+	case first.Kind == "flapping" && len(group) > 1:
+		ids := map[string]bool{}
+		for _, e := range group {
+			ids[e.ID] = true
+		}
+		flaps := slices.DeleteFunc(slices.Clone(d.Flapping), func(f *query.Flap) bool { return !ids[f.ID] })
+		p.Heading(styleOf(first.Finding), Tag(first.Kind, first.Finding), words.Count(len(flaps), "input")+" with nobody meaning to change them")
+		p.flapTable(flaps, mostInFull)
+		p.Fields(Field{"next", "See the evidence and the remedy for each cause.", p.Command("flapping")})
+	default:
+		var more []Field
+		for i, e := range group[1:] {
+			if i == 4 && len(group) > 6 && !p.All {
+				more = append(more, Field{Label: "likewise", Text: "and " + strconv.Itoa(len(group)-1-i) + " more; --all lists them"})
+				break
+			}
+			more = append(more, Field{Label: "likewise", Text: e.Summary})
+		}
+		p.Finding(first.Kind, first.Finding, more...)
+	}
+}
+
+// mostPast is how many findings that are over get a line.
+const mostPast = 8
+
+func (p *Printer) past(over []query.Entry) {
+	p.Heading(Plain, "", "Over: "+census(over))
+	over = slices.Clone(over)
+	slices.SortStableFunc(over, func(a, b query.Entry) int { return a.Age - b.Age })
+	p.briefly(over, mostPast)
+	p.Fields(Field{Label: "in full", Command: p.Command("doctor", "--offline", "--all")})
+}
+
+func (p *Printer) briefly(entries []query.Entry, limit int) {
+	var rows [][]string
+	for _, e := range entries[:min(len(entries), limit)] {
+		rows = append(rows, []string{e.Version, Tag(e.Kind, e.Finding), e.Summary})
+	}
+	p.Table([]Column{{Title: "VER"}, {Title: "KIND"}, {Title: "WHAT", Fit: Wrap, Least: 30}}, rows)
+	if len(entries) > limit {
+		p.Line(Faint, "and "+strconv.Itoa(len(entries)-limit)+" more")
+	}
+}
+
+// Checkup is one stack's diagnosis, or the reason why there is none.
+type Checkup struct {
+	About
+	*query.Diagnosis
+	Error string `json:"error,omitempty"`
+}
+
+// Fleet prints a line for each stack, the worst first.
+func (p *Printer) Fleet(checkups []Checkup) {
+	order := []string{"error", string(query.Critical), string(query.Warning), string(query.Info), "ok"}
+	var rows [][]string
+	for _, c := range checkups {
+		status, what := "error", words.FirstLine(c.Error)
+		if c.Error == "" {
+			status = "ok"
+			if open, _ := splitOpen(Causes(c.Diagnosis)); len(open) == 1 {
+				status, what = string(open[0].Severity), open[0].Summary
+			} else if len(open) > 1 {
+				status, what = string(open[0].Severity), census(open)
+			}
+		}
+		indexed := ""
+		if c.Diagnosis != nil {
+			indexed = age(c.IndexedAt)
+		}
+		rows = append(rows, []string{*c.Stack, status, indexed, what})
+	}
+	slices.SortStableFunc(rows, func(a, b []string) int { return cmp.Compare(slices.Index(order, a[1]), slices.Index(order, b[1])) })
+	p.Table([]Column{{Title: "STACK", Style: Bold}, {Title: "STATUS"}, {Title: "INDEXED"}, {Title: "OPEN", Fit: Cut, Least: 20}}, rows)
+}

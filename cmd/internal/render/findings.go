@@ -1,0 +1,130 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// tags holds, by kind of finding, the word that heads it while it is open and once it is over.
+var tags = map[string][2]string{
+	"refs": {"BROKEN", "HEALED"}, "vanished": {"VANISHED", "VANISHED"}, "unfinished": {"UNFINISHED", "FINISHED"},
+	"failures": {"FAILED", "RECOVERED"}, "resets": {"RESET", "RESET"}, "dropped": {"DROPPED", "DROPPED"},
+	"lost_outputs": {"LOST", "LOST"}, "drift": {"DRIFT", "SETTLED"}, "cascades": {"REPLACED", "REPLACED"},
+	"replacements": {"REPLACED", "REPLACED"}, "flapping": {"FLAPPING", "STOPPED"},
+}
+
+// Tag returns the word that heads a finding of a kind.
+func Tag(kind string, f *query.Finding) string {
+	if f.Open {
+		return tags[kind][0]
+	}
+	return tags[kind][1]
+}
+
+func styleOf(f *query.Finding) Style {
+	return map[query.Severity]Style{query.Critical: Red, query.Warning: Yellow, query.Info: Green}[f.Severity]
+}
+
+// Finding prints a finding whole, with more fields between its evidence and what to do next.
+func (p *Printer) Finding(kind string, f *query.Finding, more ...Field) {
+	p.Heading(styleOf(f), Tag(kind, f), f.Summary)
+	p.evidence(f, more...)
+}
+
+func (p *Printer) evidence(f *query.Finding, more ...Field) {
+	var fields []Field
+	for _, evidence := range f.Evidence {
+		fields = append(fields, Field{Label: evidence.Label, Text: evidence.Text})
+	}
+	p.Fields(slices.Concat(fields, more, steps(f))...)
+}
+
+func steps(f *query.Finding) []Field {
+	var fields []Field
+	for _, step := range f.Next {
+		fields = append(fields, Field{"next", step.Text, step.Command})
+	}
+	return fields
+}
+
+// Notes prints what the history cannot show.
+func (p *Printer) Notes(notes []string) {
+	for _, note := range notes {
+		p.Break()
+		p.Line(Faint, note)
+	}
+}
+
+// Refs prints broken references.
+func (p *Printer) Refs(refs []*query.Ref) {
+	if len(refs) == 0 {
+		p.Line(Plain, "No reference is or was broken.")
+	}
+	for _, ref := range refs {
+		if !slices.ContainsFunc(refs, func(other *query.Ref) bool { return other.ID == ref.EchoOf }) {
+			p.ref(ref)
+		}
+	}
+}
+
+func (p *Printer) ref(ref *query.Ref) {
+	var more []Field
+	if p.All {
+		for _, urn := range ref.Referrers {
+			more = append(more, Field{Label: "referrer", Text: string(urn)})
+		}
+	}
+	p.Finding("refs", &ref.Finding, append(more, Field{Label: "target", Text: ref.Target})...)
+}
+
+// mostInFull is how many findings of one kind are printed whole before the rest get a line each.
+const mostInFull = 3
+
+// Drift prints the drift ledger.
+func (p *Printer) Drift(ledger *query.Ledger) {
+	switch {
+	case len(ledger.Drift) > 0:
+	case ledger.Refreshes == 0:
+		p.Line(Plain, "No refresh is recorded here, and only a refresh can see drift.")
+	default:
+		p.Line(Plain, "No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes")+".")
+	}
+	var rows [][]string
+	for _, d := range ledger.Drift {
+		change := "gone"
+		if d.Kind != query.Deleted {
+			change = query.Contrast(d.Old, d.New, max(p.Width/3, 28))
+		}
+		outcome := string(d.Outcome)
+		if d.SettledAt != nil {
+			outcome += " in " + *d.SettledAt
+		}
+		rows = append(rows, []string{d.DetectedAt, outcome, d.URN.Short(), d.Path, change})
+	}
+	if len(rows) > 1 {
+		p.Table([]Column{
+			{Title: "SEEN", Style: Bold},
+			{Title: "OUTCOME"},
+			{Title: "RESOURCE", Least: 16},
+			{Title: "PROPERTY", Least: 14},
+			{Title: "CHANGE", Fit: Wrap, Least: 18},
+		}, rows)
+	}
+	for i, d := range ledger.Drift {
+		if i < mostInFull && (d.Open || len(rows) <= mostInFull) || p.All {
+			p.Finding("drift", &d.Finding)
+		}
+	}
+	if len(ledger.Ignored) > 0 {
+		p.Heading(Plain, "", "Changed by a refresh, but not drift")
+		rows = nil
+		for _, ignored := range ledger.Ignored {
+			rows = append(rows, []string{ignored.DetectedAt, ignored.URN.Short(), cmp.Or(ignored.Path, "(gone)"), ignored.Reason})
+		}
+		p.Table([]Column{{Title: "SEEN"}, {Title: "RESOURCE", Least: 16}, {Title: "PROPERTY", Least: 16}, {Title: "WHY NOT", Fit: Wrap, Least: 24}}, rows)
+	}
+	p.Notes(ledger.Notes)
+}

@@ -1,0 +1,81 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// mostFlaps is how many rows of harmless flaps are worth a glance.
+const mostFlaps = 12
+
+// Flapping prints a table of flaps, and then the remedy for each cause.
+func (p *Printer) Flapping(flaps []*query.Flap) {
+	if len(flaps) == 0 {
+		p.Line(Plain, "No input flaps.")
+		return
+	}
+	shown := p.flapTable(flaps, mostFlaps)
+	told := map[string]bool{}
+	for _, f := range shown {
+		if p.All || len(shown) <= mostInFull || !told[f.Reason] && f.EchoOf == "" {
+			p.Finding("flapping", &f.Finding)
+		}
+		told[f.Reason] = true
+	}
+}
+
+// flapTable prints the flaps that matter, by resource, and harmless ones up to a total of room.
+// It returns those that it printed.
+func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
+	var shown, folded []*query.Flap
+	for _, f := range flaps {
+		if p.All || f.Open && f.Effect != query.Harmless && len(shown) < 4*mostFlaps || len(shown) < room {
+			shown = append(shown, f)
+		} else {
+			folded = append(folded, f)
+		}
+	}
+	first := map[query.URN]int{}
+	for i, f := range slices.Backward(shown) {
+		first[f.URN] = i
+	}
+	grouped := slices.Clone(shown)
+	slices.SortStableFunc(grouped, func(a, b *query.Flap) int { return first[a.URN] - first[b.URN] })
+	var rows [][]string
+	for i, f := range grouped {
+		name, effect := f.URN.Short(), string(f.Effect)
+		if i > 0 && grouped[i-1].URN == f.URN {
+			name = ""
+		}
+		if !f.Open {
+			effect = "stopped"
+		}
+		rows = append(rows, []string{name, cmp.Or(f.Path, "(unseen)"), strconv.Itoa(f.Flips), f.Pattern, effect, f.Reason})
+	}
+	p.Table([]Column{
+		{Title: "RESOURCE", Least: 15},
+		{Title: "INPUT", Least: 20},
+		{Title: "FLIPS", Right: true},
+		{Title: "HISTORY", Optional: true},
+		{Title: "EFFECT"},
+		{Title: "CAUSE", Fit: Wrap, Least: 23},
+	}, rows)
+	if len(folded) > 0 {
+		var names []string
+		for _, f := range folded {
+			if !slices.Contains(names, f.URN.Short()) {
+				names = append(names, f.URN.Short())
+			}
+		}
+		kind := "harmless or stopped flap"
+		if slices.ContainsFunc(folded, func(f *query.Flap) bool { return f.Open && f.Effect != query.Harmless }) {
+			kind = "flap"
+		}
+		p.Line(Faint, "and "+words.Count(len(folded), "more "+kind)+", on "+words.List(names, 3)+"; --all lists them")
+	}
+	return shown
+}

@@ -1,0 +1,107 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// Log prints a stack's updates, or one resource's life.
+func (p *Printer) Log(log *query.Log) {
+	switch {
+	case len(log.Versions) == 0:
+		p.Line(Plain, "No version fits.")
+	case log.URN != "":
+		p.life(log)
+	default:
+		p.updates(log)
+	}
+	if log.Omitted > 0 {
+		p.Break()
+		p.Line(Faint, fmt.Sprintf("%s not shown; -n 0 shows all.", words.Count(log.Omitted, "older version")))
+	}
+}
+
+func (p *Printer) updates(log *query.Log) {
+	var rows [][]string
+	notes := map[int][]string{}
+	for i, v := range log.Versions {
+		u := v.Update
+		u.Flags = nil
+		rows = append(rows, []string{v.Version, moment(v.Time), u.Operation(), tally(v), v.ShortCommit(), who(v.Update), words.FirstLine(v.Message)})
+		if len(v.Flags) > 0 {
+			notes[i] = append(notes[i], "ran with "+words.Join(" ", v.Flags...))
+		}
+		for _, c := range v.Config[:min(len(v.Config), 3)] {
+			notes[i] = append(notes[i], "config "+p.change(c, 20))
+		}
+		if len(v.Config) > 3 {
+			notes[i] = append(notes[i], "and "+words.Count(len(v.Config)-3, "more config change"))
+		}
+		if len(v.Renames) <= 3 {
+			for _, rename := range v.Renames {
+				notes[i] = append(notes[i], "renamed "+renaming(rename.From, rename.To))
+			}
+		}
+		if v.Provisional {
+			notes[i] = append(notes[i], "provisional: read while the stack was locked")
+		}
+	}
+	p.AnnotatedTable([]Column{
+		{Title: "VER", Style: Bold},
+		{Title: "TIME (UTC)"},
+		{Title: "RUN", Fit: Wrap, Least: 14},
+		{Title: "CHANGES"},
+		{Title: "COMMIT", Optional: true},
+		{Title: "BY", Fit: Cut, Least: 12, Optional: true},
+		{Title: "MESSAGE", Fit: Cut, Least: 24},
+	}, rows, notes)
+	p.Break()
+	p.Line(Faint, "+ created  ~ changed  ± replaced  - deleted  ≈ only respelled  → renamed")
+}
+
+func who(u query.Update) string { return cmp.Or(u.RequestedBy, u.Author) }
+
+func tally(v query.LogEntry) string {
+	if v.Gap != "" {
+		return "(" + v.Gap + ")"
+	}
+	part := func(sign string, n int) string {
+		if n == 0 {
+			return ""
+		}
+		return fmt.Sprint(sign, n)
+	}
+	t := v.Tally
+	return cmp.Or(words.Join(" ", part("+", t.Created), part("~", t.Changed), part("±", t.Replaced), part("-", t.Deleted),
+		part("≈", t.Respelled), part("→", t.Renamed)), "none")
+}
+
+func renaming(from, to query.URN) string {
+	switch {
+	case from.Stack() != to.Stack():
+		return to.Short() + ", from stack " + from.Stack().String()
+	case from.Short() == to.Short():
+		return to.Short() + ", now under another parent"
+	}
+	return from.Short() + " → " + to.Short()
+}
+
+// headline puts an update on one line. A refresh only saw what it shows, so it names no commit.
+func headline(u query.Update) string {
+	text := words.Join("  ", u.Operation(), moment(u.Time))
+	if u.RanProgram() {
+		text = words.Join("  ", text, u.ShortCommit(), who(u), words.Shorten(words.FirstLine(u.Message), 100))
+	}
+	return text
+}
+
+func (p *Printer) life(log *query.Log) {
+	p.Line(Plain, string(log.URN))
+	for _, v := range log.Versions {
+		p.Heading(Yellow, v.Version, headline(v.Update))
+		p.Block(append(p.resourceRows(*v.Resource, false), p.configRows(v.Config, "  ")...))
+	}
+}

@@ -1,0 +1,77 @@
+package render
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// Providers prints each provider instance.
+func (p *Printer) Providers(providers []query.Provider) {
+	if len(providers) == 0 {
+		p.Line(Plain, "No provider fits.")
+	}
+	var rows [][]string
+	notes := map[int][]string{}
+	for i, provider := range providers {
+		span := "since " + provider.Since
+		if provider.Until != nil {
+			span = provider.Since + ", until " + *provider.Until
+		}
+		rows = append(rows, []string{
+			provider.URN.Name(), words.ShortID(provider.ID), words.Join(" ", provider.Package, provider.PluginVersion), span,
+			strconv.Itoa(len(provider.Users)), provider.Config.String(),
+		})
+		for _, c := range provider.Changes {
+			notes[i] = append(notes[i], "in "+c.Version+": "+p.change(c.Change, 16))
+		}
+		if urn, id := state.ProviderRef(provider.Successor).Split(); provider.Successor != "" {
+			notes[i] = append(notes[i], "succeeded by "+urn.Name()+" "+words.ShortID(id))
+		}
+		if provider.InUse && provider.Until != nil {
+			notes[i] = append(notes[i], "no longer live, but still named by "+words.Count(len(provider.Users), "resource")+": see "+p.Command("doctor", "--offline"))
+		}
+	}
+	p.AnnotatedTable([]Column{
+		{Title: "PROVIDER", Least: 16, Style: Bold},
+		{Title: "ID"},
+		{Title: "PACKAGE", Least: 12},
+		{Title: "LIVE"},
+		{Title: "USERS", Right: true},
+		{Title: "CONFIG", Fit: Cut, Least: 16, Optional: true},
+	}, rows, notes)
+}
+
+// mostMatches is how many matches are printed unless all are asked for.
+const mostMatches = 40
+
+// Search prints where a text came and went.
+func (p *Printer) Search(matches []query.Match) {
+	if len(matches) == 0 {
+		p.Line(Plain, "No match. Letter case counts, and secrets cannot be searched.")
+	}
+	matches = slices.DeleteFunc(slices.Clone(matches), func(m query.Match) bool { return m.EchoesInput })
+	for i, m := range matches {
+		if i == mostMatches && !p.All {
+			p.Break()
+			p.Line(Faint, "and "+words.Count(len(matches)-i, "more match", "more matches")+"; --all lists them, and --since, --until and --type narrow them")
+			return
+		}
+		if i == 0 || matches[i-1].Version != m.Version {
+			p.Heading(Yellow, m.Version, headline(m.Update))
+		}
+		row := Row{Lead: "  + ", Style: Green}
+		if m.Event == "left" {
+			row = Row{Lead: "  - ", Style: Red}
+		}
+		place := "config " + m.Path
+		if m.URN != "" {
+			place = m.URN.Short() + "  " + propertyName(query.Property{Side: m.Side, Path: m.Path})
+		}
+		row.Text = place + "  " + words.Shorten(m.Value.String(), max(p.Width-width(place)-6, p.Width/2))
+		p.Block([]Row{row})
+	}
+}
