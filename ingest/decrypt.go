@@ -48,7 +48,9 @@ func (r *run) compareSecrets(ctx context.Context) error {
 		}
 		return plaintexts, err
 	})
-	r.result.Decrypted = done
+	if r.writer.Decrypted() { // else there was no secret
+		r.result.Decrypted = done
+	}
 	switch {
 	case err != nil:
 		return err

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // connect opens the backend of --backend, or else the one that Pulumi would use here.
@@ -17,53 +19,90 @@ func (a *app) connect(ctx context.Context) (*ingest.Backend, error) {
 	return backend, nil
 }
 
+// choose returns the stack that was named or else selected, and says what hist chose by itself.
+func (a *app) choose(ctx context.Context, backend *ingest.Backend) (ingest.StackName, error) {
+	name, from, err := backend.Choose(ctx, a.stack)
+	if err != nil {
+		return name, err
+	}
+	if backend.Location() != ingest.FilesLocation && (a.stack == "" || backend.From != "") {
+		a.say("reading " + withOrigin(name.String(), from) + " in " + withOrigin(backend.Location(), backend.From))
+	}
+	return name, nil
+}
+
+func withOrigin(choice, from string) string {
+	if from == "" {
+		return choice
+	}
+	return choice + " (from " + from + ")"
+}
+
 // catchUp ingests the selected stack from a backend, and tells of warnings and damage.
 func (a *app) catchUp(ctx context.Context, backend *ingest.Backend, options ingest.Options) (*ingest.Result, error) {
 	dir, err := a.dir()
 	if err != nil {
 		return nil, err
 	}
-	name, _, err := backend.Choose(ctx, a.stack)
+	name, err := a.choose(ctx, backend)
 	if err != nil {
 		return nil, err
 	}
+	options.Progress = a.progress("versions")
 	result, err := backend.Ingest(ctx, dir, name, options)
-	if err != nil {
-		return nil, err
-	}
-	a.tell(result)
-	return result, nil
+	a.endProgress()
+	a.tell("", result)
+	return result, err
 }
 
-// catchUpAll ingests every stack of a backend.
+// catchUpAll ingests every stack of a backend. It leaves telling of those that failed to its caller.
 func (a *app) catchUpAll(ctx context.Context, backend *ingest.Backend, options ingest.Options) ([]ingest.Outcome, error) {
 	dir, err := a.dir()
 	if err != nil {
 		return nil, err
 	}
 	names, err := backend.Stacks(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case len(names) == 0:
+		return nil, fmt.Errorf("%s holds no stack\ncheck the backend with `pulumi whoami --verbose`", withOrigin(backend.Location(), backend.From))
+	case backend.From != "":
+		a.say("reading " + words.Count(len(names), "stack") + " in " + withOrigin(backend.Location(), backend.From))
 	}
+	options.Progress = a.progress("stacks")
 	outcomes := backend.IngestAll(ctx, dir, names, options)
+	a.endProgress()
 	for _, outcome := range outcomes {
-		if outcome.Err == nil {
-			a.tell(outcome.Result)
-		}
+		a.tell(outcome.Name.String()+": ", outcome.Result)
 	}
 	return outcomes, ctx.Err()
 }
 
-func (a *app) tell(result *ingest.Result) {
+// tell passes on what an ingest has to say, even one that failed, each message after lead.
+func (a *app) tell(lead string, result *ingest.Result) {
+	if result == nil {
+		return
+	}
 	for _, damage := range result.Damage {
 		a.foundDamage = true
-		a.warn("skipped version " + damage.Version + ": " + damage.Problem)
+		switch damage.Version {
+		case "":
+			a.warn(lead + "skipped " + damage.Problem)
+		case "live":
+			a.warn(lead + "the live checkpoint is damaged: " + damage.Problem)
+		default:
+			a.warn(lead + "version " + damage.Version + " is damaged: " + damage.Problem)
+		}
+	}
+	if len(result.Damage) > 0 {
+		a.say(lead + "the rest was read; a damaged file is picked up once it is mended")
 	}
 	for _, warning := range result.Warnings {
-		a.warn(warning)
+		a.warn(lead + warning)
 	}
 	for _, note := range result.Notes {
-		a.say(note)
+		a.say(lead + note)
 	}
 }
 
@@ -79,13 +118,26 @@ func (a *app) fresh(ctx context.Context, offline bool, options ingest.Options) (
 	}
 	backend, err := a.connect(ctx)
 	if err != nil {
-		return nil, index.Stack{}, err
+		return nil, index.Stack{}, a.offerOffline(ctx, err)
 	}
 	defer backend.Close()
 	result, err := a.catchUp(ctx, backend, options)
 	if err != nil {
-		return nil, index.Stack{}, err
+		return nil, index.Stack{}, a.offerOffline(ctx, err)
 	}
 	c, err := a.catalog(ctx)
 	return c, result.Stack, err
+}
+
+// offerOffline adds to the error of an ingest that the index can answer without it, if it can.
+func (a *app) offerOffline(ctx context.Context, cause error) error {
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return cause
+	}
+	stack, err := c.find(a.stack)
+	if err != nil || stack.Versions == 0 {
+		return cause
+	}
+	return fmt.Errorf("%w\n--offline answers from the %s of %s that the index has", cause, words.Count(stack.Versions, "version"), stack)
 }

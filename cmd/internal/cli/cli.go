@@ -32,6 +32,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// messages keeps lines on stderr whole while stacks are worked on side by side.
 	messages sync.Mutex
+	// barWidth is that of the progress bar on stderr, if one is shown.
+	barWidth int
 
 	// The flags that mean the same in every command that has them.
 	indexPath, stack, backend, format string
@@ -157,6 +159,7 @@ func (a *app) say(message string) {
 	}
 	a.messages.Lock()
 	defer a.messages.Unlock()
+	a.eraseBar()
 	fmt.Fprintln(a.stderr, "hist: "+strings.Join(lines, "\n  "))
 }
 

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -13,40 +16,119 @@ import (
 // ingestFlags adds the flags of every command that ingests.
 func ingestFlags(cmd *cobra.Command, options *ingest.Options) {
 	cmd.Flags().BoolVar(&options.Decrypt, "decrypt", false, "compare secrets with their key; no plaintext is stored or shown")
-	cmd.Flags().IntVar(&options.Last, "last", 0, "fetch only this `number` of the newest versions")
+	cmd.Flags().Func("last", "fetch only this `number` of the newest versions", func(text string) (err error) {
+		if options.Last, err = strconv.Atoi(text); err != nil || options.Last < 1 {
+			return errors.New("it is not a number from 1 up")
+		}
+		return nil
+	})
+}
+
+type ingestOptions struct {
+	ingest.Options
+	allStacks bool
+	from      []string
+	// beforeFrom counts the arguments ahead of --from. Those after it are more of its paths.
+	beforeFrom int
 }
 
 func (a *app) ingestCommand() *cobra.Command {
-	var options ingest.Options
+	var o ingestOptions
 	cmd := &cobra.Command{
 		Use:   "ingest [stack]",
 		Short: "Bring the index up to date",
+		Long: `Copy what is new in a stack's history into the index. Without a name or
+--backend, hist takes the stack and the backend that Pulumi would use here.
+
+With --from, it reads saved exports or checkpoints instead, and groups them by
+the stack in their URNs. A stack's name makes them all versions of that one.`,
 		Example: `  hist ingest
-  hist ingest shop/prod --backend s3://my-state`,
-		Args:              takes(0, 1),
-		ValidArgsFunction: inOrder(a.completeStacks),
+  hist ingest shop/prod --backend s3://my-state
+  hist ingest --all-stacks --last 20
+  hist ingest --from exports/*.json`,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if len(o.from) > 0 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return inOrder(a.completeStacks)(cmd, args, prefix)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.stackArgument(args); err != nil {
+			if len(o.from) > 0 {
+				args, o.from = args[:o.beforeFrom], append(o.from, args[o.beforeFrom:]...)
+			}
+			if err := errors.Join(takes(0, 1)(cmd, args), a.stackArgument(args)); err != nil {
 				return err
 			}
-			backend, err := a.connect(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer backend.Close()
-			result, err := a.catchUp(cmd.Context(), backend, options)
-			if err != nil {
-				return err
-			}
-			summary := struct {
-				Added int `json:"added"`
-			}{result.Added}
-			return show(a, render.AboutStack(result.Stack), summary, func(p *render.Printer) {
-				p.Line(render.Plain, fmt.Sprintf("%s: %s, %d new", result.Stack, words.Count(result.Stack.Versions, "version"), result.Added))
-			})
+			return a.ingest(cmd.Context(), o)
 		},
 	}
 	a.queryFlags(cmd)
-	ingestFlags(cmd, &options)
+	ingestFlags(cmd, &o.Options)
+	cmd.Flags().BoolVar(&o.allStacks, "all-stacks", false, "every stack of the backend")
+	cmd.Flags().Func("from", "read these `paths`: exports, folders of them, or - for standard input", func(path string) error {
+		if len(o.from) == 0 {
+			o.beforeFrom = cmd.Flags().NArg()
+		}
+		o.from = append(o.from, path)
+		return nil
+	})
 	return cmd
+}
+
+func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
+	var backend *ingest.Backend
+	switch {
+	case o.allStacks && a.stack != "":
+		return errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+	case len(o.from) > 0 && a.backend != "":
+		return errors.New("--from and --backend name two sources\ngive one of them")
+	case len(o.from) > 0:
+		backend, err = ingest.OpenFiles(ctx, o.from, a.stack)
+	default:
+		backend, err = a.connect(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+	backend.Warn = a.warn
+
+	if o.allStacks || len(o.from) > 0 && !holdsOneStack(ctx, backend) {
+		outcomes, err := a.catchUpAll(ctx, backend, o.Options)
+		if err != nil {
+			return err
+		}
+		return a.showIngested(render.About{Backend: backend.Location()}, outcomes)
+	}
+	result, err := a.catchUp(ctx, backend, o.Options)
+	if err != nil {
+		return err
+	}
+	return a.showIngested(render.AboutStack(result.Stack), []ingest.Outcome{{Result: result}})
+}
+
+func holdsOneStack(ctx context.Context, backend *ingest.Backend) bool {
+	names, err := backend.Stacks(ctx)
+	return err == nil && len(names) == 1
+}
+
+// showIngested prints the summary, and fails if any stack did.
+func (a *app) showIngested(about render.About, outcomes []ingest.Outcome) error {
+	var summary struct {
+		Added  int               `json:"added"`
+		Stacks []render.Ingested `json:"stacks"`
+	}
+	failed := 0
+	for _, outcome := range outcomes {
+		stack := render.NewIngested(outcome)
+		summary.Added, summary.Stacks = summary.Added+stack.Added, append(summary.Stacks, stack)
+		if outcome.Err != nil {
+			failed++
+			a.say("error: " + stack.Stack + ": " + stack.Error)
+		}
+	}
+	if err := show(a, about, summary, func(p *render.Printer) { p.Ingested(summary.Stacks) }); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %s failed\nwhat was fetched is kept, and the next ingest goes on from there", failed, words.Count(len(outcomes), "stack"))
 }

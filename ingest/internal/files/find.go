@@ -21,7 +21,7 @@ var (
 func find(paths []string) ([]*file, error) {
 	var found []string
 	var pipes []*file
-	for _, path := range paths {
+	for _, path := range expand(paths) {
 		if isPipe(path) {
 			pipe, err := drain(path)
 			if err != nil {
@@ -47,6 +47,18 @@ func find(paths []string) ([]*file, error) {
 		found = append(found, inside...)
 	}
 	return append(pair(found), pipes...), nil
+}
+
+// expand does what a Windows shell leaves undone.
+func expand(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		if matches, _ := filepath.Glob(pattern); len(matches) > 0 && !exists(pattern) { // else it is taken as it is
+			paths = append(paths, matches...)
+		} else {
+			paths = append(paths, pattern)
+		}
+	}
+	return paths
 }
 
 func walk(root string) (paths []string, err error) {
