@@ -66,11 +66,16 @@ func (h *History) Blame(f Filter, path string) (*Blame, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := s.resource
-	events, later := h.split(id, s.to)
-	if len(events) == 0 {
-		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", id.URN().Short(), f.Until, h.label(later[0].Ordinal))
+	if events, later := h.split(s.resource, s.to); len(events) == 0 {
+		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", s.resource.URN().Short(), f.Until, h.label(later[0].Ordinal))
 	}
+	return h.blame(s, path)
+}
+
+// blame answers for the scope's resource, which must have been in the state by the scope's end.
+func (h *History) blame(s *scope, path string) (*Blame, error) {
+	id := s.resource
+	events, _ := h.split(id, s.to)
 	b := &Blame{URN: id.URNAt(s.to), At: h.label(s.to), Path: path, Properties: []Property{}}
 	living := events
 	if last := &events[len(events)-1]; last.Deleted() {

@@ -41,8 +41,8 @@ var nouns = map[string][2]string{
 	"replacements": {"replacement", "replacements"},
 }
 
-// census counts findings by kind, in the order given.
-func census(entries []query.Entry) string {
+// Census counts findings by kind, in the order given.
+func Census(entries []query.Entry) string {
 	var kinds []string
 	counts := map[string]int{}
 	for _, e := range entries {
@@ -67,7 +67,7 @@ func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
 	if len(open) == 0 {
 		p.Line(Green, "Nothing is wrong now.")
 	} else if len(open) > 1 {
-		p.Line(Bold, "Open: "+census(open)+".")
+		p.Line(Bold, "Open: "+Census(open)+".")
 	}
 	p.Findings(d, open)
 	if p.All {
@@ -109,7 +109,7 @@ func (p *Printer) Findings(d *query.Diagnosis, entries []query.Entry) {
 		}
 	}
 	if len(rest) > 0 {
-		p.Heading(Plain, "", "Also open: "+census(rest))
+		p.Heading(Plain, "", "Also open: "+Census(rest))
 		p.briefly(rest, 2*mostPast)
 	}
 }
@@ -147,7 +147,7 @@ func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
 const mostPast = 8
 
 func (p *Printer) past(over []query.Entry) {
-	p.Heading(Plain, "", "Over: "+census(over))
+	p.Heading(Plain, "", "Over: "+Census(over))
 	over = slices.Clone(over)
 	slices.SortStableFunc(over, func(a, b query.Entry) int { return a.Age - b.Age })
 	p.briefly(over, mostPast)
@@ -183,7 +183,7 @@ func (p *Printer) Fleet(checkups []Checkup) {
 			if open, _ := splitOpen(Causes(c.Diagnosis)); len(open) == 1 {
 				status, what = string(open[0].Severity), open[0].Summary
 			} else if len(open) > 1 {
-				status, what = string(open[0].Severity), census(open)
+				status, what = string(open[0].Severity), Census(open)
 			}
 		}
 		indexed := ""
