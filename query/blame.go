@@ -189,11 +189,19 @@ func (h *History) actedOn(e *index.Event, path string) bool {
 	if h.isRefresh(e.Ordinal) || !touches(e, diff.Inputs, path) {
 		return false
 	}
-	alone := !slices.ContainsFunc(e.Changes, func(c index.Change) bool {
-		return c.Side == diff.Inputs && !c.Unknown && !c.Generated && !state.Overlap(c.Path, path)
+	if touches(e, diff.Outputs, path) {
+		return true
+	}
+	// The write is put down to this path unless another change accounts for it.
+	other := slices.ContainsFunc(e.Changes, func(c index.Change) bool {
+		return c.Side == diff.Inputs && !c.Unknown && !c.Generated && !state.Overlap(c.Path, path) &&
+			(c.Real() && !c.Removed || touches(e, diff.Outputs, c.Path))
 	})
-	return touches(e, diff.Outputs, path) || alone && (e.Replaced || e.Modified && !h.versions[e.Ordinal].Refreshing)
+	return !other && (e.Replaced || wrote(e) && !h.versions[e.Ordinal].Refreshing)
 }
+
+// wrote reports whether a provider wrote or read a resource. Early releases kept no modification time.
+func wrote(e *index.Event) bool { return e.Modified || e.Replaced || touches(e, diff.Outputs, "") }
 
 // hidesCause reports whether an update wrote a resource although no readable input changed.
 func (h *History) hidesCause(e *index.Event) bool {

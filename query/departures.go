@@ -125,7 +125,7 @@ func (h *History) newDropped(ordinal int, gone []*record, counted int) *Dropped 
 	if h.versions[ordinal].Refreshing {
 		d.cite("cause", "found gone by the run's refresh, or removed by a state edit after "+held)
 	} else {
-		d.cite("cause", "removed "+h.whoEdited(ordinal, d.Version+" does not count it"))
+		d.cite("cause", h.whoEdited("removed", ordinal, d.Version+" does not count it"))
 	}
 	d.cite("last id", when(len(gone) == 1, gone[0].ID))
 	d.advise("What left the state this way may still exist in the cloud, unmanaged. Its last id and values are here:",

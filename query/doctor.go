@@ -38,7 +38,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	ledger := h.drift(&withoutIgnored)
 	d := &Diagnosis{
 		Refs: h.refs(s), Flapping: h.flapping(s), Drift: ledger.Drift, Replacements: *h.why(s),
-		Unfinished: h.unfinished(s), LostOutputs: h.lostOutputs(s), Vanished: h.vanished(ledger.Drift),
+		Unfinished: h.unfinished(s), LostOutputs: h.lostOutputs(s), Vanished: ledger.Vanished,
 		Notes: append(h.Gaps(), ledger.Notes...), ages: map[string]int{},
 	}
 	for _, v := range h.versions {

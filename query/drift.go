@@ -56,6 +56,8 @@ type NotDrift struct {
 // Ledger is the drift of a stack: what is open first, and then the newest.
 type Ledger struct {
 	Drift []*Drift `json:"drift"`
+	// Vanished groups the deletions that took all resources of a provider.
+	Vanished []*Vanished `json:"vanished"`
 	// Ignored is filled only if the filter asks for all.
 	Ignored []NotDrift `json:"ignored"`
 	// Refreshes counts the refreshes that were looked at.
@@ -92,9 +94,10 @@ func (h *History) drift(s *scope) *Ledger {
 	}
 	if slices.Reverse(hiding); len(hiding) > 0 {
 		ledger.Notes = append(ledger.Notes, fmt.Sprintf("%s ran with --refresh (%s). That hides drift: what such a run finds and reverts is in no checkpoint.",
-			words.Count(len(hiding), "update"), words.List(hiding, 4)))
+			words.Count(len(hiding), "update"), cmp.Or(when(len(hiding) > 4, "the last was "+hiding[len(hiding)-1]), words.List(hiding, 4))))
 	}
 	slices.SortStableFunc(ledger.Drift, func(a, b *Drift) int { return worseFirst(&a.Finding, &b.Finding) })
+	ledger.Vanished = h.vanished(ledger.Drift)
 	return ledger
 }
 
@@ -146,9 +149,9 @@ func (h *History) newDrift(id *index.Identity, ordinal int, path string, outcome
 	if set != nil {
 		update := h.update(set.Ordinal)
 		d.LastSet = &update
-		d.cite("last set", h.describe(set.Ordinal))
+		d.cite(cmp.Or(when(path == "", "last write"), "last set"), h.describe(set.Ordinal))
 	}
-	d.cite("outcome", verdict)
+	d.cite("outcome", string(outcome)+": "+verdict)
 	switch {
 	case !d.Open:
 		d.advise("Nothing is left to do.", h.blameCommand(id, path))
@@ -166,7 +169,7 @@ func (h *History) lastSeen(id *index.Identity, ordinal int) int {
 		if h.isFull(ordinal, state.KindRefresh) || h.isFull(ordinal, state.KindUpdate) && h.versions[ordinal].Refreshing {
 			break
 		}
-		if e := h.eventAt(id, ordinal); e != nil && (e.Created() || e.Modified || e.Replaced || touches(e, diff.Outputs, "")) {
+		if e := h.eventAt(id, ordinal); e != nil && (e.Created() || wrote(e)) {
 			break
 		}
 	}
@@ -189,7 +192,7 @@ func (h *History) revertedInRun(s *scope, ordinal int) []*Drift {
 			if path != "" && slices.ContainsFunc(h.flapsOf(id), func(f *Flap) bool { return state.Overlap(f.Path, path) && f.flippedAt(ordinal) }) {
 				continue
 			}
-			outcome, settled, verdict := Reverted, ordinal, "reverted by the same run, as the engine's events show"
+			outcome, settled, verdict := Reverted, ordinal, "by the same run, as the engine's events show"
 			if kept := e != nil && (seen.Gone && e.Deleted() || !seen.Gone && touches(e, diff.Outputs, path)); kept {
 				outcome, verdict = Adopted, "the run did not put the earlier state back"
 				if !h.isFull(ordinal, state.KindUpdate) {
@@ -216,10 +219,10 @@ func (h *History) fate(id *index.Identity, ordinal int, ends func(*index.Event) 
 			}
 		}
 		if h.isFull(later, state.KindUpdate) || h.isFull(later, state.KindDestroy) {
-			return Adopted, later, "kept by " + h.describe(later)
+			return Adopted, later, "left as it was by " + h.describe(later)
 		}
 	}
-	return Open, index.Never, cmp.Or(when(ordinal == h.latest(), "open: no run has followed"), "open: no full update has succeeded since")
+	return Open, index.Never, cmp.Or(when(ordinal == h.latest(), "no run has followed"), "no full update has succeeded since")
 }
 
 // when returns text if a condition holds, and otherwise "".

@@ -17,7 +17,7 @@ type Failure struct {
 	// LastClean is the last version before it that a full update or destroy left.
 	LastClean  *string `json:"last_clean"`
 	CleanAgain *string `json:"clean_again"`
-	// Changes are the inputs that the first of the runs changed, of the troubled resources first.
+	// Changes are the first inputs that the runs changed, of the troubled resources first.
 	Changes []InputChange `json:"changes"`
 	// Providers are those under which a resource is known to have failed.
 	Providers []URN `json:"providers"`
@@ -150,12 +150,17 @@ func (h *History) citeTrouble(f *Failure, left []*Unfinished) (troubled []URN) {
 	return troubled
 }
 
-// citeChanges names the inputs that the first run changed, each distinct change once.
+// citeChanges names the inputs that changed in the first run that changed any, each distinct change once.
 func (h *History) citeChanges(s *scope, f *Failure, troubled []URN) {
 	const most = 50
 	f.Changes = []InputChange{}
-	first := f.ordinals[0]
-	events := where(h.events(s, first), func(e index.Event) bool { return !h.isRefresh(first) && touches(&e, diff.Inputs, "") })
+	var events []index.Event
+	var first int
+	for _, first = range f.ordinals {
+		if events = where(h.events(s, first), func(e index.Event) bool { return !h.isRefresh(first) && touches(&e, diff.Inputs, "") }); len(events) > 0 {
+			break
+		}
+	}
 	isTroubled := func(e index.Event) bool { return slices.Contains(troubled, h.reader.Identity(e.Identity).URNAt(first)) }
 	events = append(where(events, isTroubled), where(events, func(e index.Event) bool { return !isTroubled(e) })...)
 	var phrases []string
@@ -176,15 +181,14 @@ func (h *History) citeChanges(s *scope, f *Failure, troubled []URN) {
 		}
 	}
 	for _, phrase := range phrases[:min(len(phrases), 3)] {
-		f.cite("changed", phrase+", on "+cmp.Or(when(len(holders[phrase]) > 1, words.Count(len(holders[phrase]), "resource")), holders[phrase][0].Short()))
+		f.cite("changed", phrase+", on "+cmp.Or(when(len(holders[phrase]) > 1, words.Count(len(holders[phrase]), "resource")), holders[phrase][0].Short())+
+			when(first != f.ordinals[0], ", in "+h.label(first)))
 	}
-	switch v := &h.versions[first]; {
+	switch {
 	case len(phrases) > 3:
 		f.cite("changed", "and "+words.Count(len(phrases)-3, "more input"))
-	case v.Gap != "":
-		f.cite("changed", "unknown: its state is missing")
-	case v.Tally == index.Tally{}:
-		f.cite("changed", "nothing in the state; what the run tried, and why it failed, is in no checkpoint")
+	case len(phrases) == 0 && len(troubled) == 0:
+		f.cite("changed", "no input in the state. What a run tried in vain, and its error, are in no checkpoint")
 	}
 }
 

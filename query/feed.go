@@ -53,12 +53,13 @@ func (h *History) sinceLastFullRun(id *index.Identity, ordinal int) []*index.Eve
 	return recent
 }
 
-// broughtBy returns the new values that an event gave to a resource's id and outputs.
+// broughtBy returns the new values that an event gave to a resource's id and properties. A
+// program sees the input where a provider returns no output.
 func (h *History) broughtBy(e *index.Event) []any {
 	var values []any
 	_, _, changes := h.changesOf(e)
 	for _, c := range changes {
-		if c.Cosmetic == 0 && (c.Side == diff.Outputs || c.Side == diff.Options && c.Path[0] == "id") && (!c.Unknown || e.Modified || e.Replaced) {
+		if c.Cosmetic == 0 && (c.Side != diff.Options || c.Path[0] == "id") && (!c.Unknown || e.Modified || e.Replaced) {
 			state.Leaves(c.New, c.Path, func(_ state.Path, value any) { values = append(values, value) })
 		}
 	}

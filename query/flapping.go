@@ -116,10 +116,14 @@ func (h *History) newFlap(id *index.Identity, path string, cause FlapCause, flip
 		URN: id.URN(), Path: path, Cause: cause, Effect: Harmless, Flips: len(flips), Hidden: flips[0].Change == nil,
 		First: h.label(flips[0].Ordinal), Last: h.label(flips[len(flips)-1].Ordinal), identity: id, flips: flips,
 	}
-	acted := where(flips, func(x flip) bool { return f.Hidden || h.actedOn(x.Event, path) })
-	if replaced := count(acted, func(x flip) bool { return x.Replaced }); 2*replaced > len(acted) {
+	// Once is not enough: an update for another reason writes every input.
+	byUpdate := where(flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
+	acted := where(byUpdate, func(x flip) bool { return f.Hidden || h.actedOn(x.Event, path) || cause == Volatile && wrote(x.Event) })
+	switch {
+	case 2*len(acted) <= len(byUpdate):
+	case 2*count(acted, func(x flip) bool { return x.Replaced }) > len(acted):
 		f.Effect = Replaces
-	} else if len(acted) > 0 {
+	default:
 		f.Effect = Updates
 	}
 	severity := map[Effect]Severity{Replaces: Critical, Updates: Warning, Harmless: Info}[f.Effect]
@@ -245,7 +249,7 @@ func (h *History) explainFlap(verdict *Flap) *Flap {
 	f.cite("effect", map[Effect]string{
 		Replaces: "the resource is replaced when it changes",
 		Updates:  "the resource is updated when it changes",
-		Harmless: "no sign that the provider acts on it",
+		Harmless: "harmless: the provider does not usually act on it",
 	}[f.Effect])
 	h.adviseOnFlap(&f, byRefresh > 0)
 	return &f
@@ -256,15 +260,15 @@ func (h *History) reasonFor(f *Flap) string {
 		return "follows another flap"
 	}
 	if last := f.flips[len(f.flips)-1]; f.Cause == Oscillation && !f.Hidden && last.Cosmetic != 0 {
-		return "same value, other spelling (" + strings.Join(last.Cosmetic.Names(), ", ") + ")"
+		return "same value, other " + strings.Join(last.Cosmetic.Names(), " and ")
 	}
 	return map[FlapCause]string{
 		Reorder:          "same items, other order",
 		JSONFormat:       "same JSON, other format",
-		DefaultInjection: "refresh adds it, update removes it",
+		DefaultInjection: "default added by refresh",
 		Volatile:         "new value on every update",
-		Oscillation:      "keeps returning to earlier values",
-		Unseen:           "updated on every run, no visible change",
+		Oscillation:      "returns to earlier values",
+		Unseen:           "rewritten on every run",
 	}[f.Cause]
 }
 
@@ -272,7 +276,7 @@ func (h *History) adviseOnFlap(f *Flap, byRefresh bool) {
 	remedy := map[FlapCause]string{
 		Reorder:          "Give the list in one fixed order, the one that the cloud returns",
 		JSONFormat:       "Write the JSON as the cloud returns it",
-		DefaultInjection: "Set the value in the program, as the refresh reads it",
+		DefaultInjection: "Each refresh adds the value and each update takes it out: set it in the program, as the refresh reads it",
 		Volatile:         "Derive the value from something that holds still, such as a content hash or the commit",
 		Oscillation:      "Make every machine and branch that deploys this stack compute the same value",
 	}[f.Cause]

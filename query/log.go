@@ -24,10 +24,12 @@ type LogEntry struct {
 	// Provisional is set for a live state that was read while an update held the stack's lock.
 	Provisional bool `json:"provisional,omitempty"`
 	// Resources is how many the state holds.
-	Resources int      `json:"resources"`
-	Tally     Tally    `json:"tally"`
-	Renames   []Rename `json:"renames"`
-	Config    []Change `json:"config"`
+	Resources int   `json:"resources"`
+	Tally     Tally `json:"tally"`
+	// Counts are Pulumi's own, by kind of step, where it recorded them.
+	Counts  map[string]int `json:"counts,omitempty"`
+	Renames []Rename       `json:"renames"`
+	Config  []Change       `json:"config"`
 	// Resource is what happened to the resource that was asked about.
 	Resource *ResourceDiff `json:"resource,omitempty"`
 }
@@ -81,7 +83,7 @@ func (h *History) Log(f Filter, limit int) (*Log, error) {
 func (h *History) logEntry(s *scope, v index.Version, events []index.Event) LogEntry {
 	entry := LogEntry{
 		Update: h.update(v.Ordinal), Gap: string(v.Gap), Provisional: v.Provisional, Resources: v.Resources,
-		Tally: Tally(v.Tally), Renames: []Rename{}, Config: h.configChanges(v.Ordinal),
+		Tally: Tally(v.Tally), Counts: h.recorded(v.Ordinal).Counts, Renames: []Rename{}, Config: h.configChanges(v.Ordinal),
 	}
 	var tally index.Tally
 	for _, e := range events {

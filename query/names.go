@@ -60,14 +60,14 @@ func (h *History) ambiguous(text string, matches []*index.Identity) error {
 	const shown = 15
 	lines := []string{fmt.Sprintf("%q fits %d resources; name one of them:", text, len(matches))}
 	for _, id := range matches[:min(len(matches), shown)] {
-		line := "  " + words.Command(h.argument(id))
+		line := words.Command(h.argument(id))
 		if id.Gone != index.Never {
 			line += "  (gone since " + h.label(id.Gone) + ")"
 		}
 		lines = append(lines, line)
 	}
 	if len(matches) > shown {
-		lines = append(lines, fmt.Sprintf("  and %d more", len(matches)-shown))
+		lines = append(lines, fmt.Sprintf("and %d more", len(matches)-shown))
 	}
 	return fmt.Errorf("%s", strings.Join(lines, "\n"))
 }

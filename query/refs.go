@@ -95,7 +95,9 @@ func (h *History) newRef(fault *index.Episode) *Ref {
 		h.citeCopies(ref)
 	case fault.Kind == integrity.Malformed:
 	case fault.First.Problem == integrity.OutOfOrder:
-		ref.cite("cause", when(valid != index.Never, "the order of the state changed, "+h.whoEdited(fault.From, "the engine writes what is needed first")))
+		if valid != index.Never {
+			ref.cite("cause", h.whoEdited("put out of order", fault.From, "the engine lists what is needed first"))
+		}
 	default:
 		h.citeLoss(ref, valid)
 	}
@@ -134,22 +136,22 @@ func summarizeFault(fault *index.Episode, open bool) string {
 }
 
 // whoEdited words an inference about a change that a version shows and that the engine would not
-// have made.
-func (h *History) whoEdited(ordinal int, because string) string {
+// have made. done is a participle, such as "removed".
+func (h *History) whoEdited(done string, ordinal int, because string) string {
 	v, before := &h.versions[ordinal], h.label(h.previous(ordinal))
 	switch {
 	case v.AfterGap:
-		return h.gapBefore(ordinal)
+		return done + " " + h.gapBefore(ordinal)
 	case v.Kind == state.KindUnrecorded:
-		return fmt.Sprintf("after %s, by something that left no entry: a state edit, an import, or a run that was killed or crashed", before)
+		return fmt.Sprintf("%s after %s, by something that left no entry: a state edit, an import, or a run that was killed or crashed", done, before)
 	case v.Kind == state.KindImport:
-		return fmt.Sprintf("by the state edit or import that is version %s", v.Label)
+		return fmt.Sprintf("%s by the state edit or import that is version %s", done, v.Label)
 	case h.recordsEdits():
-		return "in " + v.Label
+		return done + " in " + v.Label
 	case because != "":
-		return fmt.Sprintf("probably by a state edit between %s and %s: %s", before, v.Label, because)
+		return fmt.Sprintf("probably %s by a state edit between %s and %s: %s", done, before, v.Label, because)
 	}
-	return fmt.Sprintf("in %s, or in an unrecorded edit after %s", v.Label, before)
+	return fmt.Sprintf("%s in %s, or in an unrecorded edit after %s", done, v.Label, before)
 }
 
 // citeLoss says what became of a missing target.
@@ -179,14 +181,15 @@ func (h *History) citeLoss(ref *Ref, valid int) {
 	case wasThere && h.uncounted(ref.from, "delete", "discard", "replace") && !urn.IsDefaultProvider():
 		because = v.Label + " counts no deletion"
 	}
-	what := "it was removed"
 	switch {
-	case wasThere && id != nil && id.URNAt(ref.from) != urn:
-		what = fmt.Sprintf("it was renamed to %s without its referrers,", id.URNAt(ref.from))
 	case !wasThere:
-		what = "it was not in " + h.label(valid) + " either; the reference was written"
+		ref.cite("cause", "it was not in "+h.label(valid)+" either; the reference was "+h.whoEdited("written", ref.from, because))
+	case id != nil && id.URNAt(ref.from) != urn:
+		ref.cite("cause", h.whoEdited("renamed without its referrers", ref.from, because))
+		ref.cite("new URN", string(id.URNAt(ref.from)))
+	default:
+		ref.cite("cause", h.whoEdited("removed", ref.from, because))
 	}
-	ref.cite("cause", what+" "+h.whoEdited(ref.from, because))
 }
 
 // oldCopyAt returns the episode in which a reference's target was an old copy at a version, or nil.
@@ -234,7 +237,7 @@ func (h *History) compareProviders(old, next *instance) string {
 	case len(differing) > 0:
 		return "it differs in " + paths(differing)
 	case len(differences) > 0:
-		return "whether its secret " + paths(differences) + " is the same cannot be read"
+		return "its " + paths(differences) + " is secret and may differ"
 	}
 	return "it has the same configuration"
 }
@@ -259,7 +262,7 @@ func (h *History) citeCopies(ref *Ref) {
 		ref.cite("copy", words.Join(": ", when(r.ID != "", "id "+r.ID), origin))
 	}
 	if valid != index.Never {
-		ref.cite("cause", "the second copy came "+h.whoEdited(ref.from, ""))
+		ref.cite("cause", "the second copy was "+h.whoEdited("added", ref.from, ""))
 	}
 }
 
@@ -267,7 +270,7 @@ func (h *History) citeCopies(ref *Ref) {
 func (h *History) citeWriters(ref *Ref, fault *index.Episode) {
 	last := h.lastOf(fault)
 	if command, _ := h.reader.Frame(last).IntegrityError(); last > fault.From && command != "" {
-		ref.cite("saved again", fmt.Sprintf("by %s; Pulumi's error names that command, which did not cause the fault", h.label(last)))
+		ref.cite("rewritten", fmt.Sprintf("by %s: that is the command in Pulumi's error, but it only saved the fault again", h.label(last)))
 	}
 	if ref.Open {
 		return

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -128,6 +129,10 @@ func (h *History) doubt(e *index.Event) string {
 		return ""
 	case e.Deleted() && h.uncounted(e.Ordinal, "delete", "discard", "replace") && !h.record(e.Before).URN.IsDefaultProvider():
 		return fmt.Sprintf("%s counts no deletion, so probably removed by a state edit after %s", v.Label, h.label(before))
+	case e.Created() && h.uncounted(e.Ordinal, "create", "import", "replace") && v.Result == state.Succeeded && h.record(e.After).managed():
+		return fmt.Sprintf("%s counts no creation, so probably added by a state edit or a killed run after %s", v.Label, h.label(before))
+	case !e.Modified && !e.Replaced && touches(e, diff.Outputs, "") && h.record(e.After).managed() && h.record(e.After).Modified() != "":
+		return fmt.Sprintf("in %s, or in an unrecorded edit after %s: the resource's modification time did not move", v.Label, h.label(before))
 	case e.Renamed && v.Kind != state.KindUpdate:
 		return "probably renamed by a state edit after " + h.label(before)
 	}

@@ -48,12 +48,15 @@ func (v Value) String() string {
 }
 
 // Contrast returns "old → new" in about width characters. Long values are cut around the first
-// place where they differ.
+// place where they differ, and of long lists it names what came and went.
 func Contrast(before, after Value, width int) string {
 	a, b := before.String(), after.String()
 	sizeA, sizeB := utf8.RuneCountInString(a), utf8.RuneCountInString(b)
 	if width -= len(" → ") - 2; sizeA+sizeB <= width {
 		return a + " → " + b
+	}
+	if text := contrastLists(before, after); text != "" {
+		return words.Shorten(text, width+len(" → "))
 	}
 	half := max(width/2, 12)
 	shared := 0
@@ -67,6 +70,25 @@ func Contrast(before, after Value, width int) string {
 		a, b = "…"+a[start:], "…"+b[start:]
 	}
 	return words.Shorten(a, max(half, width-sizeB)) + " → " + words.Shorten(b, max(half, width-sizeA))
+}
+
+// contrastLists names the members that a list gained and lost, or returns "".
+func contrastLists(before, after Value) string {
+	was, wasList := before.plain.([]any)
+	is, isList := after.plain.([]any)
+	if !wasList || !isList {
+		return ""
+	}
+	only := func(verb string, these, those []any) string {
+		text := func(member any) string { return Value{member, true}.String() }
+		others := map[string]bool{}
+		for _, member := range those {
+			others[text(member)] = true
+		}
+		members := where(each(these, text), func(member string) bool { return !others[member] })
+		return when(len(members) > 0, verb+" "+words.List(members, 3))
+	}
+	return words.Join(", ", only("gained", is, was), only("lost", was, is))
 }
 
 // show makes a Value of what a record holds at a path.

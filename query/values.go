@@ -23,7 +23,8 @@ func (b *blamer) listValues(blame *Blame, s *scope, events []index.Event, curren
 		change diff.Change
 	}
 	var steps []step
-	secret, isProperty := map[string]bool{}, false
+	// Where a provider acts on a spelling, all changes of it are shown, or the values would make no sense.
+	secret, acted, isProperty := map[string]bool{}, map[string]bool{}, false
 	for i := len(events) - 1; i >= 0; i-- {
 		e := &events[i]
 		if e.Deleted() || !e.Created() && !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return path[0] == "*" || state.Property(c.Path) == path[0] }) {
@@ -33,6 +34,7 @@ func (b *blamer) listValues(blame *Blame, s *scope, events []index.Event, curren
 		for _, c := range changes {
 			for _, c := range narrow(c, path) {
 				steps = append(steps, step{e, after, c})
+				acted[c.Path.String()] = acted[c.Path.String()] || c.Cosmetic != 0 && !e.Created() && b.actedOn(e, c.Path.String())
 				isProperty = isProperty || c.Side != diff.Options
 				// A value that was ever a secret is masked in the versions where it was none.
 				secret[c.Path.String()] = secret[c.Path.String()] || isSecret(c.New)
@@ -51,8 +53,10 @@ func (b *blamer) listValues(blame *Blame, s *scope, events []index.Event, curren
 			continue
 		case c.Unknown:
 			p.Note = "a secret that probably changed: the update wrote the resource with no other change"
-		case c.Cosmetic != 0 && !e.Created() && !b.all && !b.actedOn(e, p.Path):
-			blame.Skipped++
+		case c.Cosmetic != 0 && !e.Created() && !b.all && !acted[p.Path]:
+			if c.Side == diff.Inputs || !touches(e, diff.Inputs, p.Path) {
+				blame.Skipped++
+			}
 			continue
 		}
 		p.Value = b.masked(c.New, secret[p.Path] || step.after.holdsCredential(c.Side, c.Path))

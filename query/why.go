@@ -118,7 +118,7 @@ func (h *History) replacement(l *link, c *Cascade) *Replacement {
 	for ; l.upstream != nil; l = l.upstream {
 		r.cite("through", fmt.Sprintf("%s of %s follows %s", l.through, l.after.URN.Short(), l.upstream.after.URN.Short()))
 	}
-	r.cite("root", h.phraseRoot(l))
+	r.cite("root", h.phraseRoot(l, false))
 	return r
 }
 
@@ -153,7 +153,7 @@ func (h *History) cascade(ordinal int, root *link, members []*link) *Cascade {
 	if len(members) == 1 {
 		what = members[0].after.URN.Short() + " was"
 	}
-	c.Summary = fmt.Sprintf("%s replaced in %s: %s", what, c.Version, h.phraseRoot(root))
+	c.Summary = fmt.Sprintf("%s replaced in %s: %s", what, c.Version, h.phraseRoot(root, len(members) == 1 && members[0] == root))
 	c.cite("update", h.describe(ordinal))
 	c.cite("when", h.doubt(members[0].event))
 	c.cite("config", words.List(each(h.configChanges(ordinal), Change.phrase), 3))
@@ -179,30 +179,37 @@ func (h *History) node(l *link, ordinal int) *Node {
 	return n
 }
 
-// phraseRoot says what happened at the start of a chain.
-func (h *History) phraseRoot(root *link) string {
-	name := root.after.URN.Short()
-	paths := words.List(slices.Compact(each(root.changes, func(c diff.Change) string { return c.Path.String() })), 2)
+// phraseRoot says what happened at the start of a chain. named is set if the sentence has named the root.
+func (h *History) phraseRoot(root *link, named bool) string {
+	name := cmp.Or(when(named, "it"), root.after.URN.Short())
+	its := func(what string) string { return cmp.Or(when(named, "its "+what), what+" of "+name) }
+	paths := each(root.changes, func(c diff.Change) string { return c.Path.String() })
+	if len(paths) > 2 {
+		paths = slices.Compact(each(paths, state.Property))
+	}
 	switch root.cause {
 	case ChangedInput:
-		return fmt.Sprintf("%s of %s changed", paths, name)
+		return its(words.List(paths, 2)) + " changed"
 	case ChangedSpelling:
-		return fmt.Sprintf("only the spelling of %s changed", paths)
+		return "only the spelling of " + its(paths[0]) + " changed"
 	case PossibleSecret:
-		return fmt.Sprintf("no readable input changed; the secret %s of %s may have", paths, name)
+		return "nothing readable changed, but " + its("secret "+words.List(paths, 2)) + " may have"
 	case NewDependency:
 		if root.displaced != "" {
 			return fmt.Sprintf("%s took the place of %s", name, root.displaced.Short())
 		}
 		return "a move to " + name
 	case Forced:
-		return cmp.Or(when(root.certain, "forced: "), "probably forced: ") + "the run was told to replace " + cmp.Or(when(root.certain, name), "something, and no input of "+name+" changed")
+		if root.certain {
+			return "the run was told to replace " + name
+		}
+		return "probably forced: the run had --replace, and " + its("inputs") + " did not change"
 	case Tainted:
 		return name + " was tainted"
 	case Triggered:
-		return "the replacementTrigger of " + name + " changed"
+		return its("replacementTrigger") + " changed"
 	}
-	return "no input of " + name + " changed, and the history does not show why"
+	return its("inputs") + " did not change, and the history does not show why"
 }
 
 func (h *History) citeCause(c *Cascade, root *link) {

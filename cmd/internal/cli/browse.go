@@ -23,7 +23,7 @@ func (a *app) logCommand() *cobra.Command {
   hist log --since 2025-03-01 -n 0`,
 	}
 	cmd.Flags().IntVarP(&limit, "limit", "n", 0, fmt.Sprintf("at most this `number` of versions; 0 is all (default %d, and all in JSON)", logScreenful))
-	return aboutResource(a, cmd, "show every version, and every change whole", func(s subject, f query.Filter) (*query.Log, error) {
+	return aboutResource(a, cmd, "show every version and every change", func(s subject, f query.Filter) (*query.Log, error) {
 		if limit < 0 {
 			return nil, errors.New("--limit cannot be negative\ngive 0 for all versions")
 		}
@@ -103,7 +103,7 @@ func (a *app) providersCommand() *cobra.Command {
 		Short: "Each provider instance: life span, config changes, users, successor",
 		Example: `  hist providers
   hist providers --provider kubernetes`,
-	}, "show changed values whole", func(s subject, f query.Filter) (result, error) {
+	}, "show more of long values", func(s subject, f query.Filter) (result, error) {
 		providers, err := s.Providers(f)
 		return result{providers}, err
 	}, func(p *render.Printer, r result) { p.Providers(r.Providers) })

@@ -55,7 +55,7 @@ version of another stack; of two stacks, only the inputs are compared.`,
 	a.queryFlags(cmd)
 	a.resourceFlags(cmd, &f)
 	cmd.Flags().StringVar(&f.Resource, "resource", "", "only this `resource`")
-	cmd.Flags().BoolVar(&f.All, "all", false, "show every change, and long values whole")
+	cmd.Flags().BoolVar(&f.All, "all", false, "show every change, and more of long values")
 	completeFlag(cmd, "resource", a.completeResources)
 	return cmd
 }

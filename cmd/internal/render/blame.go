@@ -53,11 +53,7 @@ func propertyName(property query.Property) string {
 
 func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int) {
 	first := group[0]
-	text := headline(first.Update)
-	if !first.RanProgram() {
-		text += "  read from the cloud"
-	}
-	p.Heading(Yellow, first.Version, text)
+	p.version(first.Update)
 	var rows []Row
 	note := func(text string) {
 		if text != "" && !slices.ContainsFunc(rows, func(row Row) bool { return row.Text == text }) {
@@ -70,6 +66,8 @@ func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int
 			source = ""
 		}
 		note(words.Join("  ", source, first.CIRun, first.URL))
+	} else {
+		note("as read from the cloud")
 	}
 	for _, row := range p.configRows(first.Config, "    ") {
 		note(row.Text)

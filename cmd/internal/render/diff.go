@@ -127,7 +127,11 @@ func (p *Printer) change(c query.Change, indent int) string {
 		room = p.Width - indent
 	}
 	if p.All {
-		room = 1 << 12
+		room = 2 * p.Width
+	}
+	// Two spellings that are both cut short show nothing.
+	if remark != "" && !p.All && width(c.Old.String()+" → "+c.New.String()) > room {
+		return name + remark
 	}
 	return name + "  " + query.Contrast(c.Old, c.New, room) + remark
 }

@@ -59,8 +59,9 @@ func Census(entries []query.Entry) string {
 // Doctor prints what is open whole, worst first, and then a line for each thing that is over.
 func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
 	open, over := splitOpen(Causes(d))
-	if len(open)+len(over)+len(d.Notes) == 0 && !p.Markdown {
+	if len(open)+len(over) == 0 && !p.Markdown {
 		p.Line(Plain, title(stack)+". No fault found.")
+		p.Notes(d.Notes)
 		return
 	}
 	p.Title(stack)
@@ -127,7 +128,11 @@ func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
 			ids[e.ID] = true
 		}
 		flaps := slices.DeleteFunc(slices.Clone(d.Flapping), func(f *query.Flap) bool { return !ids[f.ID] })
-		p.Heading(styleOf(first.Finding), Tag(first.Kind, first.Finding), words.Count(len(flaps), "input")+" with nobody meaning to change them")
+		var stopped string
+		if !first.Open {
+			stopped = words.Count(len(flaps), "input") + " used to flap"
+		}
+		p.Heading(styleOf(first.Finding), Tag(first.Kind, first.Finding), cmp.Or(stopped, words.Count(len(flaps), "input")+" keep changing with nobody meaning them to"))
 		p.flapTable(flaps, mostInFull)
 		p.Fields(Field{"next", "See the evidence and the remedy for each cause.", p.Command("flapping")})
 	default:

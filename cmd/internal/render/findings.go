@@ -92,8 +92,9 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	default:
 		p.Line(Plain, "No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes")+".")
 	}
+	own := slices.DeleteFunc(slices.Clone(ledger.Drift), func(d *query.Drift) bool { return d.EchoOf != "" && !p.All })
 	var rows [][]string
-	for _, d := range ledger.Drift {
+	for _, d := range own {
 		change := "gone"
 		if d.Kind != query.Deleted {
 			change = query.Contrast(d.Old, d.New, max(p.Width/3, 28))
@@ -102,18 +103,21 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 		if d.SettledAt != nil {
 			outcome += " in " + *d.SettledAt
 		}
-		rows = append(rows, []string{d.DetectedAt, outcome, d.URN.Short(), d.Path, change})
+		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), d.DetectedAt, outcome, change})
 	}
 	if len(rows) > 1 {
 		p.Table([]Column{
-			{Title: "SEEN", Style: Bold},
+			{Title: "RESOURCE", Groups: true},
+			{Title: "PROPERTY", Least: 20},
+			{Title: "SEEN"},
 			{Title: "OUTCOME"},
-			{Title: "RESOURCE", Least: 16},
-			{Title: "PROPERTY", Least: 14},
-			{Title: "CHANGE", Fit: Wrap, Least: 18},
+			{Title: "CHANGE", Fit: Wrap, Least: 24},
 		}, rows)
 	}
-	for i, d := range ledger.Drift {
+	for _, vanished := range ledger.Vanished {
+		p.Finding("vanished", &vanished.Finding)
+	}
+	for i, d := range own {
 		if i < mostInFull && (d.Open || len(rows) <= mostInFull) || p.All {
 			p.Finding("drift", &d.Finding)
 		}
@@ -122,9 +126,9 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 		p.Heading(Plain, "", "Changed by a refresh, but not drift")
 		rows = nil
 		for _, ignored := range ledger.Ignored {
-			rows = append(rows, []string{ignored.DetectedAt, ignored.URN.Short(), cmp.Or(ignored.Path, "(gone)"), ignored.Reason})
+			rows = append(rows, []string{ignored.URN.Short(), cmp.Or(ignored.Path, "(all of it)"), ignored.DetectedAt, ignored.Reason})
 		}
-		p.Table([]Column{{Title: "SEEN"}, {Title: "RESOURCE", Least: 16}, {Title: "PROPERTY", Least: 16}, {Title: "WHY NOT", Fit: Wrap, Least: 24}}, rows)
+		p.Table([]Column{{Title: "RESOURCE", Groups: true}, {Title: "PROPERTY", Least: 20}, {Title: "SEEN"}, {Title: "WHY NOT", Fit: Wrap, Least: 32}}, rows)
 	}
 	p.Notes(ledger.Notes)
 }

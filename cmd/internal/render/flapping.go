@@ -46,23 +46,20 @@ func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
 	grouped := slices.Clone(shown)
 	slices.SortStableFunc(grouped, func(a, b *query.Flap) int { return first[a.URN] - first[b.URN] })
 	var rows [][]string
-	for i, f := range grouped {
+	for _, f := range grouped {
 		name, effect := f.URN.Short(), string(f.Effect)
-		if i > 0 && grouped[i-1].URN == f.URN {
-			name = ""
-		}
 		if !f.Open {
 			effect = "stopped"
 		}
 		rows = append(rows, []string{name, cmp.Or(f.Path, "(unseen)"), strconv.Itoa(f.Flips), f.Pattern, effect, f.Reason})
 	}
 	p.Table([]Column{
-		{Title: "RESOURCE", Least: 15},
+		{Title: "RESOURCE", Groups: true},
 		{Title: "INPUT", Least: 20},
 		{Title: "FLIPS", Right: true},
 		{Title: "HISTORY", Optional: true},
 		{Title: "EFFECT"},
-		{Title: "CAUSE", Fit: Wrap, Least: 23},
+		{Title: "CAUSE", Fit: Wrap, Least: 25},
 	}, rows)
 	if len(folded) > 0 {
 		var names []string

@@ -30,7 +30,10 @@ func (p *Printer) updates(log *query.Log) {
 	for i, v := range log.Versions {
 		u := v.Update
 		u.Flags = nil
-		rows = append(rows, []string{v.Version, moment(v.Time), u.Operation(), tally(v), v.ShortCommit(), who(v.Update), words.FirstLine(v.Message)})
+		if !u.RanProgram() {
+			u.Commit, u.Author, u.Message = "", "", ""
+		}
+		rows = append(rows, []string{u.Version, moment(u.Time), u.Operation(), tally(v), u.ShortCommit(), who(u), words.FirstLine(u.Message)})
 		if len(v.Flags) > 0 {
 			notes[i] = append(notes[i], "ran with "+words.Join(" ", v.Flags...))
 		}
@@ -52,7 +55,7 @@ func (p *Printer) updates(log *query.Log) {
 	p.AnnotatedTable([]Column{
 		{Title: "VER", Style: Bold},
 		{Title: "TIME (UTC)"},
-		{Title: "RUN", Fit: Wrap, Least: 14},
+		{Title: "RUN", Fit: Wrap, Least: 20},
 		{Title: "CHANGES"},
 		{Title: "COMMIT", Optional: true},
 		{Title: "BY", Fit: Cut, Least: 12, Optional: true},
@@ -75,6 +78,9 @@ func tally(v query.LogEntry) string {
 		return fmt.Sprint(sign, n)
 	}
 	t := v.Tally
+	if t == (query.Tally{}) && v.Counts["update"] > 0 { // a secret, or what a refresh within the run undid
+		return part("~", v.Counts["update"]) + " unseen"
+	}
 	return cmp.Or(words.Join(" ", part("+", t.Created), part("~", t.Changed), part("±", t.Replaced), part("-", t.Deleted),
 		part("≈", t.Respelled), part("→", t.Renamed)), "none")
 }
@@ -98,10 +104,24 @@ func headline(u query.Update) string {
 	return text
 }
 
+// version starts a paragraph about an update. A message that does not fit gets a line of its own.
+func (p *Printer) version(u query.Update) {
+	message := words.FirstLine(u.Message)
+	if p.Markdown || width(u.Version+"  "+headline(u)) <= p.Width || !u.RanProgram() {
+		p.Heading(Yellow, u.Version, headline(u))
+		return
+	}
+	u.Message = ""
+	p.Heading(Yellow, u.Version, headline(u))
+	if lead := pad("", width(u.Version)+2); message != "" {
+		p.write(lead + p.styled(Bold, cut(p.clean(message), p.Width-len(lead))))
+	}
+}
+
 func (p *Printer) life(log *query.Log) {
 	p.Line(Plain, string(log.URN))
 	for _, v := range log.Versions {
-		p.Heading(Yellow, v.Version, headline(v.Update))
+		p.version(v.Update)
 		p.Block(append(p.resourceRows(*v.Resource, false), p.configRows(v.Config, "  ")...))
 	}
 }

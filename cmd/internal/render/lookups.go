@@ -61,7 +61,7 @@ func (p *Printer) Search(matches []query.Match) {
 			return
 		}
 		if i == 0 || matches[i-1].Version != m.Version {
-			p.Heading(Yellow, m.Version, headline(m.Update))
+			p.version(m.Update)
 		}
 		row := Row{Lead: "  + ", Style: Green}
 		if m.Event == "left" {

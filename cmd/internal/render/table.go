@@ -24,8 +24,11 @@ type Column struct {
 	Least int
 	// Optional columns are left out, the last first, where the table does not fit otherwise.
 	Optional bool
-	Right    bool
-	Style    Style
+	// Groups, on the first column, shows a cell once for a run of rows: in its column if there is
+	// room, and otherwise on a line above them.
+	Groups bool
+	Right  bool
+	Style  Style
 }
 
 const gutter = 2
@@ -53,14 +56,28 @@ func (p *Printer) AnnotatedTable(columns []Column, rows [][]string, notes map[in
 		p.markdownTable(columns, rows)
 		return
 	}
-	fit(columns, widths, p.Width)
+	grouped := columns[0].Groups && sum(atLeast(columns, widths)) > p.Width
+	if grouped {
+		columns = slices.Clone(columns)
+		columns[1].Title = columns[0].Title + " / " + columns[1].Title
+		widths[0], widths[1] = 0, max(widths[1]+gutter, width(columns[1].Title))
+	}
+	widths = fit(columns, widths, rows, p.Width)
 	titles := make([]string, len(columns))
 	for i, column := range columns {
 		titles[i] = column.Title
 	}
 	p.tableRow(columns, widths, titles, Faint)
-	indent := min(widths[0], 4) + gutter
+	indent, group := min(widths[0], 4)+gutter, ""
 	for i, row := range rows {
+		if columns[0].Groups && row[0] == group {
+			row[0] = ""
+		} else if group = row[0]; grouped {
+			p.write(p.styled(Bold, group))
+		}
+		if grouped {
+			row[1] = pad("", gutter) + row[1]
+		}
 		p.tableRow(columns, widths, row, Plain)
 		for _, note := range notes[i] {
 			p.hang(strings.Repeat(" ", indent), indent, Faint, p.clean(note))
@@ -68,51 +85,67 @@ func (p *Printer) AnnotatedTable(columns []Column, rows [][]string, notes map[in
 	}
 }
 
-// fit narrows widths until they add up to the limit, the column with most to spare first.
-// A width of 0 leaves the column out.
-func fit(columns []Column, widths []int, limit int) {
-	least := func(i int) int {
-		if columns[i].Least == 0 {
-			return widths[i]
+// sum returns the width of a table. A column of width 0 is left out.
+func sum(widths []int) int {
+	total := -gutter
+	for _, w := range widths {
+		if w > 0 {
+			total += w + gutter
 		}
-		return min(columns[i].Least, widths[i])
 	}
-	total := func(widthOf func(int) int) int {
-		sum := -gutter
-		for i := range columns {
-			if widths[i] > 0 {
-				sum += widthOf(i) + gutter
-			}
+	return total
+}
+
+// atLeast returns the widths with every column that can be cut or wrapped at its narrowest.
+func atLeast(columns []Column, natural []int) []int {
+	widths := slices.Clone(natural)
+	for i, column := range columns {
+		if column.Fit != Whole {
+			widths[i] = min(widths[i], column.Least)
 		}
-		return sum
+	}
+	return widths
+}
+
+// fit narrows a table, by steps that do more and more harm, until it is within the limit: it cuts
+// and wraps, lets a few long cells push their row down, leaves out optional columns, and lets many
+// cells push. Then it hands back the room that is left.
+func fit(columns []Column, natural []int, rows [][]string, limit int) []int {
+	widths := atLeast(columns, natural)
+	for i, column := range columns {
+		if column.Fit == Whole && column.Least > 0 && sum(widths) > limit {
+			var cells []int
+			for _, row := range rows {
+				cells = append(cells, width(row[i])+gutter)
+			}
+			slices.Sort(cells)
+			widths[i] = min(widths[i], max(cells[len(cells)*4/5], width(column.Title), column.Least))
+		}
 	}
 	for i, column := range slices.Backward(columns) {
-		if column.Optional && total(least) > limit {
+		if column.Optional && sum(widths) > limit {
 			widths[i] = 0
 		}
-		if column.Least > 0 {
-			widths[i] = min(widths[i], limit)
+	}
+	for i, column := range slices.Backward(columns) {
+		if over := sum(widths) - limit; column.Least > 0 && over > 0 {
+			widths[i] = min(widths[i], max(widths[i]-over, column.Least, width(column.Title)))
 		}
 	}
-	for total(func(i int) int { return widths[i] }) > limit {
-		// What can be cut or wrapped gives way before what must move down a line.
-		spare := func(i int) int {
-			if columns[i].Fit == Whole {
-				return (widths[i] - least(i) + 2) / 3
-			}
-			return widths[i] - least(i)
+	for i, column := range columns {
+		if column.Fit == Whole && widths[i] > 0 && sum(widths)+natural[i]-widths[i] <= limit {
+			widths[i] = natural[i]
 		}
-		roomiest := 0
-		for i := range columns {
-			if spare(i) > spare(roomiest) {
-				roomiest = i
-			}
-		}
-		if spare(roomiest) == 0 {
-			return
-		}
-		widths[roomiest]--
 	}
+	for grew := true; grew; {
+		grew = false
+		for i, column := range columns {
+			if column.Fit != Whole && 0 < widths[i] && widths[i] < natural[i] && sum(widths) < limit {
+				widths[i], grew = widths[i]+1, true
+			}
+		}
+	}
+	return widths
 }
 
 func (p *Printer) tableRow(columns []Column, widths []int, cells []string, style Style) {

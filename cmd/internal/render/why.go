@@ -55,18 +55,13 @@ func (p *Printer) tree(node *query.Node, lead, below string) []Row {
 		stem = below + "│  "
 	}
 	rows := []Row{{Lead: lead, Text: text, Hang: below}}
-	// Below the root, a resource's changes are only the effects.
-	for i, c := range node.Changes {
-		if node.Through != "" && !p.All {
+	lines := p.changeLines(node, width(stem))
+	for i, line := range lines {
+		if i == 4 && len(lines) > 5 && !p.All {
+			rows = append(rows, Row{Lead: stem, Text: "and " + words.Count(len(lines)-i, "more input"), Style: Faint})
 			break
 		}
-		row := Row{Lead: stem, Hang: stem, Text: p.change(c, width(stem)), Style: Bold}
-		if i == 4 && len(node.Changes) > 5 && !p.All {
-			row.Text, row.Style = "and "+words.Count(len(node.Changes)-i, "more input"), Faint
-			rows = append(rows, row)
-			break
-		}
-		rows = append(rows, row)
+		rows = append(rows, Row{Lead: stem, Hang: stem, Text: line, Style: Bold})
 	}
 	children := slices.Clone(node.Children)
 	slices.SortStableFunc(children, func(a, b *query.Node) int { return min(len(b.Children), 1) - min(len(a.Children), 1) })
@@ -81,4 +76,24 @@ func (p *Printer) tree(node *query.Node, lead, below string) []Row {
 		}
 	}
 	return rows
+}
+
+// changeLines words a root's changes; below it they are only effects. A root that took another's
+// place has none of its own, so it gets those of the resources that moved to it.
+func (p *Printer) changeLines(node *query.Node, indent int) []string {
+	var lines []string
+	if node.Through != "" && !p.All {
+		return nil
+	}
+	for _, c := range node.Changes {
+		lines = append(lines, p.change(c, indent))
+	}
+	for _, child := range node.Children {
+		if len(node.Changes) == 0 && len(child.Changes) > 0 && !p.All {
+			if line := "their " + p.change(child.Changes[0], indent+6); !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }

@@ -1,0 +1,116 @@
+package query_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/query"
+)
+
+// label is one entry of a truth file, or of an answer's JSON: both use the same keys.
+type label struct {
+	URN, Path, Cause, Kind, Target, Outcome string
+	Version                                 any
+	BrokeAt                                 any    `json:"broke_at"`
+	HealedAt                                any    `json:"healed_at"`
+	DetectedAt                              any    `json:"detected_at"`
+	RootURN                                 string `json:"root_urn"`
+	RootPath                                string `json:"root_path"`
+	RootPaths                               []string `json:"root_paths"`
+	Referrers, Paths                        []string
+}
+
+type labels struct {
+	Stack                               string
+	Versions                            int
+	Refs, Flapping, Drift, Replacements []label
+	LostOutputs                         []label `json:"lost_outputs"`
+}
+
+func TestRecordedHistoriesAgreeWithTheirTruth(t *testing.T) {
+	for _, name := range testbackend.RecordedNames() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir, stacks := ingested(t, testbackend.Recorded(t, name), t.TempDir())
+			files, _ := filepath.Glob(strings.TrimSuffix(testbackend.RecordedArchive(name), "tar.gz") + "*truth.json")
+			if len(files) != len(stacks) {
+				t.Fatalf("%d truth files for %d stacks", len(files), len(stacks))
+			}
+			for _, file := range files {
+				var truth, got labels
+				text, err := os.ReadFile(file)
+				check(t, err)
+				check(t, json.Unmarshal(text, &truth))
+				read(t, dir, stacks[slices.IndexFunc(stacks, func(s index.Stack) bool { return s.Matches(truth.Stack) })], func(h *query.History) {
+					d, err := h.Doctor(query.Filter{All: true})
+					check(t, err)
+					text, err = json.Marshal(d)
+					check(t, err)
+				})
+				check(t, json.Unmarshal(text, &got))
+				compareLabels(t, truth, got)
+			}
+		})
+	}
+}
+
+func compareLabels(t *testing.T, truth, got labels) {
+	same := func(want, got []label, describe func(label) string) {
+		t.Helper()
+		var wanted []string
+		for _, l := range want {
+			wanted = append(wanted, strings.ReplaceAll(describe(l), " current ", fmt.Sprintf(" %d+1 ", truth.Versions)))
+		}
+		expect(t, got, describe, wanted...)
+	}
+	sorted := func(list []string) []string { return slices.Sorted(slices.Values(list)) }
+	same(truth.Refs, got.Refs, func(l label) string { return fmt.Sprintln(l.Kind, l.Target, l.BrokeAt, l.HealedAt, sorted(l.Referrers)) })
+	same(truth.Flapping, got.Flapping, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Cause) })
+	same(truth.Drift, got.Drift, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Kind, l.DetectedAt, l.Outcome) })
+	same(truth.LostOutputs, got.LostOutputs, func(l label) string { return fmt.Sprintln(l.URN, l.Version, sorted(l.Paths)) })
+	same(truth.Replacements, got.Replacements, func(l label) string {
+		return fmt.Sprintln(l.URN, l.Version, l.RootURN, state.Property(append(l.RootPaths, l.RootPath)[0]))
+	})
+}
+
+func TestPublicHistoriesRaiseNoFalseAlarm(t *testing.T) {
+	for name, want := range map[string]struct{ flaps, drift, cascades, resets []string }{
+		"aws-s3-v1.13":  {},
+		"gcp-gke-v2.21": {drift: []string{"my-bucket  deleted 15 adopted"}},
+		"azure-rabbitmq-v3.12": {
+			cascades: []string{"2 ResourceGroup rg-rmq 9", "2 ResourceGroup rg-vm 6", "3 ResourceGroup rg-dns 3"},
+			resets:   []string{"6 true"},
+		},
+		"k8s-minikube-v0.17": {
+			flaps:    []string{"my-app-image imageName volatile false", "my-app-deployment spec.template.spec.containers[0].image volatile true"},
+			cascades: []string{"32 Namespace monitoring 13"},
+		},
+		"openstack-project-scoped-v3.140": {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := diagnose(t, testbackend.Public(t, name))
+			expect(t, d.Refs, describeRef)
+			expect(t, d.Drift, describeDrift, want.drift...)
+			expect(t, d.Flapping, func(f *query.Flap) string { return fmt.Sprint(describeFlap(f), " ", f.EchoOf != "") }, want.flaps...)
+			expect(t, d.Cascades, func(c *query.Cascade) string { return fmt.Sprint(c.Version, " ", c.Root.URN.Short(), " ", c.Replaced) }, want.cascades...)
+			expect(t, d.Resets, func(r *query.Reset) string { return fmt.Sprint(r.Version, " ", r.Whole) }, want.resets...)
+			expect(t, slices.DeleteFunc(d.Entries(), func(e query.Entry) bool { return !e.Open }), func(e query.Entry) string { return e.Summary })
+		})
+	}
+}
+
+func TestOldCopiesWithLiveIDsInAPublicHistory(t *testing.T) {
+	d := diagnose(t, testbackend.Public(t, "k8s-minikube-v0.17"))
+	expect(t, slices.DeleteFunc(d.Unfinished, func(u *query.Unfinished) bool { return !u.SameID }),
+		func(u *query.Unfinished) string { return u.Since + " " + u.URN.Short() },
+		"32 ClusterRole prometheus-cluster-role", "32 ClusterRole promtail-cluster-role")
+}

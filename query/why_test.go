@@ -1,0 +1,181 @@
+package query_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/query"
+)
+
+func describeReplacement(r *query.Replacement) string {
+	return fmt.Sprintf("%s from %s %v %s", r.URN.Name(), r.RootURN.Name(), r.RootPaths, r.Cause)
+}
+
+// made returns an incarnation of a resource. A new number makes a replacement.
+func made(name string, incarnation int, inputs props, edits ...func(*resource)) resource {
+	r := resource{
+		Name: name, ID: fmt.Sprintf("id-%s-%d", name, incarnation), Inputs: inputs,
+		Created: fmt.Sprintf("2024-01-0%dT00:00:00.%dZ", incarnation, int(name[0])+len(name)),
+	}
+	for _, edit := range edits {
+		edit(&r)
+	}
+	return r
+}
+
+func from(property, dependency string) func(*resource) {
+	return func(r *resource) { r.PropertyDependencies = map[string][]string{property: {dependency}} }
+}
+
+func with(key string, value any) func(*resource) {
+	return func(r *resource) { r.Fields = props{key: value} }
+}
+
+func under(provider string) func(*resource) { return func(r *resource) { r.Provider = provider } }
+
+func provider(name string, incarnation int, inputs props) resource {
+	return made(name, incarnation, inputs, func(r *resource) { r.Type = "pulumi:providers:test" })
+}
+
+func TestRootCauses(t *testing.T) {
+	type state = []resource
+	secret := func(nonce string) props { return testbackend.Secret("v1:" + nonce + ":AAAA") }
+	flagged := run{Environment: map[string]string{"pulumi.flag.replace": "set"}}
+	for _, c := range []struct {
+		name          string
+		before, after state
+		run           run
+		want          []string
+	}{
+		{
+			name:   "an input, with tags last and the auto-name left out",
+			before: state{made("db", 1, props{"name": "db-1a2b3c4", "tags": props{"a": 1}, "zone": "a"})},
+			after:  state{made("db", 2, props{"name": "db-9f8e7d6", "tags": props{"a": 2}, "zone": "b"})},
+			want:   []string{"db from db [zone tags.a] input"},
+		},
+		{
+			name:   "replaceOnChanges first",
+			before: state{made("db", 1, props{"a": 1, "b": 1})},
+			after:  state{made("db", 2, props{"a": 2, "b": 2}, with("replaceOnChanges", []string{"b"}))},
+			want:   []string{"db from db [b a] input"},
+		},
+		{
+			name:   "a chain of dependencies",
+			before: state{made("net", 1, props{"cidr": "a"}), made("subnet", 1, props{"net": "id-net-1"}, from("net", "net")), made("vm", 1, props{"nic": props{"subnet": "id-subnet-1"}}, from("nic", "subnet"))},
+			after:  state{made("net", 2, props{"cidr": "b"}), made("subnet", 2, props{"net": "id-net-2"}, from("net", "net")), made("vm", 2, props{"nic": props{"subnet": "id-subnet-2"}}, from("nic", "subnet"))},
+			want:   []string{"net from net [cidr] input", "subnet from net [cidr] input", "vm from net [cidr] input"},
+		},
+		{
+			name:   "a dependency that changed, but not what was taken from it",
+			before: state{made("map", 1, props{"data": "one"}), made("app", 1, props{"spec": props{"selector": "a"}}, from("spec", "map"))},
+			after:  state{made("map", 2, props{"data": "two"}), made("app", 2, props{"spec": props{"selector": "b"}}, from("spec", "map"))},
+			want:   []string{"map from map [data] input", "app from app [spec.selector] input"},
+		},
+		{
+			name:   "another dependency",
+			before: state{made("a", 1, nil), made("b", 1, nil), made("vm", 1, props{"net": "id-a-1"}, from("net", "a"))},
+			after:  state{made("a", 1, nil), made("b", 1, nil), made("vm", 2, props{"net": "id-b-1"}, from("net", "b"))},
+			want:   []string{"vm from b [] new-dependency"},
+		},
+		{
+			name:   "another provider",
+			before: state{provider("east", 1, props{"region": "e"}), provider("west", 1, props{"region": "w"}), made("vm", 1, nil, under("east"))},
+			after:  state{provider("east", 1, props{"region": "e"}), provider("west", 1, props{"region": "w"}), made("vm", 2, nil, under("west"))},
+			want:   []string{"vm from west [region] new-dependency"},
+		},
+		{
+			name:   "the default provider's configuration",
+			before: state{provider("default", 1, props{"region": "e"}), made("vm", 1, nil, under("default"))},
+			after:  state{provider("default", 2, props{"region": "w"}), made("vm", 2, nil, under("default"))},
+			want:   []string{"vm from default [region] input"},
+		},
+		{
+			name:   "a provider upgrade beside the cause",
+			before: state{provider("default_1", 1, props{"version": "1"}), made("vm", 1, props{"image": "a"}, under("default_1"))},
+			after:  state{provider("default_2", 2, props{"version": "2"}), made("vm", 2, props{"image": "b"}, under("default_2"))},
+			want:   []string{"vm from vm [image] input"},
+		},
+		{
+			name:   "a spelling",
+			before: state{made("vm", 1, props{"zone": "West"})}, after: state{made("vm", 2, props{"zone": "west"})},
+			want: []string{"vm from vm [zone] spelling"},
+		},
+		{
+			name:   "a secret",
+			before: state{made("vm", 1, props{"key": secret("AAAA")})}, after: state{made("vm", 2, props{"key": secret("BBBB")})},
+			want: []string{"vm from vm [key] secret"},
+		},
+		{
+			name:   "the replace flag before a secret",
+			before: state{made("vm", 1, props{"key": secret("AAAA")})}, after: state{made("vm", 2, props{"key": secret("BBBB")})}, run: flagged,
+			want: []string{"vm from vm [] forced"},
+		},
+		{
+			name:   "a forced replacement takes its dependents along",
+			before: state{made("disk", 1, nil), made("vm", 1, props{"disk": "id-disk-1"}, from("disk", "disk")), made("link", 1, props{"to": "same"}, from("to", "vm"))},
+			after:  state{made("disk", 2, nil), made("vm", 2, props{"disk": "id-disk-2"}, from("disk", "disk")), made("link", 2, props{"to": "same"}, from("to", "vm"))},
+			run:    flagged,
+			want:   []string{"disk from disk [] forced", "vm from disk [] forced", "link from disk [] forced"},
+		},
+		{
+			name:   "a taint",
+			before: state{made("vm", 1, nil, with("taint", true))}, after: state{made("vm", 2, nil)},
+			want: []string{"vm from vm [] taint"},
+		},
+		{
+			name:   "a trigger",
+			before: state{made("vm", 1, nil, with("replacementTrigger", 1))}, after: state{made("vm", 2, nil, with("replacementTrigger", 2))},
+			want: []string{"vm from vm [] trigger"},
+		},
+		{
+			name:   "nothing that shows",
+			before: state{made("vm", 1, nil)}, after: state{made("vm", 2, nil)},
+			want: []string{"vm from vm [] unknown"},
+		},
+		{
+			name:   "created again by up --refresh",
+			before: state{made("vm", 1, nil)}, after: state{made("vm", 2, nil)}, run: run{Counts: map[string]int{"create": 1}},
+		},
+		{
+			name:   "a state reset",
+			before: state{provider("default", 1, nil), made("vm", 1, nil, under("default"))},
+			after:  state{provider("default", 2, nil), made("vm", 2, nil, under("default"))}, run: run{Counts: map[string]int{"create": 2}},
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := newStack(t)
+			s.Up(c.before...)
+			if c.run.Counts == nil {
+				c.run.Counts = map[string]int{"replace": len(c.want)}
+			}
+			s.Run(c.run, c.after...)
+			d := diagnose(t, s.Dir)
+			expect(t, d.Replacements.Replacements, describeReplacement, c.want...)
+			if (len(d.Resets) == 1) != (c.want == nil) {
+				t.Errorf("%d resets", len(d.Resets))
+			}
+		})
+	}
+}
+
+func TestCascadeAcrossAFailedRun(t *testing.T) {
+	replacing := map[string]int{"replace": 1}
+	s := newStack(t)
+	s.Up(made("net", 1, props{"cidr": "a"}), made("vm", 1, props{"net": "id-net-1"}, from("net", "net")))
+	s.Run(run{Failed: true, Counts: replacing}, made("net", 2, props{"cidr": "b"}), made("vm", 1, props{"net": "id-net-1"}, from("net", "net")))
+	s.Run(run{Counts: replacing}, made("net", 2, props{"cidr": "b"}), made("vm", 2, props{"net": "id-net-2"}, from("net", "net")))
+	d := diagnose(t, s.Dir)
+	expect(t, d.Replacements.Replacements, describeReplacement, "net from net [cidr] input", "vm from net [cidr] input")
+	if root := d.Cascades[0].Root; root.Version != "2" || len(root.Children) != 1 {
+		t.Errorf("the root of the last cascade is of version %q, with %d children", root.Version, len(root.Children))
+	}
+}
+
+func TestCascadeNamesAnUpgrade(t *testing.T) {
+	s := newStack(t)
+	s.Up(provider("default_1", 1, props{"version": "1.0"}), made("vm", 1, nil, under("default_1")))
+	s.Run(run{Counts: map[string]int{"replace": 1}}, provider("default_2", 2, props{"version": "2.0"}), made("vm", 2, nil, under("default_2")))
+	cites(t, diagnose(t, s.Dir).Cascades[0].Finding, "provider test 1.0 → 2.0", "a guess")
+}
