@@ -9,10 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testseed"
 	"github.com/stackhist/hist/query"
 )
-
-func TestMain(m *testing.M) { testbackend.RunSeeded(m) }
 
 // leaves maps paths to plain values.
 type leaves map[string]any
@@ -32,7 +31,7 @@ func (l leaves) inputs() props {
 
 func TestBlameEqualsAPlainScan(t *testing.T) {
 	scratch := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	testseed.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(scratch, "")
 		check(t, err)
 		s := testbackend.New(t, dir)

@@ -19,11 +19,11 @@ import (
 type label struct {
 	URN, Path, Cause, Kind, Target, Outcome string
 	Version                                 any
-	BrokeAt                                 any    `json:"broke_at"`
-	HealedAt                                any    `json:"healed_at"`
-	DetectedAt                              any    `json:"detected_at"`
-	RootURN                                 string `json:"root_urn"`
-	RootPath                                string `json:"root_path"`
+	BrokeAt                                 any      `json:"broke_at"`
+	HealedAt                                any      `json:"healed_at"`
+	DetectedAt                              any      `json:"detected_at"`
+	RootURN                                 string   `json:"root_urn"`
+	RootPath                                string   `json:"root_path"`
 	RootPaths                               []string `json:"root_paths"`
 	Referrers, Paths                        []string
 }
@@ -72,7 +72,9 @@ func compareLabels(t *testing.T, truth, got labels) {
 		expect(t, got, describe, wanted...)
 	}
 	sorted := func(list []string) []string { return slices.Sorted(slices.Values(list)) }
-	same(truth.Refs, got.Refs, func(l label) string { return fmt.Sprintln(l.Kind, l.Target, l.BrokeAt, l.HealedAt, sorted(l.Referrers)) })
+	same(truth.Refs, got.Refs, func(l label) string {
+		return fmt.Sprintln(l.Kind, l.Target, l.BrokeAt, l.HealedAt, sorted(l.Referrers))
+	})
 	same(truth.Flapping, got.Flapping, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Cause) })
 	same(truth.Drift, got.Drift, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Kind, l.DetectedAt, l.Outcome) })
 	same(truth.LostOutputs, got.LostOutputs, func(l label) string { return fmt.Sprintln(l.URN, l.Version, sorted(l.Paths)) })

@@ -71,8 +71,15 @@ func TestOldCopyWithALiveIDComesFirst(t *testing.T) {
 func TestFailuresEndAtASuccessAsWide(t *testing.T) {
 	s := newStack(t)
 	for _, r := range []run{
-		{}, {Failed: true}, refresh, {Environment: map[string]string{"pulumi.flag.target": "set"}}, {Failed: true}, {},
-		{Kind: "refresh", Failed: true}, refresh, {Kind: "destroy", Failed: true},
+		{},
+		{Failed: true},
+		refresh,
+		{Environment: map[string]string{"pulumi.flag.target": "set"}},
+		{Failed: true},
+		{},
+		{Kind: "refresh", Failed: true},
+		refresh,
+		{Kind: "destroy", Failed: true},
 	} {
 		s.Run(r, sized(1))
 	}

@@ -40,7 +40,9 @@ func TestDriftStaysOpenThroughFailedAndTargetedUpdates(t *testing.T) {
 
 func TestRulesInAReorderedListDriftApart(t *testing.T) {
 	group := func(rules ...props) resource { return resource{Name: "group", Inputs: props{"rules": rules}} }
-	rule := func(port int, from string) props { return props{"port": port, "from": from, "name": fmt.Sprint("rule-", port)} }
+	rule := func(port int, from string) props {
+		return props{"port": port, "from": from, "name": fmt.Sprint("rule-", port)}
+	}
 	s := newStack(t)
 	s.Up(group(rule(22, "office"), rule(443, "office")))
 	s.Run(refresh, group(rule(443, "world"), rule(22, "world")))
