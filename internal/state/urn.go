@@ -18,7 +18,11 @@ const (
 type URN string
 
 // Valid reports whether u has the form of a URN.
-func (u URN) Valid() bool { return urn.URN(u).IsValid() }
+func (u URN) Valid() bool {
+	// Pulumi's own test can count the prefix's colon as half of a separator.
+	parts, found := strings.CutPrefix(string(u), urn.Prefix)
+	return found && strings.Count(parts, urn.NameDelimiter) >= 3
+}
 
 // Name returns the logical name.
 func (u URN) Name() string {
