@@ -146,15 +146,10 @@ func (c *checker) report(layer Layer, damage *DamageError) {
 }
 
 func (c *checker) checksums(b bucket) {
-	var last []byte
-	for key := range c.store.scan(b, nil) {
-		if bytes.Compare(key, last) <= 0 {
-			c.store.must(b, key, errors.New("out of order"))
-		}
+	for range c.store.scan(b, nil) {
 		if c.health.Records++; c.ctx.Err() != nil {
 			return
 		}
-		last = key
 	}
 }
 

@@ -2,6 +2,7 @@ package index_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
@@ -77,16 +78,45 @@ func (f *fixture) tryDamaged(t *testing.T, what string, data []byte) *index.Heal
 	return health
 }
 
-func TestFlippedBytes(t *testing.T) {
-	t.Parallel()
-	// Large enough for trees with branches, and written in steps so that free pages hold old records.
+// agedFixture has trees with branches, and free pages that hold their earlier states.
+func agedFixture(t *testing.T) *fixture {
 	folder, dir := longHistory(t, 4, 100), newDir(t)
 	_, err := tryIngest(t.Context(), dir, folder, ingest.Options{Last: 2})
 	must(t, err)
 	ingested(t, dir, folder)
 	f := &fixture{folder: folder, dir: dir, stack: ingested(t, dir, folder)}
 	f.tables = tables(t, dir, f.stack)
+	return f
+}
 
+// A pointer to an earlier branch can close a loop, since that branch's children have been reused.
+func TestPointersToOtherBranches(t *testing.T) {
+	t.Parallel()
+	f := agedFixture(t)
+	good, page := readFile(t, f.stack.Path), os.Getpagesize()
+	var branches []int
+	for id := range len(good) / page {
+		if header := good[id*page:]; binary.NativeEndian.Uint64(header) == uint64(id) && binary.NativeEndian.Uint16(header[8:]) == 1 {
+			branches = append(branches, id)
+		}
+	}
+	if len(branches) < 2 {
+		t.Skip("pages are too large here for the trees to have branches")
+	}
+	const firstChild, secondChild = 16 + 8, 16 + 16 + 8
+	for _, from := range branches {
+		for _, to := range branches {
+			data := bytes.Clone(good)
+			binary.NativeEndian.PutUint64(data[from*page+secondChild:], uint64(to))
+			binary.NativeEndian.PutUint64(data[to*page+firstChild:], uint64(from))
+			f.tryDamaged(t, fmt.Sprintf("pages %d and %d point at each other", from, to), data)
+		}
+	}
+}
+
+func TestFlippedBytes(t *testing.T) {
+	t.Parallel()
+	f := agedFixture(t)
 	good, page := readFile(t, f.stack.Path), os.Getpagesize()
 	used := len(bytes.TrimRight(good, "\x00"))
 	random, layers := rand.New(rand.NewPCG(5, 1)), map[index.Layer]int{}

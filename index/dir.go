@@ -111,6 +111,20 @@ func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, 
 	return stacks, ctx.Err()
 }
 
+// Unlisted returns the files that [Dir.Stacks] left out of listed, because neither they nor their
+// labels can be read. Each is named after its file, and good only for [Dir.Check] and [Dir.Rebuild].
+func (d Dir) Unlisted(listed []Stack) []Stack {
+	var rest []Stack
+	files, _ := os.ReadDir(d.Path) // Stacks has reported any error
+	for _, file := range files {
+		path := filepath.Join(d.Path, file.Name())
+		if strings.HasSuffix(path, fileSuffix) && !slices.ContainsFunc(listed, func(s Stack) bool { return s.Path == path }) {
+			rest = append(rest, Stack{Path: path, Name: state.StackName{Stack: file.Name()}})
+		}
+	}
+	return rest
+}
+
 func (d Dir) open(ctx context.Context, stack Stack, mode access) (*Reader, error) {
 	s, err := openStore(ctx, stack.Path, mode, d.waitingFor(stack.String()))
 	if err != nil {

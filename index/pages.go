@@ -37,8 +37,9 @@ type pageMap struct {
 	taken    []bool
 	freeList uint64
 	// lostHeader is set if one of the two headers is unreadable. It may have been the newer.
-	lostHeader bool
-	buckets    map[string][]byte
+	lostHeader  bool
+	freeIsTaken bool
+	buckets     map[string][]byte
 }
 
 func mapPages(file *os.File, pageSize int) (*pageMap, error) {
@@ -140,6 +141,7 @@ func (m *pageMap) takeFree() error {
 			return fmt.Errorf("list of free pages: %w", err)
 		}
 	}
+	m.freeIsTaken = true
 	return nil
 }
 
@@ -215,7 +217,7 @@ func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) 
 			w.visit(page[e.key:e.value], page[e.value:e.end])
 		case n.leaf:
 		case skip: // a leaf's siblings are leaves
-			err = m.take(e.child, 1)
+			err = m.takeLeaf(e.child)
 		default:
 			w.firstKey = page[e.key:e.value]
 			skip, err = m.walk(e.child, depth+1, w)
@@ -226,6 +228,19 @@ func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) 
 		}
 	}
 	return n.leaf, nil
+}
+
+// takeLeaf takes a page without verifying it. If the free pages are not known, it may be an
+// earlier branch whose children have been reused, which could close a loop.
+func (m *pageMap) takeLeaf(id uint64) error {
+	if err := m.take(id, 1); err != nil || m.freeIsTaken {
+		return err
+	}
+	header, err := m.read(id, pageHeader)
+	if err == nil && native.Uint16(header[8:]) == branchFlag {
+		return badPage(id)
+	}
+	return err
 }
 
 type node struct {

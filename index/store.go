@@ -63,7 +63,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("index file %s is damaged: %v\n"+
-		"run `hist check` to see what is affected; keep the file, since it may be the only copy of a history", e.Path, e.Cause)
+		"run `hist check --all-stacks` to see what is affected; keep the file, since it may be the only copy of a history", e.Path, e.Cause)
 }
 
 func (e *DamageError) Unwrap() error { return e.Cause }
@@ -200,6 +200,7 @@ func (s *store) require(b bucket, key []byte) []byte {
 func (s *store) from(b bucket, start []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func([]byte, []byte) bool) {
 		var cursor *bolt.Cursor
+		var last []byte
 		for {
 			var key, payload []byte
 			s.guarded(func() {
@@ -213,6 +214,10 @@ func (s *store) from(b bucket, start []byte) iter.Seq2[[]byte, []byte] {
 				}
 				if key != nil {
 					payload = s.unseal(b, key, value)
+					if bytes.Compare(key, last) <= 0 {
+						s.must(b, key, errors.New("out of order"))
+					}
+					last = key
 				}
 			})
 			if key == nil || !yield(key, payload) {
