@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 			"recorded": unpacker(testbackend.RecordedArchive),
 			"public":   unpacker(testbackend.PublicArchive),
 			"exits":    exits,
+			"spoil":    spoil,
 			"json":     checkJSON,
 		},
 		Condition: func(name string) (bool, error) {
@@ -63,6 +64,16 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if status != args[0] {
 		ts.Fatalf("exit status %s, want %s", status, args[0])
+	}
+}
+
+// spoil is the command `spoil PATTERN TEXT`. It alters TEXT wherever the matching files hold it.
+func spoil(ts *testscript.TestScript, _ bool, args []string) {
+	paths, err := filepath.Glob(ts.MkAbs(args[0]))
+	ts.Check(err)
+	for _, path := range paths {
+		spoiled := strings.ReplaceAll(ts.ReadFile(path), args[1], "~"+args[1][1:])
+		ts.Check(os.WriteFile(path, []byte(spoiled), 0o600))
 	}
 }
 

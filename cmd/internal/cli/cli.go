@@ -121,6 +121,7 @@ Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
 	group(keeping, "Keep the index:",
 		a.ingestCommand(),
 		a.stacksCommand(),
+		a.checkCommand(),
 		a.forgetCommand(),
 	)
 	root.AddCommand(a.versionCommand())
