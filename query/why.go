@@ -70,7 +70,7 @@ func (h *History) Why(f Filter) (*Replacements, error) {
 func (h *History) why(s *scope) *Replacements {
 	found := &Replacements{Replacements: []*Replacement{}, Cascades: []*Cascade{}, Resets: []*Reset{}}
 	for ordinal := s.to; ordinal >= s.from; ordinal-- {
-		if h.versions[ordinal].Tally.Replaced == 0 {
+		if h.versions[ordinal].Tally.Replaced == 0 || h.mayBeRecreation(ordinal) {
 			continue
 		}
 		events := h.reader.Events(ordinal)
@@ -106,6 +106,20 @@ func (h *History) why(s *scope) *Replacements {
 		}
 	}
 	return found
+}
+
+// mayBeRecreation reports whether new incarnations follow a gap with no run counting a replacement:
+// the gap may hide a deletion.
+func (h *History) mayBeRecreation(ordinal int) bool {
+	if !h.versions[ordinal].AfterGap {
+		return false
+	}
+	for at := h.previous(ordinal) + 1; at <= ordinal; at++ {
+		if counts := h.recorded(at).Counts; counts["replace"]+counts["create-replacement"]+counts["import-replacement"] > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (h *History) replacement(l *link, c *Cascade) *Replacement {
