@@ -213,7 +213,7 @@ func (h *History) secretDoubt(l *leaf) string {
 	if l.suspect != nil {
 		return fmt.Sprintf("a secret that probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell", h.label(l.suspect.Ordinal))
 	}
-	return "a secret: a later value of the same length would not show without hist ingest --decrypt"
+	return "a secret: without --decrypt, a change to one of the same length does not show"
 }
 
 // lastSet returns the last event up to a version that really changed anything at or below a path.

@@ -102,7 +102,7 @@ func (t *tracer) trace(e *index.Event) *link {
 		inputs, l.certain = named, true
 	}
 	l.changes = t.rank(l, where(inputs, func(c diff.Change) bool {
-		return c.Real() && !(l.after.URN.IsProvider() && isPluginDetail(c.Path.String()))
+		return c.Real() && (!l.after.URN.IsProvider() || !isPluginDetail(c.Path.String()))
 	}))
 	unreadable := where(inputs, func(c diff.Change) bool { return c.Unknown })
 	respelled := where(inputs, func(c diff.Change) bool { return c.Cosmetic != 0 })
@@ -115,13 +115,15 @@ func (t *tracer) trace(e *index.Event) *link {
 		l.cause = Triggered
 	case e.Replaced && slices.Equal(keys, []string{"id"}):
 		l.cause, l.certain = Forced, true
-	case e.Replaced && !l.certain && t.followProvider(l), t.followInputs(l, l.changes):
+	case e.Replaced && !l.certain && t.followProvider(l, slices.Contains(keys, "provider")), t.followInputs(l, l.changes):
 	case len(l.changes) > 0:
 		l.cause = ChangedInput
 	case t.followInputs(l, unreadable):
 		l.changes = where(unreadable, func(c diff.Change) bool { return c.Path[0] == l.through })
-	case e.Replaced && t.followReplaced(l):
-	case forced:
+	case l.certain && len(unreadable) > 0:
+		l.cause, l.changes = ChangedInput, unreadable
+	case e.Replaced && !l.certain && t.followReplaced(l):
+	case forced && !l.certain:
 		l.cause = Forced
 	case len(respelled) > 0:
 		l.cause, l.changes = ChangedSpelling, append(t.rank(l, respelled), unreadable...)
@@ -162,7 +164,7 @@ func triggered(changes []diff.Change) bool {
 
 // followProvider ties a resource to its provider, if that was replaced or exchanged for one that
 // is configured differently. A new plugin version alone replaces nothing.
-func (t *tracer) followProvider(l *link) bool {
+func (t *tracer) followProvider(l *link, engineSaysSo bool) bool {
 	if !touches(l.event, diff.Options, "provider") {
 		return false
 	}
@@ -175,11 +177,11 @@ func (t *tracer) followProvider(l *link) bool {
 		return t.follow(l, arrival, "provider")
 	}
 	differences := t.configDifferences(old, next)
-	if !slices.ContainsFunc(differences, diff.Change.Real) && (len(l.changes) > 0 || l.after.Provider.URN().IsDefaultProvider() && len(differences) == 0) {
-		return false
-	}
+	switch {
+	case engineSaysSo:
 	// Changed inputs are the likelier cause unless the provider now points somewhere else.
-	if len(l.changes) > 0 && !slices.ContainsFunc(differences, func(c diff.Change) bool { return c.Real() && !c.Added() && !c.Removed() }) {
+	case len(l.changes) > 0 && !slices.ContainsFunc(differences, func(c diff.Change) bool { return c.Real() && !c.Added() && !c.Removed() }),
+		l.after.Provider.URN().IsDefaultProvider() && !slices.ContainsFunc(differences, diff.Change.Real):
 		return false
 	}
 	l.upstream, l.through = t.newcomer(next.identity, l, l.before.Provider.URN()), "provider"

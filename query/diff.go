@@ -193,7 +193,7 @@ func (c *comparison) add(was, is *state.Resource) {
 		replaced = sameStack && c.wasReplaced(was, is)
 	}
 	d := c.from.resourceDiff(before, after, changes, replaced, sameStack && before.URN != after.URN)
-	if d.Action == Touched {
+	if d.Action == Touched && (!sameStack || before.Modified() == after.Modified()) {
 		if len(changes) > 0 {
 			c.result.Reencrypted++
 		}

@@ -88,7 +88,7 @@ func (h *History) why(s *scope) *Replacements {
 		members := map[*link][]*link{}
 		for i := range replaced {
 			l := t.trace(&replaced[i])
-			if !s.admits(l.identity) && !(s.resource != nil && s.admits(l.root().identity)) {
+			if !s.admits(l.identity) && (s.resource == nil || !s.admits(l.root().identity)) {
 				continue
 			}
 			if members[l.root()] == nil {
