@@ -78,7 +78,13 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 	changes := slices.DeleteFunc(slices.Clone(r.Changes), func(c query.Change) bool {
 		return !p.All && (c.EchoesInput || c.Unknown && c.Side == "outputs" || state.Within(c.Path, "propertyDependencies"))
 	})
-	slices.SortStableFunc(changes, func(a, b query.Change) int { return min(len(a.Cosmetic), 1) - min(len(b.Cosmetic), 1) })
+	doubt := func(c query.Change) int {
+		if c.Unknown {
+			return 2
+		}
+		return min(len(c.Cosmetic), 1)
+	}
+	slices.SortStableFunc(changes, func(a, b query.Change) int { return doubt(a) - doubt(b) })
 	for i, c := range changes {
 		switch {
 		case i == mostChanges && !p.All && len(changes) > i+1:
