@@ -82,7 +82,7 @@ func newChecker(ctx context.Context) *checker {
 func (c *checker) check(r *Reader) {
 	c.Reader = r
 	c.health.Versions, c.health.Resources, c.health.Behind = r.meta.Entries, r.meta.Identities, !r.meta.derivedIsCurrent()
-	if damage, ok := errors.AsType[*DamageError](r.store.verifyPages()); ok {
+	if damage, ok := errors.AsType[*DamageError](r.verifyPages()); ok {
 		c.report(Structure, damage)
 	}
 	// Tables that will be dropped before they are read cannot mislead.

@@ -143,6 +143,16 @@ func TestFlippedBytes(t *testing.T) {
 	}
 }
 
+func TestABucketThatCannotBeFoundIsNotMadeAnew(t *testing.T) {
+	f := newFixture(t, sampleHistory(t))
+	classify(t, f.dir, f.stack)
+	data := bytes.ReplaceAll(readFile(t, f.stack.Path), []byte("classes"), []byte("classet"))
+	must(t, os.WriteFile(f.stack.Path, data, 0o600))
+	if _, err := f.dir.Write(t.Context(), f.stack); !isDamage(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFilesThatAreNoWholeIndex(t *testing.T) {
 	f := newFixture(t, testbackend.Recorded(t, "failed-update"))
 	good := bytes.TrimRight(readFile(t, f.stack.Path), "\x00")

@@ -176,7 +176,7 @@ func (d Dir) Write(ctx context.Context, stack Stack) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(r.store.verifyPages(), r.store.close()); err != nil {
+	if err := errors.Join(r.verifyPages(), r.store.close()); err != nil {
 		return nil, err
 	}
 	if r, err = d.open(ctx, stack, writing); err != nil {

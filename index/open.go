@@ -114,14 +114,19 @@ func (s *store) start(mode access) (err error) {
 
 func (s *store) mapPages() (*pageMap, error) { return mapPages(s.file, s.db.Info().PageSize) }
 
-// verifyPages checks the structure of the whole file.
-func (s *store) verifyPages() error {
-	pages, err := s.mapPages()
+// verifyPages checks the structure of the whole file. That includes the buckets' names, since a
+// writer would put an empty bucket in the place of one that it cannot find.
+func (r *Reader) verifyPages() error {
+	required := bucketNames[:]
+	if r.meta.DerivedFormat != derivedFormat {
+		required = bucketNames[:versionsBucket]
+	}
+	pages, err := r.store.mapPages()
 	if err == nil {
-		err = pages.verifyAll()
+		err = pages.verifyAll(required)
 	}
 	if err != nil {
-		return &DamageError{Path: s.path, Cause: err}
+		return &DamageError{Path: r.store.path, Cause: err}
 	}
 	return nil
 }

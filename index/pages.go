@@ -24,6 +24,7 @@ const (
 	leafFlag     = 0x02
 	freeListFlag = 0x10
 	longFreeList = 0xffff
+	bucketFlag   = 0x01 // of an element
 
 	maxTreeDepth = 64
 )
@@ -116,6 +117,10 @@ func (m *pageMap) open(id uint64) (page []byte, size int, err error) {
 
 func badPage(id uint64) error { return fmt.Errorf("page %d is malformed", id) }
 
+func missingBucket(name string) error {
+	return fmt.Errorf("it has no %q bucket, and may not be a hist index", name)
+}
+
 // takeFree marks the free pages, so that a pointer to one is noticed: they hold older records,
 // whose checksums are good.
 func (m *pageMap) takeFree() error {
@@ -149,11 +154,11 @@ func (m *pageMap) takeFree() error {
 func (m *pageMap) verifyBucket(name string, leaves bool) (err error) {
 	switch value := m.buckets[name]; {
 	case len(value) < bucketHeader:
-		return fmt.Errorf("it has no %q bucket, and may not be a hist index", name)
+		return missingBucket(name)
 	case native.Uint64(value) != 0:
 		_, err = m.walk(native.Uint64(value), 0, treeWalk{leaves: leaves})
 	default:
-		if n, ok := parseNode(value[bucketHeader:], len(value)-bucketHeader); !ok || !n.leaf || bucketHeader+n.end != len(value) {
+		if n, ok := parseNode(value[bucketHeader:], len(value)-bucketHeader); !ok || !n.leaf || n.holdsBucket || bucketHeader+n.end != len(value) {
 			err = errors.New("its only page is malformed")
 		}
 	}
@@ -164,7 +169,12 @@ func (m *pageMap) verifyBucket(name string, leaves bool) (err error) {
 }
 
 // verifyAll checks every page of a new pageMap: each has exactly one use, or is free.
-func (m *pageMap) verifyAll() error {
+func (m *pageMap) verifyAll(required [][]byte) error {
+	for _, name := range required {
+		if m.buckets[string(name)] == nil {
+			return missingBucket(string(name))
+		}
+	}
 	if err := m.takeFree(); err != nil {
 		return err
 	}
@@ -183,7 +193,8 @@ func (m *pageMap) verifyAll() error {
 
 type treeWalk struct {
 	leaves bool
-	visit  func(key, value []byte)
+	// visit is set for the root, the only tree that holds buckets.
+	visit func(name, value []byte)
 	// firstKey is the key under which the parent lists the page.
 	firstKey []byte
 }
@@ -195,7 +206,7 @@ func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) 
 		return false, err
 	}
 	n, ok := parseNode(page, size)
-	if !ok || depth > maxTreeDepth || len(n.elements) == 0 && (depth > 0 || !n.leaf) {
+	if !ok || depth > maxTreeDepth || n.holdsBucket && w.visit == nil || len(n.elements) == 0 && (depth > 0 || !n.leaf) {
 		return false, badPage(id)
 	}
 	needed := n.end
@@ -213,7 +224,7 @@ func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) 
 	skip := false
 	for _, e := range n.elements {
 		switch {
-		case n.leaf && w.visit != nil:
+		case e.isBucket:
 			w.visit(page[e.key:e.value], page[e.value:e.end])
 		case n.leaf:
 		case skip: // a leaf's siblings are leaves
@@ -244,15 +255,17 @@ func (m *pageMap) takeLeaf(id uint64) error {
 }
 
 type node struct {
-	leaf     bool
-	elements []element
-	end      int
+	leaf        bool
+	elements    []element
+	holdsBucket bool
+	end         int
 }
 
 // element holds the offsets of a key and its value, and in a branch the page that it leads to.
 type element struct {
 	key, value, end int
 	child           uint64
+	isBucket        bool
 }
 
 // parseNode reads the table of a branch or leaf. bbolt writes keys and values right after the
@@ -271,7 +284,10 @@ func parseNode(page []byte, size int) (n node, ok bool) {
 		at, e := pageHeader+i*elementSize, &n.elements[i]
 		field := func(offset int) int64 { return int64(native.Uint32(page[at+offset:])) }
 		position, keySize, valueSize := field(4), field(8), field(12)
-		if !n.leaf {
+		if n.leaf {
+			e.isBucket = field(0)&bucketFlag != 0
+			n.holdsBucket = n.holdsBucket || e.isBucket
+		} else {
 			position, keySize, valueSize, e.child = field(0), field(4), 0, native.Uint64(page[at+8:])
 		}
 		if int64(at)+position != int64(n.end) || keySize == 0 || keySize+valueSize > int64(size-n.end) {

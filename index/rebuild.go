@@ -55,7 +55,7 @@ func (d Dir) Rebuild(ctx context.Context, stack Stack) (*Rebuilt, error) {
 		return nil, fmt.Errorf("cannot rebuild the index of %s, which stays as it was: %w", stack, err)
 	}
 	result := &Rebuilt{Mended: c.health.Problems}
-	keep := old.store.verifyPages() != nil
+	keep := old.verifyPages() != nil
 	if runtime.GOOS == "windows" { // which renames nothing over an open file
 		_ = old.store.close()
 	}

@@ -141,7 +141,7 @@ func (s *store) bucket(b bucket) *bolt.Bucket {
 		s.damaged("%w", s.flaws[b])
 	}
 	if s.buckets[b] = s.tx.Bucket(b.name()); s.buckets[b] == nil {
-		s.damaged("it has no %q bucket, and may not be a hist index", b.name())
+		s.damaged("%w", missingBucket(string(b.name())))
 	}
 	return s.buckets[b]
 }
