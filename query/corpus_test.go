@@ -116,3 +116,42 @@ func TestOldCopiesWithLiveIDsInAPublicHistory(t *testing.T) {
 		func(u *query.Unfinished) string { return u.Since + " " + u.URN.Short() },
 		"32 ClusterRole prometheus-cluster-role", "32 ClusterRole promtail-cluster-role")
 }
+
+// Whichever checkpoint is lost, no kind of finding comes about a resource that had none of that kind.
+func TestAGapMakesNoFinding(t *testing.T) {
+	try := func(name string, unpack func(testing.TB, string) string) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := unpack(t, name)
+			found := func() map[string]bool {
+				d, keys := diagnose(t, dir), map[string]bool{}
+				for _, f := range d.Flapping {
+					keys[describeFlap(f)] = true
+				}
+				for _, f := range d.Drift {
+					keys[describeDrift(f)[:strings.LastIndexByte(describeDrift(f), ' ')]] = true
+				}
+				for _, f := range d.Refs {
+					keys[f.Kind+" "+f.Target] = true
+				}
+				return keys
+			}
+			whole := found()
+			check(t, filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
+				if !strings.HasSuffix(path, ".checkpoint.json") {
+					return err
+				}
+				check(t, os.Rename(path, path+".tmp"))
+				for key := range found() {
+					if !whole[key] {
+						t.Errorf("without %s: %s", filepath.Base(path), key)
+					}
+				}
+				return os.Rename(path+".tmp", path)
+			}))
+		})
+	}
+	try("refresh-flap", testbackend.Recorded)
+	try("quiet", testbackend.Recorded)
+	try("azure-rabbitmq-v3.12", testbackend.Public)
+}

@@ -88,12 +88,23 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 		return "an empty value"
 	case j.flapsAt(j.identity, path, j.event.Ordinal):
 		return "it flaps"
+	case c.Added() && j.earlierRefreshesAreMissing():
+		return "may be a default: the earlier refreshes that would tell are not in the index"
 	case j.isAnotherResource(c):
 		return "another resource of the stack, seen from this one"
 	case j.undoesDrift(c):
 		return "it ends an earlier drift"
 	}
 	return ""
+}
+
+// earlierRefreshesAreMissing reports whether gaps hide every earlier refresh that there may have been.
+func (j *driftJudge) earlierRefreshesAreMissing() bool {
+	earlier := j.versions[:j.event.Ordinal]
+	mayBeRefresh := func(v index.Version) bool { return v.Kind == state.KindRefresh || v.Kind == state.KindUnknown }
+	hidden := func(v index.Version) bool { return mayBeRefresh(v) && (v.Gap != "" || v.AfterGap) }
+	return slices.ContainsFunc(earlier, hidden) &&
+		!slices.ContainsFunc(earlier, func(v index.Version) bool { return v.Kind == state.KindRefresh && !hidden(v) })
 }
 
 // isAnotherResource reports whether what appeared or went is declared by a resource that depends
@@ -177,6 +188,11 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 	d := j.newDrift(j.identity, j.event.Ordinal, path, outcome, settled, verdict)
 	shown := j.change(j.before, j.after, c)
 	d.Old, d.New = shown.Old, shown.New
+	d.cite("doubt", when(c.Added() && j.isFirstRefresh(), "this was the resource's first refresh, so it may be a default that the cloud filled in"))
 	d.Summary = fmt.Sprintf("%s was changed outside Pulumi: %s", d.URN.Short(), shown.phrase())
 	return d
+}
+
+func (j *driftJudge) isFirstRefresh() bool {
+	return !slices.ContainsFunc(j.versions[j.identity.URNs[0].Ordinal:j.event.Ordinal], func(v index.Version) bool { return v.Kind == state.KindRefresh })
 }

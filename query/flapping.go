@@ -93,6 +93,9 @@ func (h *History) flapsOf(id *index.Identity) []*Flap {
 	events := h.timeline(id)
 	byPath := map[string][]flip{}
 	for i := range events {
+		if h.versions[events[i].Ordinal].AfterGap { // who changed it, and how often, is not known
+			continue
+		}
 		for j := range events[i].Changes {
 			if c := &events[i].Changes[j]; c.Side == diff.Inputs && !c.Unknown && !c.Generated {
 				byPath[c.Path] = append(byPath[c.Path], flip{&events[i], c})

@@ -76,7 +76,7 @@ func (h *History) quietRefreshes(flips []flip, until int) int {
 			end = flips[i+1].Ordinal
 		}
 		for ordinal := f.Ordinal + 1; ordinal < end && !h.isRefresh(f.Ordinal); ordinal++ {
-			if h.isFull(ordinal, state.KindRefresh) {
+			if h.isFull(ordinal, state.KindRefresh) && !h.versions[ordinal].AfterGap {
 				quiet++
 			}
 		}
