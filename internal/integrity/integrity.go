@@ -127,6 +127,14 @@ func (c *Checker) mark(name string, isProvider bool) *mark {
 // unknownID is what Pulumi takes for the id of a provider that has none.
 const unknownID = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
+// ProviderRef returns the reference that a provider's entry satisfies.
+func ProviderRef(provider *state.Resource) state.ProviderRef {
+	if provider.ID == "" {
+		return state.NewProviderRef(provider.URN, unknownID)
+	}
+	return provider.Ref()
+}
+
 func (c *Checker) resolve(r *state.Resource) *resolved {
 	if entry := c.resources[r]; entry != nil {
 		return entry
@@ -141,11 +149,7 @@ func (c *Checker) resolve(r *state.Resource) *resolved {
 		}
 	}
 	if state.IsProviderType(r.Type) {
-		ref := r.Ref()
-		if r.ID == "" {
-			ref = state.NewProviderRef(r.URN, unknownID)
-		}
-		entry.asProvider = c.mark(string(ref), true)
+		entry.asProvider = c.mark(string(ProviderRef(r)), true)
 	}
 	if !r.PendingReplacement { // Pulumi waives the provider of what is already deleted
 		refer(Provider, state.URN(r.Provider))

@@ -109,6 +109,7 @@ Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
 		a.flappingCommand(),
 		a.driftCommand(),
 		a.whyCommand(),
+		a.repairCommand(),
 	)
 	group(browsing, "Look into the history:",
 		a.logCommand(),

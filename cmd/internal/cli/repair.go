@@ -1,0 +1,275 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+type repairOptions struct {
+	request             query.RepairRequest
+	ingest              ingest.Options
+	output, state       string
+	force, offline, all bool
+}
+
+func (a *app) repairCommand() *cobra.Command {
+	var o repairOptions
+	cmd := &cobra.Command{
+		Use:   "repair [stack] -o FILE",
+		Short: "Write the live state, mended from history, to a file",
+		Long: `Write the live state, mended from history, to a file for pulumi stack import.
+It changes no URN and nothing in the backend. Where the history cannot decide,
+it lays out the choice, with the flag for each option.
+
+Exit status: 0 if the file was written or nothing is wrong, else 1.`,
+		Example: `  hist repair -o fixed.json
+  hist repair -o fixed.json --decrypt          # compare secret provider settings
+  hist repair -o fixed.json --state edited.json`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: inOrder(a.completeStacks),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := errors.Join(a.stackArgument(args), o.check()); err != nil {
+				return err
+			}
+			o.request.Command = commandLine(cmd, args)
+			return a.repair(cmd.Context(), o)
+		},
+	}
+	flags, r := cmd.Flags(), &o.request
+	flags.SortFlags = false
+	flags.StringVarP(&o.output, "output", "o", "", "`file` to write")
+	flags.BoolVar(&o.force, "force", false, "overwrite that file")
+	flags.StringVar(&o.state, "state", "", "start from this `export` in place of the live state; - is standard input")
+	flags.BoolVar(&o.offline, "offline", false, "with --state: read no backend")
+	flags.BoolVar(&r.AllowStale, "allow-stale", false, "go on though the stack is locked or --state is out of date")
+	flags.BoolVar(&r.Repoint, "repoint", false, "use a missing provider's successor even if it cannot be verified")
+	flags.StringArrayVar(&r.UseProviders, "use-provider", nil, "use this provider for a missing one, as `[OLD=]NEW`, by name or id")
+	flags.StringArrayVar(&r.Restore, "restore", nil, "put this `resource` back, even a cloud resource")
+	flags.StringArrayVar(&r.Detach, "detach", nil, "do without this missing `parent`; its children keep their URNs")
+	flags.StringArrayVar(&r.Keep, "keep", nil, "of a duplicate, keep this copy, as `RESOURCE:N`")
+	flags.StringArrayVar(&r.DropCopies, "drop-copy", nil, "remove the old copy of this `resource` that has a live one's id, or all")
+	flags.BoolVar(&r.DropPending, "drop-pending", false, "remove the pending operations")
+	flags.BoolVar(&o.all, "all", false, "list every entry that an edit changes")
+	ingestFlags(cmd, &o.ingest)
+	a.queryFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
+	cmd.MarkFlagsMutuallyExclusive("offline", "last")
+	return cmd
+}
+
+func (o *repairOptions) check() error {
+	absolute, _ := filepath.Abs(o.output) // without a working folder, the write fails and says so
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
+		absolute = filepath.Join(folder, filepath.Base(absolute))
+	}
+	existing, _ := os.Lstat(o.output)
+	given, _ := os.Stat(o.state)
+	switch {
+	case o.output == "" || o.output == "-":
+		return errors.New("repair needs a file to write\ngive one, as in: hist repair -o fixed.json")
+	case o.offline && o.state == "":
+		return errors.New("--offline needs --state: the index's copy of the state may be stale\nsave the current one with pulumi stack export --file state.json")
+	case slices.Contains(strings.Split(filepath.ToSlash(absolute), "/"), ".pulumi"):
+		return fmt.Errorf("-o: %s is inside .pulumi, and hist never writes to a backend\nwrite it elsewhere, and use pulumi stack import", o.output)
+	case existing != nil && !existing.Mode().IsRegular():
+		return fmt.Errorf("-o: %s is not a plain file\ngive another name", o.output)
+	case existing != nil && given != nil && os.SameFile(existing, given):
+		return fmt.Errorf("-o: %s is also the --state, which is your way back\ngive another name", o.output)
+	}
+	return nil
+}
+
+// commandLine returns the command as it was given, less what only shapes its answer.
+func commandLine(cmd *cobra.Command, args []string) []string {
+	line := slices.Concat([]string{"hist", cmd.Name()}, args)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		name := "--" + flag.Name
+		if flag.Shorthand != "" {
+			name = "-" + flag.Shorthand
+		}
+		switch list, isList := flag.Value.(pflag.SliceValue); {
+		case slices.Contains([]string{"json", "format", "reveal", "all"}, flag.Name):
+		case isList:
+			for _, value := range list.GetSlice() {
+				line = append(line, name, value)
+			}
+		case flag.Value.Type() != "bool":
+			line = append(line, name, flag.Value.String())
+		case flag.Value.String() == "true":
+			line = append(line, name)
+		}
+	})
+	return line
+}
+
+func (a *app) repair(ctx context.Context, o repairOptions) error {
+	if o.state != "" {
+		text, err := ingest.ReadExport(ctx, o.state)
+		if err != nil {
+			return fmt.Errorf("--state: %w", err)
+		}
+		o.request.Given = &query.StateFile{Name: o.state, JSON: text}
+		if o.state == "-" {
+			o.request.Given.Name = "standard input"
+		}
+		if given, err := checkpoint.Parse(text); err == nil && a.stack == "" && ingest.Here(".").Stack == "" {
+			a.stack = given.Stack().String()
+		}
+	}
+	stack, err := a.stackToRepair(ctx, &o)
+	if err != nil {
+		return err
+	}
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	o.request.Pulumi = a.pulumiCommand(stack)
+	var mended render.Mended
+	if err := a.readStack(ctx, c, stack, query.Options{Isolated: true}, func(s subject) (err error) {
+		mended.Repair, err = s.Repair(o.request)
+		return err
+	}); err != nil {
+		return err
+	}
+	return a.deliver(stack, mended, o)
+}
+
+// stackToRepair ingests the stack and reads its live state. With --state it can do without a
+// backend, as for a history that was ingested from files.
+func (a *app) stackToRepair(ctx context.Context, o *repairOptions) (index.Stack, error) {
+	var unreachable error
+	if !o.offline {
+		stack, err := a.readLive(ctx, o)
+		if err == nil || o.state == "" || ctx.Err() != nil {
+			return stack, err
+		}
+		if unreachable = err; stack.ID != "" {
+			a.warn(words.FirstLine(err.Error()))
+			return stack, nil
+		}
+	}
+	_, stack, err := a.fresh(ctx, true, o.ingest)
+	if unreachable != nil && (err != nil || stack.Backend != ingest.FilesLocation) {
+		if err == nil {
+			unreachable = fmt.Errorf("%w\n--offline goes by the index alone", unreachable)
+		}
+		return stack, unreachable
+	}
+	return stack, err
+}
+
+// readLive returns the stack if it was ingested, even if its live state could then not be read.
+func (a *app) readLive(ctx context.Context, o *repairOptions) (index.Stack, error) {
+	backend, err := a.connect(ctx)
+	if err != nil {
+		return index.Stack{}, err
+	}
+	defer backend.Close()
+	result, err := a.catchUp(ctx, backend, o.ingest)
+	if err != nil {
+		return index.Stack{}, err
+	}
+	live, err := backend.Live(ctx, result.Stack.SourceName())
+	if err == nil {
+		o.request.Live, o.request.Locked = &query.StateFile{Name: live.Name, JSON: live.JSON}, live.Locked
+	}
+	return result.Stack, err
+}
+
+// pulumiCommand words Pulumi commands about a stack. Where Pulumi is logged in to another backend,
+// they name this one: an import into a namesake there would wreck it.
+func (a *app) pulumiCommand(stack index.Stack) func(arguments ...string) string {
+	var prefix string
+	if stack.Backend != ingest.FilesLocation && stack.Backend != ingest.Here(".").Backend {
+		prefix = "PULUMI_BACKEND_URL=" + words.Command(cmp.Or(a.backend, stack.Backend)) + " "
+	}
+	return func(arguments ...string) string {
+		return prefix + words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)
+	}
+}
+
+// deliver writes the mended state, if there is one, and prints the answer.
+func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) error {
+	mended.Steps = []query.Step{}
+	if mended.State != nil {
+		if err := writeWhole(o.output, mended.State, o.force); errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("-o: %s exists\ngive another name, or --force to overwrite it", o.output)
+		} else if err != nil {
+			return fmt.Errorf("-o: cannot write %s: %w", o.output, err)
+		}
+		mended.File, mended.Steps = &o.output, importSteps(o.output, len(mended.Expect) > 0, o.request.Pulumi)
+		if !o.force {
+			forceOptions(mended.Repair, words.Command(o.request.Command...))
+		}
+	} else if _, err := os.Lstat(o.output); err == nil {
+		mended.Warnings = append(mended.Warnings, o.output+" is left from before; do not import it")
+	}
+	for _, warning := range mended.Warnings {
+		a.warn(warning)
+	}
+	if err := show(a, render.AboutStack(stack), mended, func(p *render.Printer) {
+		p.All = o.all
+		p.Repair(stack, mended)
+	}); err != nil {
+		return err
+	}
+	if mended.File == nil && len(mended.Choices) > 0 {
+		return fmt.Errorf("%s was not written", o.output)
+	}
+	return nil
+}
+
+// forceOptions lets the commands that repeat this one replace the file that it wrote.
+func forceOptions(repair *query.Repair, command string) {
+	force := func(steps []query.Step) {
+		for i, step := range steps {
+			if strings.HasPrefix(step.Command, command+" ") {
+				steps[i].Command += " --force"
+			}
+		}
+	}
+	for _, edit := range repair.Edits {
+		force(edit.Next)
+	}
+	for _, choice := range repair.Choices {
+		force(choice.Next)
+	}
+}
+
+func importSteps(file string, expectsChanges bool, pulumi func(...string) string) []query.Step {
+	base := strings.TrimSuffix(file, ".json") + ".backup"
+	backup := base + ".json"
+	for n := 2; ; n++ { // an export overwrites without asking
+		if _, err := os.Lstat(backup); err != nil {
+			break
+		}
+		backup = fmt.Sprintf("%s-%d.json", base, n)
+	}
+	check := "Check that Pulumi plans no change."
+	if expectsChanges {
+		check = "Read the preview before any update; it may show what follows."
+	}
+	return []query.Step{
+		{Text: "Back up the state.", Command: pulumi("stack", "export", "--file", backup)},
+		{Text: "Import the mended one.", Command: pulumi("stack", "import", "--file", file)},
+		{Text: check, Command: pulumi("preview", "--expect-no-changes")},
+	}
+}

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// writeWhole writes a file that only its owner can read, whole or not at all. Unless overwrite is
+// set, a file that exists gives fs.ErrExist.
+func writeWhole(path string, data []byte, overwrite bool) error {
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".hist-*.tmp")
+	if err != nil {
+		return withoutPath(err)
+	}
+	defer os.Remove(temporary.Name())
+	_, err = temporary.Write(data)
+	if err == nil {
+		err = temporary.Sync()
+	}
+	if err = errors.Join(withoutPath(err), withoutPath(temporary.Close())); err != nil {
+		return err
+	}
+	if !overwrite {
+		// A link fails if the name is taken, where a rename would replace the file.
+		if err := os.Link(temporary.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if _, err := os.Lstat(path); err == nil { // a file system without links
+			return fs.ErrExist
+		}
+	}
+	return os.Rename(temporary.Name(), path)
+}
+
+// withoutPath drops the name of the temporary file, which means nothing to the user.
+func withoutPath(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package render
+
+import (
+	"strconv"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// Mended is a repair, and what became of it.
+type Mended struct {
+	// File is null if nothing was written.
+	File *string `json:"file"`
+	*query.Repair
+	// Steps put the file to use.
+	Steps []query.Step `json:"steps"`
+}
+
+// Repair prints the edits, then what is left to choose, then the steps.
+func (p *Printer) Repair(stack index.Stack, m Mended) {
+	if len(m.Edits)+len(m.Choices) == 0 {
+		p.Line(Plain, stack.String()+": the state is valid, so there is nothing to repair.")
+		return
+	}
+	p.Title(stack)
+	switch {
+	case m.File != nil:
+		p.Line(Plain, "Wrote "+*m.File+" with "+words.Count(len(m.Edits), "edit")+". Nothing changes until you import it.")
+		for _, edit := range m.Edits {
+			p.edit(edit)
+		}
+	case m.Blocked():
+		p.Line(Plain, "There is no safe repair without your help, so nothing was written.")
+	default:
+		p.Line(Plain, "Pulumi accepts this state, so nothing was written. What is left is for you to choose.")
+	}
+	for _, choice := range m.Choices {
+		if choice.Blocks {
+			p.Heading(Red, "BLOCKED", choice.Summary)
+		} else {
+			p.Heading(styleOf(&choice.Finding), "CHOOSE", choice.Summary)
+		}
+		p.options(&choice.Finding, "option")
+	}
+	if m.File == nil {
+		p.waiting(m.Edits)
+		return
+	}
+	p.Heading(Plain, "", "Next, before anything else writes to the stack")
+	var fields []Field
+	for i, step := range m.Steps {
+		fields = append(fields, Field{"step " + strconv.Itoa(i+1), step.Text, step.Command})
+	}
+	for _, expected := range m.Expect {
+		fields = append(fields, Field{Label: "expect", Text: expected})
+	}
+	p.Fields(fields...)
+}
+
+func (p *Printer) edit(edit *query.Edit) {
+	p.Heading(styleOf(&edit.Finding), "EDIT", edit.Summary)
+	var more []Field
+	if p.All {
+		for _, urn := range edit.URNs {
+			more = append(more, Field{Label: "entry", Text: string(urn)})
+		}
+	}
+	label := "or"
+	if edit.Unverified { // its step is a check, and no alternative
+		label = "then"
+	}
+	p.options(&edit.Finding, label, more...)
+}
+
+// options prints a finding whose next steps are alternatives.
+func (p *Printer) options(f *query.Finding, label string, more ...Field) {
+	var fields []Field
+	for _, evidence := range f.Evidence {
+		fields = append(fields, Field{Label: evidence.Label, Text: evidence.Text})
+	}
+	fields = append(fields, more...)
+	for _, step := range f.Next {
+		fields = append(fields, Field{label, step.Text, step.Command})
+	}
+	p.Fields(fields...)
+}
+
+func (p *Printer) waiting(edits []*query.Edit) {
+	if len(edits) == 0 {
+		return
+	}
+	p.Heading(Plain, "", "Once that is settled, hist will also")
+	var rows []Row
+	for _, edit := range edits {
+		rows = append(rows, Row{Lead: "  - ", Text: edit.Summary})
+	}
+	p.Block(rows)
+}

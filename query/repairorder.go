@@ -1,0 +1,200 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// mendOrder puts every entry after what it needs, and disturbs the order as little as it can.
+func (m *mender) mendOrder() error {
+	late := where(integrity.Check(m.asSnapshot()), func(f integrity.Fault) bool { return f.Problem == integrity.OutOfOrder })
+	if len(late) == 0 {
+		return nil
+	}
+	g := newNeedGraph(m.entries)
+	deferred := g.deferring()
+	if len(deferred) < len(m.entries) {
+		m.refuseCycle(g.cycle(deferred))
+		return nil
+	}
+	order, moved := g.gentler(deferred, g.hoisting(deferred))
+	movers := each(moved, func(i int) *draftEntry { return m.entries[i] })
+	m.entries = each(order, func(i int) *draftEntry { return g.entries[i] })
+	if len(movers) == 0 {
+		return nil
+	}
+	urns := urnsOfEntries(movers)
+	edit := m.edit(Moved, urns, fmt.Sprintf("move %s, so that each resource follows what it needs", shortNames(urns, 3)))
+	for _, fault := range late[:min(len(late), 3)] {
+		edit.cite("why", fmt.Sprintf("%s came after %s, whose %s it is",
+			targetURN(fault.Kind, fault.Target).Short(), shortNames(fault.Referrers, 2), fieldNames[fault.Kind]))
+	}
+	edit.cite("why", when(len(late) > 3, "and "+words.Count(len(late)-3, "more fault")+" of this kind"))
+	return nil
+}
+
+func (m *mender) refuseCycle(cycle []cycleLink) {
+	urns := each(cycle, func(link cycleLink) URN { return link.from.URN })
+	c := m.block("cycle", urns, "no order is valid, since "+shortNames(urns, 3)+words.Choose(len(urns), " needs itself", " need each other"))
+	for _, link := range cycle {
+		c.cite("cycle", fmt.Sprintf("%s has %s as %s", link.from.URN.Short(), targetURN(link.kind, link.target).Short(), fieldNames[link.kind]))
+	}
+	c.advise("Only the program says which reference is wrong. Take it out of an export, and give that with --state.",
+		m.request.Pulumi("stack", "export", "--file", "edited.json"))
+}
+
+// needGraph holds which entries, by position, need and supply which targets. Any one entry with a
+// URN satisfies a reference to it, an old copy too.
+type needGraph struct {
+	entries   []*draftEntry
+	needs     [][]need
+	suppliers map[string][]int
+}
+
+func newNeedGraph(entries []*draftEntry) *needGraph {
+	g := &needGraph{entries: entries, suppliers: map[string][]int{}}
+	for i, e := range entries {
+		for _, target := range e.supplies() {
+			g.suppliers[target] = append(g.suppliers[target], i)
+		}
+	}
+	g.needs = each(entries, func(e *draftEntry) []need {
+		return where(e.needs(), func(n need) bool { return g.suppliers[n.target] != nil })
+	})
+	return g
+}
+
+// deferring returns the order in which each entry waits for what it needs. It leaves out the
+// entries that wait for ever.
+func (g *needGraph) deferring() []int {
+	var order []int
+	supplied, waiting, lacks := map[string]bool{}, map[string][]int{}, make([]int, len(g.entries))
+	for i := range g.entries {
+		for _, n := range g.needs[i] {
+			if !supplied[n.target] {
+				waiting[n.target], lacks[i] = append(waiting[n.target], i), lacks[i]+1
+			}
+		}
+		if lacks[i] > 0 {
+			continue
+		}
+		for ready := []int{i}; len(ready) > 0; {
+			next := ready[0]
+			order, ready = append(order, next), ready[1:]
+			for _, target := range g.entries[next].supplies() {
+				for _, waiter := range waiting[target] {
+					if lacks[waiter]--; lacks[waiter] == 0 {
+						at, _ := slices.BinarySearch(ready, waiter)
+						ready = slices.Insert(ready, at, waiter)
+					}
+				}
+				supplied[target], waiting[target] = true, nil
+			}
+		}
+	}
+	return order
+}
+
+// hoisting returns the order in which each entry pulls what it needs ahead of itself. Of several
+// suppliers it takes the first in a valid order, which cannot lead into a cycle.
+func (g *needGraph) hoisting(valid []int) []int {
+	first := map[string]int{}
+	for _, i := range slices.Backward(valid) {
+		for _, target := range g.entries[i].supplies() {
+			first[target] = i
+		}
+	}
+	var order []int
+	placed, supplied := make([]bool, len(g.entries)), map[string]bool{}
+	var place func(i int)
+	place = func(i int) {
+		if placed[i] {
+			return
+		}
+		placed[i] = true
+		lacking := each(where(g.needs[i], func(n need) bool { return !supplied[n.target] }), func(n need) int { return first[n.target] })
+		slices.Sort(lacking)
+		for _, supplier := range lacking {
+			place(supplier)
+		}
+		order = append(order, i)
+		for _, target := range g.entries[i].supplies() {
+			supplied[target] = true
+		}
+	}
+	for i := range g.entries {
+		place(i)
+	}
+	return order
+}
+
+// gentler joins two valid orders. Between the points at which both have placed the same entries,
+// it takes the one that moves fewer.
+func (g *needGraph) gentler(a, b []int) (order, moved []int) {
+	start, highest := 0, 0
+	for end := range a {
+		if highest = max(highest, a[end], b[end]); highest > end {
+			continue
+		}
+		part, movers := b[start:end+1], g.movers(b[start:end+1])
+		if fewer := g.movers(a[start : end+1]); len(fewer) < len(movers) {
+			part, movers = a[start:end+1], fewer
+		}
+		order, moved, start = append(order, part...), append(moved, movers...), end+1
+	}
+	return order, moved
+}
+
+// movers returns the entries outside a longest run that keeps its order. A restored entry had no
+// place to be moved from.
+func (g *needGraph) movers(order []int) []int {
+	order = where(order, func(i int) bool { return !g.entries[i].restored })
+	var ends []int // of the runs of each length
+	before := map[int]int{}
+	for _, i := range order {
+		length := sort.SearchInts(ends, i)
+		if before[i] = -1; length > 0 {
+			before[i] = ends[length-1]
+		}
+		if length == len(ends) {
+			ends = append(ends, i)
+		}
+		ends[length] = i
+	}
+	stays := map[int]bool{}
+	if len(ends) > 0 {
+		for i := ends[len(ends)-1]; i >= 0; i = before[i] {
+			stays[i] = true
+		}
+	}
+	return where(order, func(i int) bool { return !stays[i] })
+}
+
+type cycleLink struct {
+	from *draftEntry
+	need
+}
+
+// cycle returns one cycle among the entries that an order could not place.
+func (g *needGraph) cycle(order []int) []cycleLink {
+	placed := make([]bool, len(g.entries))
+	for _, i := range order {
+		placed[i] = true
+	}
+	var path []cycleLink
+	visited := map[int]int{}
+	for i := slices.Index(placed, false); ; {
+		if at, seen := visited[i]; seen {
+			return path[at:]
+		}
+		unmet := where(g.needs[i], func(n need) bool {
+			return !slices.ContainsFunc(g.suppliers[n.target], func(supplier int) bool { return placed[supplier] })
+		})[0]
+		visited[i], path = len(path), append(path, cycleLink{g.entries[i], unmet})
+		i = g.suppliers[unmet.target][0]
+	}
+}

@@ -1,0 +1,143 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// likeness is how far a provider's configuration is known to be that of another.
+type likeness int
+
+const (
+	sameConfig likeness = iota
+	// unreadConfig has secrets that may differ, as their key would tell.
+	unreadConfig
+	// incomparable has a secret where the other has a plain value, or nothing to be compared with.
+	incomparable
+	// otherSecrets differs in secrets alone, as after credentials were rotated.
+	otherSecrets
+	otherConfig
+)
+
+// candidate is a live provider of a missing one's package.
+type candidate struct {
+	*draftEntry
+	likeness   likeness
+	comparison string
+}
+
+func (m *mender) candidatesFor(o *orphans, old *relic) []*candidate {
+	live := where(m.entries, func(e *draftEntry) bool {
+		return e.Type == o.used.URN().Type() && state.IsProviderType(e.Type) && !e.Delete && !e.restored
+	})
+	return each(live, func(e *draftEntry) *candidate {
+		if old == nil {
+			return &candidate{e, incomparable, "there is nothing to compare it with"}
+		}
+		return m.compareWith(old.Resource, e)
+	})
+}
+
+// likeliest narrows candidates to those of the missing provider's name, else to those that are not
+// known to differ, if there are any.
+func likeliest(o *orphans, candidates []*candidate) []*candidate {
+	for _, better := range []func(*candidate) bool{
+		func(c *candidate) bool {
+			return c.URN.Name() == o.used.URN().Name() || c.URN.IsDefaultProvider() && o.used.URN().IsDefaultProvider()
+		},
+		func(c *candidate) bool { return c.likeness != otherConfig },
+	} {
+		if kept := where(candidates, better); len(kept) > 0 {
+			candidates = kept
+		}
+	}
+	return candidates
+}
+
+// asIndexed returns an entry as the last version has it, if it does: only the index knows which
+// secrets were found equal with their key.
+func (m *mender) asIndexed(r *state.Resource) *state.Resource {
+	for _, indexed := range m.lastState().Resources {
+		if indexed.URN == r.URN && sameEntry(indexed, r) {
+			return indexed
+		}
+	}
+	return r
+}
+
+func (m *mender) compareWith(old *state.Resource, e *draftEntry) *candidate {
+	paths := map[likeness][]string{}
+	for _, c := range diff.Properties(diff.Inputs, providerConfig(m.asIndexed(old)), providerConfig(m.asIndexed(e.Resource))) {
+		_, wasSecret := c.Old.(state.Secret)
+		_, isSecret := c.New.(state.Secret)
+		switch path := c.Path.String(); {
+		case c.Unknown && wasSecret != isSecret:
+			paths[incomparable] = append(paths[incomparable], path)
+		case c.Unknown:
+			paths[unreadConfig] = append(paths[unreadConfig], path)
+		case wasSecret && isSecret:
+			paths[otherSecrets] = append(paths[otherSecrets], path)
+		case c.Cosmetic == 0 || c.Cosmetic&(diff.Case|diff.Order) != 0: // a profile's case or a chain of roles matters
+			paths[otherConfig] = append(paths[otherConfig], path)
+		}
+	}
+	switch {
+	case paths[otherConfig] != nil:
+		return &candidate{e, otherConfig, "it differs in " + words.List(paths[otherConfig], 3)}
+	case paths[otherSecrets] != nil:
+		return &candidate{e, otherSecrets, "it differs in the secret " + words.List(paths[otherSecrets], 3)}
+	case paths[incomparable] != nil:
+		return &candidate{e, incomparable, "its " + words.List(paths[incomparable], 3) + " cannot be compared, being secret in only one of the two"}
+	case paths[unreadConfig] != nil:
+		return &candidate{e, unreadConfig, "whether its secret " + words.List(paths[unreadConfig], 3) + " is the same cannot be read"}
+	}
+	return &candidate{e, sameConfig, "it has the same package and configuration"}
+}
+
+// providerConfig returns a provider's inputs without what only picks its plugin. The engine's own
+// settings count: they can parameterize the plugin, or map its credentials.
+func providerConfig(provider *state.Resource) map[string]any {
+	config := provider.Inputs()
+	settings, _ := config["__internal"].(map[string]any)
+	for _, key := range []string{"version", "pluginDownloadURL", "pluginChecksums"} {
+		delete(config, key)
+		delete(settings, key)
+	}
+	for key, value := range settings {
+		config["engine_"+key] = value
+	}
+	return config
+}
+
+// chosenFor returns the provider that --use-provider names for orphans, or nil.
+func (m *mender) chosenFor(o *orphans, candidates []*candidate) (*candidate, error) {
+	names := func(text string, ref state.ProviderRef) bool {
+		urn, id := ref.Split()
+		return namesURN(text, urn) || text == id || text == words.ShortID(id) || text == string(ref)
+	}
+	for _, value := range m.request.UseProviders {
+		text := value
+		if from, to, paired := strings.Cut(value, "="); paired && names(from, o.names) {
+			text = to
+		}
+		fits := where(candidates, func(c *candidate) bool { return names(text, c.Ref()) })
+		if len(fits) == 0 {
+			continue
+		}
+		if len(fits) > 1 {
+			return nil, fmt.Errorf("--use-provider: %q fits %d providers\nname one by its id: %s",
+				text, len(fits), strings.Join(each(fits, func(c *candidate) string { return c.ID }), ", "))
+		}
+		if earlier, taken := m.choseFor[value]; taken && earlier != o.names && text == value {
+			return nil, fmt.Errorf("--use-provider: both %s and %s are missing\nsay which of them %s stands in for, as OLD=NEW",
+				providerName(earlier), providerName(o.names), value)
+		}
+		m.heeded[[2]string{"--use-provider", value}], m.choseFor[value] = true, o.names
+		return fits[0], nil
+	}
+	return nil, nil
+}
