@@ -3,7 +3,6 @@ package transcript
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -15,8 +14,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxUnpacked keeps a small gzip file from filling the memory.
-const maxUnpacked = 1 << 30
+// MaxBytes bounds a text, also once it is unpacked.
+const MaxBytes = 256 << 20
+
+// ErrTooLarge is the error for a longer one.
+var ErrTooLarge = fmt.Errorf("it is larger than %d MiB\ngive only the part with the error or the plan", MaxBytes>>20)
 
 // lazy compiles a pattern on first use, so that commands which read no transcript start faster.
 func lazy(pattern string) func() *regexp.Regexp {
@@ -29,6 +31,9 @@ func decode(data []byte) (string, error) {
 		if data, err = gunzip(data); err != nil {
 			return "", fmt.Errorf("cannot unpack gzip data: %w\nunpack what is left of it with gzip -dc and pipe that in", err)
 		}
+	}
+	if len(data) > MaxBytes {
+		return "", ErrTooLarge
 	}
 	encoding := utf.UTF8
 	if len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[3] == 0 {
@@ -43,11 +48,7 @@ func gunzip(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err = io.ReadAll(io.LimitReader(reader, maxUnpacked+1))
-	if len(data) > maxUnpacked {
-		return nil, errors.New("it is larger than 1 GiB")
-	}
-	return data, err
+	return io.ReadAll(io.LimitReader(reader, MaxBytes+1))
 }
 
 // clean undoes what terminals, CI systems and chats did to the text. Each redraw after a

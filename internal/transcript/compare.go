@@ -145,7 +145,7 @@ func compareValues(changes []Change, path string, before, after any) []Change {
 		}
 	case wasList && isList:
 		for i := range max(len(listBefore), len(listAfter)) {
-			changes = compareValues(changes, indexPath(path, i), element(listBefore, i), element(listAfter, i))
+			changes = compareValues(changes, childPath(path, i), element(listBefore, i), element(listAfter, i))
 		}
 		return changes
 	case c.Old.Kind != NotShown && c.New.Kind != NotShown && before == after:

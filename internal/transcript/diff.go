@@ -171,7 +171,7 @@ func cutKey(text string) (key, value string, ok bool) {
 
 func diffPath(parent, key string) string {
 	if i, err := strconv.Atoi(strings.Trim(key, "[]")); err == nil && key[0] == '[' {
-		return indexPath(parent, i)
+		return childPath(parent, i)
 	}
 	return childPath(parent, key)
 }

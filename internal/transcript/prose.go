@@ -97,6 +97,12 @@ func (p *parser) readProse(text string) {
 		fault.Property = f.properties[fault]
 		p.result.Faults = append(p.result.Faults, fault)
 	}
+	if len(f.faults.items) > 0 {
+		for phrase := range occurrences(text, "refusing") {
+			_, refused := cutPhrase(phrase, "refusing to use it")
+			p.result.FaultOnRead = p.result.FaultOnRead || refused
+		}
+	}
 	p.result.Pending, p.result.Problems = f.pending.items, f.problems.items
 }
 

@@ -22,6 +22,9 @@ type Transcript struct {
 	Pending     []Pending
 	Diagnostics []Diagnostic
 	Problems    []Problem
+
+	// FaultOnRead is set if Pulumi met the faults in a state that it read, and did not write them.
+	FaultOnRead bool
 }
 
 // Empty reports whether nothing in the text was recognised.

@@ -105,6 +105,7 @@ Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
 	}
 	group(diagnosing, "Find out what is wrong:",
 		a.doctorCommand(),
+		a.explainCommand(),
 		a.refsCommand(),
 		a.flappingCommand(),
 		a.driftCommand(),

@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	var options ingest.Options
+	var offline, all bool
+	cmd := &cobra.Command{
+		Use:   "explain [file]",
+		Short: "Ingest, then show the history behind a Pulumi error, log or preview",
+		Example: `  pulumi up --yes 2>&1 | hist explain
+  pulumi preview --refresh --diff 2>&1 | hist explain
+  hist explain ci-job.log`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// The text comes first: the run that prints it may still be writing its version.
+			message, err := a.readMessage(cmd.Context(), argument(args, 0))
+			if err != nil {
+				return err
+			}
+			c, stack, err := a.stackOfMessage(cmd.Context(), message, offline, options)
+			if err != nil && message.Empty() && a.stack == "" && cmd.Context().Err() == nil {
+				return show(a, render.About{}, query.NothingExplained(), func(p *render.Printer) {
+					subject{}.prepare(p, all)
+					p.Explained(query.NothingExplained())
+				})
+			}
+			if err != nil {
+				return err
+			}
+			return a.readStack(cmd.Context(), c, stack, query.Options{}, func(s subject) error {
+				explained, err := s.Explain(message)
+				if err != nil {
+					return err
+				}
+				return show(a, render.AboutStack(s.Stack()), explained, func(p *render.Printer) {
+					s.prepare(p, all)
+					p.Title(s.Stack())
+					p.Explained(explained)
+				})
+			})
+		},
+	}
+	a.queryFlags(cmd)
+	ingestFlags(cmd, &options)
+	cmd.Flags().BoolVar(&offline, "offline", false, "answer from the index as it is")
+	cmd.Flags().BoolVar(&all, "all", false, "show every explanation whole")
+	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
+	cmd.MarkFlagsMutuallyExclusive("offline", "last")
+	return cmd
+}
+
+func (a *app) readMessage(ctx context.Context, path string) (*query.Message, error) {
+	if path == "" || path == "-" {
+		message, err := a.readStdin(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read stdin: %w", err)
+		}
+		return message, nil
+	}
+	file, err := os.Open(path)
+	var message *query.Message
+	if err == nil {
+		defer file.Close()
+		message, err = query.ReadMessage(file)
+	}
+	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+		return nil, fmt.Errorf("cannot read %s: %w\ngive a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist explain", words.Shorten(words.FirstLine(path), 200), cause.Err)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return message, nil
+}
+
+func (a *app) readStdin(ctx context.Context) (*query.Message, error) {
+	if _, isTerminal := terminal(a.stdin); !isTerminal {
+		// A pipe is read to its end even after an error: closing it could kill Pulumi in mid-update.
+		defer io.Copy(io.Discard, a.stdin) //nolint:errcheck // nothing of it is needed
+		return query.ReadMessage(a.stdin)
+	}
+	a.say("paste Pulumi's error, log or preview, then press Ctrl-D (on Windows Ctrl-Z and Enter)\nor pipe it in: pulumi preview 2>&1 | hist explain")
+	var message *query.Message
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		message, err = query.ReadMessage(a.stdin)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return message, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// stackOfMessage returns the stack that a text is to be explained by, freshly ingested if that can be done.
+func (a *app) stackOfMessage(ctx context.Context, m *query.Message, offline bool, options ingest.Options) (*catalog, index.Stack, error) {
+	var stack index.Stack
+	var failure error
+	if !offline {
+		stack, failure = a.ingestFor(ctx, m, options)
+	}
+	c, err := a.catalog(ctx)
+	if err != nil || !offline && failure == nil {
+		return c, stack, err
+	}
+	if ctx.Err() != nil {
+		return nil, stack, ctx.Err()
+	}
+	stack, err = a.indexedFor(c, m)
+	switch {
+	case failure == nil:
+	case err != nil || a.stack == "" && m.NamesStack() && !m.IsAbout(stack.Name):
+		err = failure
+	default:
+		a.warn("answering from the index, which may lack the latest runs: " + failure.Error())
+	}
+	return c, stack, err
+}
+
+// ingestFor ingests the stack of -s, else the one that the text names, else Pulumi's selection.
+func (a *app) ingestFor(ctx context.Context, m *query.Message, options ingest.Options) (index.Stack, error) {
+	backend, err := a.connect(ctx)
+	if err != nil {
+		return index.Stack{}, err
+	}
+	defer backend.Close()
+	name, _, err := backend.Choose(ctx, a.stack)
+	if a.stack == "" && m.NamesStack() && (err != nil || !m.IsAbout(name)) {
+		named, missing := findNamed(ctx, backend, m)
+		// The selected stack may have had the text's name before it was renamed.
+		if c, _ := a.catalog(ctx); missing == nil || err != nil || c != nil && len(c.about(m)) > 0 {
+			name, err = named, missing
+		}
+	}
+	if err != nil {
+		return index.Stack{}, err
+	}
+	dir, err := a.dir()
+	if err != nil {
+		return index.Stack{}, err
+	}
+	result, err := backend.Ingest(ctx, dir, name, options)
+	if err != nil {
+		return index.Stack{}, err
+	}
+	a.tell(result)
+	return result.Stack, nil
+}
+
+// findNamed returns the backend's stack that a text is about.
+func findNamed(ctx context.Context, backend *ingest.Backend, m *query.Message) (ingest.StackName, error) {
+	if names := m.Stacks(); len(names) > 0 {
+		name, _, err := backend.Choose(ctx, names[0])
+		if err != nil {
+			err = fmt.Errorf("%w\nthe stack's name is from the text; -s and --backend select another", err)
+		}
+		return name, err
+	}
+	names, err := backend.Stacks(ctx)
+	if names = slices.DeleteFunc(names, func(name ingest.StackName) bool { return !m.IsAbout(name) }); err == nil && len(names) == 1 {
+		return names[0], nil
+	} else if err == nil {
+		err = fmt.Errorf("the text does not tell which stack of %s it is about\nname it with -s", backend.Location())
+	}
+	return ingest.StackName{}, err
+}
+
+// about returns the indexed stacks that a text may be about.
+func (c *catalog) about(m *query.Message) []index.Stack {
+	return stacksWhere(c.inBackend(), func(s index.Stack) bool { return !s.Superseded && m.IsAbout(s.Name) })
+}
+
+// indexedFor is ingestFor among the stacks of the index.
+func (a *app) indexedFor(c *catalog, m *query.Message) (index.Stack, error) {
+	named := c.about(m)
+	if a.stack != "" || len(named) == 0 {
+		return c.find(a.stack)
+	}
+	narrowed := *c
+	narrowed.stacks = named
+	if here := ingest.Here("."); len(named) > 1 && here.Stack != "" {
+		narrowed.stacks = preferring(named, func(s index.Stack) bool { return s.Name.Project == here.Project && s.Matches(here.Stack) })
+	}
+	if names := m.Stacks(); len(names) > 0 {
+		narrowed.stacks = preferring(narrowed.stacks, func(s index.Stack) bool { return s.Matches(names[0]) })
+	}
+	return narrowed.find(narrowed.stacks[0].Name.Stack)
+}

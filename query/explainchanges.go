@@ -1,0 +1,347 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// difference is one place at which a resource differs: as a run's refresh found it, as the run
+// then changes it, or both.
+type difference struct {
+	step *textStep
+	path string
+	// found and made have several changes where the place is a list.
+	found, made []transcript.Change
+
+	topic  Topic
+	reason string
+	flaps  []*Flap
+	drift  *Drift
+}
+
+func (d *difference) first() transcript.Change { return slices.Concat(d.found, d.made)[0] }
+
+// isCoarse reports whether the text names a property and no more, as a table does.
+func (d *difference) isCoarse() bool {
+	return !slices.ContainsFunc(slices.Concat(d.found, d.made), hasValue)
+}
+
+func (d *difference) effect() Effect {
+	switch {
+	case len(d.made) == 0:
+		return Harmless
+	case d.step.Op == transcript.OpReplace:
+		return Replaces
+	}
+	return Updates
+}
+
+// explainDifferences judges each difference of a run, and tells of the flaps, drift and noise.
+// Those that lead to a replacement, and plain changes, are left to explainPlan.
+func (x *explainer) explainDifferences(r *textRun) {
+	for _, steps := range grouped(r.steps, func(s *textStep) int { return s.identity.Number }) {
+		for _, d := range differencesOf(steps) {
+			x.judgeDifference(r, d)
+			if d.step.differences = append(d.step.differences, d); d.effect() == Replaces && d.topic != AboutDrift {
+				continue
+			}
+			switch d.topic {
+			case AboutFlap:
+				x.tellFlaps(r, d)
+			case AboutDrift:
+				x.tellDrift(r, d)
+			case AboutNoise:
+				x.tellNoise(r, d)
+			}
+		}
+	}
+}
+
+// differencesOf pairs what a refresh found with what the run does about it, for one resource.
+func differencesOf(steps []*textStep) []*difference {
+	var all []*difference
+	at := map[string]*difference{}
+	slices.SortStableFunc(steps, func(a, b *textStep) int { return rankOf(a.Refresh) - rankOf(b.Refresh) })
+	for _, s := range steps {
+		if s.Op != transcript.OpUpdate && s.Op != transcript.OpReplace {
+			continue
+		}
+		for _, changes := range placesOf(inputChanges(s)) {
+			path := changes[0].Path
+			if len(changes) > 1 {
+				path = outerList(path)
+			}
+			if at[path] == nil {
+				at[path] = &difference{step: s, path: path}
+				all = append(all, at[path])
+			}
+			if s.Refresh {
+				at[path].found = changes
+			} else {
+				at[path].made = changes
+			}
+		}
+	}
+	return all
+}
+
+// placesOf groups the changes that together only reorder a list. Each other change stands alone.
+func placesOf(changes []transcript.Change) [][]transcript.Change {
+	var places [][]transcript.Change
+	for _, group := range grouped(changes, func(c transcript.Change) string { return outerList(c.Path) }) {
+		if len(group) > 1 && respelling(group) != "" {
+			places = append(places, group)
+		} else {
+			places = slices.AppendSeq(places, slices.Chunk(group, 1))
+		}
+	}
+	return places
+}
+
+func (x *explainer) judgeDifference(r *textRun, d *difference) {
+	s, c := d.step, d.first()
+	changes := d.made
+	if len(d.found) > 0 {
+		changes = d.found
+	}
+	d.flaps = where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Path != "" && isFlip(r, f, d, changes) })
+	if at := slices.IndexFunc(x.driftOn[s.identity.Number], func(known *Drift) bool { return x.isDrift(r, known, d) }); at >= 0 {
+		d.drift = x.driftOn[s.identity.Number][at]
+	}
+	spelling := respelling(changes)
+	// The run goes back to the state's value from another one, which only a refresh can have brought.
+	wasHeld, known := holdsValue(s.before, c.Path, c.Old)
+	staysHeld, _ := holdsValue(s.before, c.Path, c.New)
+	reverts := len(d.found) == 0 && known && !wasHeld && staysHeld && x.madeIn(s, c) == nil
+
+	switch {
+	case d.drift != nil && spelling == "":
+		d.topic = AboutDrift
+	case len(d.flaps) > 0:
+		d.topic = AboutFlap
+	case spelling != "":
+		d.topic, d.reason = AboutNoise, spelling
+	case len(d.found) > 0:
+		d.topic = AboutDrift
+		if d.reason = notDriftInText(d); d.reason != "" {
+			d.topic = AboutNoise
+		}
+	case reverts:
+		d.topic = AboutDrift
+	default:
+		d.topic = AboutChange
+	}
+	// A flap that the history sees only by its effect gets its path from the text.
+	if d.topic == AboutNoise && len(d.made) > 0 {
+		if d.flaps = where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Open && f.Cause == Unseen }); len(d.flaps) > 0 {
+			d.topic = AboutFlap
+		}
+	}
+}
+
+// isFlip reports whether changes are what a flap does, as far as the text shows.
+func isFlip(r *textRun, f *Flap, d *difference, changes []transcript.Change) bool {
+	c := changes[0]
+	switch {
+	case !state.Overlap(f.Path, d.path), !f.Open && !f.flippedAt(r.ordinal), c.New.Kind == transcript.Unknown && f.EchoOf == "":
+		return false
+	case d.isCoarse():
+		return true
+	case f.Cause == Reorder || f.Cause == JSONFormat:
+		return respelling(changes) != ""
+	case f.Cause == DefaultInjection:
+		return c.Kind == transcript.Added && len(d.found) > 0 || c.Kind == transcript.Deleted && len(d.found) == 0
+	case f.Cause == Volatile:
+		return len(d.found) == 0
+	}
+	return true
+}
+
+// isDrift reports whether a difference is a drift of the ledger: one that was open when the run
+// began, that the run found, or that has the very values of the text.
+func (x *explainer) isDrift(r *textRun, known *Drift, d *difference) bool {
+	if known.Kind != Changed || !state.Overlap(known.Path, d.path) {
+		return false
+	}
+	if r.ordinal == index.Never {
+		if known.Open || d.isCoarse() {
+			return known.Open
+		}
+		c := x.shown(d.step.before, d.first())
+		return len(d.found) > 0 && c.New.String() == known.New.String() && c.Old.String() == known.Old.String() && known.ordinal == x.lastRefresh()
+	}
+	return known.ordinal == r.ordinal || known.ordinal < r.ordinal && (known.Open || *known.SettledAt == x.label(r.ordinal))
+}
+
+func (h *History) lastRefresh() int {
+	ordinal := h.latest()
+	for ordinal >= 0 && !h.isRefresh(ordinal) {
+		ordinal--
+	}
+	return ordinal
+}
+
+// notDriftInText says why something that the text's refresh found is no drift, or returns "".
+func notDriftInText(d *difference) string {
+	c, r := d.found[0], d.step.before
+	path := pathOf(c.Path)
+	switch {
+	case !r.managed():
+		return "Pulumi does not manage this resource"
+	case c.Kind == transcript.Added && !c.Output && r.has(diff.Outputs, c.Path) &&
+		(c.New.Kind != transcript.Shown || diff.Equivalent(r.at(diff.Outputs, c.Path), c.New.Text)):
+		return "a default that the cloud had all along"
+	case c.Kind == transcript.Added && c.New.Kind == transcript.Shown && c.New.Text == "":
+		return "an empty value"
+	case len(d.made) > 0, r.has(diff.Inputs, c.Path):
+	case c.Kind == transcript.Added && (!c.Output || len(path) > 1 && r.has(diff.Inputs, path[:len(path)-1].String())):
+	default:
+		return "an output that no input governs, so not drift"
+	}
+	if d.isCoarse() && r.has(diff.Inputs, c.Path) {
+		input, output := map[string]any{"": r.at(diff.Inputs, c.Path)}, map[string]any{"": r.at(diff.Outputs, c.Path)}
+		if gaps := diff.Properties(diff.Inputs, input, output); len(gaps) > 0 && r.has(diff.Outputs, c.Path) && !slices.ContainsFunc(gaps, func(c diff.Change) bool {
+			return c.Unknown || c.Real() && !c.Added()
+		}) {
+			return "probably the cloud's own spelling or defaults, as in its outputs"
+		}
+	}
+	return ""
+}
+
+// madeIn returns the last event at a change's path if it made just that change, or nil.
+func (x *explainer) madeIn(s *textStep, c transcript.Change) *index.Event {
+	set := x.lastSet(s.identity, diff.Inputs, c.Path, x.latest())
+	if set == nil || set.Created() || c.New.Kind != transcript.Shown {
+		return nil
+	}
+	was, _ := holdsValue(x.record(set.Before), c.Path, c.Old)
+	if is, _ := holdsValue(x.record(set.After), c.Path, c.New); is && was {
+		return set
+	}
+	return nil
+}
+
+// phraseEffect says what the text's run does about a difference.
+func phraseEffect(r *textRun, d *difference) string {
+	if d.effect() == Harmless {
+		return "only the refresh sees it; it causes no update"
+	}
+	return either(r.Preview, "it would "+string(d.effect()), "it "+string(d.effect())+"d") + " the resource"
+}
+
+func (x *explainer) tellFlaps(r *textRun, d *difference) {
+	for _, f := range d.flaps {
+		// The text may show one flap at several places; those that the run acts on come first.
+		if d.step.Refresh && r.updatedFor[f] {
+			continue
+		}
+		r.updatedFor[f] = len(d.made) > 0
+		e := x.add(AboutFlap, d.step.urn, cmp.Or(f.Path, d.path), r.Preview, Warning)
+		if e.Effect, e.Reason = d.effect(), cmp.Or(d.reason, f.Reason); e.Effect == Harmless {
+			e.Severity = Info
+		}
+		e.Summary = fmt.Sprintf("%s of %s flaps (%s); %s", e.Path, e.URN.Short(), e.Reason, phraseEffect(r, d))
+		e.retell(f)
+		if d.isCoarse() {
+			e.cite("a guess", "the text shows no values, so a real change of "+d.path+" could hide behind the flap; --diff shows them")
+		}
+	}
+}
+
+func (x *explainer) tellDrift(r *textRun, d *difference) {
+	path := d.path
+	if d.drift != nil {
+		path = d.drift.Path
+	}
+	e := x.add(AboutDrift, d.step.urn, path, r.Preview && len(d.made) > 0, Warning)
+	e.Effect = d.effect()
+	var fate string
+	if len(d.made) > 0 {
+		verb := "revert"
+		if c := d.made[0]; c.New.Kind == transcript.Shown && len(d.found) > 0 && d.found[0].Old.Kind == transcript.Shown && d.found[0].Old != c.New {
+			verb = "overwrite"
+		}
+		fate = "; this update " + either(r.Preview, "would "+verb, either(verb == "revert", "reverted", "overwrote")) + " it" + when(e.Effect == Replaces, " by a replacement")
+	}
+	show := func(changes []transcript.Change) string {
+		if len(changes) == 0 || !hasValue(changes[0]) {
+			return ""
+		}
+		return phraseShown(x.shown(d.step.before, changes[0]))
+	}
+	e.cite("refresh", show(d.found))
+	e.cite("update", show(d.made))
+	if d.drift != nil {
+		e.Summary = d.drift.Summary + fate
+		if e.retell(d.drift); !d.drift.Open && (r.ordinal != index.Never || len(d.made) == 0) {
+			e.settle()
+		} else if !d.drift.Open {
+			e.Next = nil
+		}
+	} else {
+		e.Summary = fmt.Sprintf("%s of %s was %schanged outside Pulumi%s", e.Path, e.URN.Short(), when(d.isCoarse(), "probably "), fate)
+		e.cite("seen", "only in this text: no recorded refresh has found it, and it is no flap")
+		e.cite("happened", "after "+x.describe(x.lastSeen(d.step.identity, r.base+1)))
+		if set := x.lastSet(d.step.identity, diff.Inputs, d.path, r.base); set != nil {
+			e.cite("last set", x.describe(set.Ordinal))
+		}
+	}
+	switch {
+	case d.drift != nil && len(e.Next) > 0 && (!d.drift.Open || len(d.made) == 0):
+	case len(d.made) > 0 && !r.Preview:
+		e.Next = []Step{{"If the value from outside was wanted, put it in the program.", x.blameCommand(d.step.identity, d.path)}}
+	default:
+		e.Next = []Step{{"To keep the value from outside, put it in the program before you update.", x.blameCommand(d.step.identity, path)}}
+	}
+}
+
+func (x *explainer) tellNoise(r *textRun, d *difference) {
+	e := x.add(AboutNoise, d.step.urn, d.path, r.Preview, Info)
+	e.Effect, e.Reason = d.effect(), d.reason
+	e.Summary = fmt.Sprintf("%s of %s: %s; %s", e.Path, e.URN.Short(), e.Reason, phraseEffect(r, d))
+	if len(d.found)+len(d.made) <= 2 && !d.isCoarse() {
+		e.cite("the text", phraseShown(x.shown(d.step.before, d.first())))
+	}
+	if e.Effect == Harmless {
+		e.advise("Nothing needs doing.", "")
+	} else {
+		e.advise("To be rid of the update, write the value as the cloud returns it.", x.blameCommand(d.step.identity, d.path, "--all"))
+	}
+}
+
+// tellChange tells of a difference that is none of the above. It may follow another resource's.
+func (x *explainer) tellChange(r *textRun, d *difference, follows *textStep) {
+	s := d.step
+	e := x.add(AboutChange, s.urn, d.path, r.Preview, Info)
+	e.Effect = d.effect()
+	e.Summary = fmt.Sprintf("%s %s updated: %s", s.urn.Short(), either(r.Preview, "would be", "was"), phraseShown(x.shown(s.before, d.first())))
+	set := x.lastSet(s.identity, diff.Inputs, d.path, r.base)
+	switch made := x.madeIn(s, d.first()); {
+	case r.ordinal != index.Never:
+		e.Reason = "changed in " + x.label(r.ordinal)
+		e.cite("match", x.phraseFit(r))
+	case made != nil:
+		e.Reason = "already made in " + x.label(made.Ordinal)
+	case follows != nil:
+		e.Reason = "may follow " + follows.urn.Short()
+	case set != nil:
+		u := x.update(set.Ordinal)
+		e.Reason = words.Join(" by ", "last set in "+u.Version, cmp.Or(u.Author, u.RequestedBy))
+	default:
+		e.Reason = "no earlier value"
+	}
+	e.Summary += " (" + e.Reason + ")"
+	if set != nil {
+		e.cite("last set", x.describe(set.Ordinal))
+	}
+	e.cite("history", "no flap or open drift accounts for it, so it probably comes from the program or its config")
+	e.advise("See every value that it has had.", x.blameCommand(s.identity, d.path))
+}

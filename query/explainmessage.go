@@ -1,0 +1,99 @@
+package query
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+)
+
+// Message is something that the Pulumi CLI printed: an error, a log or a preview.
+type Message struct{ text *transcript.Transcript }
+
+// ReadMessage reads r to its end. The text may be gzipped, and in UTF-8 or UTF-16.
+func ReadMessage(r io.Reader) (*Message, error) {
+	data, err := io.ReadAll(io.LimitReader(r, transcript.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	text, err := transcript.Parse(data)
+	if errors.Is(err, io.ErrUnexpectedEOF) && len(data) > transcript.MaxBytes {
+		err = transcript.ErrTooLarge
+	}
+	return &Message{text}, err
+}
+
+// Empty reports whether nothing in the text looks like Pulumi's output.
+func (m *Message) Empty() bool { return m.text.Empty() }
+
+// Stacks returns the stacks that the text names, as commands take them. Those that ran come first.
+func (m *Message) Stacks() []string { return each(m.text.Stacks, state.StackName.String) }
+
+// NamesStack reports whether the text gives any hint of its stack.
+func (m *Message) NamesStack() bool { return len(m.text.Stacks)+len(m.text.RootNames) > 0 }
+
+// IsAbout reports whether the text may be of a stack: whether one of its runs is or, if no run
+// names a stack, whether it mentions this one.
+func (m *Message) IsAbout(stack state.StackName) bool {
+	names := each(where(m.text.Runs, func(r transcript.Run) bool { return r.Stack.Stack != "" }),
+		func(r transcript.Run) state.StackName { return r.Stack })
+	if len(names) == 0 {
+		names = m.text.Stacks
+	}
+	if len(names) == 0 {
+		return slices.Contains(m.text.RootNames, stack.Project+"-"+stack.Stack)
+	}
+	return slices.ContainsFunc(names, func(name state.StackName) bool { return mayBeOne(name, stack) })
+}
+
+// mayBeOne reports whether two names agree in the parts that both have.
+func mayBeOne(a, b state.StackName) bool {
+	agree := func(x, y string) bool { return x == y || x == "" || y == "" }
+	return agree(a.Stack, b.Stack) && agree(a.Project, b.Project) && agree(a.Org, b.Org)
+}
+
+// ownNames returns the stack's name, and the others that its URNs have had.
+func (h *History) ownNames() []state.StackName {
+	names := []state.StackName{h.Stack().Name}
+	for _, id := range h.reader.Identities() {
+		for _, urn := range id.URNs {
+			name := urn.Value.Stack()
+			if name.Org = names[0].Org; name.Stack != "" && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// owns reports whether a name, of which any part may be missing, can be this stack's.
+func (x *explainer) owns(name state.StackName) bool {
+	return slices.ContainsFunc(x.names, func(own state.StackName) bool { return mayBeOne(own, name) })
+}
+
+// identify returns the one resource that the text means, or nil. A table gives no URN, so it
+// cannot tell apart resources that differ only in their parents.
+func (x *explainer) identify(r transcript.Resource) *index.Identity {
+	if r.URN != "" {
+		return x.holder(URN(r.URN), x.latest())
+	}
+	fits := where(x.byName[r.Name], byURN(func(urn URN) bool { return r.Matches(string(urn)) }))
+	if live := where(fits, func(id *index.Identity) bool { return id.Gone == index.Never }); len(live) > 0 {
+		fits = live
+	}
+	if len(fits) > 1 {
+		x.twins[fits[0].URN().Short()] = true
+	}
+	if len(fits) != 1 {
+		return nil
+	}
+	return fits[0]
+}
+
+// shortName is URN.Short for a resource that the text may name without a URN.
+func shortName(r transcript.Resource) string {
+	return URN("urn:pulumi:s::p::" + r.Type + "::" + r.Name).Short()
+}

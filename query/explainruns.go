@@ -1,0 +1,257 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/internal/words"
+)
+
+// textRun is a run of the text, with its resources looked up.
+type textRun struct {
+	transcript.Run
+	// steps are those that do something to a resource that the history knows. strangers are the
+	// others, and unreached those that the run's preview had and the run did not get to.
+	steps                []*textStep
+	strangers, unreached []transcript.Step
+	// ordinal is the version that the run became, or index.Never. base is the one that it ran on.
+	ordinal, base int
+	// rivals are the versions that fit as well as ordinal, and fit says what they have in common.
+	rivals []int
+	fit    []string
+	// updatedFor holds the flaps that the run acts on.
+	updatedFor map[*Flap]bool
+}
+
+// textStep is a step on a known resource.
+type textStep struct {
+	transcript.Step
+	identity *index.Identity
+	urn      URN
+	// before is the resource as the run found it.
+	before *record
+	// differences are its changes, once they are judged.
+	differences []*difference
+}
+
+func (x *explainer) explainRuns() {
+	runs := where(x.said.Runs, func(r transcript.Run) bool { return x.owns(r.Stack) })
+	for _, r := range x.said.Runs {
+		if !x.owns(r.Stack) {
+			x.unmatched("The text also has a run of %s, which is left out; -s selects it.", r.Stack)
+		}
+	}
+	failed := false
+	for i, run := range runs {
+		if i+1 < len(runs) && carriesOut(runs[i+1], run) {
+			continue
+		}
+		var preview transcript.Run
+		if i > 0 && carriesOut(run, runs[i-1]) {
+			preview = runs[i-1]
+		}
+		r := x.resolve(run, preview)
+		x.result.Runs = append(x.result.Runs, RunInText{r.Kind, r.Preview, r.Failed, x.labelOrNil(r.ordinal)})
+		x.explainOldCopies(r)
+		x.explainDifferences(r)
+		if r.Failed && r.ordinal != index.Never {
+			x.explainFailure(r)
+		} else {
+			failed = failed || r.Failed
+			x.explainPlan(r)
+		}
+		x.explainCreations(r)
+		x.explainDeletions(r)
+		if unknown := where(r.strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate }); len(unknown) > 0 {
+			x.unmatched("The history does not have %s.", words.List(each(unknown, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
+		}
+	}
+	if failed || len(x.said.Runs) == 0 {
+		x.explainErrors()
+	}
+	if len(x.result.Explanations)+len(x.result.Unmatched) == 0 {
+		x.unmatched("The text shows no error, and no change to a resource that has a history.")
+	}
+}
+
+// carriesOut reports whether a run is the one that a preview announced.
+func carriesOut(run, preview transcript.Run) bool {
+	return preview.Preview && !preview.Failed && !run.Preview && (len(run.Steps) > 0 || !run.Failed) &&
+		(run.Kind == preview.Kind || run.Kind == "" || preview.Kind == "")
+}
+
+// resolve looks up a run's resources and its version. Its preview may show more of each change.
+func (x *explainer) resolve(run, preview transcript.Run) *textRun {
+	r := &textRun{Run: run, ordinal: index.Never, base: x.latest(), updatedFor: map[*Flap]bool{}}
+	type key struct {
+		name    string
+		id      *index.Identity
+		refresh bool
+	}
+	keyOf := func(s transcript.Step) key {
+		if id := x.identify(s.Resource); id != nil {
+			return key{"", id, s.Refresh}
+		}
+		return key{shortName(s.Resource), nil, s.Refresh}
+	}
+	planned, reached := map[key]transcript.Step{}, map[key]bool{}
+	for _, s := range where(preview.Steps, acts) {
+		planned[keyOf(s)] = s
+	}
+	for _, s := range where(run.Steps, acts) {
+		k := keyOf(s)
+		if reached[k] = true; len(s.Changes) == 0 {
+			s.Changes = planned[k].Changes
+		}
+		if k.id != nil {
+			r.steps = append(r.steps, &textStep{Step: s, identity: k.id})
+		} else if !x.twins[shortName(s.Resource)] {
+			r.strangers = append(r.strangers, s)
+		}
+	}
+	r.unreached = where(preview.Steps, func(s transcript.Step) bool { return acts(s) && !s.Refresh && !reached[keyOf(s)] })
+	if !r.Preview {
+		x.matchVersion(r)
+	}
+	if r.ordinal != index.Never {
+		r.base = x.previous(r.ordinal)
+	}
+	for _, s := range r.steps {
+		s.before = x.recordUpTo(s.identity, r.base)
+		s.urn = s.identity.URNAt(max(r.ordinal, r.base))
+	}
+	return r
+}
+
+// acts reports whether a step changes a resource, or finds it changed.
+func acts(s transcript.Step) bool {
+	return s.Type != state.RootType && s.Op != transcript.OpSame && s.Op != transcript.OpRead && s.Op != transcript.OpDiscard
+}
+
+// recordUpTo returns a resource as it was at a version or, if it had gone, before that.
+func (h *History) recordUpTo(id *index.Identity, ordinal int) *record {
+	if events, _ := h.split(id, ordinal); len(events) > 0 {
+		last := events[len(events)-1]
+		return h.record(cmp.Or(last.After, last.Before))
+	}
+	return h.record(0)
+}
+
+// matchVersion finds the version that a run became. A text has no time and, except on Pulumi
+// Cloud, no number, so it goes by what the run did.
+func (x *explainer) matchVersion(r *textRun) {
+	if r.Version != "" && x.recordsEdits() {
+		if at := slices.IndexFunc(x.versions, func(v index.Version) bool { return v.Label == r.Version }); at >= 0 {
+			r.ordinal, r.fit = at, []string{"the text links to it"}
+		}
+		return
+	}
+	hits, expected := make([]int, len(x.versions)), 0
+	for _, s := range r.steps {
+		if s.Op == transcript.OpDeleteReplaced || s.Refresh && r.Kind != state.KindRefresh {
+			continue
+		}
+		if !s.Failed {
+			expected++
+		}
+		for _, e := range x.timeline(s.identity) {
+			if !s.Failed && isStep(&e, s.Step) {
+				hits[e.Ordinal]++
+			}
+		}
+	}
+	expected += count(r.strangers, func(s transcript.Step) bool { return !s.Failed })
+	erred := x.versionsWithError()
+	var best []int
+	for ordinal, v := range slices.Backward(x.versions) {
+		// Not every update leaves a trace: it may have put back what its own refresh found.
+		if (v.Result == state.Failed) != r.Failed || v.Kind != cmp.Or(r.Kind, v.Kind) || v.Gap != "" || 2*hits[ordinal] < expected {
+			continue
+		}
+		agree, exact := sameCounts(r.Counts, x.recorded(ordinal).Counts)
+		newest := ordinal == x.latest()
+		if !agree || hits[ordinal] == 0 && !(r.Failed && (erred[ordinal] || exact || newest && len(x.said.Faults)+len(x.said.Problems) == 0)) {
+			continue
+		}
+		values, contradicted := x.compareValues(r, ordinal)
+		if contradicted {
+			continue
+		}
+		score := []int{hits[ordinal], values, rankOf(exact), rankOf(erred[ordinal])}
+		if !exact { // the fewer other resources it changed, the better
+			score = append(score, -v.Tally.Created-v.Tally.Changed-v.Tally.Replaced-v.Tally.Deleted)
+		}
+		switch order := slices.Compare(score, best); {
+		case order > 0:
+			best, r.ordinal, r.rivals = score, ordinal, nil
+			r.fit = where([]string{
+				when(hits[ordinal] > 0, either(hits[ordinal] == expected, "the same steps", "most of the steps")), when(values > 0, "the same values"),
+				when(exact, "the same counts"), when(erred[ordinal] && r.Failed, "the same error"),
+			}, func(reason string) bool { return reason != "" })
+		case order == 0:
+			r.rivals = append(r.rivals, ordinal)
+		}
+	}
+}
+
+func rankOf(better bool) int {
+	if better {
+		return 1
+	}
+	return 0
+}
+
+// isStep reports whether an event is what a step would leave.
+func isStep(e *index.Event, s transcript.Step) bool {
+	switch s.Op {
+	case transcript.OpCreate, transcript.OpImport:
+		return e.Created()
+	case transcript.OpDelete:
+		return e.Deleted()
+	case transcript.OpReplace:
+		if !e.Replaced {
+			return false
+		}
+	default:
+		if e.Replaced || e.Created() || e.Deleted() {
+			return false
+		}
+	}
+	return len(s.Changes) == 0 || e.Touched() || slices.ContainsFunc(s.Changes, func(c transcript.Change) bool {
+		return slices.ContainsFunc(e.Changes, func(known index.Change) bool { return state.Overlap(known.Path, c.Path) })
+	}) || e.Replaced && len(s.Options) > 0
+}
+
+// sameCounts compares Pulumi's summary with a version's. They agree if either is missing.
+func sameCounts(printed map[transcript.Op]int, recorded map[string]int) (agree, exact bool) {
+	if printed == nil || recorded == nil {
+		return true, false
+	}
+	for _, op := range []transcript.Op{transcript.OpCreate, transcript.OpUpdate, transcript.OpDelete, transcript.OpReplace} {
+		if printed[op] != recorded[string(op)] {
+			return false, false
+		}
+	}
+	return true, printed[transcript.OpSame] == recorded[string(transcript.OpSame)]
+}
+
+// compareValues counts how many of a sample of the text's new values a version has. It is
+// contradicted if it has none of them.
+func (x *explainer) compareValues(r *textRun, ordinal int) (equal int, contradicted bool) {
+	const sample = 8
+	compared := 0
+	for _, s := range r.steps {
+		for _, c := range s.Changes {
+			if compared == sample || s.Failed || s.Refresh || c.New.Kind != transcript.Shown {
+				continue
+			}
+			if held, known := holdsValue(x.record(x.rowAt(s.identity, ordinal)), c.Path, c.New); known {
+				compared, equal = compared+1, equal+rankOf(held)
+			}
+		}
+	}
+	return equal, compared > 0 && equal == 0
+}
