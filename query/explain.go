@@ -73,10 +73,15 @@ type Explanation struct {
 	Reason string `json:"reason,omitempty"`
 	// Effect is what the text's run does to a resource whose property differs.
 	Effect Effect `json:"effect,omitempty"`
+	// Change holds the text's values for a plain change, if it shows them.
+	Change *Change `json:"change,omitempty"`
 	// Tree is a replacement's root cause with all that follows from it.
 	Tree       *Node       `json:"tree,omitempty"`
 	Precedents []Precedent `json:"precedents,omitempty"`
 	Findings   []Whole     `json:"findings"`
+
+	// size counts the resources that are replaced.
+	size int
 }
 
 // Precedent is an earlier version in which the root of a predicted replacement changed likewise.
@@ -211,7 +216,7 @@ func (x *explainer) finish() {
 		minor := func(e *Explanation) int {
 			return min(max(slices.Index(topics, e.Topic)-slices.Index(topics, AboutFailure), 0), 1)
 		}
-		return cmp.Or(minor(a)-minor(b), worseFirst(&a.Finding, &b.Finding), slices.Index(topics, a.Topic)-slices.Index(topics, b.Topic))
+		return cmp.Or(minor(a)-minor(b), worseFirst(&a.Finding, &b.Finding), slices.Index(topics, a.Topic)-slices.Index(topics, b.Topic), b.size-a.size)
 	})
 	if len(x.twins) > 0 {
 		x.unmatched("%s: several resources have this type and name. With --diff, Pulumi prints their URNs.", words.List(slices.Sorted(maps.Keys(x.twins)), 3))

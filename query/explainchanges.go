@@ -46,7 +46,7 @@ func (d *difference) effect() Effect {
 // explainDifferences judges each difference of a run, and tells of the flaps, drift and noise.
 // Those that lead to a replacement, and plain changes, are left to explainPlan.
 func (x *explainer) explainDifferences(r *textRun) {
-	for _, steps := range grouped(r.steps, func(s *textStep) int { return s.identity.Number }) {
+	for _, steps := range grouped(r.effective(), func(s *textStep) int { return s.identity.Number }) {
 		for _, d := range differencesOf(steps) {
 			x.judgeDifference(r, d)
 			if d.step.differences = append(d.step.differences, d); d.effect() == Replaces && d.topic != AboutDrift {
@@ -119,7 +119,8 @@ func (x *explainer) judgeDifference(r *textRun, d *difference) {
 	// The run goes back to the state's value from another one, which only a refresh can have brought.
 	wasHeld, known := holdsValue(s.before, c.Path, c.Old)
 	staysHeld, _ := holdsValue(s.before, c.Path, c.New)
-	reverts := len(d.found) == 0 && known && !wasHeld && staysHeld && x.madeIn(s, c) == nil
+	takesOut := c.Kind == transcript.Deleted && hasValue(c) && s.before.managed() && !s.before.has(diff.Inputs, c.Path) && !s.before.hides(c.Path)
+	reverts := len(d.found) == 0 && (known && !wasHeld && staysHeld || takesOut) && x.madeIn(s, c) == nil
 
 	switch {
 	case d.drift != nil && spelling == "":
@@ -133,18 +134,24 @@ func (x *explainer) judgeDifference(r *textRun, d *difference) {
 		if d.reason = notDriftInText(d); d.reason != "" {
 			d.topic = AboutNoise
 		}
+	case reverts && takesOut && s.before.has(diff.Outputs, c.Path):
+		d.topic, d.reason = AboutNoise, oldDefault
 	case reverts:
 		d.topic = AboutDrift
 	default:
 		d.topic = AboutChange
 	}
-	// A flap that the history sees only by its effect gets its path from the text.
-	if d.topic == AboutNoise && len(d.made) > 0 {
+	// A flap that the history sees only by its effect may get its path from the text.
+	injected := d.topic == AboutDrift && d.drift == nil && len(d.made) > 0 && d.made[0].Kind == transcript.Deleted
+	alone := d.topic != AboutFlap && d.drift == nil && d.isCoarse() && len(s.Changes) == 1
+	if len(d.made) > 0 && (d.topic == AboutNoise || injected || alone) {
 		if d.flaps = where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Open && f.Cause == Unseen }); len(d.flaps) > 0 {
 			d.topic = AboutFlap
 		}
 	}
 }
+
+const oldDefault = "a default that the cloud had all along"
 
 // isFlip reports whether changes are what a flap does, as far as the text shows.
 func isFlip(r *textRun, f *Flap, d *difference, changes []transcript.Change) bool {
@@ -197,7 +204,7 @@ func notDriftInText(d *difference) string {
 		return "Pulumi does not manage this resource"
 	case c.Kind == transcript.Added && !c.Output && r.has(diff.Outputs, c.Path) &&
 		(c.New.Kind != transcript.Shown || diff.Equivalent(r.at(diff.Outputs, c.Path), c.New.Text)):
-		return "a default that the cloud had all along"
+		return oldDefault
 	case c.Kind == transcript.Added && c.New.Kind == transcript.Shown && c.New.Text == "":
 		return "an empty value"
 	case len(d.made) > 0, r.has(diff.Inputs, c.Path):
@@ -219,11 +226,14 @@ func notDriftInText(d *difference) string {
 // madeIn returns the last event at a change's path if it made just that change, or nil.
 func (x *explainer) madeIn(s *textStep, c transcript.Change) *index.Event {
 	set := x.lastSet(s.identity, diff.Inputs, c.Path, x.latest())
-	if set == nil || set.Created() || c.New.Kind != transcript.Shown {
+	if set == nil || set.Created() {
 		return nil
 	}
-	was, _ := holdsValue(x.record(set.Before), c.Path, c.Old)
-	if is, _ := holdsValue(x.record(set.After), c.Path, c.New); is && was {
+	fits := func(row uint64, v transcript.Value, absent bool) bool {
+		held, _ := holdsValue(x.record(row), c.Path, v)
+		return held || absent && !x.record(row).has(diff.Inputs, c.Path)
+	}
+	if fits(set.Before, c.Old, c.Kind == transcript.Added) && fits(set.After, c.New, c.Kind == transcript.Deleted) {
 		return set
 	}
 	return nil
@@ -250,8 +260,10 @@ func (x *explainer) tellFlaps(r *textRun, d *difference) {
 		}
 		e.Summary = fmt.Sprintf("%s of %s flaps (%s); %s", e.Path, e.URN.Short(), e.Reason, phraseEffect(r, d))
 		e.retell(f)
-		if d.isCoarse() {
-			e.cite("a guess", "the text shows no values, so a real change of "+d.path+" could hide behind the flap; --diff shows them")
+		if f.Cause == Unseen {
+			e.cite("a guess", "the history shows only that the resource is rewritten on every run; the path is from the text, and could also be a real change")
+		} else if d.isCoarse() {
+			e.cite("a guess", "the text shows no values, so a real change could hide behind a flap; --diff shows them")
 		}
 	}
 }
@@ -289,6 +301,9 @@ func (x *explainer) tellDrift(r *textRun, d *difference) {
 	} else {
 		e.Summary = fmt.Sprintf("%s of %s was %schanged outside Pulumi%s", e.Path, e.URN.Short(), when(d.isCoarse(), "probably "), fate)
 		e.cite("seen", "only in this text: no recorded refresh has found it, and it is no flap")
+		if slices.ContainsFunc(x.flapsOn[d.step.identity.Number], func(f *Flap) bool { return f.Open && f.Hidden }) {
+			e.cite("a guess", "this resource is rewritten on every run with --refresh, so the cloud itself may be what sets the value")
+		}
 		e.cite("happened", "after "+x.describe(x.lastSeen(d.step.identity, r.base+1)))
 		if set := x.lastSet(d.step.identity, diff.Inputs, d.path, r.base); set != nil {
 			e.cite("last set", x.describe(set.Ordinal))
@@ -322,8 +337,15 @@ func (x *explainer) tellChange(r *textRun, d *difference, follows *textStep) {
 	s := d.step
 	e := x.add(AboutChange, s.urn, d.path, r.Preview, Info)
 	e.Effect = d.effect()
-	e.Summary = fmt.Sprintf("%s %s updated: %s", s.urn.Short(), either(r.Preview, "would be", "was"), phraseShown(x.shown(s.before, d.first())))
+	shown := x.shown(s.before, d.first())
+	if hasValue(d.first()) {
+		e.Change = &shown
+	}
+	e.Summary = fmt.Sprintf("%s %s: %s", s.urn.Short(), r.tense(1, "updated"), phraseShown(shown))
 	set := x.lastSet(s.identity, diff.Inputs, d.path, r.base)
+	if set != nil && set.Created() && d.first().Kind == transcript.Added {
+		set = nil
+	}
 	switch made := x.madeIn(s, d.first()); {
 	case r.ordinal != index.Never:
 		e.Reason = "changed in " + x.label(r.ordinal)

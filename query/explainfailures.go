@@ -17,11 +17,11 @@ import (
 
 // The errors in a text are compared and never repeated: they may quote a credential of any shape.
 
-// explainFailure tells the story of the failed version that a run became.
-func (x *explainer) explainFailure(r *textRun) {
+// explainFailure tells the story of the failed version that a run became, and reports whether there is one.
+func (x *explainer) explainFailure(r *textRun) bool {
 	at := slices.IndexFunc(x.diagnosis.Failures, func(f *Failure) bool { return slices.Contains(f.ordinals, r.ordinal) })
 	if at < 0 {
-		return
+		return false
 	}
 	f := x.diagnosis.Failures[at]
 	failed := where(r.steps, func(s *textStep) bool { return s.Failed })
@@ -38,15 +38,16 @@ func (x *explainer) explainFailure(r *textRun) {
 		}
 	}
 	e := x.add(AboutFailure, urn, path, false, Warning, f.ID)
-	sure := len(r.fit) > 1 || r.Version != ""
-	e.Summary = fmt.Sprintf("this is %s %s %s, which failed%s", either(sure && len(r.rivals) == 0, "most like", "perhaps"), x.versions[r.ordinal].Kind, x.label(r.ordinal),
-		when(len(names) > 0, " on "+words.List(slices.Compact(names), 2)))
+	sure := len(r.fit) > 1 || r.Version != "" || slices.Contains(r.fit, sameError)
+	e.Summary = fmt.Sprintf("the text %s %s %s, which failed%s", either(sure, "best matches", "may be of"), x.versions[r.ordinal].Kind, x.label(r.ordinal),
+		when(len(names) > 0, either(sure, " on ", "; it shows an error on ")+words.List(slices.Compact(names), 2)))
 	e.cite("match", x.phraseFit(r))
 	e.retell(f)
 	// The finding counts what the whole series left.
 	if left := where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.from == r.ordinal }); len(left) > 0 {
 		restOn(e, left...)
 		if len(left) != len(f.LeftBehind) {
+			e.Evidence = where(e.Evidence, func(told Evidence) bool { return f.Open || told.Label != "left behind" })
 			e.cite("left by "+x.label(r.ordinal), describeLeft(left))
 		}
 	}
@@ -72,9 +73,15 @@ func (x *explainer) explainFailure(r *textRun) {
 	}
 	if !f.Open {
 		e.settle()
-		e.Summary += "; the stack is clean again since " + *f.CleanAgain
+		e.Summary += "; " + *f.CleanAgain + " was clean again"
+		if !sure {
+			e.Next = []Step{{"If the text is of that run, nothing is left to do. If it is newer, its run is not in the history.", x.command("log")}}
+		}
 	}
+	return true
 }
+
+const sameError = "the same error"
 
 // phraseFit says why a run is taken for its version.
 func (x *explainer) phraseFit(r *textRun) string {
@@ -124,7 +131,22 @@ func (x *explainer) explainErrors() {
 	if len(x.said.Faults)+len(x.said.Problems) > 0 {
 		return
 	}
-	told := false
+	// An error that was pasted without its run may still be one that a version recorded.
+	erred := slices.Sorted(maps.Keys(x.versionsWithError()))
+	if len(erred) > 0 && !slices.ContainsFunc(x.said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
+		last := len(erred) - 1
+		r := &textRun{ordinal: erred[last], rivals: erred[:last], fit: []string{sameError}}
+		for _, d := range x.said.Diagnostics {
+			if id := x.identify(d.Resource); id != nil && d.Type != state.RootType {
+				r.Steps = append(r.Steps, transcript.Step{Resource: d.Resource, Failed: true})
+				r.steps = append(r.steps, &textStep{Step: r.Steps[len(r.Steps)-1], identity: id, urn: id.URNAt(r.ordinal), before: x.record(0)})
+			}
+		}
+		if x.explainFailure(r) {
+			return
+		}
+	}
+	told, failed := false, where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed })
 	for _, d := range x.said.Diagnostics {
 		var urn URN
 		id := x.identify(d.Resource)
@@ -138,7 +160,7 @@ func (x *explainer) explainErrors() {
 		e := x.add(AboutFailure, urn, "", false, Warning)
 		e.Evidence, e.Next, told = append(e.Evidence, draft.Evidence...), append(e.Next, draft.Next...), true
 		restOn(e, draft.Findings...)
-		e.Summary = either(urn == "", "the program", urn.Short()) + " failed, in a run that is not in the history"
+		e.Summary = either(urn == "", "the program", urn.Short()) + " failed; no version records this run, and no open finding accounts for it"
 		if len(e.Findings) > 0 {
 			e.Summary = either(urn == "", "the program", urn.Short()) + " failed, perhaps because " + e.Findings[0].Common().Summary
 		}
@@ -150,10 +172,18 @@ func (x *explainer) explainErrors() {
 		restOn(e, where(x.diagnosis.Failures, func(f *Failure) bool {
 			return slices.ContainsFunc(before, func(ordinal int) bool { return slices.Contains(f.ordinals, ordinal) })
 		})...)
+		for _, s := range failed {
+			if !s.Refresh && s.Name == d.Name && x.identify(s.Resource) == id && len(s.Changes) > 0 {
+				e.cite("it tried", words.List(each(x.shownChanges(&textStep{Step: s, before: x.recordUpTo(id, x.latest())}), phraseShown), 3))
+				break
+			}
+		}
 		if set := x.lastSet(id, diff.Inputs, "", x.latest()); set != nil {
 			e.cite(either(set.Created(), "created", "last set"), x.describe(set.Ordinal))
 		}
-		e.cite("provider", x.recordUpTo(id, x.latest()).Provider.URN().Name())
+		if provider := x.recordUpTo(id, x.latest()).Provider.URN(); !provider.IsDefaultProvider() {
+			e.cite("under", provider.Short())
+		}
 		e.advise("See what has happened to it.", x.command("log", x.argument(id)))
 	}
 	if !told && len(x.said.Diagnostics) > 0 {

@@ -30,14 +30,14 @@ func (r *textRun) tense(n int, done string) string {
 func (x *explainer) explainCreations(r *textRun) {
 	created, gone := map[int]bool{}, map[int]bool{}
 	for _, s := range r.steps {
-		created[s.identity.Number] = created[s.identity.Number] || s.Op == transcript.OpCreate
+		created[s.identity.Number] = created[s.identity.Number] || s.Op == transcript.OpCreate && (r.Preview || !s.Failed)
 		gone[s.identity.Number] = gone[s.identity.Number] || s.Op == transcript.OpDelete && s.Refresh
 	}
 	steps := where(r.steps, func(s *textStep) bool {
 		if gone[s.identity.Number] {
 			return s.Refresh
 		}
-		return s.Op == transcript.OpCreate && s.before.URN != ""
+		return created[s.identity.Number] && s.Op == transcript.OpCreate && s.before.URN != ""
 	})
 	type cause struct {
 		finding  Whole
@@ -71,6 +71,9 @@ func (x *explainer) explainCreations(r *textRun) {
 			}
 			e = x.add(topic, first.urn, "", r.Preview && again != "", c.finding.Common().Severity)
 			e.Summary, e.Open = c.finding.Common().Summary+again, c.finding.Common().Open
+			if e.Predicted && !e.Open {
+				e.Open, e.Severity = true, Warning
+			}
 			e.retell(c.finding)
 		case c.left != index.Never:
 			e = x.add(AboutCreation, first.urn, "", r.Preview, Info)
@@ -83,7 +86,7 @@ func (x *explainer) explainCreations(r *textRun) {
 			x.unmatched("The text creates %s, which the latest version has: the text is older, or the run's refresh found that gone.", stepNames(group, 3))
 			continue
 		}
-		e.cite("resources", when(len(group) > 1, stepNames(group, 5)))
+		e.cite("in the text", when(len(group) > 1, stepNames(group, 5)))
 	}
 }
 
@@ -179,14 +182,14 @@ func (x *explainer) citeRenames(e *Explanation, r *textRun, deleted []*textStep)
 		news := created[shortName(transcript.Resource{Type: group[0].Type, Name: "-"})]
 		for _, s := range group {
 			if slices.ContainsFunc(news, func(other transcript.Resource) bool { return other.Name == s.Name }) {
-				pairs = append(pairs, s.urn.Short()+" under another parent")
+				pairs = append(pairs, s.urn.Short()+" only gets another parent")
 			} else if len(group) == 1 && len(news) == 1 {
-				pairs = append(pairs, s.urn.Short()+" as "+news[0].Name)
+				pairs = append(pairs, s.urn.Short()+" is only renamed to "+news[0].Name)
 			}
 		}
 	}
 	if len(pairs) > 0 {
-		e.cite("a guess", "the run also creates what may be "+words.List(pairs, 3))
+		e.cite("a guess", "the run also creates one of the same type, so perhaps "+words.List(pairs, 3))
 		e.advise("To Pulumi a new name or parent makes another resource. If it is meant to be the same, give it an alias.", "")
 	}
 }

@@ -52,7 +52,7 @@ func (n *planNode) isReplaced() bool { return n.Op == transcript.OpReplace }
 func (x *explainer) explainPlan(r *textRun) {
 	var nodes []*planNode
 	byURN := map[URN]*planNode{}
-	for _, s := range r.steps {
+	for _, s := range r.effective() {
 		if !s.Refresh && (s.Op == transcript.OpUpdate || s.Op == transcript.OpReplace || s.Op == transcript.OpCreate) {
 			nodes = append(nodes, &planNode{textStep: s})
 			byURN[cmp.Or(s.before.URN, s.urn)] = nodes[len(nodes)-1]
@@ -153,7 +153,7 @@ func (x *explainer) explainCascades(r *textRun) bool {
 			path = c.Root.Changes[0].Path
 		}
 		e := x.add(AboutReplacement, c.Root.URN, path, false, Warning)
-		e.Summary, e.Tree = c.Summary, c.Root
+		e.Summary, e.Tree, e.size = c.Summary, c.Root, c.Replaced
 		e.cite("match", x.phraseFit(r))
 		e.retell(c)
 	}
@@ -193,7 +193,7 @@ func (x *explainer) tellReplacements(r *textRun, root *planNode, replaced []*pla
 	causes, generated := x.causesOf(root.textStep)
 	paths := each(causes, func(d *difference) string { return x.text(d.path) })
 	e := x.add(AboutReplacement, root.urn, append(slices.Clone(paths), "")[0], r.Preview, Warning)
-	e.Tree = x.planTree(r, root)
+	e.Tree, e.size = x.planTree(r, root), len(replaced)
 	e.Tree.Changes = each(where(causes, func(d *difference) bool { return !d.isCoarse() }), func(d *difference) Change { return x.shown(root.before, d.made[0]) })
 
 	// Until an update in place has run, its outputs are unknown, and a preview assumes the worst.
@@ -232,7 +232,7 @@ func phrasePlanRoot(r *textRun, root *planNode, paths []string, alone bool) stri
 	case slices.Contains(root.Options, transcript.OptionTaint) || root.before.Option("taint") == true:
 		return name + " is tainted"
 	case len(paths) > 0:
-		return words.List(paths, 2) + when(!alone, " of "+name) + either(r.Preview, words.Choose(len(paths), " changes", " change"), " changed")
+		return words.List(paths, 2) + when(!alone, " of "+name) + either(r.Preview, " would change", " changed")
 	case slices.Contains(root.Options, transcript.OptionProvider):
 		return name + " moves to another provider"
 	case root.before.PendingReplacement:
@@ -292,18 +292,21 @@ func (x *explainer) citePrecedents(e *Explanation, r *textRun, root *planNode, r
 			e.Precedents = append(e.Precedents, Precedent{x.label(event.Ordinal), append([]string{}, changed...), followed})
 		}
 	}
-	subject := either(outcome == root, "a change there", either(root.isReplaced(), "its replacement", "an update in place"))
-	for _, cameTrue := range []bool{true, false} {
+	versions := func(verb string, cameTrue bool) string {
 		alike := where(e.Precedents, func(p Precedent) bool { return p.CameTrue == cameTrue })
-		if slices.Reverse(alike); len(alike) > 0 {
-			e.cite("before", fmt.Sprintf("%s %s %s in %s", subject, either(cameTrue, "replaced", "kept"), either(outcome == root, "it", outcome.urn.Short()),
-				words.List(each(alike, func(p Precedent) string {
-					return p.Version + when(outcome != root && len(p.Paths) > 0, " ("+words.List(p.Paths, 2)+")")
-				}), 3)))
-		}
+		slices.Reverse(alike)
+		return when(len(alike) > 0, verb+" in "+words.List(each(alike, func(p Precedent) string {
+			return p.Version + when(root.Op == transcript.OpUpdate, " ("+words.List(p.Paths, 2)+")")
+		}), 3))
 	}
-	if len(e.Precedents) == 0 {
+	switch {
+	case len(e.Precedents) == 0:
 		e.cite("before", "the history has no like change of "+root.urn.Short())
+	case outcome == root:
+		e.cite("before", when(len(paths) > 0, "on a change there, ")+"it was "+words.Join(", and ", versions("replaced", true), versions("updated in place", false)))
+	default:
+		e.cite("before", fmt.Sprintf("when it was %s, %s was %s", either(root.isReplaced(), "replaced", "updated in place"), outcome.urn.Short(),
+			words.Join(", and ", versions("replaced", true), versions("kept", false))))
 	}
 	cascades := where(x.diagnosis.Cascades, func(c *Cascade) bool {
 		return c.Root.URN == root.identity.URNAt(c.ordinal) && slices.ContainsFunc(e.Precedents, func(p Precedent) bool { return p.CameTrue && p.Version == c.Version })

@@ -37,6 +37,11 @@ type textStep struct {
 	differences []*difference
 }
 
+// effective returns the steps that took effect, or would.
+func (r *textRun) effective() []*textStep {
+	return where(r.steps, func(s *textStep) bool { return r.Preview || !s.Failed })
+}
+
 func (x *explainer) explainRuns() {
 	runs := where(x.said.Runs, func(r transcript.Run) bool { return x.owns(r.Stack) })
 	for _, r := range x.said.Runs {
@@ -57,9 +62,7 @@ func (x *explainer) explainRuns() {
 		x.result.Runs = append(x.result.Runs, RunInText{r.Kind, r.Preview, r.Failed, x.labelOrNil(r.ordinal)})
 		x.explainOldCopies(r)
 		x.explainDifferences(r)
-		if r.Failed && r.ordinal != index.Never {
-			x.explainFailure(r)
-		} else {
+		if !r.Failed || !x.explainFailure(r) {
 			failed = failed || r.Failed
 			x.explainPlan(r)
 		}
@@ -189,7 +192,7 @@ func (x *explainer) matchVersion(r *textRun) {
 			best, r.ordinal, r.rivals = score, ordinal, nil
 			r.fit = where([]string{
 				when(hits[ordinal] > 0, either(hits[ordinal] == expected, "the same steps", "most of the steps")), when(values > 0, "the same values"),
-				when(exact, "the same counts"), when(erred[ordinal] && r.Failed, "the same error"),
+				when(exact, "the same counts"), when(erred[ordinal] && r.Failed, sameError),
 			}, func(reason string) bool { return reason != "" })
 		case order == 0:
 			r.rivals = append(r.rivals, ordinal)

@@ -64,6 +64,10 @@ func (x *explainer) tellRef(ref *Ref, fault transcript.Fault) {
 		e.Summary += "; it has healed since, in " + *ref.HealedAt
 		return
 	}
+	if x.versions[ref.from].Kind == state.KindUnrecorded && ref.from == x.latest() && ref.from > 0 &&
+		!slices.ContainsFunc(x.diagnosis.Refs, func(other *Ref) bool { return other.from < ref.from }) {
+		e.cite("history", "every recorded version is valid; only the live state is broken")
+	}
 	if x.said.FaultOnRead {
 		e.cite("this run", "only noticed it: the state was broken before the run read it")
 	}
@@ -145,7 +149,7 @@ func (x *explainer) explainPending() {
 		}
 		if !slices.ContainsFunc(group, func(u *Unfinished) bool { return u.Open }) {
 			e.settle()
-			e.Next = []Step{{"It is no longer pending. If nobody has looked for it in the cloud, do: it may exist without being in the state.", x.command("diff", *first.Until)}}
+			e.Next = []Step{{"It is no longer pending. Look for it in the cloud if nobody has: it may exist without being in the state.", x.command("diff", *first.Until)}}
 			if id := x.holder(first.URN, x.latest()); first.Operation != "creating" || id != nil && id.Gone == index.Never && x.lastSet(id, diff.Inputs, "", x.latest()).Ordinal >= first.from {
 				e.Next = first.Next
 			}
@@ -191,7 +195,7 @@ func (x *explainer) explainOldCopies(r *textRun) {
 		e.cite("the text", fmt.Sprintf("says %d unchanged and counts no deletion: Pulumi's summary leaves old copies out", r.Counts[transcript.OpSame]))
 	}
 	e.cite("same id", names(shared))
-	e.cite(either(len(shared) > 0, "own id", "copies"), names(where(copies, func(u *Unfinished) bool { return !u.SameID })))
+	e.cite(either(len(shared) > 0, "others", "copies"), names(where(copies, func(u *Unfinished) bool { return !u.SameID })))
 	e.cite("left by", x.describe(first.from))
 	if !first.Open {
 		e.cite("history", "they left the state in "+x.describe(first.until))
@@ -248,7 +252,7 @@ func (x *explainer) tellProtection(id *index.Identity) {
 	if set := x.lastSet(id, diff.Options, "protect", x.latest()); set != nil && x.recordUpTo(id, x.latest()).Option("protect") == true {
 		e.cite("protected", "since "+x.describe(set.Ordinal))
 	} else if set != nil {
-		e.cite("protected", "not in the latest version")
+		e.Summary = "Pulumi refused to delete or replace " + id.URN().Short() + " as protected; in the latest version it is not"
 	}
 	e.advise("If it was only renamed or moved, give it an alias. Lift the protection only if it is meant to go.", x.command("log", x.argument(id)))
 }

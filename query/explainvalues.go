@@ -21,6 +21,18 @@ func (r *record) at(side diff.Side, path string) any { return pathOf(path).Get(r
 
 func (r *record) has(side diff.Side, path string) bool { return !state.IsAbsent(r.at(side, path)) }
 
+// hides reports whether a path leads into a secret or a string, where the text can see more than the state.
+func (r *record) hides(path string) bool {
+	var value any = r.side(diff.Inputs)
+	for _, step := range pathOf(path) {
+		if _, isText := value.(string); isText || isSecret(value) {
+			return true
+		}
+		value = state.Step(value, step)
+	}
+	return false
+}
+
 // typed returns a value of the text as the state would hold it: as a number or boolean if it
 // reads as one, unless its like in the state is a string.
 func typed(v transcript.Value, like any) any {
@@ -93,7 +105,7 @@ func phraseShown(c Change) string {
 // inputChanges drops the old outputs that --diff lists as deleted under a replacement.
 func inputChanges(s *textStep) []transcript.Change {
 	return where(s.Changes, func(c transcript.Change) bool {
-		return s.Op != transcript.OpReplace || c.Replace || c.Kind != transcript.Deleted || s.before.has(diff.Inputs, c.Path)
+		return s.Op != transcript.OpReplace || c.Replace || c.Kind != transcript.Deleted || s.before.has(diff.Inputs, c.Path) || s.before.hides(c.Path)
 	})
 }
 

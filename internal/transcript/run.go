@@ -154,7 +154,7 @@ func (r *run) finish() Run {
 	r.Preview = r.tense != happened
 	for _, s := range r.steps {
 		// A preview does not say that its refresh found a resource gone; it creates it again.
-		if next := r.byKey[stepKey{name: s.URN}]; s.Refresh && next != nil && next.Op == OpCreate {
+		if next := r.find(s.Resource, false); s.Refresh && next != nil && next.Op == OpCreate {
 			s.Op = OpDelete
 		}
 		s.Predicted = r.Preview

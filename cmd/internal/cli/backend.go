@@ -40,11 +40,15 @@ func withOrigin(choice, from string) string {
 
 // catchUp ingests the selected stack from a backend, and tells of warnings and damage.
 func (a *app) catchUp(ctx context.Context, backend *ingest.Backend, options ingest.Options) (*ingest.Result, error) {
-	dir, err := a.dir()
+	name, err := a.choose(ctx, backend)
 	if err != nil {
 		return nil, err
 	}
-	name, err := a.choose(ctx, backend)
+	return a.catchUpOn(ctx, backend, name, options)
+}
+
+func (a *app) catchUpOn(ctx context.Context, backend *ingest.Backend, name ingest.StackName, options ingest.Options) (*ingest.Result, error) {
+	dir, err := a.dir()
 	if err != nil {
 		return nil, err
 	}

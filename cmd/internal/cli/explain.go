@@ -153,15 +153,10 @@ func (a *app) ingestFor(ctx context.Context, m *query.Message, options ingest.Op
 	if err != nil {
 		return index.Stack{}, err
 	}
-	dir, err := a.dir()
+	result, err := a.catchUpOn(ctx, backend, name, options)
 	if err != nil {
 		return index.Stack{}, err
 	}
-	result, err := backend.Ingest(ctx, dir, name, options)
-	if err != nil {
-		return index.Stack{}, err
-	}
-	a.tell(result)
 	return result.Stack, nil
 }
 

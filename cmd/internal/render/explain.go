@@ -46,6 +46,9 @@ func (p *Printer) Explained(x *query.Explained) {
 		p.Notes(x.Notes)
 		return
 	}
+	if len(x.Runs) > 0 && !slices.ContainsFunc(x.Runs, func(r query.RunInText) bool { return !r.Predicted || r.Failed }) {
+		p.Line(Plain, "The text is a preview: it says what would happen, not what did.")
+	}
 	var weighty, flaps, changes, noise []*query.Explanation
 	for _, e := range x.Explanations {
 		switch {
@@ -61,12 +64,13 @@ func (p *Printer) Explained(x *query.Explained) {
 			flaps = append(flaps, e)
 		}
 	}
-	if len(weighty) > mostInFull+1 && !p.All {
-		p.overview(weighty)
-		weighty = weighty[:mostInFull]
+	groups := p.alike(weighty)
+	if len(groups) > mostInFull+1 && !p.All {
+		p.overview(groups)
+		groups = groups[:mostInFull]
 	}
-	for _, e := range weighty {
-		p.explanation(e)
+	for _, group := range groups {
+		p.explanation(group[0], group[1:])
 	}
 	if len(flaps) > 0 {
 		p.properties(Yellow, topicTag(flaps[0]), "that nobody meant to change "+map[bool]string{true: "would cause", false: "caused"}[flaps[0].Predicted]+" an update", flaps)
@@ -78,18 +82,39 @@ func (p *Printer) Explained(x *query.Explained) {
 	if len(x.Unmatched) > 0 {
 		p.Heading(Plain, "", "Not matched")
 		for _, reason := range x.Unmatched {
-			p.Fields(Field{Label: "in the text", Text: reason})
+			p.Block([]Row{{Lead: "  ", Text: reason}})
 		}
 	}
 	p.Notes(x.Notes)
 }
 
+// alike groups the replacements and drift that tell the same of several resources of one type.
+func (p *Printer) alike(list []*query.Explanation) [][]*query.Explanation {
+	var groups [][]*query.Explanation
+	places := map[string]int{}
+	for _, e := range list {
+		story := e.ID
+		if !p.All && (e.Topic == query.AboutDrift || e.Topic == query.AboutReplacement && len(e.Tree.Children) == 0) {
+			story = e.URN.Type() + strings.ReplaceAll(e.Summary, e.URN.Short(), "")
+		}
+		if _, known := places[story]; !known {
+			places[story], groups = len(groups), append(groups, nil)
+		}
+		groups[places[story]] = append(groups[places[story]], e)
+	}
+	return groups
+}
+
 // overview gives a line to each of many causes.
-func (p *Printer) overview(list []*query.Explanation) {
+func (p *Printer) overview(list [][]*query.Explanation) {
 	p.Heading(Plain, "", words.Count(len(list), "cause")+", worst first; --all shows each whole")
 	var rows [][]string
-	for _, e := range list[:min(len(list), mostRows)] {
-		rows = append(rows, []string{topicTag(e), e.Summary})
+	for _, group := range list[:min(len(list), mostRows)] {
+		what := group[0].Summary
+		if len(group) > 1 {
+			what += "; likewise " + words.Count(len(group)-1, "other")
+		}
+		rows = append(rows, []string{topicTag(group[0]), what})
 	}
 	p.Table([]Column{{Title: "KIND", Style: Bold}, {Title: "WHAT", Fit: Wrap, Least: 30}}, rows)
 	p.folded(len(list) - len(rows))
@@ -101,7 +126,7 @@ func (p *Printer) folded(n int) {
 	}
 }
 
-func (p *Printer) explanation(e *query.Explanation) {
+func (p *Printer) explanation(e *query.Explanation, likewise []*query.Explanation) {
 	p.Heading(styleOf(&e.Finding), topicTag(e), e.Summary)
 	if e.Tree != nil && len(e.Tree.Changes)+len(e.Tree.Children) > 0 {
 		rows := p.tree(e.Tree, "  ", "  ")
@@ -110,7 +135,11 @@ func (p *Printer) explanation(e *query.Explanation) {
 		}
 		p.Block(rows)
 	}
-	var more []Field
+	var others []query.URN
+	for _, other := range likewise {
+		others = append(others, other.URN)
+	}
+	more := []Field{{Label: "likewise", Text: likeNames(others)}}
 	if e.URN != "" && (e.Topic == query.AboutBrokenState || p.All) {
 		more = append(more, Field{Label: "urn", Text: string(e.URN)})
 	}
@@ -124,26 +153,33 @@ func (p *Printer) properties(style Style, tag, title string, list []*query.Expla
 	}
 	p.Heading(style, tag, words.Count(len(list), "property", "properties")+" "+title)
 	var rows [][]string
-	var names [][]string
-	var remedies []Field
-	places := map[[2]string]int{}
-	guess := false
+	var urns [][]query.URN
+	var guesses, remedies []Field
+	places := map[[3]string]int{}
 	for _, e := range list {
-		story := [2]string{e.Path, e.Reason}
+		var change string
+		if e.Change != nil {
+			change = query.Contrast(e.Change.Old, e.Change.New, max(p.Width/4, 28))
+		}
+		story := [3]string{e.Path, change, e.Reason}
 		if _, known := places[story]; !known {
-			places[story], rows, names = len(rows), append(rows, []string{"", e.Path, flips(e), e.Reason}), append(names, nil)
+			places[story], rows, urns = len(rows), append(rows, []string{"", e.Path, change, flips(e), e.Reason}), append(urns, nil)
 		}
-		names[places[story]] = append(names[places[story]], e.URN.Short())
+		urns[places[story]] = append(urns[places[story]], e.URN)
 		if step := e.Next[0]; len(remedies) < mostInFull && !slices.ContainsFunc(remedies, func(f Field) bool { return strings.HasSuffix(f.Text, step.Text) }) {
-			remedies = append(remedies, Field{"next", e.Path + ": " + step.Text, step.Command})
+			remedies = append(remedies, Field{Label: "next", Text: e.Path + ": " + step.Text})
 		}
-		guess = guess || slices.ContainsFunc(e.Evidence, func(e query.Evidence) bool { return e.Label == "a guess" })
+		for _, evidence := range e.Evidence {
+			if guess := (Field{Label: evidence.Label, Text: evidence.Text}); guess.Label == "a guess" && len(guesses) < 2 && !slices.Contains(guesses, guess) {
+				guesses = append(guesses, guess)
+			}
+		}
 	}
 	for i := range rows {
-		rows[i][0] = words.List(names[i], 2)
+		rows[i][0] = likeNames(urns[i])
 	}
 	p.Table([]Column{
-		{Title: "RESOURCE", Fit: Wrap, Least: 18}, {Title: "PROPERTY", Least: 20}, {Title: "FLIPS", Right: true, Optional: true}, {Title: "WHAT THE HISTORY SAYS", Fit: Wrap, Least: 23},
+		{Title: "RESOURCE", Fit: Wrap, Least: 21}, {Title: "PROPERTY", Least: 20}, {Title: "CHANGE", Fit: Wrap, Least: 28, Optional: true}, {Title: "FLIPS", Right: true, Optional: true}, {Title: "HISTORY SAYS", Fit: Wrap, Least: 18},
 	}, rows[:min(len(rows), mostRows)])
 	p.folded(len(rows) - mostRows)
 	switch {
@@ -151,10 +187,21 @@ func (p *Printer) properties(style Style, tag, title string, list []*query.Expla
 		remedies = []Field{{Label: "next", Text: "Nothing needs doing."}}
 	case list[0].Topic == query.AboutChange:
 		remedies = []Field{{"next", "These probably come from the program or its config. See every value that one has had.", list[0].Next[len(list[0].Next)-1].Command}}
-	case guess:
-		remedies = slices.Insert(remedies, 0, Field{Label: "a guess", Text: "the text shows no values, so a real change could hide behind a flap; --diff shows them"})
+	default:
+		remedies = append(append(guesses, remedies...), Field{"next", "See the evidence for each.", p.Command("flapping")})
 	}
 	p.Fields(remedies...)
+}
+
+// likeNames lists resources, and names a type only where it differs from the one before.
+func likeNames(urns []query.URN) string {
+	names := make([]string, len(urns))
+	for i, urn := range urns {
+		if names[i] = urn.Short(); i > 0 && urn.Type() == urns[i-1].Type() {
+			names[i] = urn.Name()
+		}
+	}
+	return words.List(names, 2)
 }
 
 // flips says how often the flap behind an explanation has flipped, if there is one.
