@@ -124,12 +124,12 @@ type explainer struct {
 	diagnosis *Diagnosis
 	result    *Explained
 
-	names     []state.StackName
-	byName    map[string][]*index.Identity
-	flapsOn   map[int][]*Flap
-	driftOn   map[int][]*Drift
-	places    map[string]int // of each explanation in the result, by id
-	twins map[string]bool
+	names   []state.StackName
+	byName  map[string][]*index.Identity
+	flapsOn map[int][]*Flap
+	driftOn map[int][]*Drift
+	places  map[string]int // of each explanation in the result, by id
+	twins   map[string]bool
 }
 
 // Explain returns the history behind what Pulumi printed.

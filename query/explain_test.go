@@ -86,3 +86,16 @@ func TestReadMessageRefusesACompressionBomb(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestExplainPutsTheLargestCascadeFirst(t *testing.T) {
+	s := newStack(t)
+	s.Up(
+		resource{Name: "alone", Inputs: props{"size": 1}}, resource{Name: "net", Inputs: props{"range": "a"}},
+		resource{Name: "host", Inputs: props{"net": "id-net"}, PropertyDependencies: map[string][]string{"net": {"net"}}},
+	)
+	x := explained(t, s.Dir, "Previewing update (dev):\n +- test:index:Thing alone replace [diff: ~size]\n"+
+		" +- test:index:Thing host replace [diff: ~net]\n +- test:index:Thing net replace [diff: ~range]\n")
+	if len(x.Explanations) != 2 || gist(x.Explanations[0]) != "replacement net range" {
+		t.Errorf("got %d explanations, first %+v", len(x.Explanations), x.Explanations[0])
+	}
+}

@@ -99,7 +99,9 @@ func upstreamOf(n *planNode, steps map[URN]*planNode) (*planNode, string) {
 	if provider := find([]URN{n.before.Provider.URN()}, isNew); provider != nil && n.isReplaced() {
 		return provider, "provider"
 	}
-	changes := where(n.differences, func(d *difference) bool { return d.topic == AboutChange || d.topic == AboutFlap && d.flaps[0].EchoOf != "" })
+	changes := where(n.differences, func(d *difference) bool {
+		return d.topic == AboutChange || d.topic == AboutFlap && d.flaps[0].EchoOf != ""
+	})
 	// Where the engine names what forces a replacement, other changes are beside the point.
 	if forcing := where(changes, func(d *difference) bool { return d.first().Replace }); len(forcing) > 0 {
 		changes = forcing
@@ -207,14 +209,15 @@ func (x *explainer) tellReplacements(r *textRun, root *planNode, replaced []*pla
 		what = replaced[0].urn.Short()
 	}
 	e.Summary = fmt.Sprintf("%s %s replaced: %s", what, verb, phrasePlanRoot(r, root, paths, len(replaced) == 1 && root.isReplaced()))
+	x.citePrecedents(e, r, root, replaced, paths)
+	borneOut := len(e.Precedents) == 0 || slices.ContainsFunc(e.Precedents, func(p Precedent) bool { return p.CameTrue })
 	switch {
 	case doubtful:
 		e.cite("not certain", fmt.Sprintf("%s is only updated, so this may not happen. A preview cannot know its outputs and assumes that %s of %s changes; the update decides.",
 			root.urn.Short(), replaced[0].through, replaced[0].urn.Short()))
-	case r.Preview && len(replaced) > 1:
+	case r.Preview && len(replaced) > 1 && borneOut:
 		e.cite("expect it", fmt.Sprintf("%s gets a new id and new outputs, so the %d below it are likely to follow", root.urn.Short(), len(replaced)-rankOf(root.isReplaced())))
 	}
-	x.citePrecedents(e, r, root, replaced, paths)
 	for _, d := range generated {
 		e.cite("an effect", "the new "+d.path+" is made up for the replacement, and not its cause")
 	}

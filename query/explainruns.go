@@ -175,8 +175,9 @@ func (x *explainer) matchVersion(r *textRun) {
 			continue
 		}
 		agree, exact := sameCounts(r.Counts, x.recorded(ordinal).Counts)
-		newest := ordinal == x.latest()
-		if !agree || hits[ordinal] == 0 && !(r.Failed && (erred[ordinal] || exact || newest && len(x.said.Faults)+len(x.said.Problems) == 0)) {
+		// A failed run may have changed nothing. One that Pulumi refused to start left no version.
+		newest := ordinal == x.latest() && len(x.said.Faults)+len(x.said.Problems) == 0
+		if signs := hits[ordinal] > 0 || r.Failed && (erred[ordinal] || exact || newest); !agree || !signs {
 			continue
 		}
 		values, contradicted := x.compareValues(r, ordinal)

@@ -126,7 +126,7 @@ func (a *app) stackOfMessage(ctx context.Context, m *query.Message, offline bool
 	}
 	stack, err = a.indexedFor(c, m)
 	switch {
-	case failure == nil:
+	case failure == nil, err == nil && m.Empty():
 	case err != nil || a.stack == "" && m.NamesStack() && !m.IsAbout(stack.Name):
 		err = failure
 	default:

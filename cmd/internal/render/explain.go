@@ -66,6 +66,7 @@ func (p *Printer) Explained(x *query.Explained) {
 	}
 	groups := p.alike(weighty)
 	if len(groups) > mostInFull+1 && !p.All {
+		groups = eachTopicFirst(groups)
 		p.overview(groups)
 		groups = groups[:mostInFull]
 	}
@@ -94,7 +95,7 @@ func (p *Printer) alike(list []*query.Explanation) [][]*query.Explanation {
 	places := map[string]int{}
 	for _, e := range list {
 		story := e.ID
-		if !p.All && (e.Topic == query.AboutDrift || e.Topic == query.AboutReplacement && len(e.Tree.Children) == 0) {
+		if !p.All && (e.Topic == query.AboutDrift || e.Topic == query.AboutReplacement && strings.HasPrefix(e.Summary, e.URN.Short())) {
 			story = e.URN.Type() + strings.ReplaceAll(e.Summary, e.URN.Short(), "")
 		}
 		if _, known := places[story]; !known {
@@ -103,6 +104,20 @@ func (p *Printer) alike(list []*query.Explanation) [][]*query.Explanation {
 		groups[places[story]] = append(groups[places[story]], e)
 	}
 	return groups
+}
+
+// eachTopicFirst moves the worst of each topic ahead, so that many of one cannot bury another.
+func eachTopicFirst(groups [][]*query.Explanation) [][]*query.Explanation {
+	var first, rest [][]*query.Explanation
+	seen := map[query.Topic]bool{}
+	for _, group := range groups {
+		if topic := group[0].Topic; seen[topic] {
+			rest = append(rest, group)
+		} else {
+			seen[topic], first = true, append(first, group)
+		}
+	}
+	return append(first, rest...)
 }
 
 // overview gives a line to each of many causes.
