@@ -142,7 +142,7 @@ func (x *explainer) explainPending() {
 		restOn(e, group...)
 		for _, c := range x.diagnosis.Cascades {
 			if c.ordinal == first.from && x.isInterruptedWork(c) {
-				e.cite("that run", "was replacing "+c.Root.URN.Short()+when(c.Replaced > 1, " and what depends on it"))
+				e.cite("cut short", "the interrupted run was replacing "+c.Root.URN.Short()+when(c.Replaced > 1, " and what depends on it"))
 				restOn(e, c)
 				break
 			}
