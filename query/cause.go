@@ -23,10 +23,12 @@ const (
 	PossibleSecret RootCause = "secret"
 	// NewDependency means that the root took the place of another resource or provider.
 	NewDependency RootCause = "new-dependency"
-	Forced        RootCause = "forced"
-	Tainted       RootCause = "taint"
-	Triggered     RootCause = "trigger"
-	UnknownCause  RootCause = "unknown"
+	// Recreated means that the root had been lost, and was created again.
+	Recreated    RootCause = "recreated"
+	Forced       RootCause = "forced"
+	Tainted      RootCause = "taint"
+	Triggered    RootCause = "trigger"
+	UnknownCause RootCause = "unknown"
 )
 
 // link is one resource in a chain of causes.
@@ -89,7 +91,7 @@ func (t *tracer) trace(e *index.Event) *link {
 		return l
 	}
 	if e.Created() {
-		l.cause = NewDependency
+		l.cause = t.arrival(l.identity, e)
 		return l
 	}
 	if t.isRefresh(e.Ordinal) && !e.Replaced {
@@ -196,8 +198,19 @@ func (t *tracer) newcomer(id *index.Identity, l *link, displaced URN) *link {
 		events, _ := t.split(id, l.event.Ordinal)
 		e := &events[len(events)-1]
 		t.links[key] = &link{identity: id, event: e, before: t.record(0), after: t.record(e.After), cause: NewDependency, displaced: displaced}
+		if e.Created() && displaced == "" {
+			t.links[key].cause = t.arrival(id, e)
+		}
 	}
 	return t.links[key]
+}
+
+// arrival tells a new resource from one that is back.
+func (t *tracer) arrival(id *index.Identity, creation *index.Event) RootCause {
+	if id.URNs[0].Ordinal < creation.Ordinal && !id.URN().IsProvider() {
+		return Recreated
+	}
+	return NewDependency
 }
 
 // followInputs ties a resource to the dependency that brought about one of its changes.

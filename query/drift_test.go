@@ -99,3 +99,11 @@ func TestVanishedTakesAllResourcesOfAProvider(t *testing.T) {
 		"a true", "b true", "c false", "d false")
 	expect(t, d.Dropped, func(d *query.Dropped) string { return d.Summary })
 }
+
+func TestATagDriftsOnce(t *testing.T) {
+	tagged := func(tags props) resource { return resource{Name: "db", Inputs: props{"tags": tags, "tagsAll": tags}} }
+	s := newStack(t)
+	s.Up(tagged(props{"env": "prod"}))
+	s.Run(refresh, tagged(props{"env": "prod", "owner": "me"}))
+	expect(t, diagnose(t, s.Dir).Drift, describeDrift, "db tags.owner changed 2 open")
+}

@@ -86,6 +86,8 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 	switch {
 	case c.Added() && state.IsEmpty(c.New):
 		return "an empty value"
+	case j.repeated(c) != "":
+		return "it repeats the change of " + j.repeated(c)
 	case j.flapsAt(j.identity, path, j.event.Ordinal):
 		return "it flaps"
 	case c.Added() && j.earlierRefreshesAreMissing():
@@ -94,6 +96,20 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 		return "another resource of the stack, seen from this one"
 	case j.undoesDrift(c):
 		return "it ends an earlier drift"
+	}
+	return ""
+}
+
+// repeated returns the property whose change a merged copy of it repeats, as tagsAll does that of
+// tags, and effectiveLabels that of labels.
+func (j *driftJudge) repeated(c diff.Change) string {
+	merged, _ := c.Path[0].(string)
+	for _, other := range j.changes {
+		own, _ := other.Path[0].(string)
+		if len(c.Path) > 1 && len(own) < len(merged) && other.Side == c.Side && slices.Equal(other.Path[1:], c.Path[1:]) &&
+			strings.Contains(strings.ToLower(merged), strings.ToLower(own)) && diff.Digest(other.New) == diff.Digest(c.New) {
+			return own
+		}
 	}
 	return ""
 }

@@ -121,7 +121,9 @@ func (h *History) newFlap(id *index.Identity, path string, cause FlapCause, flip
 	}
 	// Once is not enough: an update for another reason writes every input.
 	byUpdate := where(flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
-	acted := where(byUpdate, func(x flip) bool { return f.Hidden || h.actedOn(x.Event, path) || cause == Volatile && wrote(x.Event) })
+	acted := where(byUpdate, func(x flip) bool {
+		return f.Hidden && !h.uncounted(x.Ordinal, "update") || h.actedOn(x.Event, path) || cause == Volatile && wrote(x.Event)
+	})
 	switch {
 	case 2*len(acted) <= len(byUpdate):
 	case 2*count(acted, func(x flip) bool { return x.Replaced }) > len(acted):

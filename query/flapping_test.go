@@ -66,6 +66,10 @@ func TestFlapOrDrift(t *testing.T) {
 		{"fresh on the same commit", `c1=a c1=b c1=c c2=d`, "volatile", ""},
 		{"back and forth on one commit", `c1=a c1=b c1=a c1=b`, "oscillation", ""},
 		{"two branches", `c1/main=a c2/dev=b c3/main=a c4/dev=b`, "oscillation", ""},
+		{"an autoscaler under ignoreChanges", `c1=2 r=5 c2=5 r=2 r=5`, "oscillation", ""},
+		{"back and forth, once on a rerun", `c1=a c2=b c2=a c3=b`, "oscillation", ""},
+		{"back and forth from unknown commits", `u=a u=b u=a u=b u=a`, "oscillation", ""},
+		{"trying out from unknown commits", `u=a u=b u=a u=b`, "", ""},
 		{"an autoscaler", `c1=2 r=5 c2=2 r=7 c3=2 r=4`, "oscillation", ""},
 
 		{"drift, open", `c1=1 r=2`, "", "2 open"},

@@ -100,13 +100,7 @@ func (h *History) freshValues(flips []flip) []flip {
 			reruns++
 		}
 	}
-	// A retry may only finish what a failed run of the same commit had not reached.
-	unprompted := 0
-	for i, f := range own {
-		if h.onRerun(f) && (h.isFull(h.lastRun(f.Ordinal), state.KindUpdate) || i > 0 && own[i-1].Ordinal == h.lastRun(f.Ordinal)) {
-			unprompted++
-		}
-	}
+	unprompted := h.unprompted(flips)
 	if unprompted == 0 || 2*unprompted <= reruns {
 		return nil
 	}
@@ -123,39 +117,53 @@ func (h *History) oscillations(flips []flip) []flip {
 	quiet := h.quietRefreshes(flips, flips[len(flips)-1].Ordinal)
 	switch {
 	case count(flips, func(f flip) bool { return f.Cosmetic != 0 && !h.onNewCommit(f) }) >= 2:
-	case len(byUpdate) > 0 && len(byRefresh) >= minFlips && len(byRefresh) > quiet:
-	case len(byUpdate) > 0 && len(byRefresh) == 2 && quiet == 0 && byRefresh[0].New == byRefresh[1].New:
+	case len(byRefresh) >= minFlips && len(byRefresh) > quiet:
+	case len(byRefresh) == 2 && quiet == 0 && byRefresh[0].New == byRefresh[1].New:
 	case len(byRefresh) > 0 && len(byUpdate) <= len(byRefresh)+1: // drift, and the updates that undid it
 		return nil
-	case count(returning(byUpdate), h.onRerun) >= 2, h.decidedBy(byUpdate) != "", h.isRestless(byUpdate):
+	case h.unprompted(flips) > 0, h.decidedBy(byUpdate) != "", h.isRestless(byUpdate):
 	default:
 		return nil
 	}
 	return flips
 }
 
-// isRestless reports whether a value changes in most updates, as a by-product of other work and
-// with no change of config to account for it.
-func (h *History) isRestless(flips []flip) bool {
-	if len(flips) <= minFlips || len(returning(flips)) < minFlips {
-		return false
+// unprompted counts the changes on a rerun of the same clean commit and config, other than those
+// that undo a refresh or finish what a failed run had not reached.
+func (h *History) unprompted(flips []flip) int {
+	n := 0
+	for i, f := range flips {
+		last, earlier := h.lastRun(f.Ordinal), index.Never
+		if i > 0 {
+			earlier = flips[i-1].Ordinal
+		}
+		if h.onRerun(f) && (earlier == last || earlier < last && h.isFull(last, state.KindUpdate)) {
+			n++
+		}
 	}
+	return n
+}
+
+// isRestless reports whether a value goes back and forth in most updates, as a by-product of other
+// work and with no change of config to account for it.
+func (h *History) isRestless(flips []flip) bool {
 	runs := 0
 	for ordinal := flips[0].Ordinal; ordinal <= flips[len(flips)-1].Ordinal; ordinal++ {
 		if h.isFull(ordinal, state.KindUpdate) {
 			runs++
 		}
 	}
+	often := len(returning(flips)) >= minFlips
 	incidental := count(flips, func(f flip) bool {
 		v, last := &h.versions[f.Ordinal], h.lastRun(f.Ordinal)
 		if last != index.Never && h.versions[last].Config != v.Config {
 			return false
 		}
-		// A commit that changed nothing else was made for this.
-		return !h.onNewCommit(f) || v.Tally.Created+v.Tally.Changed+v.Tally.Replaced+v.Tally.Deleted > 1 ||
+		// A run that changed nothing else was probably made for this.
+		return often && !h.onNewCommit(f) || v.Tally.Created+v.Tally.Changed+v.Tally.Replaced+v.Tally.Deleted > 1 ||
 			count(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) > 1
 	})
-	return 3*incidental > 2*runs
+	return often && 2*incidental > runs || incidental >= max(runs, minFlips)
 }
 
 // environmentKeys are the facts about a run that a value should not depend on.

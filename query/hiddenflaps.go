@@ -38,7 +38,9 @@ func (h *History) hiddenFlaps(id *index.Identity, recorded []*Flap) []*Flap {
 			flaps = append(flaps, h.newFlap(id, c.OldPath.String(), Oscillation, flips))
 		}
 	}
-	if len(flaps) == 0 {
+	// With no update counted, a secret output that changes on each read would look the same.
+	readOnly := slices.ContainsFunc(flips, func(f flip) bool { return len(f.Changes) > 0 && h.uncounted(f.Ordinal, "update") })
+	if len(flaps) == 0 && !readOnly {
 		flaps = append(flaps, h.newFlap(id, "", Unseen, flips))
 	}
 	return flaps

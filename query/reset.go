@@ -20,16 +20,41 @@ type Reset struct {
 	URNs  []URN `json:"urns"`
 	Finding
 
-	ordinal int
+	ordinal    int
+	identities map[int]bool
 }
 
-// reset returns a Reset if a version's new ids are no replacements.
+// reset returns a Reset for those of a version's new incarnations that are no replacements, or nil.
 func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
-	counts, v := h.recorded(ordinal).Counts, &h.versions[ordinal]
-	if counts["replace"]+counts["create-replacement"]+counts["import-replacement"] > 0 || len(replaced) == 0 || v.AfterGap {
+	counts := h.recorded(ordinal).Counts
+	uncounted := len(replaced) - replacementsIn(counts)
+	if uncounted <= 0 || h.versions[ordinal].AfterGap {
 		return nil
 	}
-	whole := slices.ContainsFunc(events, func(e index.Event) bool {
+	if uncounted == len(replaced) && h.startedAnew(events, counts) {
+		return h.newReset(ordinal, replaced, true)
+	}
+	again := where(replaced, func(e index.Event) bool {
+		// Beside real replacements, only what has no other cause can be told from them.
+		explained := uncounted < len(replaced) && slices.ContainsFunc(e.Changes, func(c index.Change) bool {
+			return c.Real() && (c.Side == diff.Inputs && !c.Generated || c.Side == diff.Options && c.Path == "provider")
+		})
+		return !explained && !e.Early && !h.record(e.Before).PendingReplacement && !h.leftOldCopy(&e)
+	})
+	if len(again) != uncounted || counts["create"]+counts["import"] < uncounted+h.versions[ordinal].Tally.Created-h.uncountedCreations(events) {
+		return nil
+	}
+	return h.newReset(ordinal, again, false)
+}
+
+func replacementsIn(counts map[string]int) int {
+	return max(counts["replace"], counts["create-replacement"]+counts["import-replacement"])
+}
+
+// startedAnew reports whether what no update replaces is new: the stack resource, or a default
+// provider whose configuration does not account for it.
+func (h *History) startedAnew(events []index.Event, counts map[string]int) bool {
+	return slices.ContainsFunc(events, func(e index.Event) bool {
 		if e.Created() || e.Deleted() {
 			return false
 		}
@@ -40,15 +65,31 @@ func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
 		reconfigured := slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
 		return e.Replaced && urn.IsDefaultProvider() && (counts["create"] > 0 || !reconfigured)
 	})
-	again := counts["create"]+counts["import"] >= len(replaced)+v.Tally.Created-h.uncountedCreations(events) &&
-		!slices.ContainsFunc(replaced, func(e index.Event) bool { return e.Early || h.record(e.Before).PendingReplacement || h.leftOldCopy(&e) })
-	if !whole && !again {
-		return nil
+}
+
+// mayBeRecreation reports whether new incarnations follow a gap with no run counting a replacement:
+// the gap may hide a deletion.
+func (h *History) mayBeRecreation(ordinal int) bool {
+	if !h.versions[ordinal].AfterGap {
+		return false
 	}
+	for at := h.previous(ordinal) + 1; at <= ordinal; at++ {
+		if replacementsIn(h.recorded(at).Counts) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (h *History) newReset(ordinal int, replaced []index.Event, whole bool) *Reset {
+	v := &h.versions[ordinal]
 	r := &Reset{
-		Version: v.Label, Whole: whole, ordinal: ordinal,
+		Version: v.Label, Whole: whole, ordinal: ordinal, identities: map[int]bool{},
 		URNs:    each(replaced, func(e index.Event) URN { return h.record(e.After).URN }),
 		Finding: newFinding("reset", h.isNews(ordinal), Warning, h.onset(ordinal)),
+	}
+	for _, e := range replaced {
+		r.identities[e.Identity] = true
 	}
 	before := h.label(h.previous(ordinal))
 	r.cite("update", h.describe(ordinal))

@@ -77,13 +77,19 @@ func (h *History) why(s *scope) *Replacements {
 		replaced := where(events, func(e index.Event) bool {
 			return e.Replaced && !h.reader.Identity(e.Identity).URN().IsDefaultProvider()
 		})
+		t := &tracer{History: h, links: map[[2]int]*link{}}
 		if reset := h.reset(ordinal, events, replaced); reset != nil {
 			if slices.ContainsFunc(reset.URNs, func(urn URN) bool { return h.admitsURN(s, urn, ordinal) }) {
 				found.Resets = append(found.Resets, reset)
 			}
-			continue
+			for i, e := range events {
+				if reset.identities[e.Identity] {
+					l, _ := t.newLink(&events[i])
+					l.cause = Recreated
+				}
+			}
+			replaced = where(replaced, func(e index.Event) bool { return !reset.identities[e.Identity] })
 		}
-		t := &tracer{History: h, links: map[[2]int]*link{}}
 		var roots []*link
 		members := map[*link][]*link{}
 		for i := range replaced {
@@ -106,20 +112,6 @@ func (h *History) why(s *scope) *Replacements {
 		}
 	}
 	return found
-}
-
-// mayBeRecreation reports whether new incarnations follow a gap with no run counting a replacement:
-// the gap may hide a deletion.
-func (h *History) mayBeRecreation(ordinal int) bool {
-	if !h.versions[ordinal].AfterGap {
-		return false
-	}
-	for at := h.previous(ordinal) + 1; at <= ordinal; at++ {
-		if counts := h.recorded(at).Counts; counts["replace"]+counts["create-replacement"]+counts["import-replacement"] > 0 {
-			return false
-		}
-	}
-	return true
 }
 
 func (h *History) replacement(l *link, c *Cascade) *Replacement {
@@ -172,6 +164,12 @@ func (h *History) cascade(ordinal int, root *link, members []*link) *Cascade {
 	c.cite("when", h.doubt(members[0].event))
 	c.cite("config", words.List(each(h.configChanges(ordinal), Change.phrase), 3))
 	h.citeCause(c, root)
+	for _, l := range members {
+		if l.upstream != nil && !l.certain && len(l.changes) > 0 && l.changes[0].Unknown && l.through != "provider" {
+			c.cite("inferred", fmt.Sprintf("%s of %s is a secret: the state shows what it depends on, but not that it changed", l.through, l.after.URN.Short()))
+			break
+		}
+	}
 	h.citeUpgrades(c, members)
 	h.adviseOnCascade(c, root, members)
 	return c
@@ -180,7 +178,7 @@ func (h *History) cascade(ordinal int, root *link, members []*link) *Cascade {
 func (h *History) node(l *link, ordinal int) *Node {
 	n := &Node{URN: l.after.URN, Action: Changed, Through: l.through, Changes: h.changes(l.before, l.after, l.changes), Children: []*Node{}}
 	switch {
-	case l.event.Created():
+	case l.event.Created(), l.cause == Recreated:
 		n.Action = Created
 	case l.cause == NewDependency && l.upstream == nil:
 		n.Action = ""
@@ -213,6 +211,8 @@ func (h *History) phraseRoot(root *link, named bool) string {
 			return fmt.Sprintf("%s took the place of %s", name, root.displaced.Short())
 		}
 		return "a move to " + name
+	case Recreated:
+		return name + " had been lost, and was created again"
 	case Forced:
 		if root.certain {
 			return "the run was told to replace " + name

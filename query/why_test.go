@@ -179,3 +179,12 @@ func TestCascadeNamesAnUpgrade(t *testing.T) {
 	s.Run(run{Counts: map[string]int{"replace": 1}}, provider("default_2", 2, props{"version": "2.0"}), made("vm", 2, nil, under("default_2")))
 	cites(t, diagnose(t, s.Dir).Cascades[0].Finding, "provider test 1.0 → 2.0", "a guess")
 }
+
+func TestRecreationBesideAReplacement(t *testing.T) {
+	s := newStack(t)
+	s.Up(made("net", 1, nil), made("vm", 1, props{"net": "id-net-1"}, from("net", "net")))
+	s.Run(run{Counts: map[string]int{"create": 1, "replace": 1}}, made("net", 2, nil), made("vm", 2, props{"net": "id-net-2"}, from("net", "net")))
+	d := diagnose(t, s.Dir)
+	expect(t, d.Replacements.Replacements, describeReplacement, "vm from net [] recreated")
+	expect(t, d.Resets, func(r *query.Reset) string { return r.Summary }, "Thing net was created again in 2, not replaced")
+}

@@ -19,7 +19,7 @@ func TestAnswersFitTheTerminal(t *testing.T) {
 			for _, columns := range []int{80, 120} {
 				t.Setenv("COLUMNS", fmt.Sprint(columns))
 				for _, question := range questions {
-					stdout, stderr, status := hist(t, "", question...)
+					stdout, stderr, status := hist(t, question...)
 					if status != 0 {
 						t.Fatalf("hist %s exits %d: %s", question, status, stderr)
 					}

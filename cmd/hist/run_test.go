@@ -21,9 +21,9 @@ func isolate(t *testing.T, backendURL string) string {
 }
 
 // hist runs a command in this process.
-func hist(t *testing.T, stdin string, args ...string) (stdout, stderr string, status int) {
+func hist(t *testing.T, args ...string) (stdout, stderr string, status int) {
 	var out, messages strings.Builder
-	status = cli.Main(t.Context(), args, strings.NewReader(stdin), &out, &messages)
+	status = cli.Main(t.Context(), args, strings.NewReader(""), &out, &messages)
 	return out.String(), messages.String(), status
 }
 
@@ -33,7 +33,7 @@ func inEveryFormat(t *testing.T, questions [][]string, look func(args []string, 
 	for _, question := range questions {
 		for _, flags := range [][]string{nil, {"--all"}, {"--all", "--json"}, {"--all", "--format", "markdown"}} {
 			args := append(append([]string{question[0]}, flags...), question[1:]...)
-			stdout, stderr, status := hist(t, "", args...)
+			stdout, stderr, status := hist(t, args...)
 			if status != 0 {
 				t.Errorf("hist %q exits %d: %s", args, status, stderr)
 			}

@@ -61,11 +61,11 @@ func TestSecretsStaySecret(t *testing.T) {
 		if question[0] != "export" {
 			question = append(question, "--reveal", "--all")
 		}
-		if stdout, stderr, _ := hist(t, "", question...); strings.Contains(stdout+stderr, marked) {
+		if stdout, stderr, _ := hist(t, question...); strings.Contains(stdout+stderr, marked) {
 			t.Errorf("hist %q prints a secret", question)
 		}
 	}
-	if stdout, _, _ := hist(t, "", "blame", "db", "--reveal", "--json"); strings.Count(stdout, unmarked) < 6 {
+	if stdout, _, _ := hist(t, "blame", "db", "--reveal", "--json"); strings.Count(stdout, unmarked) < 6 {
 		t.Errorf("--reveal does not lift the mask:\n%s", stdout)
 	}
 	if stored := testindex.Bytes(t, indexDir); bytes.Contains(stored, []byte(marked)) || !bytes.Contains(stored, []byte(unmarked)) {
@@ -94,7 +94,7 @@ func TestBackendURLsKeepTheirPasswords(t *testing.T) {
 			if args[0] != "ingest" {
 				args = append(args, "--reveal")
 			}
-			if stdout, stderr, _ := hist(t, "", args...); strings.Contains(stdout+stderr, marked) || strings.Contains(stdout+stderr, cloudmock.Token) {
+			if stdout, stderr, _ := hist(t, args...); strings.Contains(stdout+stderr, marked) || strings.Contains(stdout+stderr, cloudmock.Token) {
 				t.Errorf("hist %q prints a credential:\n%s%s", args, stdout, stderr)
 			}
 		}

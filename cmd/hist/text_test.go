@@ -77,7 +77,7 @@ func TestTextStaysText(t *testing.T) {
 	}
 	inEveryFormat(t, questionsAbout(hostile), inert)
 	for _, args := range [][]string{{"blame", "nothing"}, {"blame", hostile, "nothing"}, {"blame", "forged"}, {"export", "1"}, {"log", "-s", hostile}} {
-		stdout, stderr, _ := hist(t, "", args...)
+		stdout, stderr, _ := hist(t, args...)
 		inert(args, stdout, stderr)
 	}
 }
@@ -90,7 +90,7 @@ func TestSuggestedCommandsAreSafeToPaste(t *testing.T) {
 	}
 	for _, text := range []string{hostile, `it's "$(touch owned)" \ * ~ !! é`, "--json"} {
 		isolate(t, troubledStack(t, text).URL())
-		stdout, _, _ := hist(t, "", "doctor", "--all", "--json")
+		stdout, _, _ := hist(t, "doctor", "--all", "--json")
 		var report map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(stdout), &report); err != nil {
 			t.Fatal(err)

@@ -18,12 +18,11 @@ import (
 
 // The exit statuses.
 const (
-	exitOK       = 0
-	exitError    = 1
-	exitFindings = 2
-	exitDamage   = 3
-	// ExitInterrupted is what shells report for Ctrl-C.
-	ExitInterrupted = 130
+	exitOK          = 0
+	exitError       = 1
+	exitFindings    = 2
+	exitDamage      = 3
+	exitInterrupted = 130 // as shells report Ctrl-C
 )
 
 // app is what every command works with.
@@ -32,6 +31,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// messages keeps lines on stderr whole while stacks are worked on side by side.
 	messages sync.Mutex
+	// readingPipe holds off the exit after Ctrl-C, while Pulumi may still be writing to hist.
+	readingPipe sync.Mutex
 	// barWidth is that of the progress bar on stderr, if one is shown.
 	barWidth int
 
@@ -45,16 +46,19 @@ type app struct {
 
 // Main runs one command and returns its exit status.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	return (&app{stdin: stdin, stdout: stdout, stderr: stderr}).run(ctx, args)
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...))
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	switch err := root.ExecuteContext(ctx); {
 	case err != nil && ctx.Err() != nil:
 		a.say("interrupted")
-		return ExitInterrupted
+		return exitInterrupted
 	case isClosedPipe(err):
 		return exitOK
 	case err != nil:

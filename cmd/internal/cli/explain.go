@@ -90,7 +90,9 @@ func (a *app) readMessage(ctx context.Context, path string) (*query.Message, err
 
 func (a *app) readStdin(ctx context.Context) (*query.Message, error) {
 	if _, isTerminal := terminal(a.stdin); !isTerminal {
-		// A pipe is read to its end even after an error: closing it could kill Pulumi in mid-update.
+		// A pipe is read to its end even after an error or Ctrl-C: closing it could kill Pulumi in mid-update.
+		a.readingPipe.Lock()
+		defer a.readingPipe.Unlock()
 		defer io.Copy(io.Discard, a.stdin) //nolint:errcheck // nothing of it is needed
 		return query.ReadMessage(a.stdin)
 	}
