@@ -67,7 +67,7 @@ func (m *mender) originOf(e *draftEntry) string {
 	if faultFrom == 0 {
 		return ""
 	}
-	past := where(m.pastOf(e, nil), func(r pastRecord) bool { return r.from < faultFrom })
+	past := where(slices.Collect(m.pastOf(e, nil)), func(r pastRecord) bool { return r.from < faultFrom })
 	switch {
 	case len(past) == 0:
 		return "it came with the fault"
@@ -171,6 +171,7 @@ func (m *mender) offerOldCopies() error {
 	for _, verdict := range verdicts {
 		c.cite("old copy", shortNames(urnsOfEntries(byVerdict[verdict]), 5)+"; "+verdict)
 	}
+	c.cite("note", "pulumi preview --expect-no-changes lets this pass")
 	var flags []string
 	for _, urn := range urns {
 		flags = append(flags, "--drop-copy", nameAmong(urn, urns))

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/stackhist/hist/index"
@@ -93,25 +94,25 @@ type pastRecord struct {
 	from, until int
 }
 
-// pastOf returns the earlier records of an entry's own incarnation, newest first. What an earlier
-// incarnation referred to says nothing about this one.
-func (m *mender) pastOf(e *draftEntry, others map[URN][]*draftEntry) []pastRecord {
+// pastOf yields the earlier records of an entry's own incarnation, newest first: what another
+// incarnation referred to says nothing about this one. It yields none if one of the entries with
+// its URN cannot be told from it.
+func (m *mender) pastOf(e *draftEntry, namesakes []*draftEntry) iter.Seq[pastRecord] {
 	same := func(r *state.Resource) bool { return r.ID == e.ID && r.Created == e.Created }
-	id := m.identify(e.URN)
-	if id == nil || slices.ContainsFunc(others[e.URN], func(twin *draftEntry) bool { return twin != e && same(twin.Resource) }) {
-		return nil
-	}
-	var past []pastRecord
-	until := len(m.versions)
-	for _, event := range slices.Backward(m.timeline(id)) {
-		if r := m.record(event.After); !event.Deleted() && same(r.Resource) {
-			if past = append(past, pastRecord{r, event.Ordinal, until}); event.Replaced || event.Created() {
-				break
-			}
+	return func(yield func(pastRecord) bool) {
+		id := m.identify(e.URN)
+		if id == nil || slices.ContainsFunc(namesakes, func(twin *draftEntry) bool { return twin != e && same(twin.Resource) }) {
+			return
 		}
-		until = event.Ordinal
+		until := len(m.versions)
+		for _, event := range slices.Backward(m.timeline(id)) {
+			r := m.record(event.After)
+			if !event.Deleted() && same(r.Resource) && (!yield(pastRecord{r, event.Ordinal, until}) || event.Replaced || event.Created()) {
+				return
+			}
+			until = event.Ordinal
+		}
 	}
-	return past
 }
 
 func (d *draft) byURN() map[URN][]*draftEntry {
@@ -128,7 +129,7 @@ func (m *mender) revertParents(target URN) bool {
 	var parents []URN
 	children, entries := map[URN][]*draftEntry{}, m.byURN()
 	for _, child := range m.childrenOf(target) {
-		past := where(m.pastOf(child, entries), func(r pastRecord) bool { return m.spelled(r.URN) == child.URN && m.identify(r.Parent) != nil })
+		past := where(slices.Collect(m.pastOf(child, entries[child.URN])), func(r pastRecord) bool { return m.spelled(r.URN) == child.URN && m.identify(r.Parent) != nil })
 		if len(past) == 0 {
 			return false
 		}

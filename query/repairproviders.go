@@ -39,7 +39,7 @@ func (m *mender) mendProvider(target state.ProviderRef) error {
 	entries := m.byURN()
 	for _, e := range where(m.entries, func(e *draftEntry) bool { return e.Provider == target }) {
 		used, valid := target, index.Never
-		for _, past := range m.pastOf(e, entries) {
+		for past := range m.pastOf(e, entries[e.URN]) {
 			if valid = m.lastHeld(past.Provider, past.until); valid >= past.from {
 				used = past.Provider
 				break
