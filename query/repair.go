@@ -122,7 +122,9 @@ type mender struct {
 	heeded   map[[2]string]bool
 	detached map[URN]bool
 	choseFor map[string]state.ProviderRef
-	loaded   map[int]*state.Snapshot
+	// absent are the resources that were referred to, and stay out of the state.
+	absent []URN
+	loaded map[int]*state.Snapshot
 }
 
 // Repair mends a state from the history. An error means that the state or the request is unfit.

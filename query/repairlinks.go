@@ -162,7 +162,7 @@ func (m *mender) detach(target URN, old *relic) {
 	m.reparent(m.childrenOf(target), target, m.nearestAncestor(old, target)).
 		cite("why", "you asked to do without "+target.Short()+"; no URN changes")
 	m.detached[target] = true
-	m.expect("%s is created, if the program still declares it.", target.Short())
+	m.absent = append(m.absent, target)
 }
 
 // nearestAncestor returns the closest ancestor of a missing resource that is in the state, else
@@ -210,7 +210,7 @@ func (m *mender) mendDependency(target URN) {
 	if m.detached[target] {
 		return
 	}
-	m.expect("%s is created, if the program still declares it.", target.Short())
+	m.absent = append(m.absent, target)
 	if why := m.hindrance(old); why != "" {
 		edit.cite("why", "it cannot be put back: "+why)
 	} else if isCloudResource(old.Resource) {

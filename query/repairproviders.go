@@ -165,7 +165,7 @@ func (m *mender) succeed(o *orphans, old *relic, next *candidate, why string) {
 		edit.advise("After the import, check that it finds them. This changes nothing:", m.request.Pulumi("refresh", "--preview-only"))
 	}
 	if urn := m.spelled(o.used.URN()); old != nil && !urn.IsDefaultProvider() && m.withURN(urn) == nil {
-		m.expect("%s is created, if the program still declares it.", urn.Short())
+		m.absent = append(m.absent, urn)
 	}
 }
 

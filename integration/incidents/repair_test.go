@@ -83,6 +83,7 @@ type repairAnswer struct {
 		CloudID          string `json:"cloud_id"`
 		URNs             []string
 		Unverified       bool
+		Next             []struct{ Command string }
 	}
 	Steps []struct{ Command string }
 }
@@ -241,7 +242,8 @@ func TestRepairSavesALiveResourceFromItsOldCopy(t *testing.T) {
 
 func TestRepairTellsHowToAdoptAPendingCreate(t *testing.T) {
 	t.Parallel()
-	p, backend := deployed(t, toy.Program{Resources: []toy.Resource{{Name: "queue", Inputs: toy.Props{"size": 1}}}})
+	p, backend := deployed(t, toy.Program{Resources: append(shop("east").Resources,
+		toy.Resource{Name: "queue", Parent: "tier", Provider: "west", Inputs: toy.Props{"size": 1}})})
 	p.Pulumi("stack", "export", "--file", "state.json")
 	state := readExport(t, p, "state.json")
 	queue := state.resources.named("queue")
@@ -253,10 +255,10 @@ func TestRepairTellsHowToAdoptAPendingCreate(t *testing.T) {
 	must(t, err)
 	backend.Put(t, ".pulumi/stacks/shop/dev.json", killed)
 
-	choices := decode[struct {
-		Choices []struct{ Next []struct{ Command string } }
-	}](t, p.TryHist("repair", "-o", "fixed.json", "--json").Stdout).Choices
-	adopt := strings.Replace(choices[0].Next[0].Command, " ID ", " "+id+" ", 1) + " --yes"
+	if result := p.TryHist("repair", "-o", "unasked.json"); result.Code != 1 || !strings.Contains(result.Stdout, "--drop-pending") {
+		t.Errorf("the choice was not laid out:\n%s", result.Output())
+	}
+	adopt := strings.Replace(repair(t, p, backend, 2, "--drop-pending").Edits[0].Next[0].Command, " ID ", " "+id+" ", 1) + " --yes"
 	if out, err := p.Command("/bin/sh", "-c", adopt).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", adopt, err, out)
 	}

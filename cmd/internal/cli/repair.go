@@ -18,6 +18,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -66,7 +67,7 @@ Exit status: 0 if the file was written or nothing is wrong, else 1.`,
 	flags.StringArrayVar(&r.Keep, "keep", nil, "of a duplicate, keep this copy, as `RESOURCE:N`")
 	flags.StringArrayVar(&r.DropCopies, "drop-copy", nil, "remove the old copy of this `resource` that has a live one's id, or all")
 	flags.BoolVar(&r.DropPending, "drop-pending", false, "remove the pending operations")
-	flags.BoolVar(&o.all, "all", false, "list every entry that an edit changes")
+	flags.BoolVar(&o.all, "all", false, "show every edit whole, with each entry that it changes")
 	ingestFlags(cmd, &o.ingest)
 	a.queryFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
@@ -106,6 +107,8 @@ func commandLine(cmd *cobra.Command, args []string) []string {
 		}
 		switch list, isList := flag.Value.(pflag.SliceValue); {
 		case slices.Contains([]string{"json", "format", "reveal", "all"}, flag.Name):
+		case flag.Name == "backend":
+			line = append(line, name, redact.URL(flag.Value.String()))
 		case isList:
 			for _, value := range list.GetSlice() {
 				line = append(line, name, value)
@@ -199,7 +202,7 @@ func (a *app) readLive(ctx context.Context, o *repairOptions) (index.Stack, erro
 func (a *app) pulumiCommand(stack index.Stack) func(arguments ...string) string {
 	var prefix string
 	if stack.Backend != ingest.FilesLocation && stack.Backend != ingest.Here(".").Backend {
-		prefix = "PULUMI_BACKEND_URL=" + words.Command(cmp.Or(a.backend, stack.Backend)) + " "
+		prefix = "PULUMI_BACKEND_URL=" + words.Command(redact.URL(cmp.Or(a.backend, stack.Backend))) + " "
 	}
 	return func(arguments ...string) string {
 		return prefix + words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)

@@ -17,6 +17,9 @@ type Mended struct {
 	Steps []query.Step `json:"steps"`
 }
 
+// mostEditsInFull is how many edits are printed whole before the safe ones get a line each.
+const mostEditsInFull = 5
+
 // Repair prints the edits, then what is left to choose, then the steps.
 func (p *Printer) Repair(stack index.Stack, m Mended) {
 	if len(m.Edits)+len(m.Choices) == 0 {
@@ -27,9 +30,15 @@ func (p *Printer) Repair(stack index.Stack, m Mended) {
 	switch {
 	case m.File != nil:
 		p.Line(Plain, "Wrote "+*m.File+" with "+words.Count(len(m.Edits), "edit")+". Nothing changes until you import it.")
-		for _, edit := range m.Edits {
-			p.edit(edit)
+		var rest []*query.Edit
+		for i, edit := range m.Edits {
+			if i < mostEditsInFull || p.All || edit.Severity != query.Info {
+				p.edit(edit)
+			} else {
+				rest = append(rest, edit)
+			}
 		}
+		p.editLines("And, with the evidence under --all", rest)
 	case m.Blocked():
 		p.Line(Plain, "There is no safe repair without your help, so nothing was written.")
 	default:
@@ -44,7 +53,7 @@ func (p *Printer) Repair(stack index.Stack, m Mended) {
 		p.options(&choice.Finding, "option")
 	}
 	if m.File == nil {
-		p.waiting(m.Edits)
+		p.editLines("Once that is settled, hist will also", m.Edits)
 		return
 	}
 	p.Heading(Plain, "", "Next, before anything else writes to the stack")
@@ -67,7 +76,7 @@ func (p *Printer) edit(edit *query.Edit) {
 		}
 	}
 	label := "or"
-	if edit.Unverified { // its step is a check, and no alternative
+	if edit.Unverified || edit.Action == query.PendingDropped { // their steps are no alternatives
 		label = "then"
 	}
 	p.options(&edit.Finding, label, more...)
@@ -86,11 +95,11 @@ func (p *Printer) options(f *query.Finding, label string, more ...Field) {
 	p.Fields(fields...)
 }
 
-func (p *Printer) waiting(edits []*query.Edit) {
+func (p *Printer) editLines(heading string, edits []*query.Edit) {
 	if len(edits) == 0 {
 		return
 	}
-	p.Heading(Plain, "", "Once that is settled, hist will also")
+	p.Heading(Plain, "", heading)
 	var rows []Row
 	for _, edit := range edits {
 		rows = append(rows, Row{Lead: "  - ", Text: edit.Summary})
