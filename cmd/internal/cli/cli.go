@@ -76,6 +76,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 const (
 	diagnosing = "diagnosing"
 	browsing   = "browsing"
+	sharing    = "sharing"
 	keeping    = "keeping"
 )
 
@@ -123,6 +124,10 @@ Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
 		a.searchCommand(),
 		a.providersCommand(),
 		a.exportCommand(),
+	)
+	group(sharing, "Take the history elsewhere:",
+		a.reportCommand(),
+		a.dumpCommand(),
 	)
 	group(keeping, "Keep the index:",
 		a.ingestCommand(),

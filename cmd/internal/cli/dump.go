@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/dump"
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+func (a *app) dumpCommand() *cobra.Command {
+	var o dump.Options
+	var allStacks bool
+	cmd := &cobra.Command{
+		Use:   "dump",
+		Short: "Print updates, changes and findings as rows for SQL engines",
+		Long: `Print updates, changes and findings as NDJSON: one flat object on each line,
+whose row_type says which of the three it is.`,
+		Example: `  hist dump --rows changes > changes.ndjson
+  hist dump --all-stacks --rows findings | duckdb -c "FROM read_json('/dev/stdin')"
+  hist dump --all-stacks --since 30d | gzip > month.ndjson.gz`,
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if len(o.Kinds) == 0 {
+				o.Kinds = []string{""}
+			}
+			for _, kind := range o.Kinds {
+				if !slices.Contains(dump.Kinds(), kind) {
+					return fmt.Errorf("--rows: there are no rows of kind %q\ngive one or more of %s", kind, words.List(dump.Kinds(), len(dump.Kinds())))
+				}
+			}
+			o.Reveal = a.reveal
+			return a.dump(cmd.Context(), o, allStacks)
+		},
+	}
+	a.stackFlags(cmd)
+	a.versionFlags(cmd, &o.Filter)
+	a.revealFlag(cmd)
+	cmd.Flags().StringSliceVar(&o.Kinds, "rows", dump.Kinds(), "the `kinds` of row to print")
+	cmd.Flags().BoolVar(&o.Filter.All, "all", false, "add the findings that are normally left out")
+	cmd.Flags().BoolVar(&allStacks, "all-stacks", false, "every stack of the index or, with --backend, of that backend")
+	completeFlag(cmd, "rows", cobra.FixedCompletions(dump.Kinds(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (a *app) dump(ctx context.Context, o dump.Options, allStacks bool) error {
+	out := bufio.NewWriterSize(a.stdout, 64<<10)
+	write := func(s subject) error {
+		for _, gap := range s.Gaps() {
+			a.warn(s.Stack().String() + ": " + gap)
+		}
+		return dump.Write(out, s.History, o)
+	}
+	var err error
+	if allStacks {
+		err = a.readEach(ctx, write, func() bool { return out.Flush() != nil })
+	} else {
+		err = a.read(ctx, write)
+	}
+	// Flushing after an error too ends the output with a whole row.
+	if err := out.Flush(); err != nil {
+		return fmt.Errorf("cannot write the rows: %w", err)
+	}
+	return err
+}
+
+// readEach asks of every current stack in turn, until told to stop. It goes on past one that fails.
+func (a *app) readEach(ctx context.Context, ask func(subject) error, stop func() bool) error {
+	if a.stack != "" {
+		return errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+	}
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	stacks := stacksWhere(c.inBackend(), func(s index.Stack) bool { return !s.Superseded })
+	if len(stacks) == 0 {
+		return c.errEmpty()
+	}
+	failed := 0
+	for _, stack := range stacks {
+		err := a.readStack(ctx, c, stack, query.Options{}, ask)
+		if stop() || ctx.Err() != nil {
+			return err
+		}
+		if err != nil {
+			failed++
+			a.warn(stack.String() + ": " + err.Error())
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("the rows of %s are missing or incomplete", words.Count(failed, "stack"))
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/report"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var o report.Options
+	var path string
+	cmd := &cobra.Command{
+		Use:   "report -o FILE",
+		Short: "Write the findings and a picture of the history as one HTML page",
+		Example: `  hist report -o report.html
+  hist report -o incident.html --since 2025-03-28 --until 2025-03-31`,
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if path == "" {
+				return errors.New("the report needs a file to go to\ngive -o report.html, or -o - for stdout")
+			}
+			var page []byte
+			err := a.read(cmd.Context(), func(s subject) (err error) {
+				o.Reveal, o.Selector = a.reveal, s.selector
+				page, err = report.Page(s.History, o)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			if path == "-" {
+				return a.write(page)
+			}
+			if err := savePage(path, page); err != nil {
+				return fmt.Errorf("cannot write %s: %w\ngive -o a file in a folder that you can write to, or - for stdout", path, err)
+			}
+			a.say(fmt.Sprintf("wrote %s (%d KB)", path, (len(page)+999)/1000))
+			return nil
+		},
+	}
+	a.stackFlags(cmd)
+	a.filterFlags(cmd, &o.Filter, "add the findings and the cosmetic changes that are normally left out")
+	a.revealFlag(cmd)
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the `file` to write, or - for stdout")
+	return cmd
+}
+
+// savePage replaces a file, or the one that a link leads to. It replaces no folder, device or pipe.
+func savePage(path string, page []byte) error {
+	if info, err := os.Stat(path); err == nil {
+		if !info.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return withoutPath(err)
+		}
+	}
+	return writeWhole(path, page, true)
+}

@@ -1,0 +1,128 @@
+package dump
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+// Engines guess a column's type from the first rows that they read. So every row has every column
+// of its kind, no column holds a list or an object, and only a time can be null.
+
+// head starts every row.
+type head struct {
+	Schema  int    `json:"schema"`
+	RowType string `json:"row_type"`
+	Backend string `json:"backend"`
+	Stack   string `json:"stack"`
+	Version string `json:"version"`
+	Seq     int    `json:"seq"`
+}
+
+type updateRow struct {
+	head
+	Kind        string     `json:"kind"`
+	Result      string     `json:"result"`
+	StartedAt   *time.Time `json:"started_at"`
+	EndedAt     *time.Time `json:"ended_at"`
+	Flags       string     `json:"flags"`
+	Message     string     `json:"message"`
+	Author      string     `json:"author"`
+	RequestedBy string     `json:"requested_by"`
+	Commit      string     `json:"git_commit"`
+	Branch      string     `json:"git_branch"`
+	Dirty       bool       `json:"git_dirty"`
+	CIRun       string     `json:"ci_run"`
+	URL         string     `json:"url"`
+	Gap         string     `json:"gap"`
+	Provisional bool       `json:"provisional"`
+	Resources   int        `json:"resources"`
+	query.Tally
+	IndexedAt *time.Time `json:"indexed_at"`
+}
+
+func newUpdateRow(h head, r *query.Revision, indexed time.Time) updateRow {
+	return updateRow{
+		head: h, Kind: r.Kind, Result: r.Result, StartedAt: orNull(r.Started), EndedAt: orNull(r.Time),
+		Flags: strings.Join(r.Flags, " "), Message: r.Message, Author: r.Author, RequestedBy: r.RequestedBy,
+		Commit: r.Commit, Branch: r.Branch, Dirty: r.Dirty, CIRun: r.CIRun, URL: r.URL,
+		Gap: r.Gap, Provisional: r.Provisional, Resources: r.Resources, Tally: r.Tally, IndexedAt: orNull(indexed),
+	}
+}
+
+// eventColumns are those of a change row that the changes of one resource share.
+type eventColumns struct {
+	head
+	Kind        string       `json:"kind"`
+	EndedAt     *time.Time   `json:"ended_at"`
+	URN         query.URN    `json:"urn"`
+	LatestURN   query.URN    `json:"latest_urn"`
+	RenamedFrom query.URN    `json:"renamed_from"`
+	Type        string       `json:"type"`
+	Name        string       `json:"name"`
+	CloudID     string       `json:"cloud_id"`
+	Action      query.Action `json:"action"`
+	Note        string       `json:"note"`
+}
+
+func newEventColumns(h head, r *query.Revision, e query.ResourceEvent) eventColumns {
+	return eventColumns{
+		head: h, Kind: r.Kind, EndedAt: orNull(r.Time), URN: e.URN, LatestURN: e.LatestURN, RenamedFrom: e.RenamedFrom,
+		Type: e.URN.Type(), Name: e.URN.Name(), CloudID: e.ID, Action: e.Action, Note: e.Note,
+	}
+}
+
+type propertyColumns struct {
+	Side        string `json:"side"`
+	Path        string `json:"path"`
+	Cosmetic    string `json:"cosmetic"`
+	Unreadable  bool   `json:"unreadable"`
+	EchoesInput bool   `json:"echoes_input"`
+}
+
+// valueColumns hold JSON as text, since a property can be of any type.
+type valueColumns struct {
+	Old string `json:"old_value"`
+	New string `json:"new_value"`
+}
+
+type findingRow struct {
+	head
+	ID        string         `json:"id"`
+	Kind      string         `json:"kind"`
+	Severity  query.Severity `json:"severity"`
+	Open      bool           `json:"open"`
+	URN       query.URN      `json:"urn"`
+	Type      string         `json:"type"`
+	Name      string         `json:"name"`
+	Summary   string         `json:"summary"`
+	Evidence  string         `json:"evidence"`
+	Next      string         `json:"next_steps"`
+	EchoOf    string         `json:"echo_of"`
+	IndexedAt *time.Time     `json:"indexed_at"`
+}
+
+func newFindingRow(h head, e query.Entry, indexed time.Time) findingRow {
+	var evidence, next []string
+	for _, item := range e.Evidence {
+		evidence = append(evidence, item.Label+": "+item.Text)
+	}
+	for _, step := range e.Next {
+		next = append(next, words.Join("\n", step.Text, step.Command))
+	}
+	return findingRow{
+		head: h, ID: e.ID, Kind: e.Kind, Severity: e.Severity, Open: e.Open, URN: e.URN, Type: e.URN.Type(), Name: e.URN.Name(),
+		Summary: e.Summary, Evidence: strings.Join(evidence, "\n"), Next: strings.Join(next, "\n"), EchoOf: e.EchoOf,
+		IndexedAt: orNull(indexed),
+	}
+}
+
+func orNull(at time.Time) *time.Time {
+	if at.IsZero() {
+		return nil
+	}
+	at = at.UTC().Truncate(time.Second)
+	return &at
+}

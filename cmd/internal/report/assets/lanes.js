@@ -1,0 +1,254 @@
+// Draws the lanes of the picture as SVG. The style sheet gives each class its colour.
+
+const LANE_HEIGHT = 22;
+const MIDDLE = LANE_HEIGHT / 2;
+const AXIS_HEIGHT = 52;
+/** Room at both ends of a lane, for the marks and labels of the outer columns. */
+const MARGIN = 16;
+const LETTER_WIDTH = 6.4;
+
+/** @typedef {(x: number, y: number, r: number) => string} Shape */
+
+/** @type {Shape} */
+const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+/** @type {Shape} */
+const diamond = (x, y, r) => `M${x - r} ${y}l${r} ${-r}l${r} ${r}l${-r} ${r}z`;
+/** @type {Shape} */
+const triangle = (x, y, r) => `M${x} ${y - r}l${r} ${1.8 * r}h${-2 * r}z`;
+
+/** @type {Record<Action, Shape>} */
+const SHAPES = {
+  created: (x, y, r) => `M${x - r} ${y}h${2 * r}M${x} ${y - r}v${2 * r}`,
+  changed: circle,
+  respelled: (x, y, r) => circle(x, y, r * 0.8),
+  replaced: (x, y, r) => diamond(x, y, r + 2),
+  deleted: (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
+  renamed: (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${r}l${-2 * r} ${r}z`,
+  touched: (x, y, r) => circle(x, y, r / 2),
+};
+
+/**
+ * The word for the marks of each kind of finding. A flap's zigzag needs none.
+ * @type {Record<string, string>}
+ */
+const WORDS = {
+  refs: "broken", failures: "failed", unfinished: "unfinished", drift: "drift", vanished: "vanished",
+  dropped: "dropped", resets: "new id", lost_outputs: "outputs lost", replacements: "replaced",
+};
+
+/** One strip of the picture. It gathers shapes into one path for each class, in the order of first use. */
+class Lane {
+  /**
+   * @param {number} columns
+   * @param {number} step The width of a column.
+   */
+  constructor(columns, step) {
+    this.step = step;
+    this.width = columns * step + 2 * MARGIN;
+    this.radius = Math.min(Math.max(step * 0.3, 1.6), 4);
+    /** @type {Map<string, string>} */
+    this.paths = new Map();
+    /** @type {SVGElement[]} */
+    this.texts = [];
+    /** @type {[number, number][]} */
+    this.taken = [];
+  }
+
+  /** @param {number} column */
+  x(column) {
+    return Math.round((MARGIN + (column + 0.5) * this.step) * 10) / 10;
+  }
+
+  /**
+   * @param {string} className
+   * @param {string} path
+   */
+  add(className, path) {
+    this.paths.set(className, (this.paths.get(className) ?? "") + path);
+  }
+
+  /**
+   * Fills whole columns, and at least a few pixels.
+   * @param {string} className
+   * @param {{first: number, last: number}} span
+   * @param {number} top
+   * @param {number} height
+   */
+  fill(className, { first, last }, top, height) {
+    const width = Math.max((last - first + 1) * this.step, 4);
+    this.add(className, `M${this.x((first + last) / 2) - width / 2} ${top}h${width}v${height}h${-width}z`);
+  }
+
+  /**
+   * @param {string} className
+   * @param {number} x
+   * @param {number} y
+   * @param {string} text
+   */
+  write(className, x, y, text) {
+    this.texts.push(svgElement("text", { class: className, x, y }, text));
+  }
+
+  /**
+   * Puts a word beside a span, on a side where it covers no mark and no other word.
+   * @param {string} className
+   * @param {{first: number, last: number}} span
+   * @param {string} word
+   */
+  label(className, { first, last }, word) {
+    const width = word.length * LETTER_WIDTH;
+    const free = (/** @type {number} */ x) => x > 0 && x + width < this.width && this.taken.every(([from, to]) => to < x || from > x + width);
+    const x = [this.x(last) + 11, this.x(first) - 11 - width].find(free);
+    if (x === undefined) return;
+    this.taken.push([x, x + width]);
+    this.write("word " + className, x, MIDDLE + 3.5, word);
+  }
+
+  svg(height = LANE_HEIGHT) {
+    const svg = svgElement("svg", { width: this.width, height, "aria-hidden": "true" });
+    for (const [className, d] of this.paths) svg.append(svgElement("path", { class: className, d }));
+    svg.append(...this.texts);
+    return svg;
+  }
+}
+
+/**
+ * @param {Overview} data
+ * @param {Row} row
+ * @param {number} step
+ * @param {Set<string>} said The words that the rows above have, which are not repeated.
+ */
+function drawRow(data, row, step, said) {
+  const lane = new Lane(data.columns.length, step);
+  const kind = row.part.band?.kind ?? "";
+  // What many resources did is a blur, so a folded row shows its findings alone.
+  const resource = row.folded ? undefined : data.resources[row.resources[0]];
+  const marks = [...new Map(row.marks.map((mark) => [`${mark.first} ${mark.last} ${mark.origin}`, mark])).values()];
+  const flips = kind === "flapping" ? marks.map((mark) => mark.first).sort((a, b) => a - b) : [];
+  const once = (/** @type {string} */ key) => !said.has(key) && Boolean(said.add(key));
+
+  for (const [first, last] of resource ? lifeOf(resource, data.columns.length) : []) lane.add("life", `M${lane.x(first)} ${MIDDLE}H${lane.x(last)}`);
+  for (const { column, up, down } of row.chains) lane.add("chain", `M${lane.x(column)} ${up ? 0 : MIDDLE}V${down ? LANE_HEIGHT : MIDDLE}`);
+  for (const column of [...(resource?.columns ?? []), ...marks.map((mark) => mark.last)]) lane.taken.push([lane.x(column) - 5, lane.x(column) + 5]);
+  drawZigzag(lane, flips);
+  for (const mark of marks) drawMark(lane, kind, mark, row, once);
+
+  const covered = new Set(kind === "drift" ? marks.map((mark) => mark.first) : flips);
+  resource?.columns.forEach((column, i) => {
+    const action = resource.actions[i];
+    if (covered.has(column) && (kind === "drift" || action !== "replaced")) return;
+    lane.add(action, SHAPES[action](lane.x(column), MIDDLE, lane.radius));
+    if (step >= 30 && once(action)) lane.label("", { first: column, last: column }, action);
+  });
+  return lane.svg();
+}
+
+/**
+ * @param {Lane} lane
+ * @param {number[]} flips
+ */
+function drawZigzag(lane, flips) {
+  // Flips that are closer than this would run together into a bar.
+  const leastGap = 4;
+  let last = -Infinity, turns = 0;
+  for (const x of flips.map((column) => lane.x(column))) {
+    if (x - last < leastGap) continue;
+    const y = MIDDLE + (turns % 2 ? 5.5 : -5.5);
+    lane.add("zigzag", `${turns++ ? "L" : "M"}${x} ${y}`);
+    if (lane.step >= 8 || flips.length < 30) lane.add("flip", circle(x, y, Math.max(lane.radius * 0.8, 2)));
+    last = x;
+  }
+}
+
+/**
+ * @param {Lane} lane
+ * @param {string} kind
+ * @param {Mark} mark
+ * @param {Row} row
+ * @param {(key: string) => boolean} once
+ */
+function drawMark(lane, kind, mark, row, once) {
+  const x = lane.x(mark.first);
+  const word = WORDS[kind];
+  const say = (/** @type {string} */ className) => once(`${word} ${mark.first}`) && lane.label(className, mark, word);
+  switch (kind) {
+    case "flapping":
+      break;
+    case "cascades":
+      if (mark.origin) lane.add("origin", circle(x, MIDDLE, 8));
+      if (mark.origin) lane.label("of-cascades", mark, "cause");
+      if (row.folded) lane.add("replaced", SHAPES.replaced(x, MIDDLE, lane.radius));
+      break;
+    case "drift":
+      lane.add("drift", triangle(x, MIDDLE, 6.5));
+      say("of-drift");
+      break;
+    case "unfinished":
+      lane.fill("pending", mark, 2, LANE_HEIGHT - 4);
+      say("of-unfinished");
+      break;
+    default:
+      if (!mark.origin && mark.resource !== NONE) {
+        lane.fill("broken", mark, 0, LANE_HEIGHT);
+        say("of-fault");
+        break;
+      }
+      lane.fill("fault", mark, 2, LANE_HEIGHT - (mark.origin ? 2 : 4));
+      if ((mark.last - mark.first + 1) * lane.step >= word.length * LETTER_WIDTH + 8) {
+        once(`${word} ${mark.first}`);
+        lane.write("inside", lane.x((mark.first + mark.last) / 2), MIDDLE + 4, word);
+      } else if (once(kind === "failures" ? word : `${word} ${mark.first}`)) {
+        lane.label("of-fault", mark, word);
+      }
+  }
+}
+
+/**
+ * @param {Column[]} columns
+ * @param {number} step
+ */
+function drawAxis(columns, step) {
+  const lane = new Lane(columns.length, step);
+  const room = columns.reduce((longest, column) => Math.max(longest, column.version.length), 1) * 8 + 10;
+  const every = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000].find((n) => n * step >= (n > 2 ? room * 1.5 : room)) ?? 5000;
+  let day = "", dayEnds = -Infinity;
+  columns.forEach((column, i) => {
+    const x = lane.x(i), today = column.time?.slice(0, 10) ?? day;
+    if (today !== day && x > dayEnds && x < lane.width - 64) {
+      lane.write("", Math.max(x - 10, 4), 14, today);
+      dayEnds = x + 130;
+    }
+    if (x > dayEnds - 131) day = today;
+    const number = /^\d+$/.test(column.version) ? Number(column.version) : i + 1;
+    if (number % every === 0) lane.write(column.failed && every === 1 ? "version failed" : "version", x, 30, column.version);
+    const word = column.gap ? "no state" : column.failed ? "failed" : column.kind === "update" ? "" : column.kind;
+    if (word && step >= word.length * 5.4) lane.write(column.failed ? "kind failed" : "kind", x, 44, word);
+    if (column.failed) lane.fill("strip-failed", { first: i, last: i }, AXIS_HEIGHT - 3, 2);
+  });
+  return lane.svg(AXIS_HEIGHT);
+}
+
+/**
+ * Shades the columns of refreshes, failed runs and missing states, behind all rows.
+ * @param {Column[]} columns
+ * @param {number} step
+ */
+function drawBackdrop(columns, step) {
+  const lane = new Lane(columns.length, step);
+  columns.forEach((column, i) => {
+    const shade = column.gap ? "gap" : column.failed ? "failed" : column.kind === "refresh" ? "refresh" : "";
+    if (shade && (step >= 4 || shade === "gap")) lane.fill("shade-" + shade, { first: i, last: i }, 0, 1);
+  });
+  const svg = lane.svg(1);
+  svg.setAttribute("class", "backdrop");
+  svg.setAttribute("viewBox", `0 0 ${lane.width} 1`);
+  svg.setAttribute("preserveAspectRatio", "none");
+  return svg;
+}
+
+/** @param {Action} action */
+function drawIcon(action) {
+  const svg = svgElement("svg", { width: 16, height: 16, "aria-hidden": "true" });
+  svg.append(svgElement("path", { class: action, d: SHAPES[action](8, 8, 4) }));
+  return svg;
+}
