@@ -58,8 +58,12 @@ func (h *History) Marks(d *Diagnosis) map[string][]Mark {
 		m.add(f.ID, h.holder(f.URN, f.from), f.from, m.before(f.until), false)
 	}
 	for _, f := range d.Failures {
-		for _, ordinal := range f.ordinals {
-			m.add(f.ID, nil, ordinal, ordinal, false)
+		for i, ordinal := range f.ordinals {
+			if i > 0 && f.ordinals[i-1] == ordinal-1 {
+				m.marks[f.ID][len(m.marks[f.ID])-1].Last = ordinal
+			} else {
+				m.add(f.ID, nil, ordinal, ordinal, false)
+			}
 		}
 	}
 	return m.marks
@@ -103,7 +107,7 @@ func (m *marker) tree(c *Cascade, node *Node) {
 	if node.Version != "" {
 		at = m.ordinal(node.Version)
 	}
-	m.add(c.ID, m.holder(node.URN, at), at, at, node == c.Root)
+	m.add(c.ID, m.holder(node.URN, at), at, at, node == c.Root && len(node.Children) > 0)
 	for _, child := range node.Children {
 		m.tree(c, child)
 	}

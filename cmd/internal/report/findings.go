@@ -21,6 +21,8 @@ type finding struct {
 	Evidence                        []query.Evidence
 	Next                            []query.Step
 	Tree                            *branch
+	// Path is the property that flaps or drifted.
+	Path string
 	// Listed and InTree are the findings that only follow from this one: those that get a line, and
 	// the ids of those that Tree shows.
 	Listed          []echo
@@ -70,8 +72,19 @@ func (p *page) setFindings(t text, d *query.Diagnosis) {
 			f.Tree = &tree
 		}
 	}
+	setPath := func(id, path string) {
+		if f := byID[id]; f != nil {
+			f.Path = t.clean(path)
+		}
+	}
+	for _, flap := range d.Flapping {
+		setPath(flap.ID, flap.Path)
+	}
+	for _, drift := range d.Drift {
+		setPath(drift.ID, drift.Path)
+	}
 	attachEchoes(t, d.Entries(), byID)
-	p.Open, p.Over = groups(open, byID), groups(over, byID)
+	p.Open, p.Over = t.groups(open, byID), t.groups(over, byID)
 	switch {
 	case len(open) > 0:
 		p.Verdict, p.Tone = "Open: "+render.Census(open)+".", tone(open[0].Finding)
@@ -120,7 +133,7 @@ func attachEchoes(t text, entries []query.Entry, causes map[string]*finding) {
 	}
 }
 
-func groups(entries []query.Entry, byID map[string]*finding) []group {
+func (t text) groups(entries []query.Entry, byID map[string]*finding) []group {
 	var kinds []string
 	byKind := map[string][]query.Entry{}
 	for _, e := range entries {
@@ -137,10 +150,22 @@ func groups(entries []query.Entry, byID map[string]*finding) []group {
 		findings := mapped(members, func(e query.Entry) *finding { return byID[e.ID] })
 		g := group{Kind: kind, Tag: findings[0].Tag, Tone: findings[0].Tone, Title: findings[0].Summary, Findings: findings, Folded: len(members) > mostUnfolded}
 		if len(members) > 1 {
-			g.Title = render.Census(members)
+			g.Title = words.Join(", on ", render.Census(members), t.clean(subjects(members)))
 		}
 		return g
 	})
+}
+
+// subjects names the first few resources that findings are about.
+func subjects(entries []query.Entry) string {
+	var names []string
+	seen := map[query.URN]bool{"": true}
+	for _, e := range entries {
+		if !seen[e.URN] {
+			names, seen[e.URN] = append(names, e.URN.Short()), true
+		}
+	}
+	return words.List(names, 3)
 }
 
 func expandFirst(open []group) {
@@ -159,9 +184,9 @@ func (t text) branch(node *query.Node) branch {
 	if node.Through != "" {
 		b.What = words.Join(", ", b.What, "through "+node.Through)
 	} else { // below the root, a resource's changes are only the effects
-		changes, omitted := t.changes(node.Changes)
-		if b.Changes = changes; omitted > 0 {
-			b.Changes = append(changes, change{Remark: "and " + words.Count(omitted, "more input")})
+		var omitted int
+		if b.Changes, omitted = t.changes(node.Changes); omitted > 0 {
+			b.Changes = append(b.Changes, change{Remark: "and " + words.Count(omitted, "more input")})
 		}
 	}
 	b.What = t.clean(b.What)

@@ -83,6 +83,7 @@ type band struct {
 type trace struct {
 	ID      string `json:"id"`
 	Summary string `json:"summary"`
+	Path    string `json:"path,omitempty"`
 	Marks   []mark `json:"marks"`
 }
 
@@ -180,7 +181,7 @@ func (p *picture) addBands(groups []group, marks map[string][]query.Mark) {
 		b := band{Kind: g.Kind, Tag: g.Tag, Tone: g.Tone, Title: g.Title}
 		for _, f := range g.Findings {
 			if visible := p.clip(marks[f.ID]); len(visible) > 0 {
-				f.Drawn, b.Findings = true, append(b.Findings, trace{f.ID, f.Summary, visible})
+				f.Drawn, b.Findings = true, append(b.Findings, trace{f.ID, f.Summary, f.Path, visible})
 			}
 		}
 		if len(b.Findings) > 0 {

@@ -8,7 +8,7 @@
  * @typedef {Run & {gap?: string, notes?: string[], config?: Change[]}} Column
  * @typedef {{name: string, type: string, urn: string, id?: string, argument: string, earlier?: boolean, columns: number[], actions: Action[]}} Resource
  * @typedef {{resource: number, first: number, last: number, origin?: boolean}} Mark
- * @typedef {{id: string, summary: string, marks: Mark[]}} Trace
+ * @typedef {{id: string, summary: string, path?: string, marks: Mark[]}} Trace
  * @typedef {{kind: string, tag: string, tone: string, title: string, findings: Trace[]}} Band
  * @typedef {{columns: Column[], resources: Resource[], bands: Band[], perPack: number, selector: string}} Overview
  * @typedef {{version: string, name: string, value: string, note?: string}} Property

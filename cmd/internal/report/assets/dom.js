@@ -47,5 +47,5 @@ function byId(id) {
  * @param {string} noun
  */
 function counted(n, noun) {
-  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }

@@ -36,6 +36,9 @@ const WORDS = {
   dropped: "dropped", resets: "new id", lost_outputs: "outputs lost", replacements: "replaced",
 };
 
+/** The kinds of finding whose marks are not points, and fill their columns. */
+const SPANS = new Set(Object.keys(WORDS).filter((kind) => kind !== "drift"));
+
 /** One strip of the picture. It gathers shapes into one path for each class, in the order of first use. */
 class Lane {
   /**
@@ -75,7 +78,7 @@ class Lane {
    * @param {number} height
    */
   fill(className, { first, last }, top, height) {
-    const width = Math.max((last - first + 1) * this.step, 4);
+    const width = Math.max((last - first + 1) * this.step, className.startsWith("shade") ? 1 : 5);
     this.add(className, `M${this.x((first + last) / 2) - width / 2} ${top}h${width}v${height}h${-width}z`);
   }
 
@@ -90,7 +93,17 @@ class Lane {
   }
 
   /**
-   * Puts a word beside a span, on a side where it covers no mark and no other word.
+   * Keeps words off some columns, and off a margin around them.
+   * @param {number} first
+   * @param {number} last
+   * @param {number} margin
+   */
+  take(first, last, margin) {
+    this.taken.push([this.x(first) - margin, this.x(last) + margin]);
+  }
+
+  /**
+   * Puts a word beside a span, on a side where it covers no mark and no other word, if there is one.
    * @param {string} className
    * @param {{first: number, last: number}} span
    * @param {string} word
@@ -98,10 +111,11 @@ class Lane {
   label(className, { first, last }, word) {
     const width = word.length * LETTER_WIDTH;
     const free = (/** @type {number} */ x) => x > 0 && x + width < this.width && this.taken.every(([from, to]) => to < x || from > x + width);
-    const x = [this.x(last) + 11, this.x(first) - 11 - width].find(free);
-    if (x === undefined) return;
-    this.taken.push([x, x + width]);
+    const x = [11, this.step / 2 + 5].flatMap((gap) => [this.x(last) + gap, this.x(first) - gap - width]).find(free);
+    if (x === undefined) return false;
+    this.taken.push([x - 14, x + width + 14]);
     this.write("word " + className, x, MIDDLE + 3.5, word);
+    return true;
   }
 
   svg(height = LANE_HEIGHT) {
@@ -128,17 +142,25 @@ function drawRow(data, row, step, said) {
   const once = (/** @type {string} */ key) => !said.has(key) && Boolean(said.add(key));
 
   for (const [first, last] of resource ? lifeOf(resource, data.columns.length) : []) lane.add("life", `M${lane.x(first)} ${MIDDLE}H${lane.x(last)}`);
-  for (const { column, up, down } of row.chains) lane.add("chain", `M${lane.x(column)} ${up ? 0 : MIDDLE}V${down ? LANE_HEIGHT : MIDDLE}`);
-  for (const column of [...(resource?.columns ?? []), ...marks.map((mark) => mark.last)]) lane.taken.push([lane.x(column) - 5, lane.x(column) + 5]);
+  for (const { column, from, up, down } of row.chains) {
+    lane.add("chain", `M${lane.x(from)} ${MIDDLE}H${lane.x(column)}M${lane.x(column)} ${up ? 0 : MIDDLE}V${down ? LANE_HEIGHT : MIDDLE}`);
+    lane.take(from, column, 5);
+  }
+  // Where marks are specks, a finding's word matters more.
+  for (const column of step >= 4 ? resource?.columns ?? [] : []) lane.take(column, column, 5);
+  for (const mark of marks) lane.take(mark.first, mark.last, SPANS.has(kind) ? step / 2 : 5);
   drawZigzag(lane, flips);
   for (const mark of marks) drawMark(lane, kind, mark, row, once);
 
   const covered = new Set(kind === "drift" ? marks.map((mark) => mark.first) : flips);
+  const crowded = flips.length > 0 || marks.some((mark) => mark.origin);
   resource?.columns.forEach((column, i) => {
     const action = resource.actions[i];
     if (covered.has(column) && (kind === "drift" || action !== "replaced")) return;
     lane.add(action, SHAPES[action](lane.x(column), MIDDLE, lane.radius));
-    if (step >= 30 && once(action)) lane.label("", { first: column, last: column }, action);
+    const telling = kind === "cascades" && action === "replaced";
+    if (said.has(action) || crowded || (step < 30 && !telling)) return;
+    if (lane.label(telling ? "of-cascades" : "", { first: column, last: column }, action)) said.add(action);
   });
   return lane.svg();
 }
@@ -153,8 +175,9 @@ function drawZigzag(lane, flips) {
   let last = -Infinity, turns = 0;
   for (const x of flips.map((column) => lane.x(column))) {
     if (x - last < leastGap) continue;
-    const y = MIDDLE + (turns % 2 ? 5.5 : -5.5);
-    lane.add("zigzag", `${turns++ ? "L" : "M"}${x} ${y}`);
+    const y = MIDDLE + (turns % 2 ? 5 : -5);
+    // A value holds until just before the next flip.
+    lane.add("zigzag", turns++ ? `H${Math.max(last, x - Math.max(lane.step * 0.4, leastGap))}L${x} ${y}` : `M${x} ${y}`);
     if (lane.step >= 8 || flips.length < 30) lane.add("flip", circle(x, y, Math.max(lane.radius * 0.8, 2)));
     last = x;
   }
@@ -176,7 +199,7 @@ function drawMark(lane, kind, mark, row, once) {
       break;
     case "cascades":
       if (mark.origin) lane.add("origin", circle(x, MIDDLE, 8));
-      if (mark.origin) lane.label("of-cascades", mark, "cause");
+      if (mark.origin && lane.texts.length === 0) lane.label("of-cascades", mark, "began here");
       if (row.folded) lane.add("replaced", SHAPES.replaced(x, MIDDLE, lane.radius));
       break;
     case "drift":
@@ -193,7 +216,7 @@ function drawMark(lane, kind, mark, row, once) {
         say("of-fault");
         break;
       }
-      lane.fill("fault", mark, 2, LANE_HEIGHT - (mark.origin ? 2 : 4));
+      lane.fill("fault", mark, 3, LANE_HEIGHT - (mark.origin ? 3 : 6));
       if ((mark.last - mark.first + 1) * lane.step >= word.length * LETTER_WIDTH + 8) {
         once(`${word} ${mark.first}`);
         lane.write("inside", lane.x((mark.first + mark.last) / 2), MIDDLE + 4, word);
@@ -216,9 +239,8 @@ function drawAxis(columns, step) {
     const x = lane.x(i), today = column.time?.slice(0, 10) ?? day;
     if (today !== day && x > dayEnds && x < lane.width - 64) {
       lane.write("", Math.max(x - 10, 4), 14, today);
-      dayEnds = x + 130;
+      [day, dayEnds] = [today, x + 130];
     }
-    if (x > dayEnds - 131) day = today;
     const number = /^\d+$/.test(column.version) ? Number(column.version) : i + 1;
     if (number % every === 0) lane.write(column.failed && every === 1 ? "version failed" : "version", x, 30, column.version);
     const word = column.gap ? "no state" : column.failed ? "failed" : column.kind === "update" ? "" : column.kind;
@@ -226,6 +248,11 @@ function drawAxis(columns, step) {
     if (column.failed) lane.fill("strip-failed", { first: i, last: i }, AXIS_HEIGHT - 3, 2);
   });
   return lane.svg(AXIS_HEIGHT);
+}
+
+/** @param {Column} column */
+function shadeOf(column) {
+  return column.gap ? "gap" : column.failed ? "failed" : column.kind === "refresh" ? "refresh" : "";
 }
 
 /**
@@ -236,7 +263,7 @@ function drawAxis(columns, step) {
 function drawBackdrop(columns, step) {
   const lane = new Lane(columns.length, step);
   columns.forEach((column, i) => {
-    const shade = column.gap ? "gap" : column.failed ? "failed" : column.kind === "refresh" ? "refresh" : "";
+    const shade = shadeOf(column);
     if (shade && (step >= 4 || shade === "gap")) lane.fill("shade-" + shade, { first: i, last: i }, 0, 1);
   });
   const svg = lane.svg(1);
@@ -251,4 +278,19 @@ function drawIcon(action) {
   const svg = svgElement("svg", { width: 16, height: 16, "aria-hidden": "true" });
   svg.append(svgElement("path", { class: action, d: SHAPES[action](8, 8, 4) }));
   return svg;
+}
+
+/**
+ * Names the marks and shades that a picture has.
+ * @param {Overview} data
+ */
+function drawLegend(data) {
+  const used = new Set(data.resources.flatMap((resource) => [...new Set(resource.actions)]));
+  const actions = /** @type {Action[]} */ (Object.keys(SHAPES)).filter((action) => used.has(action));
+  const shades = Object.entries({ refresh: "refresh", failed: "failed run", gap: "no state" })
+    .filter(([shade]) => data.columns.some((column) => shadeOf(column) === shade));
+  return [
+    ...actions.map((action) => element("span", "", drawIcon(action), action)),
+    ...shades.map(([shade, words]) => element("span", "", element("i", shade), words)),
+  ];
 }

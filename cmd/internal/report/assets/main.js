@@ -43,9 +43,7 @@ class Explorer {
     /** Counts the panels asked for, so that a slow one does not replace a later one. */
     this.asked = 0;
 
-    const used = new Set(data.resources.flatMap((resource) => [...new Set(resource.actions)]));
-    const actions = /** @type {Action[]} */ (Object.keys(SHAPES)).filter((action) => used.has(action));
-    byId("legend").append(...actions.map((action) => element("span", "", drawIcon(action), action)));
+    byId("legend").append(...drawLegend(data));
     this.filter.addEventListener("input", () => this.applyFilter());
     byId("zoom-in").addEventListener("click", () => this.picture.magnify(2));
     byId("zoom-out").addEventListener("click", () => this.picture.magnify(0.5));
@@ -62,7 +60,7 @@ class Explorer {
     const { resources } = this.data;
     this.picture.filter(this.filter.value);
     const passing = [...resources.keys()].filter(this.picture.passes).length;
-    byId("count").textContent = this.filter.value.trim() && `${passing.toLocaleString("en")} of ${resources.length.toLocaleString("en")}`;
+    byId("count").textContent = this.filter.value.trim() && `${passing} of ${resources.length}`;
   }
 
   /** Shows the place in the picture that the fragment names. */

@@ -113,7 +113,8 @@ function runLine(data, run, resource = NONE) {
   return element("div", "run",
     element("p", "", column === NONE ? version : link(addressOf(data, resource, column), "", version), " ", run.operation,
       element("span", "faint", run.time && ` · ${run.time} UTC`)),
-    element("p", "", run.message, " ", element("span", "faint", run.kind === "refresh" ? "read from the cloud" : run.by)));
+    element("p", "", run.message),
+    element("p", "faint", run.kind === "refresh" ? "read from the cloud" : run.by));
 }
 
 /** @param {Change} change */

@@ -83,9 +83,11 @@ class Picture {
 
   /** @param {Row} row */
   nameOf(row) {
-    if (row.folded) return element("div", "name", `and ${row.resources.length.toLocaleString("en")} more…`);
+    if (row.folded) return element("div", "name", `and ${row.resources.length} more…`);
     const resource = this.data.resources[row.resources[0]];
-    return resource ? element("div", "name", resource.name, element("span", "", resource.type)) : element("div", "name faint", "the stack");
+    if (!resource) return element("div", "name faint", row.part.band?.kind === "failures" ? "runs" : "the stack");
+    const paths = new Set(row.part.band?.findings.flatMap(({ path, marks }) => (path && marks[0].resource === row.resources[0] ? path : [])));
+    return element("div", "name", resource.name, element("span", "", resource.type), paths.size > 0 && element("i", "", [...paths].join(", ")));
   }
 
   /** Returns the index of the chosen row, which is NONE for the axis. */

@@ -5,7 +5,7 @@
  * @property {number[]} resources One, or all those that a folded row stands for. NONE is the stack as a whole.
  * @property {boolean} folded
  * @property {Mark[]} marks
- * @property {{column: number, up: boolean, down: boolean}[]} chains The cascades that pass through it.
+ * @property {{column: number, from: number, up: boolean, down: boolean}[]} chains The cascades that pass through it; one may join from an earlier column.
  * @property {Part} part
  *
  * @typedef {object} Part
@@ -65,10 +65,11 @@ function rowsOf(part, passes) {
 function addChains(band, rows) {
   const places = new Map(rows.flatMap((row, i) => row.resources.map((resource) => [resource, i])));
   for (const { marks } of band.findings) {
-    const column = marks[marks.length - 1].last;
-    const joined = marks.flatMap((mark) => (mark.last === column ? places.get(mark.resource) ?? [] : [])).sort((a, b) => a - b);
+    const column = marks.reduce((latest, mark) => Math.max(latest, mark.last), 0);
+    const starts = new Map(marks.flatMap(({ resource, first }) => (places.has(resource) ? [[places.get(resource) ?? 0, first]] : [])));
+    const joined = [...starts.keys()].sort((a, b) => a - b);
     const top = joined[0], bottom = joined[joined.length - 1];
-    for (let i = top; i <= bottom; i++) rows[i].chains.push({ column, up: i > top, down: i < bottom });
+    for (let i = top; i <= bottom; i++) rows[i].chains.push({ column, from: starts.get(i) ?? column, up: i > top, down: i < bottom });
   }
 }
 
