@@ -190,13 +190,17 @@ func TestReportAndDumpAgreeWithTheLog(t *testing.T) {
 }
 
 func TestReportAndDumpKeepSecrets(t *testing.T) {
-	isolate(t, leakyStack(t).URL())
+	s := leakyStack(t)
+	s.Up(testbackend.Resource{Name: "db", Inputs: testbackend.Props{"added": testbackend.PlainSecret(`"` + marked + `"`)}})
+	isolate(t, s.URL())
 	answerOf(t, "ingest")
 	for _, flags := range [][]string{{"--all"}, {"--all", "--reveal"}} {
 		markup, packs := reportOf(t, flags...)
 		for what, text := range map[string]string{"report": markup + strings.Join(packs, ""), "dump": fmt.Sprint(dumpOf(t, flags...)) + answerOf(t, append([]string{"dump"}, flags...)...)} {
-			if strings.Contains(text, marked) || !strings.Contains(text, "[secret]") || strings.Contains(text, unmarked) != slices.Contains(flags, "--reveal") {
-				t.Errorf("%s %q masks too little or too much:\n%s", what, flags, text)
+			for part, want := range map[string]bool{marked: false, "[secret]": true, unmarked: slices.Contains(flags, "--reveal")} {
+				if strings.Contains(text, part) != want {
+					t.Errorf("%s %q: holds %s is %t", what, flags, part, !want)
+				}
 			}
 		}
 	}
