@@ -105,6 +105,9 @@ func TestReportLinks(t *testing.T) {
 	b.shows("#"+id+" dl", "ignoreChanges")
 	b.click("#" + id + " .show")
 	b.expect(`document.querySelector(".row.chosen .zigzag") && document.querySelector(".row.chosen .cursor")`)
+	b.do(chromedp.Focus(chromedp.CSS("#" + id + " .show")))
+	b.press("\r")
+	b.expect(`document.activeElement.id === "picture"`) // the same link works twice
 
 	for _, fragment := range []string{"#show=gone", "#resource=gone&version=99", "#%", "#resource=constructor"} {
 		b.do(chromedp.Navigate("about:blank"))

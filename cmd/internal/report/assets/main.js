@@ -133,6 +133,10 @@ setUpTheme();
 showAge();
 openFinding();
 addEventListener("hashchange", openFinding);
+addEventListener("click", (event) => {
+  // A browser announces nothing for a link to the fragment that it already has.
+  if (/** @type {Element} */ (event.target).closest("a")?.hash === location.hash) dispatchEvent(new Event("hashchange"));
+});
 unpack(byId("overview"))
   .then((data) => new Explorer(/** @type {Overview} */ (data)))
   .catch((error) => {

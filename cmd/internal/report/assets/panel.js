@@ -147,5 +147,6 @@ function notesOf(notes = []) {
  * @param {...string} words Each is already quoted for a shell.
  */
 function command(data, ...words) {
-  return element("code", "command", ["hist", ...words, data.selector].join(" ").trim());
+  const parts = ["hist", ...words, data.selector].filter(Boolean);
+  return element("code", "command", ...parts.flatMap((part, i) => [i > 0 && " ", element("span", "", part)]));
 }
