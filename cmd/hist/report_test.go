@@ -17,7 +17,7 @@ import (
 
 func answerOf(t *testing.T, args ...string) string {
 	t.Helper()
-	stdout, stderr, status := hist(t, "", args...)
+	stdout, stderr, status := hist(t, args...)
 	if status != 0 {
 		t.Fatalf("hist %q exits %d: %s", args, status, stderr)
 	}
