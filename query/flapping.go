@@ -33,7 +33,9 @@ type Effect string
 const (
 	Replaces Effect = "replace"
 	Updates  Effect = "update"
-	Harmless Effect = "none"
+	// UnknownEffect is for a hidden flap, where the run's refresh alone may have written the resource.
+	UnknownEffect Effect = "unknown"
+	Harmless      Effect = "none"
 )
 
 // Flap is an input that keeps changing with nobody meaning it to.
@@ -76,7 +78,7 @@ func (h *History) flapping(s *scope) []*Flap {
 			}
 		}
 	}
-	effects := []Effect{Replaces, Updates, Harmless}
+	effects := []Effect{Replaces, Updates, UnknownEffect, Harmless}
 	slices.SortStableFunc(flaps, func(a, b *Flap) int {
 		return cmp.Or(worseFirst(&a.Finding, &b.Finding), slices.Index(effects, a.Effect)-slices.Index(effects, b.Effect),
 			min(len(a.EchoOf), 1)-min(len(b.EchoOf), 1), b.Flips-a.Flips)
@@ -122,16 +124,18 @@ func (h *History) newFlap(id *index.Identity, path string, cause FlapCause, flip
 	// Once is not enough: an update for another reason writes every input.
 	byUpdate := where(flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
 	acted := where(byUpdate, func(x flip) bool {
-		return f.Hidden && !h.uncounted(x.Ordinal, "update") || h.actedOn(x.Event, path) || cause == Volatile && wrote(x.Event)
+		return h.actedOn(x.Event, path) || cause == Volatile && wrote(x.Event)
 	})
 	switch {
+	case f.Hidden:
+		f.Effect = h.hiddenEffect(flips[len(flips)-1].Ordinal, cause)
 	case 2*len(acted) <= len(byUpdate):
 	case 2*count(acted, func(x flip) bool { return x.Replaced }) > len(acted):
 		f.Effect = Replaces
 	default:
 		f.Effect = Updates
 	}
-	severity := map[Effect]Severity{Replaces: Critical, Updates: Warning, Harmless: Info}[f.Effect]
+	severity := map[Effect]Severity{Replaces: Critical, Updates: Warning, UnknownEffect: Warning, Harmless: Info}[f.Effect]
 	f.Finding = newFinding("flap", id.Gone == index.Never && !h.hasStopped(flips), severity, mark(id), path)
 	return f
 }

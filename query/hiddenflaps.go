@@ -46,6 +46,18 @@ func (h *History) hiddenFlaps(id *index.Identity, recorded []*Flap) []*Flap {
 	return flaps
 }
 
+// hiddenEffect tells from a run's counts whether the resources that it wrote were updated or only read.
+func (h *History) hiddenEffect(ordinal int, cause FlapCause) Effect {
+	if h.uncounted(ordinal, "update") {
+		return Harmless
+	}
+	// A refresh alone cannot move the time and leave no trace.
+	if cause == Unseen || h.recorded(ordinal).Counts["update"] >= count(h.reader.Events(ordinal), func(e index.Event) bool { return e.Modified && !e.Replaced }) {
+		return Updates
+	}
+	return UnknownEffect
+}
+
 func hasUnreadableInput(f flip) bool {
 	return slices.ContainsFunc(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown })
 }
