@@ -94,9 +94,17 @@ func (h *History) onset(ordinal int) string {
 	return key
 }
 
-// command returns a hist command about this stack.
-func (h *History) command(arguments ...string) string {
-	return words.Command(slices.Concat([]string{"hist"}, arguments, h.options.Selector)...)
+// Command returns a hist command about the stack that the options select, quoted for a shell.
+func (o Options) Command(name string, arguments ...string) string {
+	selector := o.Selector
+	if slices.Contains([]string{"ingest", "repair", "explain", "doctor"}, name) && !slices.Contains(arguments, "--offline") {
+		selector = o.BackendSelector
+	}
+	return words.Command(slices.Concat([]string{"hist", name}, arguments, selector)...)
+}
+
+func (h *History) command(name string, arguments ...string) string {
+	return h.options.Command(name, arguments...)
 }
 
 // pulumi returns a Pulumi command about this stack.
@@ -106,9 +114,9 @@ func (h *History) pulumi(arguments ...string) string {
 
 // blameCommand returns the command that lists a property's values, or all of a resource's.
 func (h *History) blameCommand(id *index.Identity, path string, flags ...string) string {
-	arguments := []string{"blame", h.argument(id)}
+	arguments := []string{h.argument(id)}
 	if path != "" && path[0] != '-' {
 		arguments = append(arguments, path)
 	}
-	return h.command(append(arguments, flags...)...)
+	return h.command("blame", append(arguments, flags...)...)
 }

@@ -24,8 +24,9 @@ type URN = state.URN
 type Options struct {
 	// Reveal lifts the mask from credentials that nobody marked as secret.
 	Reveal bool
-	// Selector holds the arguments that select this stack, for the commands that findings suggest.
-	Selector []string
+	// Selector holds the arguments that select this stack in the commands that findings suggest, and
+	// BackendSelector those for the commands that read its backend.
+	Selector, BackendSelector []string
 	// Isolated keeps a history from looking into the other stacks of the index.
 	Isolated bool
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/words"
 )
 
 // Upstream is the other end of a reference between stacks.
@@ -110,9 +109,18 @@ func (h *History) lostStackOutput(via *index.Identity, e *index.Event, output st
 	ref.advise(cmp.Or(when(ref.Open, "Export it again upstream, or read another output. requireOutput fails where getOutput gives nothing."), "Nothing is left to do."),
 		h.blameCommand(readers[0].identity, readers[0].path.String()))
 	if indexed == nil || !h.citeUpstream(ref, *indexed) {
-		ref.advise("An index of the upstream stack adds the update, commit and author that dropped the output.", words.Command("hist", "ingest", name.String()))
+		ref.advise("An index of the upstream stack adds the update, commit and author that dropped the output.", h.ingestCommand(name))
 	}
 	return ref
+}
+
+// ingestCommand returns the command that ingests another stack of this backend.
+func (h *History) ingestCommand(name state.StackName) string {
+	other := h.options
+	if at := slices.Index(other.BackendSelector, "-s"); at >= 0 {
+		other.BackendSelector = slices.Delete(slices.Clone(other.BackendSelector), at, at+2)
+	}
+	return other.Command("ingest", name.String())
 }
 
 // readersOf returns the inputs that held a value from a StackReference, and did not move on to
@@ -190,10 +198,13 @@ func (h *History) upstreamOf(reference *record) (state.StackName, *index.Stack) 
 	if len(parts) == 3 {
 		name.Project = parts[1]
 	}
+	if len(parts) > 1 && h.Stack().Name.Org != "" {
+		name.Org = parts[0]
+	}
 	for _, stack := range h.neighbours() {
 		if stack.Name.Stack == name.Stack && (stack.Name.Project == name.Project || stack.Legacy && len(parts) == 1) &&
 			(stack.Name.Org == "" || len(parts) == 1 || stack.Name.Org == parts[0]) {
-			return state.StackName{Project: stack.Name.Project, Stack: name.Stack}, &stack
+			return stack.Name, &stack
 		}
 	}
 	return name, nil

@@ -65,7 +65,7 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		if before := h.previous(e.From); before != index.Never && !running {
 			u.cite("cause", fmt.Sprintf("a run after %s was interrupted", h.label(before)))
 		}
-		u.advise("Look for it in the cloud. A refresh then asks whether to import it or to drop the operation.", h.pulumi("refresh"))
+		u.advise("Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.", h.command("repair", "-o", "fixed.json"))
 	case index.InitErrors:
 		u.Summary = fmt.Sprintf("%s %s created but unhealthy", name, cmp.Or(when(open, "is"), "was"))
 		for _, message := range e.Last.Messages[:min(len(e.Last.Messages), 3)] {

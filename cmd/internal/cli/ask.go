@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
@@ -43,8 +40,8 @@ func (a *app) filterFlags(cmd *cobra.Command, f *query.Filter, all string) {
 // subject is an open history, and what is needed to word an answer about it.
 type subject struct {
 	*query.History
-	catalog  *catalog
-	selector []string
+	catalog *catalog
+	options query.Options
 }
 
 // read opens the history of the stack that the flags select.
@@ -58,7 +55,7 @@ func (a *app) read(ctx context.Context, ask func(subject) error) error {
 		return err
 	}
 	if a.stack == "" {
-		if here := ingest.Here("."); here.Stack != "" && !stack.Matches(here.Stack) {
+		if here := c.here(); here.Stack != "" && !stack.Matches(here.Stack) {
 			a.warn("Pulumi has selected " + here.Stack + " here, which is not indexed; this is about " + stack.String() + "\nto add it: hist ingest")
 		}
 	}
@@ -66,16 +63,13 @@ func (a *app) read(ctx context.Context, ask func(subject) error) error {
 }
 
 func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, options query.Options, ask func(subject) error) error {
-	options.Reveal, options.Selector = a.reveal, c.selector(stack)
-	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options.Selector}) })
+	options.Reveal, options.Selector, options.BackendSelector = a.reveal, c.selector(stack), c.backendSelector(stack, a.stack != "")
+	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options}) })
 }
 
 // prepare readies a printer for an answer about the subject.
 func (s subject) prepare(p *render.Printer, all bool) {
-	p.All = all
-	p.Command = func(arguments ...string) string {
-		return words.Command(slices.Concat([]string{"hist"}, arguments, s.selector)...)
-	}
+	p.All, p.Command = all, s.options.Command
 }
 
 // answer asks one question of the selected stack, and prints the result under the stack's title.

@@ -193,7 +193,7 @@ func (a *app) indexedFor(c *catalog, m *query.Message) (index.Stack, error) {
 	}
 	narrowed := *c
 	narrowed.stacks = named
-	if here := ingest.Here("."); len(named) > 1 && here.Stack != "" {
+	if here := c.here(); len(named) > 1 && here.Stack != "" {
 		narrowed.stacks = preferring(named, func(s index.Stack) bool { return s.Name.Project == here.Project && s.Matches(here.Stack) })
 	}
 	if names := m.Stacks(); len(names) > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,8 @@ type catalog struct {
 	location string
 	// flags are those that a suggested command needs to find the same index.
 	flags []string
+	// here returns what Pulumi has selected in the working folder.
+	here func() ingest.Selection
 }
 
 func (a *app) catalog(ctx context.Context) (*catalog, error) {
@@ -36,7 +39,7 @@ func (a *app) catalog(ctx context.Context) (*catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &catalog{Dir: dir, location: a.backend}
+	c := &catalog{Dir: dir, location: a.backend, here: sync.OnceValue(func() ingest.Selection { return ingest.Here(".") })}
 	if a.indexPath != "" {
 		c.flags = []string{"--index", a.indexPath}
 	}
@@ -80,7 +83,7 @@ func (c *catalog) find(text string) (index.Stack, error) {
 	}
 	fits := stacksWhere(candidates, func(s index.Stack) bool { return s.Matches(text) || text == "" && !s.Superseded })
 	if len(fits) > 1 {
-		here := ingest.Here(".")
+		here := c.here()
 		fits = preferring(fits, func(s index.Stack) bool { return s.Name.Project == here.Project })
 		if text == "" {
 			fits = preferring(fits, func(s index.Stack) bool { return s.Matches(here.Stack) })
@@ -123,4 +126,16 @@ func (c *catalog) selector(stack index.Stack) []string {
 		return c.flags
 	}
 	return append(c.name(stack), c.flags...)
+}
+
+// backendSelector is selector for a command that goes by Pulumi's selection, not by the index.
+func (c *catalog) backendSelector(stack index.Stack, named bool) []string {
+	var flags []string
+	if named || len(c.stacks) > 1 || c.here().Stack != "" && !stack.Matches(c.here().Stack) {
+		flags = []string{"-s", stack.Name.String()}
+	}
+	if stack.Backend != c.here().Backend && stack.Backend != ingest.FilesLocation {
+		flags = append(flags, "--backend", stack.Backend)
+	}
+	return append(flags, c.flags...)
 }

@@ -14,7 +14,7 @@ type Printer struct {
 	// All is set when the user asked for what is normally folded away.
 	All bool
 	// Command returns a hist command about the stack that is being shown.
-	Command func(arguments ...string) string
+	Command func(name string, arguments ...string) string
 
 	out strings.Builder
 }
