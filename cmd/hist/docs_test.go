@@ -1,0 +1,96 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stackhist/hist/internal/testbackend"
+)
+
+// An example is a console block after a comment that names its history: a recorded one, or "demo".
+// Each "$" line is run from the repository's root. Output that ends in a line "..." is the start
+// of the real output.
+var example = regexp.MustCompile("(?s)(<!-- history: (\\S+) -->\n```console\n)(.*?)(```\n)")
+
+const elided = "...\n"
+
+// TestDocsShowRealOutput holds the examples of the manual. With -update it rewrites them.
+func TestDocsShowRealOutput(t *testing.T) {
+	root := testbackend.Root()
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	guides, _ := filepath.Glob(filepath.Join(root, "docs", "*", "*.md"))
+	for _, page := range append(append(pages, guides...), filepath.Join(root, "README.md")) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rewritten := example.ReplaceAllStringFunc(string(text), func(block string) string {
+			parts := example.FindStringSubmatch(block)
+			session := replay(t, parts[2], parts[3])
+			if session != parts[3] && !*update {
+				t.Errorf("%s shows:\n%s\nbut hist prints:\n%s", page, parts[3], session)
+			}
+			return parts[1] + session + parts[4]
+		})
+		if *update && rewritten != string(text) {
+			if err := os.WriteFile(page, []byte(rewritten), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		checkLinks(t, page, string(text))
+	}
+}
+
+// replay runs the commands of a session, and returns it with their output.
+func replay(t *testing.T, history, session string) string {
+	work := t.TempDir()
+	t.Chdir(work)
+	for _, name := range []string{"demo", "messages"} {
+		if err := os.CopyFS(filepath.Join(work, "testdata", name), os.DirFS(filepath.Join(testbackend.Root(), "testdata", name))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// A live checkpoint's time is its file's, which in a clone is that of the checkout.
+	edited := time.Date(2026, 12, 25, 11, 20, 0, 0, time.UTC)
+	if err := os.Chtimes("testdata/demo/.pulumi/stacks/web-tier/dev.json", edited, edited); err != nil {
+		t.Fatal(err)
+	}
+	if history == "demo" {
+		isolate(t, "file://testdata/demo")
+	} else {
+		isolate(t, testbackend.URL(testbackend.Recorded(t, history)))
+	}
+	if _, stderr, status := hist(t, "ingest", "--all-stacks"); status != 0 {
+		t.Fatal(stderr)
+	}
+	var replayed strings.Builder
+	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {
+		command, shown, _ := strings.Cut(strings.TrimSuffix(exchange, "\n")+"\n", "\n")
+		stdout, _, _ := hist(t, strings.Fields(strings.TrimPrefix(strings.TrimPrefix(command, "go run ./cmd/"), "hist"))...)
+		if lines := strings.SplitAfter(stdout, "\n"); strings.HasSuffix(shown, elided) {
+			stdout = strings.Join(lines[:min(strings.Count(shown, "\n")-1, len(lines))], "") + elided
+		}
+		replayed.WriteString("$ " + command + "\n" + stdout)
+	}
+	return replayed.String()
+}
+
+var localLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+
+func checkLinks(t *testing.T, page, text string) {
+	for _, link := range localLink.FindAllStringSubmatch(text, -1) {
+		target := page
+		if link[1] != "" {
+			target = filepath.Join(filepath.Dir(page), link[1])
+		}
+		content, _ := os.ReadFile(target)
+		anchors := regexp.MustCompile(`[^\w\n# -]`).ReplaceAllString(strings.ToLower(string(content)), "")
+		if _, err := os.Stat(target); err != nil || link[2] != "" && !strings.Contains(strings.ReplaceAll(anchors, " ", "-"), "#-"+link[2]+"\n") {
+			t.Errorf("%s links to %s, which is not there", page, link[0])
+		}
+	}
+}
