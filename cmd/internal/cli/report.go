@@ -27,7 +27,7 @@ func (a *app) reportCommand() *cobra.Command {
 			}
 			var page []byte
 			err := a.read(cmd.Context(), func(s subject) (err error) {
-				o.Reveal, o.Selector = a.reveal, s.selector
+				o.Reveal, o.Selector = a.reveal, s.options.Selector
 				page, err = report.Page(s.History, o)
 				return err
 			})

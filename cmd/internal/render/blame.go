@@ -19,8 +19,7 @@ func (p *Printer) Blame(b *query.Blame) {
 	}
 	p.Fields(fields...)
 
-	shown := slices.DeleteFunc(slices.Clone(b.Properties), func(property query.Property) bool { return property.EchoesInput })
-	slices.SortStableFunc(shown, func(a, b query.Property) int { return a.Age - b.Age })
+	shown := NewestFirst(b.Properties)
 	columns := 0
 	for _, property := range shown {
 		if size := width(propertyName(property)); size <= p.Width/2 {
@@ -42,6 +41,13 @@ func (p *Printer) Blame(b *query.Blame) {
 	if b.Skipped > 0 {
 		p.Line(Faint, words.Count(b.Skipped, "cosmetic change")+" that the provider did not act on left out; --all shows them.")
 	}
+}
+
+// NewestFirst orders properties by the update that set them, without the outputs that repeat an input.
+func NewestFirst(properties []query.Property) []query.Property {
+	properties = slices.DeleteFunc(slices.Clone(properties), func(property query.Property) bool { return property.EchoesInput })
+	slices.SortStableFunc(properties, func(a, b query.Property) int { return a.Age - b.Age })
+	return properties
 }
 
 func propertyName(property query.Property) string {

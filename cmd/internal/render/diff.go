@@ -75,16 +75,10 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 	if r.RenamedFrom != "" {
 		add(Plain, renaming(r.RenamedFrom, r.URN))
 	}
-	changes := slices.DeleteFunc(slices.Clone(r.Changes), func(c query.Change) bool {
-		return !p.All && (c.EchoesInput || c.Unknown && c.Side == "outputs" || state.Within(c.Path, "propertyDependencies"))
-	})
-	doubt := func(c query.Change) int {
-		if c.Unknown {
-			return 2
-		}
-		return min(len(c.Cosmetic), 1)
+	changes := r.Changes
+	if !p.All {
+		changes = Telling(changes)
 	}
-	slices.SortStableFunc(changes, func(a, b query.Change) int { return doubt(a) - doubt(b) })
 	for i, c := range changes {
 		switch {
 		case i == mostChanges && !p.All && len(changes) > i+1:
@@ -97,6 +91,21 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 		}
 	}
 	return rows
+}
+
+// Telling leaves out the changes that only repeat others, and puts the real ones first.
+func Telling(changes []query.Change) []query.Change {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c query.Change) bool {
+		return c.EchoesInput || c.Unknown && c.Side == "outputs" || c.Side == "options" && state.Within(c.Path, "propertyDependencies")
+	})
+	doubt := func(c query.Change) int {
+		if c.Unknown {
+			return 2
+		}
+		return min(len(c.Cosmetic), 1)
+	}
+	slices.SortStableFunc(changes, func(a, b query.Change) int { return doubt(a) - doubt(b) })
+	return changes
 }
 
 func (p *Printer) configRows(changes []query.Change, lead string) []Row {

@@ -1,11 +1,10 @@
 package report
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -70,18 +69,8 @@ func (t text) diff(d query.ResourceDiff) cellDiff {
 	return shown
 }
 
-// changes leaves out those that only repeat others, and puts the real ones first.
 func (t text) changes(all []query.Change) (shown []change, omitted int) {
-	telling := slices.DeleteFunc(slices.Clone(all), func(c query.Change) bool {
-		return c.EchoesInput || c.Unknown && c.Side == "outputs" || c.Side == "options" && state.Within(c.Path, "propertyDependencies")
-	})
-	doubtful := func(c query.Change) int {
-		if c.Unknown {
-			return 2
-		}
-		return min(len(c.Cosmetic), 1)
-	}
-	slices.SortStableFunc(telling, func(a, b query.Change) int { return doubtful(a) - doubtful(b) })
+	telling := render.Telling(all)
 	kept := min(len(telling), mostChanges)
 	return mapped(telling[:kept], t.change), len(telling) - kept
 }
@@ -150,8 +139,7 @@ func contrast(before, after string) (was, is *excerpt) {
 // setBlame lists the properties under the updates that set them, newest first.
 func (d *details) setBlame(t text, b *query.Blame, drawn func(version string) bool) {
 	d.Source, d.Removed = t.clean(b.Source), b.Deleted != nil
-	telling := slices.DeleteFunc(slices.Clone(b.Properties), func(p query.Property) bool { return p.EchoesInput })
-	slices.SortStableFunc(telling, func(a, b query.Property) int { return a.Age - b.Age })
+	telling := render.NewestFirst(b.Properties)
 	kept := min(len(telling), mostProperties)
 	d.Omitted, d.Older = len(telling)-kept, map[string]run{}
 	d.Properties = mapped(telling[:kept], func(p query.Property) property {
