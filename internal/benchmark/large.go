@@ -1,0 +1,148 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/internal/synthetic"
+)
+
+var largeShape = synthetic.Shape{Resources: 1500, Versions: 1000}
+
+func (b *bench) largeBackend() (_ *synthetic.Backend, err error) {
+	if b.large == nil {
+		b.large, err = b.generate("large", largeShape)
+	}
+	return b.large, err
+}
+
+// scanQuery counts the times that a resource's properties changed: the least that any question
+// about a history needs.
+const scanQuery = `
+SELECT count(*) FILTER (fingerprint IS DISTINCT FROM earlier) FROM (
+  SELECT fingerprint, lag(fingerprint) OVER (PARTITION BY urn ORDER BY filename) AS earlier FROM (
+    SELECT filename, entry.urn AS urn, hash(entry.inputs, entry.outputs) AS fingerprint FROM (
+      SELECT filename, unnest(checkpoint.latest.resources) AS entry
+      FROM read_json('%s/.pulumi/history/*/*/*.checkpoint.json*', filename = true, format = 'unstructured', maximum_object_size = 100000000,
+        columns = {checkpoint: 'STRUCT(latest STRUCT(resources STRUCT(urn VARCHAR, inputs JSON, outputs JSON)[]))'}))))`
+
+// race times DuckDB's scan and a first ingest in turns. Without DuckDB the scan's cost is zero.
+func (b *bench) race(backend *synthetic.Backend) (scan, ingest cost, err error) {
+	t := folder(backend.Dir)
+	scans, ingests := make([]cost, b.runs), make([]cost, b.runs)
+	duckdb, absent := exec.LookPath("duckdb")
+	for i := range b.runs {
+		if absent == nil {
+			scans[i], err = b.once(t, duckdb, "-c", fmt.Sprintf(scanQuery, strings.ReplaceAll(filepath.ToSlash(backend.Dir), "'", "''")))
+		}
+		if err = errors.Join(err, os.RemoveAll(t.index)); err == nil {
+			ingests[i], err = b.once(t, b.hist, "ingest")
+		}
+		if err != nil {
+			return scan, ingest, err
+		}
+	}
+	return median(scans), median(ingests), nil
+}
+
+// against prints how a command compares with the scan. A target of 0 stands for "under a second".
+func (b *bench) against(scan cost, what string, c cost, target float64) {
+	ratio, goal, took := "", fmt.Sprintf("%g×", target), c.String()
+	if scan.Wall > 0 {
+		ratio = b.judge(what, times(scan.over(c)), scan.over(c) >= target)
+	}
+	if target == 0 {
+		goal, took = "under 1 s", b.judge(what, took, c.Wall < time.Second)
+	}
+	b.row(what, took, b.memory(what, c), ratio, goal)
+}
+
+func (b *bench) scanRow(what string, scan cost) {
+	if scan.Wall > 0 {
+		b.row(what, scan.String(), size(scan.Peak), "", "")
+	}
+}
+
+func (b *bench) largeHistory() error {
+	backend, err := b.largeBackend()
+	if err != nil {
+		return err
+	}
+	t, failure := folder(backend.Dir), filepath.Join(b.dir, "failure.txt")
+	scan, ingest, err := b.race(backend)
+	if err != nil {
+		return err
+	}
+	indexBytes, err := t.indexBytes()
+	if err = errors.Join(err, b.checkFindings(t, backend.Planted), os.WriteFile(failure, []byte(backend.Failure()), 0o644)); err != nil {
+		return err
+	}
+	share := 100 * float64(indexBytes) / float64(backend.Bytes)
+	b.table("A large history", fmt.Sprintf("%d resources by %d versions, %s. The index takes %s, which is %s of that (target: 1%%).",
+		backend.Resources, backend.Versions, size(backend.Bytes), size(indexBytes), b.judge("index", fmt.Sprintf("%.2f%%", share), share <= 1)),
+		"Command", "Time", "Peak memory", "Against the scan", "Target")
+	b.scanRow("DuckDB scan", scan)
+	b.against(scan, "first `ingest`", ingest, 3)
+	for _, q := range []struct {
+		what   string
+		target float64
+		args   []string
+	}{
+		{"`ingest`, nothing new", 50, []string{"ingest"}},
+		{"`blame` of a resource that flaps", 100, []string{"blame", backend.Busiest()}},
+		{"`flapping`", 60, []string{"flapping"}},
+		{"`refs`", 60, []string{"refs"}},
+		{"`drift`", 60, []string{"drift"}},
+		{"`diff 1 latest`", 25, []string{"diff", "1", "latest"}},
+		{"`doctor --offline`", 25, []string{"doctor", "--offline"}},
+		{"`why`", 0, []string{"why"}},
+		{"`search`, a rare text", 0, []string{"search", backend.RareText()}},
+		{"`search`, a text in every resource", 0, []string{"search", synthetic.CommonText}},
+		{"`explain`", 0, []string{"explain", failure}},
+		{"`export latest`", 0, []string{"export", "latest"}},
+	} {
+		c, err := b.time(t, q.args...)
+		if err != nil {
+			return err
+		}
+		b.against(scan, q.what, c, q.target)
+	}
+
+	shape := largeShape
+	shape.Gzip = true
+	if backend, err = b.generate("gzip", shape); err != nil {
+		return err
+	}
+	defer b.discard(backend.Dir)
+	if scan, ingest, err = b.race(backend); err != nil {
+		return err
+	}
+	b.scanRow("DuckDB scan, gzip", scan)
+	b.against(scan, "first `ingest`, gzip", ingest, 1.5)
+	return b.checkFindings(folder(backend.Dir), backend.Planted)
+}
+
+// checkFindings keeps a wrong answer from counting as a quick one.
+func (b *bench) checkFindings(t target, want synthetic.Planted) error {
+	var found struct{ Refs, Flapping, Drift, Replacements []json.RawMessage }
+	for _, command := range []string{"refs", "flapping", "drift", "why"} {
+		answer, err := b.output(t, b.hist, command, "--json")
+		if err == nil {
+			err = json.Unmarshal(answer, &found)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	got := synthetic.Planted{Refs: len(found.Refs), Flapping: len(found.Flapping), Drift: len(found.Drift), Replacements: len(found.Replacements)}
+	if got != want {
+		return fmt.Errorf("hist found %+v, and the history holds %+v", got, want)
+	}
+	return nil
+}
