@@ -18,7 +18,10 @@ type deriver struct {
 
 	previous *state.Snapshot // the last state that is not a gap
 	afterGap bool
+	round    int // counts the states
 	live     map[state.URN]*holder
+	// byBody finds most of them sooner, since a pointer is quicker to look up than a URN.
+	byBody map[*state.Body]*holder
 	// retired holds deleted resources by their last URN, the latest last, for when they are created again.
 	retired map[state.URN][]*Identity
 	unsaved map[*Identity]bool
@@ -31,13 +34,16 @@ type deriver struct {
 type holder struct {
 	identity       *Identity
 	resource, next *state.Resource
+	// round is the deriver's round in which next was set.
+	round int
 }
 
 // newDeriver starts before the first version.
 func newDeriver(w *batch, m *meta) *deriver {
 	return &deriver{
 		batch: w, meta: m, previous: &state.Snapshot{},
-		live: map[state.URN]*holder{}, retired: map[state.URN][]*Identity{}, unsaved: map[*Identity]bool{},
+		live: map[state.URN]*holder{}, byBody: map[*state.Body]*holder{},
+		retired: map[state.URN][]*Identity{}, unsaved: map[*Identity]bool{},
 		faults:     newEpisodeLog(faultsBucket, &m.Faults),
 		unfinished: newEpisodeLog(unfinishedBucket, &m.Unfinished),
 	}
@@ -67,7 +73,7 @@ func resumeDeriver(w *Writer) *deriver {
 	}
 	for _, r := range d.previous.Resources {
 		if h := d.live[r.URN]; h != nil && !r.Delete && preferred(h.identity, r, h.resource) {
-			h.resource = r
+			d.hold(h, r)
 		}
 	}
 	for urn, h := range d.live {
@@ -76,6 +82,24 @@ func resumeDeriver(w *Writer) *deriver {
 		}
 	}
 	return d
+}
+
+// hold makes r, or nil, what a holder stands for.
+func (d *deriver) hold(h *holder, r *state.Resource) {
+	if h.resource != nil && (r == nil || r.Body != h.resource.Body) {
+		delete(d.byBody, h.resource.Body)
+	}
+	if h.resource = r; r != nil {
+		d.byBody[r.Body] = h
+	}
+}
+
+// holderOf returns the live resource with r's URN, or nil.
+func (d *deriver) holderOf(r *state.Resource) *holder {
+	if h := d.byBody[r.Body]; h != nil {
+		return h
+	}
+	return d.live[r.URN]
 }
 
 // preferred decides which of two live entries with one URN, a fault, stands for the resource:

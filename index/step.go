@@ -19,6 +19,12 @@ type step struct {
 	newOldCopy          map[state.URN]bool
 }
 
+// arrival is a resource of the state being derived, and the holder of its URN if there is one.
+type arrival struct {
+	*state.Resource
+	holder *holder
+}
+
 // follow records an event for each resource that changed, and returns their numbers.
 func (s *step) follow(update *state.Update) []int {
 	differing, left := s.sort()
@@ -38,12 +44,15 @@ func (s *step) follow(update *state.Update) []int {
 			delete(s.live, r.URN)
 		}
 	}
-	for _, r := range differing {
+	for i, r := range differing {
 		if h := moved[r.URN]; h != nil {
 			if displaced := s.live[r.URN]; displaced != nil {
 				gone = append(gone, displaced)
 			}
 			s.live[r.URN] = h
+		}
+		if len(moved) > 0 {
+			differing[i].holder = s.live[r.URN]
 		}
 	}
 
@@ -53,13 +62,14 @@ func (s *step) follow(update *state.Update) []int {
 			s.record(h, after, event)
 			changed = append(changed, h.identity.Number)
 		}
-		h.resource, h.next = after, nil
+		s.hold(h, after)
 	}
 	for _, r := range differing {
-		if s.live[r.URN] == nil {
-			s.live[r.URN] = &holder{identity: s.identityFor(r.URN)}
+		if r.holder == nil {
+			r.holder = &holder{identity: s.identityFor(r.URN)}
+			s.live[r.URN] = r.holder
 		}
-		record(s.live[r.URN], r)
+		record(r.holder, r.Resource)
 	}
 	for _, h := range gone {
 		record(h, nil)
@@ -69,9 +79,9 @@ func (s *step) follow(update *state.Update) []int {
 
 // sort returns the live resources that are not those of the last state, and those of the last
 // state whose URN is gone.
-func (s *step) sort() (differing, left []*state.Resource) {
-	stayed := make([]*holder, 0, len(s.live))
-	arrived := map[state.URN]bool{}
+func (s *step) sort() (differing []arrival, left []*state.Resource) {
+	s.round++
+	stayed, arrived := 0, map[state.URN]bool{}
 	// A new old copy can be the only sign of a replacement, so its live twin is always compared.
 	twinned := map[state.URN]bool{}
 	for _, r := range s.snapshot.Resources {
@@ -79,7 +89,6 @@ func (s *step) sort() (differing, left []*state.Resource) {
 			s.oldCopies, twinned[r.URN] = append(s.oldCopies, r), true
 		}
 	}
-	var order []*state.Resource
 	for _, r := range s.snapshot.Resources {
 		if r.Delete {
 			continue
@@ -87,48 +96,41 @@ func (s *step) sort() (differing, left []*state.Resource) {
 		if r.PendingReplacement || len(r.InitErrors) > 0 {
 			s.troubled = append(s.troubled, r)
 		}
-		h := s.live[r.URN]
+		h := s.holderOf(r)
+		if h != nil && h.round != s.round {
+			h.next, h.round = nil, s.round
+			stayed++
+		}
 		switch {
 		case h == nil && !arrived[r.URN]:
 			arrived[r.URN] = true
-			order = append(order, r)
+			differing = append(differing, arrival{r, nil})
 		case h != nil && preferred(h.identity, r, h.next):
-			if h.next == nil {
-				stayed = append(stayed, h)
-			}
-			if h.next = r; r != h.resource || twinned[r.URN] {
-				order = append(order, r)
+			if h.next = r; r != h.resource || len(twinned) > 0 && twinned[r.URN] {
+				differing = append(differing, arrival{r, h})
 			}
 		}
 	}
-	for _, r := range order {
-		if h := s.live[r.URN]; h == nil || h.next == r {
-			differing = append(differing, r)
-		}
-	}
-	if len(stayed) < len(s.live) {
-		listed := map[*holder]bool{}
+	differing = slices.DeleteFunc(differing, func(a arrival) bool { return a.holder != nil && a.holder.next != a.Resource })
+	if stayed < len(s.live) {
 		for _, r := range s.previous.Resources {
-			if h := s.live[r.URN]; h != nil && h.next == nil && !listed[h] {
-				listed[h] = true
+			if h := s.holderOf(r); h != nil && h.round != s.round {
+				h.round = s.round
 				left = append(left, h.resource)
 			}
 		}
 	}
-	for _, h := range stayed {
-		h.next = nil
-	}
 	return differing, left
 }
 
-func (s *step) findRenames(differing, left []*state.Resource, update *state.Update) {
+func (s *step) findRenames(differing []arrival, left []*state.Resource, update *state.Update) {
 	candidates := identity.Step{Left: slices.Clone(left), From: s.previous.Stack(), To: s.snapshot.Stack(), Counts: update.Counts}
 	for _, r := range differing {
-		h := s.live[r.URN]
+		h := r.holder
 		if h != nil && h.resource.Created == r.Created {
 			continue
 		}
-		candidates.Arrived = append(candidates.Arrived, r)
+		candidates.Arrived = append(candidates.Arrived, r.Resource)
 		if h != nil {
 			candidates.Left = append(candidates.Left, h.resource)
 		}

@@ -171,7 +171,9 @@ func (b *bench) describeMachine() {
 	fmt.Fprintf(b.out, "%d cores (%s), %s, %s, %s. Medians of %d runs.\n", runtime.NumCPU(), processor, runtime.GOOS, runtime.Version(), peer, b.runs)
 }
 
-func (b *bench) progress(format string, args ...any) { fmt.Fprintf(os.Stderr, "... "+format+"\n", args...) }
+func (b *bench) progress(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "... "+format+"\n", args...)
+}
 
 func (b *bench) discard(dir string) {
 	if !b.keep {

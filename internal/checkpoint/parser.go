@@ -84,23 +84,13 @@ func (p *parser) key() ([]byte, error) {
 	return key, nil
 }
 
-var endsPlainText = func() (table [256]bool) {
-	for c := range table {
-		table[c] = c < ' ' || c == '"' || c == '\\'
-	}
-	return table
-}()
-
 // string reads a string, in quotes.
 func (p *parser) string() ([]byte, error) {
 	if p.peek() != '"' {
 		return nil, p.unexpected()
 	}
 	data, start := p.data, p.pos
-	for i := start + 1; i < len(data); i++ {
-		if !endsPlainText[data[i]] {
-			continue
-		}
+	for i := rawjson.NextSpecial(data, start+1); i < len(data); i = rawjson.NextSpecial(data, i) {
 		if data[i] == '"' {
 			p.pos = i + 1
 			return data[start:p.pos], nil
@@ -110,7 +100,7 @@ func (p *parser) string() ([]byte, error) {
 			p.pos = i
 			return nil, p.unexpected()
 		}
-		i += n - 1
+		i += n
 	}
 	return nil, errTruncated
 }

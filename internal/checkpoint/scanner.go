@@ -34,7 +34,7 @@ var ErrTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDept
 
 // Scanner reads the checkpoints of one stack. The zero value is ready to use.
 type Scanner struct {
-	templates map[state.URN]*templates
+	templates templates
 	round     int
 	size      int // of the last resource list
 	scratch   scratch
@@ -46,7 +46,7 @@ func Parse(data []byte) (*state.Snapshot, error) { return new(Scanner).Scan(data
 // Seed makes the next snapshot share what it has in common with one that was read elsewhere.
 func (s *Scanner) Seed(snapshot *state.Snapshot) {
 	for _, r := range snapshot.Resources {
-		s.templatesOf(r.URN).add(&template{resource: r}, s.round)
+		s.templates.add(&template{resource: r}, s.round)
 	}
 }
 
@@ -73,7 +73,7 @@ func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
 		return nil, err
 	}
 	s.size = len(snapshot.Resources)
-	s.forgetUnused()
+	s.templates.forgetUnused(s.round)
 	return snapshot, nil
 }
 

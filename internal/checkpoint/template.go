@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -35,37 +37,58 @@ type hole struct {
 // template is how a resource was last written.
 type template struct {
 	raw      []byte
-	holes    []hole // in order, relative to raw
 	resource *state.Resource
 	round    int // when it was last used
+	// next is an older template with the same key. Old copies awaiting deletion need it.
+	next  *template
+	key   uint64
+	holes []hole // in order, relative to raw
 }
 
-// templates are those of one URN. Old copies awaiting deletion make it more than one.
-type templates struct{ list []*template }
-
-const maxTemplatesPerURN = 8
-
-func (t *templates) add(fresh *template, round int) {
-	fresh.round = round
-	t.list = slices.Insert(t.list[:min(len(t.list), maxTemplatesPerURN-1)], 0, fresh)
+// templates finds templates by a hash of their URN. That is only a guess at which to try: two
+// URNs with one hash would cost time and nothing else.
+type templates struct {
+	byKey map[uint64]*template
+	all   []*template
 }
 
-func (s *Scanner) templatesOf(urn state.URN) *templates {
-	if s.templates == nil {
-		s.templates = map[state.URN]*templates{}
+const maxTemplatesPerKey = 8
+
+func (ts *templates) add(fresh *template, round int) {
+	if ts.byKey == nil {
+		ts.byKey = map[uint64]*template{}
 	}
-	if s.templates[urn] == nil {
-		s.templates[urn] = &templates{}
+	fresh.key = xxh3.HashString(string(fresh.resource.URN))
+	fresh.round, fresh.next = round, ts.byKey[fresh.key]
+	ts.byKey[fresh.key], ts.all = fresh, append(ts.all, fresh)
+	for t, n := fresh, 1; t != nil; t, n = t.next, n+1 {
+		if n == maxTemplatesPerKey {
+			t.next = nil
+		}
 	}
-	return s.templates[urn]
 }
 
 // forgetUnused keeps memory at the size of one checkpoint.
-func (s *Scanner) forgetUnused() {
-	for urn, t := range s.templates {
-		t.list = slices.DeleteFunc(t.list, func(old *template) bool { return old.round != s.round })
-		if len(t.list) == 0 {
-			delete(s.templates, urn)
+func (ts *templates) forgetUnused(round int) {
+	ts.all = slices.DeleteFunc(ts.all, func(old *template) bool {
+		if old.round != round {
+			ts.unlink(old)
+		}
+		return old.round != round
+	})
+}
+
+func (ts *templates) unlink(old *template) {
+	switch first := ts.byKey[old.key]; {
+	case first == old && old.next == nil:
+		delete(ts.byKey, old.key)
+	case first == old:
+		ts.byKey[old.key] = old.next
+	default:
+		for t := first; t != nil; t = t.next {
+			if t.next == old {
+				t.next = old.next
+			}
 		}
 	}
 }
@@ -79,19 +102,17 @@ type scratch struct {
 
 // resource reads the resource at the parser's position.
 func (s *Scanner) resource(p *parser) (*state.Resource, error) {
-	if known := s.templates[state.URN(leadingURN(*p))]; known != nil {
-		rest := p.data[p.pos:]
-		for _, t := range known.list {
-			if t.raw != nil && bytes.HasPrefix(rest, t.raw) {
-				t.round = s.round
-				p.pos += len(t.raw)
-				return t.resource, nil
-			}
+	first, rest := s.templates.byKey[xxh3.Hash(leadingURN(*p))], p.data[p.pos:]
+	for t := first; t != nil; t = t.next {
+		if t.raw != nil && bytes.HasPrefix(rest, t.raw) {
+			t.round = s.round
+			p.pos += len(t.raw)
+			return t.resource, nil
 		}
-		for _, t := range known.list {
-			if t.raw != nil && s.refill(t, p) {
-				return t.resource, nil
-			}
+	}
+	for t := first; t != nil; t = t.next {
+		if t.raw != nil && s.refill(t, p) {
+			return t.resource, nil
 		}
 	}
 	return s.split(p)
@@ -103,7 +124,7 @@ func leadingURN(p parser) []byte {
 	if !p.accept("{") || p.peek() != '"' || !p.accept(`"urn":`) || p.peek() != '"' {
 		return nil
 	}
-	token := p.data[p.pos:rawjson.End(p.data, p.pos)]
+	token := p.data[p.pos:rawjson.StringEnd(p.data, p.pos)]
 	if len(token) < 2 || bytes.IndexByte(token, '\\') >= 0 {
 		return rawjson.Unquote(token)
 	}
@@ -180,9 +201,8 @@ func (s *Scanner) split(p *parser) (*state.Resource, error) {
 			c.secrets[h.secret].Ciphertext = rawjson.String(p.data[h.from:h.to])
 		}
 	}
-	known := s.templatesOf(body.URN)
 	var like *state.Resource
-	for _, old := range known.list {
+	for old := s.templates.byKey[xxh3.HashString(string(body.URN))]; old != nil; old = old.next {
 		if like = old.resource; bytes.Equal(like.Text, body.Text) {
 			body = like.Body
 			break
@@ -191,7 +211,7 @@ func (s *Scanner) split(p *parser) (*state.Resource, error) {
 	if t.resource, err = c.assemble(body, like); err != nil {
 		return nil, err
 	}
-	known.add(t, s.round)
+	s.templates.add(t, s.round)
 	return t.resource, nil
 }
 

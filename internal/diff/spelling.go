@@ -60,10 +60,8 @@ func respelling(before, after any) Labels {
 	} else if strings.EqualFold(unixA, unixB) {
 		return labels | Case | LineEndings
 	}
-	if first, ok := embeddedJSON(a); ok {
-		if second, ok := embeddedJSON(b); ok && digest(first, unordered) == digest(second, unordered) {
-			return JSONFormat
-		}
+	if sameJSON(a, b) {
+		return JSONFormat
 	}
 	return 0
 }
@@ -76,8 +74,6 @@ func plainText(value any) (string, bool) {
 		return strconv.FormatBool(value), true
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64), true
-	case json.Number:
-		return string(value), true
 	}
 	return "", false
 }
@@ -86,27 +82,11 @@ func unixLines(text string) string {
 	return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }
 
-// embeddedJSON decodes a string that holds a JSON object or array. Numbers stay text, since they
-// may be too long for a float.
-func embeddedJSON(text string) (value any, ok bool) {
-	text = strings.TrimSpace(text)
-	if text == "" || (text[0] != '{' && text[0] != '[') {
-		return nil, false
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	return value, err == nil && decoder.InputOffset() == int64(len(text))
-}
-
 // strictness says which differences a digest disregards.
 type strictness uint8
 
 const (
 	exact strictness = iota
-	// unordered disregards list order, and brackets around one value: a cloud's policy engine
-	// returns ["x"] as "x".
-	unordered
 	// loose disregards every cosmetic difference.
 	loose
 )
@@ -123,7 +103,7 @@ func digest(value any, level strictness) uint64 {
 	case map[string]any:
 		sum := uint64('{')
 		for key, member := range value {
-			if level != unordered && state.IsBookkeeping(key, false) {
+			if state.IsBookkeeping(key, false) {
 				continue
 			}
 			if d := digest(member, level); d != 0 {
@@ -132,9 +112,6 @@ func digest(value any, level strictness) uint64 {
 		}
 		return mix(sum)
 	case []any:
-		if level == unordered && len(value) == 1 {
-			return digest(value[0], level)
-		}
 		sum := uint64('[')
 		for _, element := range value {
 			if sum += mix(digest(element, level) + 1); level == exact {
@@ -157,8 +134,8 @@ func digest(value any, level strictness) uint64 {
 		return 0 // absent
 	}
 	if level == loose {
-		if inner, ok := embeddedJSON(text); ok {
-			return digest(inner, unordered)
+		if document := embeddedJSON(text); document != nil && json.Valid(document) {
+			return digestJSON(document)
 		}
 		return xxh3.HashString(strings.ToLower(unixLines(text)))
 	}

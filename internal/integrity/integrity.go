@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
@@ -44,11 +45,14 @@ type Fault struct {
 func Check(snapshot *state.Snapshot) []Fault { return new(Checker).Check(snapshot) }
 
 // Checker checks a series of snapshots. It looks up the targets of a resource once, for as long
-// as the snapshots share that resource. The zero value is ready to use.
+// as the snapshots share its body and links. The zero value is ready to use.
 type Checker struct {
-	targets   map[target]*mark
-	resources map[*state.Resource]*resolved
-	round     int
+	targets map[target]int32 // positions in marks
+	marks   []mark
+	bodies  map[*state.Body]*resolved
+	round   int32
+	// held counts the bytes that the maps keep alive. They are dropped when it passes room.
+	held, room int
 }
 
 type target struct {
@@ -57,71 +61,72 @@ type target struct {
 }
 
 // mark says in which round a target was last passed, and last passed as a live resource.
-type mark struct{ seen, live int }
+type mark struct{ seen, live int32 }
 
-type reference struct {
-	kind, name string
-	*mark
-}
-
+// resolved holds the marks that a resource needs and sets. It is small, since a check of a sound
+// snapshot reads little else.
 type resolved struct {
-	self, asProvider *mark
-	references       []reference
-	malformed        string
+	links            *state.Links
+	needs            []int32
+	self, asProvider int32
+	live, malformed  bool
 }
 
 // Check returns every fault of the next snapshot, in order of first appearance.
 func (c *Checker) Check(snapshot *state.Snapshot) []Fault {
-	if c.resources == nil || len(c.resources) > 4*len(snapshot.Resources) {
-		c.targets, c.resources = map[target]*mark{}, make(map[*state.Resource]*resolved, len(snapshot.Resources))
+	if c.held >= c.room {
+		*c = Checker{targets: map[target]int32{}, bodies: make(map[*state.Body]*resolved, len(snapshot.Resources))}
+		defer func() { c.room = c.held + c.held/2 }()
 	}
 	c.round++
 	var found faults
 	checkFrame(snapshot, &found)
+	unseen := func(at int32) bool { return c.marks[at].seen != c.round }
 	for i, r := range snapshot.Resources {
 		entry := c.resolve(r)
-		if entry.malformed != "" {
+		if entry.malformed {
 			place := string(r.URN)
 			if place == "" {
 				place = fmt.Sprintf("resource %d", i+1)
 			}
-			found.add(Malformed, place, entry.malformed, r.URN)
+			found.add(Malformed, place, malformation(r), r.URN)
 		}
-		for _, ref := range entry.references {
-			if ref.seen != c.round {
-				found.add(ref.kind, ref.name, "", r.URN)
-			}
+		if slices.ContainsFunc(entry.needs, unseen) {
+			eachReference(r, func(kind, name string) {
+				if unseen(c.mark(name, kind == Provider)) {
+					found.add(kind, name, "", r.URN)
+				}
+			})
 		}
-		if !r.Delete && r.URN != "" {
-			if entry.self.live == c.round {
+		self := &c.marks[entry.self]
+		if entry.live {
+			if self.live == c.round {
 				found.add(Duplicate, string(r.URN), "live more than once", r.URN)
 			}
-			entry.self.live = c.round
+			self.live = c.round
 		}
-		entry.self.seen = c.round
-		if entry.asProvider != nil {
-			entry.asProvider.seen = c.round
-		}
+		self.seen, c.marks[entry.asProvider].seen = c.round, c.round
 	}
 	for i, fault := range found.list {
 		if fault.Problem == "" {
-			found.list[i].Problem = Missing
-			if c.mark(fault.Target, fault.Kind == Provider).seen == c.round {
-				found.list[i].Problem = OutOfOrder
+			found.list[i].Problem = OutOfOrder
+			if unseen(c.mark(fault.Target, fault.Kind == Provider)) {
+				found.list[i].Problem = Missing
 			}
 		}
 	}
 	return found.list
 }
 
-func (c *Checker) mark(name string, isProvider bool) *mark {
+func (c *Checker) mark(name string, isProvider bool) int32 {
 	key := target{name, isProvider}
-	m := c.targets[key]
-	if m == nil {
-		m = new(mark)
-		c.targets[key] = m
+	at, known := c.targets[key]
+	if !known {
+		at = int32(len(c.marks))
+		c.targets[key], c.marks = at, append(c.marks, mark{})
+		c.held += len(name)
 	}
-	return m
+	return at
 }
 
 // unknownID is what Pulumi takes for the id of a provider that has none.
@@ -136,20 +141,30 @@ func ProviderRef(provider *state.Resource) state.ProviderRef {
 }
 
 func (c *Checker) resolve(r *state.Resource) *resolved {
-	if entry := c.resources[r]; entry != nil {
-		return entry
+	entry := c.bodies[r.Body]
+	if entry == nil {
+		self := c.mark(string(r.URN), false)
+		entry = &resolved{self: self, asProvider: self, live: !r.Delete && r.URN != "", malformed: malformation(r) != ""}
+		if state.IsProviderType(r.Type) {
+			entry.asProvider = c.mark(string(ProviderRef(r)), true)
+		}
+		c.bodies[r.Body] = entry
+		c.held += len(r.Text) + len(r.LinksText)
 	}
-	entry := &resolved{self: c.mark(string(r.URN), false), malformed: malformation(r)}
-	c.resources[r] = entry
+	if entry.links != r.Links {
+		entry.links, entry.needs = r.Links, entry.needs[:0]
+		eachReference(r, func(kind, name string) { entry.needs = append(entry.needs, c.mark(name, kind == Provider)) })
+	}
+	return entry
+}
+
+func eachReference(r *state.Resource, visit func(kind, name string)) {
 	refer := func(kind string, names ...state.URN) {
 		for _, name := range names {
 			if name != "" {
-				entry.references = append(entry.references, reference{kind, string(name), c.mark(string(name), kind == Provider)})
+				visit(kind, string(name))
 			}
 		}
-	}
-	if state.IsProviderType(r.Type) {
-		entry.asProvider = c.mark(string(ProviderRef(r)), true)
 	}
 	if !r.PendingReplacement { // Pulumi waives the provider of what is already deleted
 		refer(Provider, state.URN(r.Provider))
@@ -161,7 +176,6 @@ func (c *Checker) resolve(r *state.Resource) *resolved {
 	}
 	refer(DeletedWith, r.DeletedWith)
 	refer(ReplaceWith, r.ReplaceWith...)
-	return entry
 }
 
 func malformation(r *state.Resource) string {

@@ -6,8 +6,11 @@ package rawjson
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
+	"math/bits"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -17,7 +20,7 @@ func End(data []byte, start int) int {
 	for i := start; i < len(data); i++ {
 		switch data[i] {
 		case '"':
-			i = stringEnd(data, i) - 1
+			i = StringEnd(data, i) - 1
 			if depth == 0 {
 				return i + 1
 			}
@@ -45,7 +48,7 @@ func Depth(data []byte) int {
 	for i := 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
-			i = stringEnd(data, i) - 1
+			i = StringEnd(data, i) - 1
 		case '{', '[':
 			depth++
 			deepest = max(deepest, depth)
@@ -56,23 +59,36 @@ func Depth(data []byte) int {
 	return deepest
 }
 
-func stringEnd(data []byte, start int) int {
-	for i := start + 1; i < len(data); {
-		n := bytes.IndexByte(data[i:], '"')
-		if n < 0 {
-			break
+// StringEnd returns the offset just past the string that starts at data[start].
+func StringEnd(data []byte, start int) int {
+	for i := NextSpecial(data, start+1); i < len(data); i = NextSpecial(data, i+1) {
+		switch data[i] {
+		case '"':
+			return i + 1
+		case '\\':
+			i++
 		}
-		quote := i + n
-		escapes := 0
-		for data[quote-1-escapes] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
-			return quote + 1
-		}
-		i = quote + 1
 	}
 	return len(data)
+}
+
+// NextSpecial returns the offset of the first quote, backslash or control character at or after
+// from, or else len(data). Most strings are too short for bytes.IndexByte to pay, so it looks at
+// eight bytes at a time.
+func NextSpecial(data []byte, from int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; from+8 <= len(data); from += 8 {
+		word := binary.LittleEndian.Uint64(data[from:])
+		// Subtracting n from a byte below n sets its high bit, and XOR makes a wanted byte zero.
+		quotes, backslashes := word^ones*'"', word^ones*'\\'
+		if found := ((quotes - ones) | (backslashes - ones) | (word - ones*' ')) &^ word & highs; found != 0 {
+			return from + bits.TrailingZeros64(found)/8
+		}
+	}
+	for from < len(data) && data[from] >= ' ' && data[from] != '"' && data[from] != '\\' {
+		from++
+	}
+	return from
 }
 
 // Members yields the unquoted key and the text of each member of an object.
@@ -83,7 +99,7 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 			return
 		}
 		for i := 1; i < len(object) && object[i] == '"'; {
-			colon := stringEnd(object, i)
+			colon := StringEnd(object, i)
 			if colon >= len(object) {
 				return
 			}
@@ -128,14 +144,44 @@ func Unquote(token []byte) []byte {
 	if len(token) < 2 || token[0] != '"' {
 		return nil
 	}
-	if content := token[1 : len(token)-1]; bytes.IndexByte(content, '\\') < 0 && utf8.Valid(content) {
-		return content
+	if content := token[1 : len(token)-1]; utf8.Valid(content) {
+		if bytes.IndexByte(content, '\\') < 0 {
+			return content
+		}
+		if plain, ok := unescape(content); ok {
+			return plain
+		}
 	}
 	var content string
 	if json.Unmarshal(token, &content) != nil {
 		return nil
 	}
 	return []byte(content)
+}
+
+var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// unescape is several times as quick as encoding/json, to which it leaves surrogates.
+func unescape(content []byte) (plain []byte, ok bool) {
+	plain = make([]byte, 0, len(content))
+	for {
+		at := NextSpecial(content, 0)
+		plain, content = append(plain, content[:at]...), content[at:]
+		switch {
+		case len(content) < 2 || content[0] != '\\':
+			return plain, len(content) == 0
+		case escaped[content[1]] != 0:
+			plain, content = append(plain, escaped[content[1]]), content[2:]
+		case content[1] != 'u' || len(content) < 6:
+			return nil, false
+		default:
+			code, err := strconv.ParseUint(string(content[2:6]), 16, 16)
+			if err != nil || !utf8.ValidRune(rune(code)) {
+				return nil, false
+			}
+			plain, content = utf8.AppendRune(plain, rune(code)), content[6:]
+		}
+	}
 }
 
 // String returns the content of a string, or "" for any other value.

@@ -53,9 +53,26 @@ func TestDepth(t *testing.T) {
 	}
 }
 
+func TestNextSpecial(t *testing.T) {
+	for _, filler := range []byte{' ', '!', '#', '[', ']', 0x7f, 0x80, 0xa2, 0xdc, 0xff} {
+		for c := range 256 {
+			for at := range 19 {
+				data, want := bytes.Repeat([]byte{filler}, 19), 19
+				if data[at] = byte(c); c < ' ' || c == '"' || c == '\\' {
+					want = at
+				}
+				if got := NextSpecial(data, 0); got != want {
+					t.Fatalf("%q: got %d, want %d", data, got, want)
+				}
+			}
+		}
+	}
+}
+
 func FuzzWalk(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,{"b":"}]\\"},[]],"\"":null,"a":{}}`, `["\\\"",true,-1e3,"\ud83d\ude00"]`, "{\"\xff\":\"\xfe\"}",
+		`["a longer text, é \u003c\u00E9\u2028 \/\b\f\n\r\t \ud800 and its end\\"]`, `"\u+123"`,
 		`{"a"`, `{"a":`, `{"a":,}`, `[,`, `["`, `"\`, `[]]`, ``,
 	} {
 		f.Add([]byte(seed))

@@ -40,11 +40,12 @@ type SecretClass struct{ Family, Number uint32 }
 
 // Size returns a number that grows with the plaintext's length, or 0 if the cipher hides it.
 func (s Secret) Size() int {
-	parts := strings.Split(s.Ciphertext, ":")
-	if len(parts) != 3 || parts[0] != "v1" {
+	rest, versioned := strings.CutPrefix(s.Ciphertext, "v1:")
+	_, sealed, found := strings.Cut(rest, ":")
+	if !versioned || !found || strings.Contains(sealed, ":") {
 		return 0
 	}
-	return base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(parts[2], "=")))
+	return base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(sealed, "=")))
 }
 
 // Special is an asset, an archive, a resource reference or another value with a signature.

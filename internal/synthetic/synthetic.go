@@ -7,6 +7,7 @@ package synthetic
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -15,7 +16,7 @@ type Shape struct {
 	// Resources must be at least 50.
 	Resources, Versions int
 	Twist               Twist
-	// Size is the bytes of a HugeProperty, or the members of a LongList.
+	// Size is the bytes of a HugeProperty, or the members of a list.
 	Size int
 	// Project defaults to "bench". The stack is "prod".
 	Project string
@@ -37,7 +38,9 @@ const (
 	HugeProperty
 	// LongList shuffles a list of strings and a list of objects at every version.
 	LongList
-	// MassDrift has each refresh change every resource, and MassDeletion find every one gone.
+	// ListDrift has each refresh change every member of a list of objects.
+	ListDrift
+	// MassDrift has each refresh change and tag every resource, and MassDeletion find every one gone.
 	MassDrift
 	MassDeletion
 	// WideCascade replaces the provider and all its resources at every fifth version, and
@@ -204,7 +207,12 @@ func (h *History) twist() {
 		first.extra = h.document(first.extra)
 		h.touch(first)
 	case h.Twist == LongList:
-		first.extra = h.lists()
+		first.extra = h.lists(h.random.Perm(h.Size), "allow")
+		h.touch(first)
+	case h.Twist == ListDrift && h.version%refreshEvery <= 1:
+		order := h.random.Perm(h.Size)
+		slices.Sort(order)
+		first.extra = h.lists(order, map[bool]string{false: "allow", true: "deny"}[h.isRefresh()])
 		h.touch(first)
 	case h.Twist == WideCascade && cascades:
 		h.provider.id, h.provider.born, h.provider.zone = h.token(32), h.version, h.version

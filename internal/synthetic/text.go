@@ -86,13 +86,13 @@ func (h *History) document(member []byte) []byte {
 	return append(member[:len(member)-1], `]}"`...)
 }
 
-// lists returns two members with long lists, in a new order.
-func (h *History) lists() []byte {
+// lists returns two members with long lists.
+func (h *History) lists(order []int, action string) []byte {
 	var addresses, rules []string
-	for _, i := range h.random.Perm(h.Size) {
+	for _, i := range order {
 		address := fmt.Sprintf(`"10.%d.%d.0/24"`, i/256, i%256)
 		addresses = append(addresses, address)
-		rules = append(rules, fmt.Sprintf(`{"cidr":%s,"port":443,"action":"allow"}`, address))
+		rules = append(rules, fmt.Sprintf(`{"cidr":%s,"port":443,"action":%q}`, address, action))
 	}
 	return fmt.Appendf(nil, `,"addresses":[%s],"rules":[%s]`, strings.Join(addresses, ","), strings.Join(rules, ","))
 }
@@ -109,6 +109,9 @@ func (h *History) appendProperties(out []byte, s *service) []byte {
 		s.name, s.release, s.replicas, s.zone, subnets[0], subnets[1], subnets[2])
 	if len(s.reads) > 0 {
 		out = fmt.Appendf(out, `,"upstream":"%s"`, s.source().id)
+	}
+	if h.Twist == MassDrift && s.replicas != usualReplicas {
+		out = append(out, `,"labels":{"costCentre":"platform"}`...)
 	}
 	for release := range h.provider.release {
 		out = fmt.Appendf(out, `,"feature%d":"standard"`, release)

@@ -13,6 +13,7 @@ const grace = 800 * time.Millisecond
 
 // Process is Main for this process: its arguments, streams and signals. A second Ctrl-C ends it at once.
 func Process() int {
+	paceCollector()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
