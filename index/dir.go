@@ -228,13 +228,14 @@ func initialize(path string, m meta) error {
 	if err != nil {
 		return err
 	}
-	db, err := bolt.Open(path, 0o600, nil)
+	// Until the file is renamed into place, the order of its writes does not matter.
+	db, err := bolt.Open(path, 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
 	if err != nil {
 		return err
 	}
 	var first batch
 	first.put(metaBucket, metaKey, record)
-	return errors.Join(db.Update(first.apply), db.Close())
+	return errors.Join(db.Update(first.apply), db.Sync(), db.Close())
 }
 
 // fileStem keeps of a name only what is safe in a file name everywhere.

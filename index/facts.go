@@ -180,9 +180,6 @@ func (r *Reader) snapshotOf(e Entry) *state.Snapshot {
 		return nil
 	}
 	numbers := r.rowsOf(e)
-	r.resources.reserve(len(numbers))
-	r.bodies.reserve(len(numbers))
-	r.links.reserve(len(numbers))
 	snapshot := &state.Snapshot{Frame: r.part(e.frame), Resources: make([]*state.Resource, len(numbers))}
 	var missing []int
 	for i, number := range numbers {
@@ -192,8 +189,18 @@ func (r *Reader) snapshotOf(e Entry) *state.Snapshot {
 	}
 	// In the order of storage, so that each pack is read once.
 	slices.SortFunc(missing, func(a, b int) int { return int(numbers[a] - numbers[b]) })
+	bytes := 0
+	for _, resource := range snapshot.Resources {
+		if resource != nil {
+			bytes += textBytes(resource)
+		}
+	}
 	for _, i := range missing {
 		snapshot.Resources[i] = r.Resource(numbers[i])
+		bytes += textBytes(snapshot.Resources[i])
+		r.resources.reserve(len(numbers), bytes)
+		r.bodies.reserve(len(numbers), bytes)
+		r.links.reserve(len(numbers), bytes)
 	}
 	return snapshot
 }
@@ -203,58 +210,23 @@ func (r *Reader) Resource(number uint64) *state.Resource {
 	if number == 0 {
 		return nil
 	}
-	return r.resources.get(number, func() *state.Resource {
+	return r.resources.get(number, func() (*state.Resource, int) {
 		stored := r.row(number)
 		resource := &state.Resource{Row: number, Stamps: []byte(stored.stamps), Secrets: r.secretsOf(number, stored)}
-		resource.Body = r.bodies.get(stored.body, func() *state.Body {
+		resource.Body = r.bodies.get(stored.body, func() (*state.Body, int) {
 			body, err := state.ParseBody(r.part(stored.body))
 			r.store.must(partsBucket, serialKey(stored.body), err)
 			body.BodyPart = stored.body
-			return body
+			return body, len(body.Text)
 		})
-		resource.Links = r.links.get(stored.links, func() *state.Links {
+		resource.Links = r.links.get(stored.links, func() (*state.Links, int) {
 			links, err := state.ParseLinks(r.part(stored.links))
 			r.store.must(partsBucket, serialKey(stored.links), err)
 			links.LinksPart = stored.links
-			return links
+			return links, len(links.LinksText)
 		})
-		return resource
+		return resource, textBytes(resource)
 	})
 }
 
-// cache keeps what was used lately, in two generations. The zero value is ready to use.
-type cache[T any] struct {
-	recent, older map[uint64]*T
-	room          int
-}
-
-const minCacheRoom = 1024
-
-// reserve makes room for a whole snapshot, so that its neighbour can share its resources.
-func (c *cache[T]) reserve(n int) { c.room = max(c.room, n+n/4) }
-
-func (c *cache[T]) find(number uint64) *T {
-	value := c.recent[number]
-	if value == nil {
-		if value = c.older[number]; value != nil {
-			c.add(number, value)
-		}
-	}
-	return value
-}
-
-func (c *cache[T]) add(number uint64, value *T) {
-	if c.recent == nil || len(c.recent) >= max(c.room, minCacheRoom) {
-		c.recent, c.older = map[uint64]*T{}, c.recent
-	}
-	c.recent[number] = value
-}
-
-func (c *cache[T]) get(number uint64, load func() *T) *T {
-	value := c.find(number)
-	if value == nil {
-		value = load()
-		c.add(number, value)
-	}
-	return value
-}
+func textBytes(r *state.Resource) int { return len(r.Text) + len(r.LinksText) + len(r.Stamps) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -67,6 +68,11 @@ func openStore(ctx context.Context, path string, mode access, waiting func()) (*
 
 func (s *store) tryOpen(mode access) (busy bool, err error) {
 	options := &bolt.Options{ReadOnly: mode != writing, Timeout: lockPoll, NoStatistics: true, OpenFile: s.openExisting}
+	// Each time bbolt enlarges its map, it copies all that the commit holds. On Windows the file
+	// would grow with the map.
+	if mode == writing && runtime.GOOS != "windows" {
+		options.InitialMmapSize = 64 << 20
+	}
 	s.guarded(func() { s.db, err = bolt.Open(s.path, 0o600, options) })
 	var system syscall.Errno
 	switch {
@@ -100,7 +106,7 @@ func (s *store) openExisting(path string, flag int, mode fs.FileMode) (_ *os.Fil
 }
 
 func (s *store) start(mode access) (err error) {
-	s.db.AllocSize = 256 << 10
+	s.db.AllocSize = 16 << 10
 	if mode != writing {
 		if s.pages, err = s.mapPages(); err == nil && mode == reading {
 			err = s.pages.takeFree()

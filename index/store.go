@@ -294,5 +294,9 @@ func (s *store) commit(w *batch) (err error) {
 		return fmt.Errorf("cannot write index file %s: %w\nwhat was committed is kept; free some space and run the command again", s.path, err)
 	}
 	*w = batch{}
-	return s.begin()
+	if err := s.begin(); err != nil {
+		return err
+	}
+	s.releaseMap()
+	return nil
 }

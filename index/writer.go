@@ -14,7 +14,7 @@ import (
 
 // A commit is due after this much work. Each holds whole versions only.
 var (
-	commitBytes    = 8 << 20
+	commitBytes    = 4 << 20
 	commitInterval = 2 * time.Second
 )
 
