@@ -7,6 +7,12 @@
 // broken or unfinished. They count versions by ordinal, the position in that order from 0.
 // Plaintext secrets are never stored. docs/index-format.md describes every bucket.
 //
-// Programs need only [Dir] and [Stack], to hand to the ingest and query packages. [Reader] and
-// [Writer] serve those two packages.
+// # For callers
+//
+// Programs need only [Dir] and [Stack], to hand to the ingest and query packages. What stays
+// compatible is [DefaultPath], [Stack], [StackName], [DamageError], and the fields of Dir with
+// [Dir.Stacks], [Dir.Check], [Dir.Rebuild], [Dir.Forget] and their results.
+//
+// The rest, above all [Reader], [Writer] and the records that they handle, is exported for ingest
+// and query alone. It uses internal types, and may change in any release.
 package index

@@ -12,12 +12,16 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
+// StackName names a stack within a backend, by the string fields Org, Project and Stack. Org is empty
+// on self-managed backends. Its String method joins them with slashes.
+type StackName = state.StackName
+
 // Stack labels one lineage in the index: one stack, from its creation to its removal.
 type Stack struct {
 	// ID is the lineage's own. Backend and Name can change.
-	ID      string          `json:"id"`
-	Backend string          `json:"backend"`
-	Name    state.StackName `json:"name"`
+	ID      string    `json:"id"`
+	Backend string    `json:"backend"`
+	Name    StackName `json:"name"`
 	// Legacy is set where the backend knows the stack without a project. Name then has the project
 	// of the newest URNs.
 	Legacy bool `json:"legacy,omitempty"`
@@ -48,7 +52,7 @@ func (s Stack) String() string {
 }
 
 // SourceName returns the name by which the backend knows the stack.
-func (s Stack) SourceName() state.StackName {
+func (s Stack) SourceName() StackName {
 	if s.Legacy {
 		return state.StackName{Stack: s.Name.Stack}
 	}

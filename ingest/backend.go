@@ -11,16 +11,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/cloud"
 	"github.com/stackhist/hist/ingest/internal/diy"
 	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/ingest/internal/workspace"
-	"github.com/stackhist/hist/internal/state"
 )
 
 // StackName names a stack within a backend.
-type StackName = state.StackName
+type StackName = index.StackName
 
 // FilesLocation is the location of every stack that was read from exported files.
 const FilesLocation = files.Location

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -94,7 +93,7 @@ func (h *History) drift(s *scope) *Ledger {
 	}
 	if slices.Reverse(hiding); len(hiding) > 0 {
 		ledger.Notes = append(ledger.Notes, fmt.Sprintf("%s ran with --refresh (%s). That hides drift: what such a run finds and reverts is in no checkpoint.",
-			words.Count(len(hiding), "update"), cmp.Or(when(len(hiding) > 4, "the last was "+hiding[len(hiding)-1]), words.List(hiding, 4))))
+			words.Count(len(hiding), "update"), either(len(hiding) > 4, "the last was "+hiding[len(hiding)-1], words.List(hiding, 4))))
 	}
 	slices.SortStableFunc(ledger.Drift, func(a, b *Drift) int { return worseFirst(&a.Finding, &b.Finding) })
 	ledger.Vanished = h.vanished(ledger.Drift)
@@ -141,7 +140,7 @@ func (h *History) newDrift(id *index.Identity, ordinal int, path string, outcome
 		Finding: newFinding("drift", outcome == Open, Warning, mark(id), path, h.versions[ordinal].Key),
 	}
 	d.cite("happened", fmt.Sprintf("between %s (%s) and %s (%s), which saw it; the history does not show who did it",
-		d.LastSeen, h.when(seen), d.DetectedAt, h.when(ordinal)))
+		d.LastSeen, h.timeOf(seen), d.DetectedAt, h.timeOf(ordinal)))
 	if path == "" {
 		d.Kind = Deleted
 	}
@@ -149,7 +148,7 @@ func (h *History) newDrift(id *index.Identity, ordinal int, path string, outcome
 	if set != nil {
 		update := h.update(set.Ordinal)
 		d.LastSet = &update
-		d.cite(cmp.Or(when(path == "", "last write"), "last set"), h.describe(set.Ordinal))
+		d.cite(either(path == "", "last write", "last set"), h.describe(set.Ordinal))
 	}
 	d.cite("outcome", string(outcome)+": "+verdict)
 	switch {
@@ -222,13 +221,5 @@ func (h *History) fate(id *index.Identity, ordinal int, ends func(*index.Event) 
 			return Adopted, later, "left as it was by " + h.describe(later)
 		}
 	}
-	return Open, index.Never, cmp.Or(when(ordinal == h.latest(), "no run has followed"), "no full update has succeeded since")
-}
-
-// when returns text if a condition holds, and otherwise "".
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
+	return Open, index.Never, either(ordinal == h.latest(), "no run has followed", "no full update has succeeded since")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -76,9 +77,9 @@ type Explanation struct {
 	// Change holds the text's values for a plain change, if it shows them.
 	Change *Change `json:"change,omitempty"`
 	// Tree is a replacement's root cause with all that follows from it.
-	Tree       *Node       `json:"tree,omitempty"`
-	Precedents []Precedent `json:"precedents,omitempty"`
-	Findings   []Whole     `json:"findings"`
+	Tree       *Node        `json:"tree,omitempty"`
+	Precedents []Precedent  `json:"precedents,omitempty"`
+	Findings   []AnyFinding `json:"findings"`
 
 	// size counts the resources that are replaced.
 	size int
@@ -92,14 +93,14 @@ type Precedent struct {
 	CameTrue bool `json:"came_true"`
 }
 
-// Whole is a finding of any kind: a *Ref, a *Flap, a *Drift and so on.
-type Whole interface{ Common() *Finding }
+// AnyFinding is a finding of any kind: a *Ref, a *Flap, a *Drift and so on.
+type AnyFinding interface{ Common() *Finding }
 
 // Common returns the part that every kind of finding has.
 func (f *Finding) Common() *Finding { return f }
 
 // restOn adds findings, each once.
-func restOn[T Whole](e *Explanation, findings ...T) {
+func restOn[T AnyFinding](e *Explanation, findings ...T) {
 	known := map[string]bool{}
 	for _, f := range e.Findings {
 		known[f.Common().ID] = true
@@ -112,7 +113,7 @@ func restOn[T Whole](e *Explanation, findings ...T) {
 }
 
 // retell takes over a finding's evidence and advice.
-func (e *Explanation) retell(f Whole) {
+func (e *Explanation) retell(f AnyFinding) {
 	restOn(e, f)
 	e.Evidence, e.Next = append(e.Evidence, f.Common().Evidence...), append(e.Next, f.Common().Next...)
 }
@@ -189,7 +190,7 @@ func (x *explainer) lookUp() (err error) {
 // the last counts; but a prediction never takes the place of what happened.
 func (x *explainer) add(topic Topic, urn URN, path string, predicted bool, severity Severity, marks ...string) *Explanation {
 	e := &Explanation{
-		Topic: topic, URN: urn, Path: x.text(path), Predicted: predicted, Findings: []Whole{},
+		Topic: topic, URN: urn, Path: x.text(path), Predicted: predicted, Findings: []AnyFinding{},
 		Finding: newFinding("explanation", true, severity, append(marks, string(topic), string(urn), path)...),
 	}
 	switch at, known := x.places[e.ID]; {
@@ -227,17 +228,9 @@ func (x *explainer) finish() {
 			told[f.Common().ID] = true
 		}
 	}
-	untold := where(x.diagnosis.Entries(), func(e Entry) bool { return e.Severity == Critical && !told[e.ID] && !told[e.EchoOf] })
+	untold := lists.Where(x.diagnosis.Entries(), func(e Entry) bool { return e.Severity == Critical && !told[e.ID] && !told[e.EchoOf] })
 	if x.result.Notes = x.Gaps(); len(untold) > 0 {
 		x.result.Notes = append(x.result.Notes, fmt.Sprintf("Not in the text, but open and critical: %s%s. See %s",
 			untold[0].Summary, when(len(untold) > 1, fmt.Sprintf("; and %d more", len(untold)-1)), x.command("doctor")))
 	}
-}
-
-// either returns one wording if a condition holds, and otherwise the other.
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 )
@@ -43,7 +44,7 @@ func (d *difference) effect() Effect {
 // explainDifferences judges each difference of a run, and tells of the flaps, drift and noise.
 // Those that lead to a replacement, and plain changes, are left to explainPlan.
 func (x *explainer) explainDifferences(r *textRun) {
-	for _, steps := range grouped(r.effective(), func(s *textStep) int { return s.identity.Number }) {
+	for _, steps := range lists.Group(r.effective(), func(s *textStep) int { return s.identity.Number }) {
 		for _, d := range differencesOf(steps) {
 			x.judgeDifference(r, d)
 			if d.step.differences = append(d.step.differences, d); d.effect() == Replaces && d.topic != AboutDrift {
@@ -92,7 +93,7 @@ func differencesOf(steps []*textStep) []*difference {
 // placesOf groups the changes that together only reorder a list. Each other change stands alone.
 func placesOf(changes []transcript.Change) [][]transcript.Change {
 	var places [][]transcript.Change
-	for _, group := range grouped(changes, func(c transcript.Change) string { return outerList(c.Path) }) {
+	for _, group := range lists.Group(changes, func(c transcript.Change) string { return outerList(c.Path) }) {
 		if len(group) > 1 && respelling(group) != "" {
 			places = append(places, group)
 		} else {
@@ -108,7 +109,7 @@ func (x *explainer) judgeDifference(r *textRun, d *difference) {
 	if len(d.found) > 0 {
 		changes = d.found
 	}
-	d.flaps = where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Path != "" && isFlip(r, f, d, changes) })
+	d.flaps = lists.Where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Path != "" && isFlip(r, f, d, changes) })
 	if at := slices.IndexFunc(x.driftOn[s.identity.Number], func(known *Drift) bool { return x.isDrift(r, known, d) }); at >= 0 {
 		d.drift = x.driftOn[s.identity.Number][at]
 	}
@@ -142,7 +143,7 @@ func (x *explainer) judgeDifference(r *textRun, d *difference) {
 	injected := d.topic == AboutDrift && d.drift == nil && len(d.made) > 0 && d.made[0].Kind == transcript.Deleted
 	alone := d.topic != AboutFlap && d.drift == nil && d.isCoarse() && len(s.Changes) == 1
 	if len(d.made) > 0 && (d.topic == AboutNoise || injected || alone) {
-		if d.flaps = where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Open && f.Cause == Unseen }); len(d.flaps) > 0 {
+		if d.flaps = lists.Where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Open && f.Cause == Unseen }); len(d.flaps) > 0 {
 			d.topic = AboutFlap
 		}
 	}

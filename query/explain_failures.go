@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -24,8 +25,8 @@ func (x *explainer) explainFailure(r *textRun) bool {
 		return false
 	}
 	f := x.diagnosis.Failures[at]
-	failed := where(r.steps, func(s *textStep) bool { return s.Failed })
-	names := each(where(r.Steps, func(s transcript.Step) bool { return s.Failed && s.Type != state.RootType }),
+	failed := lists.Where(r.steps, func(s *textStep) bool { return s.Failed })
+	names := lists.Map(lists.Where(r.Steps, func(s transcript.Step) bool { return s.Failed && s.Type != state.RootType }),
 		func(s transcript.Step) string { return shortName(s.Resource) })
 	var urn URN
 	var path string
@@ -44,10 +45,10 @@ func (x *explainer) explainFailure(r *textRun) bool {
 	e.cite("match", x.phraseFit(r))
 	e.retell(f)
 	// The finding counts what the whole series left.
-	if left := where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.from == r.ordinal }); len(left) > 0 {
+	if left := lists.Where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.from == r.ordinal }); len(left) > 0 {
 		restOn(e, left...)
 		if len(left) != len(f.LeftBehind) {
-			e.Evidence = where(e.Evidence, func(told Evidence) bool { return f.Open || told.Label != "left behind" })
+			e.Evidence = lists.Where(e.Evidence, func(told Evidence) bool { return f.Open || told.Label != "left behind" })
 			e.cite("left by "+x.label(r.ordinal), describeLeft(left))
 		}
 	}
@@ -56,18 +57,18 @@ func (x *explainer) explainFailure(r *textRun) bool {
 		return words.Join(", under ", s.urn.Short(), when(!provider.IsDefaultProvider(), provider.Short()))
 	}
 	if len(f.Providers) == 0 {
-		for _, s := range failed[:min(len(failed), 2)] {
+		for _, s := range lists.Head(failed, 2) {
 			e.cite("failed on", withProvider(s))
-			e.cite("it tried", words.List(each(x.shownChanges(s), phraseShown), 3))
+			e.cite("it tried", words.List(lists.Map(x.shownChanges(s), phraseShown), 3))
 		}
 	}
 	for _, op := range []transcript.Op{transcript.OpReplace, transcript.OpDelete, transcript.OpUpdate, transcript.OpCreate} {
-		if done := where(r.steps, func(s *textStep) bool { return s.Op == op && !s.Failed && !s.Refresh }); len(done) > 0 {
+		if done := lists.Where(r.steps, func(s *textStep) bool { return s.Op == op && !s.Failed && !s.Refresh }); len(done) > 0 {
 			e.cite("got done", fmt.Sprintf("%sd %s%s", op, withProvider(done[0]), when(len(done) > 1, fmt.Sprintf(", and %d more", len(done)-1))))
 		}
 	}
-	e.cite("not reached", words.List(each(r.unreached, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
-	restOn(e, where(x.diagnosis.Cascades, func(c *Cascade) bool { return c.ordinal == r.ordinal })...)
+	e.cite("not reached", words.List(lists.Map(r.unreached, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
+	restOn(e, lists.Where(x.diagnosis.Cascades, func(c *Cascade) bool { return c.ordinal == r.ordinal })...)
 	for _, d := range x.said.Diagnostics {
 		x.citeSuspects(e, d)
 	}
@@ -86,7 +87,7 @@ const sameError = "the same error"
 // phraseFit says why a run is taken for its version.
 func (x *explainer) phraseFit(r *textRun) string {
 	reasons := cmp.Or(words.List(r.fit, 4), "it is the latest version, and nothing in the text speaks against it")
-	rivals := words.List(each(r.rivals, x.label), 4)
+	rivals := words.List(lists.Map(r.rivals, x.label), 4)
 	return x.label(r.ordinal) + ": " + reasons + when(rivals != "", "; "+rivals+words.Choose(len(r.rivals), " fits", " fit")+" as well")
 }
 
@@ -146,7 +147,7 @@ func (x *explainer) explainErrors() {
 			return
 		}
 	}
-	told, failed := false, where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed })
+	told, failed := false, lists.Where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed })
 	for _, d := range x.said.Diagnostics {
 		var urn URN
 		id := x.identify(d.Resource)
@@ -168,13 +169,13 @@ func (x *explainer) explainErrors() {
 			continue
 		}
 		before := slices.Sorted(maps.Keys(x.sameErrors(id, d.Message)))
-		e.cite("same error", when(len(before) > 0, "in "+words.List(each(before, x.label), 5)))
-		restOn(e, where(x.diagnosis.Failures, func(f *Failure) bool {
+		e.cite("same error", when(len(before) > 0, "in "+words.List(lists.Map(before, x.label), 5)))
+		restOn(e, lists.Where(x.diagnosis.Failures, func(f *Failure) bool {
 			return slices.ContainsFunc(before, func(ordinal int) bool { return slices.Contains(f.ordinals, ordinal) })
 		})...)
 		for _, s := range failed {
 			if !s.Refresh && s.Name == d.Name && x.identify(s.Resource) == id && len(s.Changes) > 0 {
-				e.cite("it tried", words.List(each(x.shownChanges(&textStep{Step: s, before: x.recordUpTo(id, x.latest())}), phraseShown), 3))
+				e.cite("it tried", words.List(lists.Map(x.shownChanges(&textStep{Step: s, before: x.recordUpTo(id, x.latest())}), phraseShown), 3))
 				break
 			}
 		}
@@ -203,20 +204,20 @@ func (x *explainer) citeSuspects(e *Explanation, d transcript.Diagnostic) {
 	terms := strings.FieldsFunc(d.Message, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' })
 	named := func(output string) bool { return len(output) >= shortestTelling && slices.Contains(terms, output) }
 	suspects := slices.Concat(
-		wholes(x.diagnosis.Refs, func(f *Ref) bool {
+		openOnes(x.diagnosis.Refs, func(f *Ref) bool {
 			return f.Upstream != nil && (slices.Contains(f.Referrers, urn) || named(f.Output))
 		}),
-		wholes(x.diagnosis.LostOutputs, func(f *LostOutputs) bool {
+		openOnes(x.diagnosis.LostOutputs, func(f *LostOutputs) bool {
 			return f.URN == urn || slices.Contains(dependencies, f.URN) || slices.ContainsFunc(f.Paths, named)
 		}),
-		wholes(x.diagnosis.Vanished, func(f *Vanished) bool { return slices.Contains(f.URNs, urn) }),
-		wholes(x.diagnosis.Dropped, func(f *Dropped) bool { return slices.Contains(f.URNs, urn) }),
-		wholes(x.diagnosis.Unfinished, func(f *Unfinished) bool { return f.URN == urn && f.Kind != index.PendingDelete }),
-		wholes(x.diagnosis.Drift, func(f *Drift) bool {
+		openOnes(x.diagnosis.Vanished, func(f *Vanished) bool { return slices.Contains(f.URNs, urn) }),
+		openOnes(x.diagnosis.Dropped, func(f *Dropped) bool { return slices.Contains(f.URNs, urn) }),
+		openOnes(x.diagnosis.Unfinished, func(f *Unfinished) bool { return f.URN == urn && f.Kind != index.PendingDelete }),
+		openOnes(x.diagnosis.Drift, func(f *Drift) bool {
 			return f.EchoOf == "" && (f.URN == urn || f.Kind == Deleted && slices.Contains(dependencies, f.URN))
 		}),
 	)
-	for _, f := range suspects[:min(len(suspects), 3)] {
+	for _, f := range lists.Head(suspects, 3) {
 		known := len(e.Findings)
 		if restOn(e, f); len(e.Findings) > known {
 			e.cite("may be why", f.Common().Summary)
@@ -225,7 +226,7 @@ func (x *explainer) citeSuspects(e *Explanation, d transcript.Diagnostic) {
 	}
 }
 
-// wholes returns the open findings that pass a test.
-func wholes[T Whole](findings []T, keep func(T) bool) []Whole {
-	return each(where(findings, func(f T) bool { return f.Common().Open && keep(f) }), func(f T) Whole { return f })
+// openOnes returns the open findings that pass a test.
+func openOnes[T AnyFinding](findings []T, keep func(T) bool) []AnyFinding {
+	return lists.Map(lists.Where(findings, func(f T) bool { return f.Common().Open && keep(f) }), func(f T) AnyFinding { return f })
 }

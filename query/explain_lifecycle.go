@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
 )
 
 func stepNames(steps []*textStep, limit int) string {
-	return shortNames(each(steps, func(s *textStep) URN { return s.urn }), limit)
+	return shortNames(lists.Map(steps, func(s *textStep) URN { return s.urn }), limit)
 }
 
 // subjectOf names one resource, and counts several.
@@ -33,14 +34,14 @@ func (x *explainer) explainCreations(r *textRun) {
 		created[s.identity.Number] = created[s.identity.Number] || s.Op == transcript.OpCreate && (r.Preview || !s.Failed)
 		gone[s.identity.Number] = gone[s.identity.Number] || s.Op == transcript.OpDelete && s.Refresh
 	}
-	steps := where(r.steps, func(s *textStep) bool {
+	steps := lists.Where(r.steps, func(s *textStep) bool {
 		if gone[s.identity.Number] {
 			return s.Refresh
 		}
 		return created[s.identity.Number] && s.Op == transcript.OpCreate && s.before.URN != ""
 	})
 	type cause struct {
-		finding  Whole
+		finding  AnyFinding
 		provider state.ProviderRef
 		left     int
 	}
@@ -58,7 +59,7 @@ func (x *explainer) explainCreations(r *textRun) {
 		}
 		return cause{left: left}
 	}
-	for _, group := range grouped(steps, causeOf) {
+	for _, group := range lists.Group(steps, causeOf) {
 		first, c := group[0], causeOf(group[0])
 		again := when(created[first.identity.Number], either(r.Preview, "; this update would create ", "; this update created ")+words.Choose(len(group), "it", "them")+" again")
 		var e *Explanation
@@ -91,7 +92,7 @@ func (x *explainer) explainCreations(r *textRun) {
 }
 
 // whyMissing returns the finding about a resource's leaving the state in a version, or nil.
-func (x *explainer) whyMissing(s *textStep, ordinal int) Whole {
+func (x *explainer) whyMissing(s *textStep, ordinal int) AnyFinding {
 	if pending := x.unfinishedOn(s.urn, index.PendingReplacement); len(pending) > 0 && pending[0].Open {
 		return pending[0]
 	}
@@ -121,7 +122,7 @@ func (x *explainer) tellGone(r *textRun, group []*textStep, again string) *Expla
 	e.cite("seen", "only in this text: no recorded refresh has found that")
 	e.cite("happened", "after "+x.describe(x.lastSeen(first.identity, r.base+1)))
 	if p := x.instanceOf(first.before.Provider, r.base); p != nil && len(group) > 1 &&
-		len(group) >= count(x.usersAt(p, r.base), func(id *index.Identity) bool { return x.recordUpTo(id, r.base).managed() }) {
+		len(group) >= lists.Count(x.usersAt(p, r.base), func(id *index.Identity) bool { return x.recordUpTo(id, r.base).managed() }) {
 		e.Severity = Critical
 		e.cite("a guess", "these are all that "+p.identity.URN().Short()+" manages, so its credentials or region may point at the wrong place")
 		e.advise("Check which account and region the run uses before you let it go on.", "")
@@ -133,7 +134,7 @@ func (x *explainer) tellGone(r *textRun, group []*textStep, again string) *Expla
 
 // explainDeletions tells of the resources that a run deletes, and of those that may only be renamed.
 func (x *explainer) explainDeletions(r *textRun) {
-	deleted := where(r.steps, func(s *textStep) bool {
+	deleted := lists.Where(r.steps, func(s *textStep) bool {
 		return s.Op == transcript.OpDelete && !s.Refresh && !s.Failed && !s.urn.IsDefaultProvider()
 	})
 	if len(deleted) == 0 {
@@ -151,13 +152,13 @@ func (x *explainer) explainDeletions(r *textRun) {
 		}
 		return 0
 	}
-	births := grouped(deleted, born)
-	for _, group := range births[:min(len(births), 2)] {
+	births := lists.Group(deleted, born)
+	for _, group := range lists.Head(births, 2) {
 		e.cite("created", when(len(births) > 1, stepNames(group, 1)+" in ")+x.describe(born(group[0])))
 	}
 	if r.ordinal != index.Never {
 		e.cite("match", x.phraseFit(r))
-	} else if gone := where(deleted, func(s *textStep) bool { return s.identity.Gone != index.Never }); len(gone) == len(deleted) {
+	} else if gone := lists.Where(deleted, func(s *textStep) bool { return s.identity.Gone != index.Never }); len(gone) == len(deleted) {
 		e.cite("done since", "gone in "+x.describe(gone[0].identity.Gone))
 		e.settle()
 	}
@@ -178,7 +179,7 @@ func (x *explainer) citeRenames(e *Explanation, r *textRun, deleted []*textStep)
 		}
 	}
 	var pairs []string
-	for _, group := range grouped(deleted, func(s *textStep) string { return s.Type }) {
+	for _, group := range lists.Group(deleted, func(s *textStep) string { return s.Type }) {
 		news := created[shortName(transcript.Resource{Type: group[0].Type, Name: "-"})]
 		for _, s := range group {
 			if slices.ContainsFunc(news, func(other transcript.Resource) bool { return other.Name == s.Name }) {
@@ -197,9 +198,9 @@ func (x *explainer) citeRenames(e *Explanation, r *textRun, deleted []*textStep)
 // tellBareUpdate tells of an update for which the text shows no changed property.
 func (x *explainer) tellBareUpdate(r *textRun, s *textStep) {
 	behind := slices.Concat(
-		wholes(x.unfinishedOn(s.urn, index.InitErrors), func(*Unfinished) bool { return true }),
-		wholes(x.driftOn[s.identity.Number], func(*Drift) bool { return true }),
-		wholes(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Effect != Harmless }),
+		openOnes(x.unfinishedOn(s.urn, index.InitErrors), func(*Unfinished) bool { return true }),
+		openOnes(x.driftOn[s.identity.Number], func(*Drift) bool { return true }),
+		openOnes(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Effect != Harmless }),
 	)
 	e := x.add(AboutChange, s.urn, "", r.Preview, Info)
 	e.Effect, e.Reason = Updates, "the text names no property"

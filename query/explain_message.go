@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 )
@@ -30,15 +31,15 @@ func ReadMessage(r io.Reader) (*Message, error) {
 func (m *Message) Empty() bool { return m.text.Empty() }
 
 // Stacks returns the stacks that the text names, as commands take them. Those that ran come first.
-func (m *Message) Stacks() []string { return each(m.text.Stacks, state.StackName.String) }
+func (m *Message) Stacks() []string { return lists.Map(m.text.Stacks, state.StackName.String) }
 
 // NamesStack reports whether the text gives any hint of its stack.
 func (m *Message) NamesStack() bool { return len(m.text.Stacks)+len(m.text.RootNames) > 0 }
 
 // IsAbout reports whether the text may be of a stack: whether one of its runs is or, if no run
 // names a stack, whether it mentions this one.
-func (m *Message) IsAbout(stack state.StackName) bool {
-	names := each(where(m.text.Runs, func(r transcript.Run) bool { return r.Stack.Stack != "" }),
+func (m *Message) IsAbout(stack index.StackName) bool {
+	names := lists.Map(lists.Where(m.text.Runs, func(r transcript.Run) bool { return r.Stack.Stack != "" }),
 		func(r transcript.Run) state.StackName { return r.Stack })
 	if len(names) == 0 {
 		names = m.text.Stacks
@@ -80,8 +81,8 @@ func (x *explainer) identify(r transcript.Resource) *index.Identity {
 	if r.URN != "" {
 		return x.holder(URN(r.URN), x.latest())
 	}
-	fits := where(x.byName[r.Name], byURN(func(urn URN) bool { return r.Matches(string(urn)) }))
-	if live := where(fits, func(id *index.Identity) bool { return id.Gone == index.Never }); len(live) > 0 {
+	fits := lists.Where(x.byName[r.Name], byURN(func(urn URN) bool { return r.Matches(string(urn)) }))
+	if live := lists.Where(fits, func(id *index.Identity) bool { return id.Gone == index.Never }); len(live) > 0 {
 		fits = live
 	}
 	if len(fits) > 1 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -64,14 +65,14 @@ func (x *explainer) explainPlan(r *textRun) {
 		}
 	}
 	recorded := x.explainCascades(r)
-	for _, root := range where(nodes, func(n *planNode) bool { return n.above == nil }) {
+	for _, root := range lists.Where(nodes, func(n *planNode) bool { return n.above == nil }) {
 		members := root.members(nil)
-		if replaced := where(members, (*planNode).isReplaced); len(replaced) > 0 && !recorded {
+		if replaced := lists.Where(members, (*planNode).isReplaced); len(replaced) > 0 && !recorded {
 			x.tellReplacements(r, root, replaced)
 			continue
 		}
-		for _, n := range where(members, func(n *planNode) bool { return n.Op == transcript.OpUpdate }) {
-			for _, d := range where(n.differences, func(d *difference) bool { return d.topic == AboutChange }) {
+		for _, n := range lists.Where(members, func(n *planNode) bool { return n.Op == transcript.OpUpdate }) {
+			for _, d := range lists.Where(n.differences, func(d *difference) bool { return d.topic == AboutChange }) {
 				var follows *textStep
 				if n.above != nil && n.through == state.Property(d.path) {
 					follows = n.above.textStep
@@ -99,11 +100,11 @@ func upstreamOf(n *planNode, steps map[URN]*planNode) (*planNode, string) {
 	if provider := find([]URN{n.before.Provider.URN()}, isNew); provider != nil && n.isReplaced() {
 		return provider, "provider"
 	}
-	changes := where(n.differences, func(d *difference) bool {
+	changes := lists.Where(n.differences, func(d *difference) bool {
 		return d.topic == AboutChange || d.topic == AboutFlap && d.flaps[0].EchoOf != ""
 	})
 	// Where the engine names what forces a replacement, other changes are beside the point.
-	if forcing := where(changes, func(d *difference) bool { return d.first().Replace }); len(forcing) > 0 {
+	if forcing := lists.Where(changes, func(d *difference) bool { return d.first().Replace }); len(forcing) > 0 {
 		changes = forcing
 	}
 	for _, sure := range []bool{true, false} {
@@ -148,7 +149,7 @@ func feedsValue(source *planNode, c transcript.Change, isNew bool) bool {
 
 // explainCascades tells of the replacements of a run that is in the history, and reports whether it did.
 func (x *explainer) explainCascades(r *textRun) bool {
-	cascades := where(x.diagnosis.Cascades, func(c *Cascade) bool { return c.ordinal == r.ordinal })
+	cascades := lists.Where(x.diagnosis.Cascades, func(c *Cascade) bool { return c.ordinal == r.ordinal })
 	for _, c := range cascades {
 		var path string
 		if len(c.Root.Changes) > 0 {
@@ -188,15 +189,15 @@ func (x *explainer) causesOf(s *textStep) (causes, generated []*difference) {
 		}
 	}
 	ranked := (&tracer{History: x.History}).rank(&link{identity: s.identity, after: s.before}, changes)
-	return each(ranked, func(c diff.Change) *difference { return byPath[c.Path.String()] }), generated
+	return lists.Map(ranked, func(c diff.Change) *difference { return byPath[c.Path.String()] }), generated
 }
 
 func (x *explainer) tellReplacements(r *textRun, root *planNode, replaced []*planNode) {
 	causes, generated := x.causesOf(root.textStep)
-	paths := each(causes, func(d *difference) string { return x.text(d.path) })
+	paths := lists.Map(causes, func(d *difference) string { return x.text(d.path) })
 	e := x.add(AboutReplacement, root.urn, append(slices.Clone(paths), "")[0], r.Preview, Warning)
 	e.Tree, e.size = x.planTree(r, root), len(replaced)
-	e.Tree.Changes = each(where(causes, func(d *difference) bool { return !d.isCoarse() }), func(d *difference) Change { return x.shown(root.before, d.made[0]) })
+	e.Tree.Changes = lists.Map(lists.Where(causes, func(d *difference) bool { return !d.isCoarse() }), func(d *difference) Change { return x.shown(root.before, d.made[0]) })
 
 	// Until an update in place has run, its outputs are unknown, and a preview assumes the worst.
 	doubtful := r.Preview && root.Op == transcript.OpUpdate && !slices.ContainsFunc(root.below, func(n *planNode) bool {
@@ -250,13 +251,13 @@ func (x *explainer) planTree(r *textRun, n *planNode) *Node {
 		actions = map[transcript.Op]Action{transcript.OpReplace: ToReplace, transcript.OpUpdate: ToUpdate, transcript.OpCreate: ToCreate}
 	}
 	// Below the root, only what shows a value of its own is more than an effect.
-	own := where(inputChanges(n.textStep), func(c transcript.Change) bool {
+	own := lists.Where(inputChanges(n.textStep), func(c transcript.Change) bool {
 		return c.New.Kind == transcript.Shown && state.Property(c.Path) != n.through && !isRegenerated(n.textStep, c)
 	})
 	return &Node{
 		URN: n.urn, Action: actions[n.Op], Through: x.text(n.through),
-		Changes:  each(own, func(c transcript.Change) Change { return x.shown(n.before, c) }),
-		Children: each(n.below, func(child *planNode) *Node { return x.planTree(r, child) }),
+		Changes:  lists.Map(own, func(c transcript.Change) Change { return x.shown(n.before, c) }),
+		Children: lists.Map(n.below, func(child *planNode) *Node { return x.planTree(r, child) }),
 	}
 }
 
@@ -296,9 +297,9 @@ func (x *explainer) citePrecedents(e *Explanation, r *textRun, root *planNode, r
 		}
 	}
 	versions := func(verb string, cameTrue bool) string {
-		alike := where(e.Precedents, func(p Precedent) bool { return p.CameTrue == cameTrue })
+		alike := lists.Where(e.Precedents, func(p Precedent) bool { return p.CameTrue == cameTrue })
 		slices.Reverse(alike)
-		return when(len(alike) > 0, verb+" in "+words.List(each(alike, func(p Precedent) string {
+		return when(len(alike) > 0, verb+" in "+words.List(lists.Map(alike, func(p Precedent) string {
 			return p.Version + when(root.Op == transcript.OpUpdate, " ("+words.List(p.Paths, 2)+")")
 		}), 3))
 	}
@@ -311,14 +312,14 @@ func (x *explainer) citePrecedents(e *Explanation, r *textRun, root *planNode, r
 		e.cite("before", fmt.Sprintf("when it was %s, %s was %s", either(root.isReplaced(), "replaced", "updated in place"), outcome.urn.Short(),
 			words.Join(", and ", versions("replaced", true), versions("kept", false))))
 	}
-	cascades := where(x.diagnosis.Cascades, func(c *Cascade) bool {
+	cascades := lists.Where(x.diagnosis.Cascades, func(c *Cascade) bool {
 		return c.Root.URN == root.identity.URNAt(c.ordinal) && slices.ContainsFunc(e.Precedents, func(p Precedent) bool { return p.CameTrue && p.Version == c.Version })
 	})
-	restOn(e, cascades[:min(len(cascades), 3)]...)
+	restOn(e, lists.Head(cascades, 3)...)
 }
 
 func (x *explainer) adviseOnPlan(e *Explanation, r *textRun, root *planNode, causes []*difference, replaced []*planNode) {
-	for _, d := range causes[:min(len(causes), 3)] {
+	for _, d := range lists.Head(causes, 3) {
 		switch made := x.madeIn(root.textStep, d.made[0]); {
 		case d.topic == AboutFlap:
 			e.cite("it flaps", d.flaps[0].Summary)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -39,11 +40,11 @@ type textStep struct {
 
 // effective returns the steps that took effect, or would.
 func (r *textRun) effective() []*textStep {
-	return where(r.steps, func(s *textStep) bool { return r.Preview || !s.Failed })
+	return lists.Where(r.steps, func(s *textStep) bool { return r.Preview || !s.Failed })
 }
 
 func (x *explainer) explainRuns() {
-	runs := where(x.said.Runs, func(r transcript.Run) bool { return x.owns(r.Stack) })
+	runs := lists.Where(x.said.Runs, func(r transcript.Run) bool { return x.owns(r.Stack) })
 	for _, r := range x.said.Runs {
 		if !x.owns(r.Stack) {
 			x.unmatched("The text also has a run of %s, which is left out; -s selects it.", r.Stack)
@@ -68,8 +69,8 @@ func (x *explainer) explainRuns() {
 		}
 		x.explainCreations(r)
 		x.explainDeletions(r)
-		if unknown := where(r.strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate }); len(unknown) > 0 {
-			x.unmatched("The history does not have %s.", words.List(each(unknown, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
+		if unknown := lists.Where(r.strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate }); len(unknown) > 0 {
+			x.unmatched("The history does not have %s.", words.List(lists.Map(unknown, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
 		}
 	}
 	if failed || len(x.said.Runs) == 0 {
@@ -101,10 +102,10 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 		return key{shortName(s.Resource), nil, s.Refresh}
 	}
 	planned, reached := map[key]transcript.Step{}, map[key]bool{}
-	for _, s := range where(preview.Steps, acts) {
+	for _, s := range lists.Where(preview.Steps, acts) {
 		planned[keyOf(s)] = s
 	}
-	for _, s := range where(run.Steps, acts) {
+	for _, s := range lists.Where(run.Steps, acts) {
 		k := keyOf(s)
 		if reached[k] = true; len(s.Changes) == 0 {
 			s.Changes = planned[k].Changes
@@ -115,7 +116,7 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 			r.strangers = append(r.strangers, s)
 		}
 	}
-	r.unreached = where(preview.Steps, func(s transcript.Step) bool { return acts(s) && !s.Refresh && !reached[keyOf(s)] })
+	r.unreached = lists.Where(preview.Steps, func(s transcript.Step) bool { return acts(s) && !s.Refresh && !reached[keyOf(s)] })
 	if !r.Preview {
 		x.matchVersion(r)
 	}
@@ -166,7 +167,7 @@ func (x *explainer) matchVersion(r *textRun) {
 			}
 		}
 	}
-	expected += count(r.strangers, func(s transcript.Step) bool { return !s.Failed })
+	expected += lists.Count(r.strangers, func(s transcript.Step) bool { return !s.Failed })
 	erred := x.versionsWithError()
 	var best []int
 	for ordinal, v := range slices.Backward(x.versions) {
@@ -191,7 +192,7 @@ func (x *explainer) matchVersion(r *textRun) {
 		switch order := slices.Compare(score, best); {
 		case order > 0:
 			best, r.ordinal, r.rivals = score, ordinal, nil
-			r.fit = where([]string{
+			r.fit = lists.Where([]string{
 				when(hits[ordinal] > 0, either(hits[ordinal] == expected, "the same steps", "most of the steps")), when(values > 0, "the same values"),
 				when(exact, "the same counts"), when(erred[ordinal] && r.Failed, sameError),
 			}, func(reason string) bool { return reason != "" })

@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -58,7 +59,7 @@ func (x *explainer) tellRef(ref *Ref, fault transcript.Fault) {
 		e.cite("the error", fmt.Sprintf("names only %s, since Pulumi stops at the first fault", URN(fault.URN).Short()))
 	}
 	e.retell(ref)
-	restOn(e, where(x.diagnosis.Refs, func(echo *Ref) bool { return echo.EchoOf == ref.ID })...)
+	restOn(e, lists.Where(x.diagnosis.Refs, func(echo *Ref) bool { return echo.EchoOf == ref.ID })...)
 	if !ref.Open {
 		e.settle()
 		e.Summary += "; it has healed since, in " + *ref.HealedAt
@@ -76,11 +77,11 @@ func (x *explainer) tellRef(ref *Ref, fault transcript.Fault) {
 			e.cite("to mend", fmt.Sprintf("put it back from %s; it is a component, so that changes nothing in the cloud", x.label(valid)))
 		}
 	}
-	others := where(x.diagnosis.Refs, func(other *Ref) bool {
+	others := lists.Where(x.diagnosis.Refs, func(other *Ref) bool {
 		return other.Open && other != ref && other.EchoOf == "" && other.Upstream == nil &&
 			!slices.ContainsFunc(x.said.Faults, func(f transcript.Fault) bool { return isFault(other, f) })
 	})
-	for _, other := range others[:min(len(others), 3)] {
+	for _, other := range lists.Head(others, 3) {
 		e.cite("also broken", other.Summary)
 	}
 	restOn(e, others...)
@@ -116,7 +117,7 @@ func (h *History) lastBefore(end int) int { return h.lastOf(&index.Episode{Until
 
 // unfinishedOn returns a resource's unfinished work of one kind: the open first, and then the newest.
 func (x *explainer) unfinishedOn(urn URN, kind string) []*Unfinished {
-	found := where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.Kind == kind && u.URN == urn })
+	found := lists.Where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.Kind == kind && u.URN == urn })
 	slices.SortStableFunc(found, func(a, b *Unfinished) int { return cmp.Or(worseFirst(&a.Finding, &b.Finding), b.from-a.from) })
 	return found
 }
@@ -126,18 +127,18 @@ func (x *explainer) explainPending() {
 	var found []*Unfinished
 	for _, pending := range x.said.Pending {
 		urn := URN(pending.URN)
-		fits := where(x.unfinishedOn(urn, index.PendingOperation), func(u *Unfinished) bool { return u.Operation == pending.Operation })
+		fits := lists.Where(x.unfinishedOn(urn, index.PendingOperation), func(u *Unfinished) bool { return u.Operation == pending.Operation })
 		if len(fits) > 0 {
 			found = append(found, fits[0])
 		} else if x.owns(urn.Stack()) {
 			x.unmatched("No indexed version has the pending operation on %s; it may have been cleared before hist read the state.", urn.Short())
 		}
 	}
-	for _, group := range grouped(found, func(u *Unfinished) int { return u.from }) {
+	for _, group := range lists.Group(found, func(u *Unfinished) int { return u.from }) {
 		first := group[0]
 		e := x.add(AboutPending, first.URN, "", false, Warning, first.ID)
 		e.Summary = first.Summary
-		e.cite("likewise", words.List(each(group[1:], func(u *Unfinished) string { return u.Operation + " " + u.URN.Short() }), 5))
+		e.cite("likewise", words.List(lists.Map(group[1:], func(u *Unfinished) string { return u.Operation + " " + u.URN.Short() }), 5))
 		e.retell(first)
 		restOn(e, group...)
 		for _, c := range x.diagnosis.Cascades {
@@ -183,9 +184,9 @@ func (x *explainer) explainOldCopies(r *textRun) {
 	if len(copies) == 0 {
 		return
 	}
-	shared := where(copies, func(u *Unfinished) bool { return u.SameID })
+	shared := lists.Where(copies, func(u *Unfinished) bool { return u.SameID })
 	names := func(list []*Unfinished) string {
-		return shortNames(each(list, func(u *Unfinished) URN { return u.URN }), 5)
+		return shortNames(lists.Map(list, func(u *Unfinished) URN { return u.URN }), 5)
 	}
 	first := append(slices.Clone(shared), copies...)[0]
 	e := x.add(AboutOldCopies, first.URN, "", r.Preview, Info)
@@ -195,7 +196,7 @@ func (x *explainer) explainOldCopies(r *textRun) {
 		e.cite("the text", fmt.Sprintf("says %d unchanged and counts no deletion: Pulumi's summary leaves old copies out", r.Counts[transcript.OpSame]))
 	}
 	e.cite("same id", names(shared))
-	e.cite(either(len(shared) > 0, "others", "copies"), names(where(copies, func(u *Unfinished) bool { return !u.SameID })))
+	e.cite(either(len(shared) > 0, "others", "copies"), names(lists.Where(copies, func(u *Unfinished) bool { return !u.SameID })))
 	e.cite("left by", x.describe(first.from))
 	if !first.Open {
 		e.cite("history", "they left the state in "+x.describe(first.until))
@@ -240,7 +241,7 @@ func (x *explainer) tellLock() {
 		e.cite("latest", x.describe(x.latest()))
 		e.cite("state", when(x.versions[x.latest()].Provisional, "it has changed since the last entry, so the run that holds the lock has done some work"))
 	}
-	left := where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.Open })
+	left := lists.Where(x.diagnosis.Unfinished, func(u *Unfinished) bool { return u.Open })
 	restOn(e, left...)
 	e.cite("unfinished", describeLeft(left))
 	e.advise("Wait for that run. Only if you are sure that it is dead, drop its lock: cancelling a live run can damage the state.", x.pulumi("cancel"))
@@ -302,18 +303,4 @@ func sameStack(a, b string) bool {
 		shared = min(len(as), len(bs), 2)
 	}
 	return slices.Equal(as[len(as)-shared:], bs[len(bs)-shared:])
-}
-
-// grouped sorts items into groups with an equal key, in the order of their first appearance.
-func grouped[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	places := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, known := places[k]; !known {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], item)
-	}
-	return groups
 }

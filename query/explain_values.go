@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 )
@@ -90,7 +91,7 @@ func hasValue(c transcript.Change) bool {
 }
 
 func (x *explainer) shownChanges(s *textStep) []Change {
-	return each(inputChanges(s), func(c transcript.Change) Change { return x.shown(s.before, c) })
+	return lists.Map(inputChanges(s), func(c transcript.Change) Change { return x.shown(s.before, c) })
 }
 
 // phraseShown is Change.phrase for a change whose values the text may lack.
@@ -104,7 +105,7 @@ func phraseShown(c Change) string {
 
 // inputChanges drops the old outputs that --diff lists as deleted under a replacement.
 func inputChanges(s *textStep) []transcript.Change {
-	return where(s.Changes, func(c transcript.Change) bool {
+	return lists.Where(s.Changes, func(c transcript.Change) bool {
 		return s.Op != transcript.OpReplace || c.Replace || c.Kind != transcript.Deleted || s.before.has(diff.Inputs, c.Path) || s.before.hides(c.Path)
 	})
 }
@@ -128,7 +129,7 @@ func respelling(changes []transcript.Change) string {
 		if c.Old.Kind != transcript.Shown && c.Kind != transcript.Added || c.New.Kind != transcript.Shown && c.Kind != transcript.Deleted {
 			return ""
 		}
-		member := state.Path(where(pathOf(c.Path), func(step any) bool { _, isKey := step.(string); return isKey })).String()
+		member := state.Path(lists.Where(pathOf(c.Path), func(step any) bool { _, isKey := step.(string); return isKey })).String()
 		if c.Kind != transcript.Added {
 			before = append(before, map[string]any{member: c.Old.Text})
 		}

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -181,7 +180,7 @@ func (h *History) citeChanges(s *scope, f *Failure, troubled []URN) {
 		}
 	}
 	for _, phrase := range phrases[:min(len(phrases), 3)] {
-		f.cite("changed", phrase+", on "+cmp.Or(when(len(holders[phrase]) > 1, words.Count(len(holders[phrase]), "resource")), holders[phrase][0].Short())+
+		f.cite("changed", phrase+", on "+either(len(holders[phrase]) > 1, words.Count(len(holders[phrase]), "resource"), holders[phrase][0].Short())+
 			when(first != f.ordinals[0], ", in "+h.label(first)))
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/suggest"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -49,8 +50,8 @@ func (h *History) scope(f Filter) (*scope, error) {
 	if f.Since != "" && f.Until != "" && s.from > s.to+1 {
 		return nil, fmt.Errorf("--since %s is later than --until %s\nswap them", f.Since, f.Until)
 	}
-	if f.Type != "" && count(h.reader.Identities(), s.admits) == 0 {
-		types := each(h.reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })
+	if f.Type != "" && lists.Count(h.reader.Identities(), s.admits) == 0 {
+		types := lists.Map(h.reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })
 		return nil, fmt.Errorf("--type: %s has no type like %q\nthe nearest: %s", h.Stack(), f.Type, strings.Join(suggest.Nearest(f.Type, types, 5), ", "))
 	}
 	if f.Resource != "" {
@@ -110,9 +111,9 @@ func (h *History) admitsURN(s *scope, urn URN, ordinal int) bool {
 // identities returns the resources in a scope.
 func (h *History) identities(s *scope) []*index.Identity {
 	if s.resource != nil {
-		return where([]*index.Identity{s.resource}, s.admits)
+		return lists.Where([]*index.Identity{s.resource}, s.admits)
 	}
-	return where(h.reader.Identities(), s.admits)
+	return lists.Where(h.reader.Identities(), s.admits)
 }
 
 // events returns what a version did to the resources in a scope.
@@ -127,5 +128,5 @@ func (h *History) events(s *scope, ordinal int) []index.Event {
 	if !s.narrowed() {
 		return events
 	}
-	return where(events, func(e index.Event) bool { return s.admits(h.reader.Identities()[e.Identity]) })
+	return lists.Where(events, func(e index.Event) bool { return s.admits(h.reader.Identities()[e.Identity]) })
 }

@@ -1,10 +1,3 @@
-// Package query answers questions about a stack's history from its index.
-//
-// [Read] opens a [History], whose methods are the analyses. They print nothing, and return plain
-// values whose JSON is that of the hist command. Secrets are never in a result, and values that
-// look like credentials are masked. Other text is as the state held it: escape it before showing it.
-//
-// docs/findings.md states the rules by which findings are decided.
 package query
 
 import (
@@ -17,7 +10,7 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-// URN is a resource's name in a state.
+// URN is a resource's name in a state. It is a string with the methods Name, Type and Short.
 type URN = state.URN
 
 // Options adjust how answers are worded.

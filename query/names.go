@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/suggest"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -26,9 +27,9 @@ func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
 		byID(contains),
 	}
 	for _, fits := range ways {
-		matches := where(h.reader.Identities(), fits)
+		matches := lists.Where(h.reader.Identities(), fits)
 		if len(matches) > 1 {
-			if there := where(matches, func(id *index.Identity) bool { return h.rowAt(id, ordinal) != 0 }); len(there) == 1 {
+			if there := lists.Where(matches, func(id *index.Identity) bool { return h.rowAt(id, ordinal) != 0 }); len(there) == 1 {
 				matches = there
 			}
 		}
@@ -59,7 +60,7 @@ func byID(fits func(string) bool) func(*index.Identity) bool {
 func (h *History) ambiguous(text string, matches []*index.Identity) error {
 	const shown = 15
 	lines := []string{fmt.Sprintf("%q fits %d resources; name one of them:", text, len(matches))}
-	for _, id := range matches[:min(len(matches), shown)] {
+	for _, id := range lists.Head(matches, shown) {
 		line := words.Command(h.argument(id))
 		if id.Gone != index.Never {
 			line += "  (gone since " + h.label(id.Gone) + ")"
@@ -89,7 +90,7 @@ func (h *History) argument(id *index.Identity) string {
 		}
 	}
 	urn := id.URN()
-	others := where(h.namesakes[urn.Name()], func(other *index.Identity) bool { return other.Number != id.Number })
+	others := lists.Where(h.namesakes[urn.Name()], func(other *index.Identity) bool { return other.Number != id.Number })
 	switch {
 	case len(others) == 0 && urn.Name() != "" && urn.Name()[0] != '-':
 		return urn.Name()
@@ -101,38 +102,5 @@ func (h *History) argument(id *index.Identity) string {
 
 // ResourceNames returns, for each resource that the stack has had, the shortest text that names it.
 func (h *History) ResourceNames() []string {
-	return each(h.reader.Identities(), h.argument)
-}
-
-// shortNames lists resources for a sentence.
-func shortNames(urns []URN, limit int) string { return words.List(each(urns, URN.Short), limit) }
-
-// where returns the items that pass a test. The result is never nil.
-func where[T any](items []T, keep func(T) bool) []T {
-	kept := []T{}
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-// each converts every item. The result is never nil.
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func count[T any](items []T, counts func(T) bool) int {
-	n := 0
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
+	return lists.Map(h.reader.Identities(), h.argument)
 }

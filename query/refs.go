@@ -111,7 +111,7 @@ func (h *History) newRef(fault *index.Episode) *Ref {
 
 func summarizeFault(fault *index.Episode, open bool) string {
 	now := fault.First
-	tense := func(present, past string) string { return cmp.Or(when(open, present), past) }
+	tense := func(present, past string) string { return either(open, present, past) }
 	if open {
 		now = fault.Last
 	}

@@ -106,7 +106,7 @@ func (h *History) lostStackOutput(via *index.Identity, e *index.Event, output st
 	if !ref.Open {
 		ref.cite("healed in", h.describe(healed))
 	}
-	ref.advise(cmp.Or(when(ref.Open, "Export it again upstream, or read another output. requireOutput fails where getOutput gives nothing."), "Nothing is left to do."),
+	ref.advise(either(ref.Open, "Export it again upstream, or read another output. requireOutput fails where getOutput gives nothing.", "Nothing is left to do."),
 		h.blameCommand(readers[0].identity, readers[0].path.String()))
 	if indexed == nil || !h.citeUpstream(ref, *indexed) {
 		ref.advise("An index of the upstream stack adds the update, commit and author that dropped the output.", h.ingestCommand(name))

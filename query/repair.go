@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -160,11 +161,11 @@ func (m *mender) mendReferences() error {
 					advise("The history cannot say what was meant. Correct it in an export, and give that with --state.", m.request.Pulumi("stack", "export", "--file", "edited.json"))
 			}
 		}
-		faults = where(faults, func(f integrity.Fault) bool { return f.Problem == integrity.Missing && !m.stuck[f.Target] })
+		faults = lists.Where(faults, func(f integrity.Fault) bool { return f.Problem == integrity.Missing && !m.stuck[f.Target] })
 		if len(faults) == 0 {
 			break
 		}
-		if first := where(faults, func(f integrity.Fault) bool { return f.Kind == integrity.Provider || f.Kind == integrity.Parent }); len(first) > 0 {
+		if first := lists.Where(faults, func(f integrity.Fault) bool { return f.Kind == integrity.Provider || f.Kind == integrity.Parent }); len(first) > 0 {
 			faults = first
 		}
 		done, steps := map[string]bool{}, len(m.result.Edits)+len(m.result.Choices)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -15,10 +16,10 @@ import (
 
 // settleDuplicates leaves one live entry for each URN where the user has said which.
 func (m *mender) settleDuplicates() error {
-	duplicates := each(where(integrity.Check(m.asSnapshot()), func(f integrity.Fault) bool { return f.Kind == integrity.Duplicate }),
+	duplicates := lists.Map(lists.Where(integrity.Check(m.asSnapshot()), func(f integrity.Fault) bool { return f.Kind == integrity.Duplicate }),
 		func(f integrity.Fault) URN { return URN(f.Target) })
 	for _, urn := range duplicates {
-		copies, name := where(m.entries, func(e *draftEntry) bool { return e.URN == urn && !e.Delete }), nameAmong(urn, duplicates)
+		copies, name := lists.Where(m.entries, func(e *draftEntry) bool { return e.URN == urn && !e.Delete }), nameAmong(urn, duplicates)
 		var kept *draftEntry
 		for _, value := range m.request.Keep {
 			at := strings.LastIndexByte(value, ':')
@@ -68,7 +69,7 @@ func (m *mender) originOf(e *draftEntry) string {
 	if faultFrom == 0 {
 		return ""
 	}
-	past := where(slices.Collect(m.pastOf(e, nil)), func(r pastRecord) bool { return r.from < faultFrom })
+	past := lists.Where(slices.Collect(m.pastOf(e, nil)), func(r pastRecord) bool { return r.from < faultFrom })
 	switch {
 	case len(past) == 0:
 		return "it came with the fault"
@@ -99,7 +100,7 @@ const everyCopy = "all"
 
 // sharedIDCopies returns the old copies whose deletion may hit a live resource.
 func (m *mender) sharedIDCopies() []*draftEntry {
-	return where(m.entries, func(e *draftEntry) bool {
+	return lists.Where(m.entries, func(e *draftEntry) bool {
 		return e.Delete && !e.restored && e.ID != "" && m.liveWithID(e.Resource) != nil
 	})
 }
@@ -107,13 +108,13 @@ func (m *mender) sharedIDCopies() []*draftEntry {
 func (m *mender) dropOldCopies() error {
 	copies := m.sharedIDCopies()
 	for _, value := range m.request.DropCopies {
-		if fits := where(urnsOfEntries(copies), func(urn URN) bool { return namesURN(value, urn) }); len(fits) > 1 && value != everyCopy {
+		if fits := lists.Where(urnsOfEntries(copies), func(urn URN) bool { return namesURN(value, urn) }); len(fits) > 1 && value != everyCopy {
 			return fmt.Errorf("--drop-copy: %q fits %d resources\nname one of them: %s", value, len(fits),
-				words.Command(each(fits, func(urn URN) string { return nameAmong(urn, fits) })...))
+				words.Command(lists.Map(fits, func(urn URN) string { return nameAmong(urn, fits) })...))
 		}
 	}
 	for _, e := range copies {
-		asked := where(m.request.DropCopies, func(value string) bool { return value == everyCopy || namesURN(value, e.URN) })
+		asked := lists.Where(m.request.DropCopies, func(value string) bool { return value == everyCopy || namesURN(value, e.URN) })
 		if len(asked) == 0 {
 			continue
 		}
@@ -139,7 +140,7 @@ func (m *mender) whereaboutsOf(old *draftEntry) string {
 		return "one provider has both, " + sameObject
 	}
 	provider := func(ref state.ProviderRef) *draftEntry {
-		return preferLive(where(m.entries, func(e *draftEntry) bool { return state.IsProviderType(e.Type) && e.Ref() == ref }))
+		return preferLive(lists.Where(m.entries, func(e *draftEntry) bool { return state.IsProviderType(e.Type) && e.Ref() == ref }))
 	}
 	was, is := provider(old.Provider), provider(live.Provider)
 	if was == nil || is == nil {
@@ -194,7 +195,7 @@ func (m *mender) settlePending() error {
 	if len(pending) == 0 {
 		return nil
 	}
-	urns := each(pending, func(p state.PendingOperation) URN { return p.URN })
+	urns := lists.Map(pending, func(p state.PendingOperation) URN { return p.URN })
 	cite := func(f *Finding) {
 		for _, p := range pending {
 			f.cite("pending", p.Type+" "+p.URN.Short()+when(p.ID != "", " (id "+p.ID+")"))
@@ -255,7 +256,7 @@ func (m *mender) expectUnfinished() {
 	if absent := slices.Compact(slices.Sorted(slices.Values(m.absent))); len(absent) > 0 {
 		m.expect("If the program still declares %s, %s created.", shortNames(absent, 5), words.Choose(len(absent), "it is", "they are"))
 	}
-	those := func(test func(*draftEntry) bool) []URN { return urnsOfEntries(where(m.entries, test)) }
+	those := func(test func(*draftEntry) bool) []URN { return urnsOfEntries(lists.Where(m.entries, test)) }
 	if old := those(func(e *draftEntry) bool { return e.Delete }); len(old) > 0 {
 		m.expect("The old %s deleted.", words.Choose(len(old), "copy of "+shortNames(old, 3)+" is", "copies of "+shortNames(old, 3)+" are"))
 	}

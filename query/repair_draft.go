@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -52,12 +53,12 @@ func lacksSecrets(text []byte) bool {
 }
 
 func (d *draft) asSnapshot() *state.Snapshot {
-	return &state.Snapshot{Frame: d.original.Frame, Resources: each(d.entries, func(e *draftEntry) *state.Resource { return e.Resource })}
+	return &state.Snapshot{Frame: d.original.Frame, Resources: lists.Map(d.entries, func(e *draftEntry) *state.Resource { return e.Resource })}
 }
 
 // export returns the state as `pulumi stack export` lays it out.
 func (d *draft) export() ([]byte, error) {
-	resources := slices.Concat([]byte("["), bytes.Join(each(d.entries, func(e *draftEntry) []byte { return e.text }), []byte(",")), []byte("]"))
+	resources := slices.Concat([]byte("["), bytes.Join(lists.Map(d.entries, func(e *draftEntry) []byte { return e.text }), []byte(",")), []byte("]"))
 	var out bytes.Buffer
 	if err := json.Indent(&out, withMember(d.envelope, "deployment", withMember(d.deployment, "resources", resources)), "", "    "); err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func (d *draft) set(e *draftEntry, key string, value []byte) {
 
 // withURN returns the entry that has a URN, a live one if possible, or nil.
 func (d *draft) withURN(urn URN) *draftEntry {
-	return preferLive(where(d.entries, func(e *draftEntry) bool { return e.URN == urn }))
+	return preferLive(lists.Where(d.entries, func(e *draftEntry) bool { return e.URN == urn }))
 }
 
 func preferLive(entries []*draftEntry) *draftEntry {
@@ -111,7 +112,7 @@ func preferLive(entries []*draftEntry) *draftEntry {
 }
 
 func (d *draft) remove(gone *draftEntry) {
-	d.entries = where(d.entries, func(e *draftEntry) bool { return e != gone })
+	d.entries = lists.Where(d.entries, func(e *draftEntry) bool { return e != gone })
 }
 
 // insert puts a restored entry before the first that names it.
@@ -163,9 +164,9 @@ func (e *draftEntry) supplies() []string {
 func (d *draft) relink(from, to URN) (changed []*draftEntry, kinds []string) {
 	swap := func(list []URN) []URN {
 		if to == "" || slices.Contains(list, to) {
-			return where(list, func(urn URN) bool { return urn != from })
+			return lists.Where(list, func(urn URN) bool { return urn != from })
 		}
-		return each(list, func(urn URN) URN {
+		return lists.Map(list, func(urn URN) URN {
 			if urn == from {
 				return to
 			}
@@ -173,7 +174,7 @@ func (d *draft) relink(from, to URN) (changed []*draftEntry, kinds []string) {
 		})
 	}
 	for _, e := range d.entries {
-		found := where(e.needs(), func(n need) bool { return n.target == string(from) && n.kind != integrity.Provider })
+		found := lists.Where(e.needs(), func(n need) bool { return n.target == string(from) && n.kind != integrity.Provider })
 		for _, n := range slices.Compact(found) {
 			switch n.kind {
 			case integrity.Parent, integrity.DeletedWith:
@@ -213,7 +214,7 @@ func unlessEmpty[T URN | []URN](value T) []byte {
 // urnsOfEntries returns the entries' URNs, each once.
 func urnsOfEntries(entries []*draftEntry) []URN {
 	seen := map[URN]bool{}
-	return where(each(entries, func(e *draftEntry) URN { return e.URN }), func(urn URN) bool {
+	return lists.Where(lists.Map(entries, func(e *draftEntry) URN { return e.URN }), func(urn URN) bool {
 		first := !seen[urn]
 		seen[urn] = true
 		return first

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -49,12 +50,12 @@ func (m *mender) mendParent(target URN) {
 }
 
 func (m *mender) childrenOf(parent URN) []*draftEntry {
-	return where(m.entries, func(e *draftEntry) bool { return e.Parent == parent })
+	return lists.Where(m.entries, func(e *draftEntry) bool { return e.Parent == parent })
 }
 
 // missingName returns the text by which --detach names a parent.
 func (m *mender) missingName(parent URN) string {
-	return nameAmong(parent, each(m.original.Resources, func(r *state.Resource) URN { return r.Parent }))
+	return nameAmong(parent, lists.Map(m.original.Resources, func(r *state.Resource) URN { return r.Parent }))
 }
 
 // follow points the references to an earlier URN at the resource's present one, if it is there.
@@ -84,7 +85,7 @@ func (m *mender) linkEdit(changed []*draftEntry, kinds []string, from, to, summa
 	}
 	edit := m.edit(action, urns, summary, from, to)
 	edit.Fields, edit.From, edit.To = kinds, from, to
-	edit.cite("changes", fmt.Sprintf("the %s of %s", words.List(each(kinds, func(kind string) string { return fieldNames[kind] }), 6), shortNames(urns, 3)))
+	edit.cite("changes", fmt.Sprintf("the %s of %s", words.List(lists.Map(kinds, func(kind string) string { return fieldNames[kind] }), 6), shortNames(urns, 3)))
 	return edit
 }
 
@@ -129,7 +130,7 @@ func (m *mender) revertParents(target URN) bool {
 	var parents []URN
 	children, entries := map[URN][]*draftEntry{}, m.byURN()
 	for _, child := range m.childrenOf(target) {
-		past := where(slices.Collect(m.pastOf(child, entries[child.URN])), func(r pastRecord) bool { return m.spelled(r.URN) == child.URN && m.identify(r.Parent) != nil })
+		past := lists.Where(slices.Collect(m.pastOf(child, entries[child.URN])), func(r pastRecord) bool { return m.spelled(r.URN) == child.URN && m.identify(r.Parent) != nil })
 		if len(past) == 0 {
 			return false
 		}
@@ -176,7 +177,7 @@ func (m *mender) nearestAncestor(old *relic, missing URN) URN {
 		}
 		old = m.relicOf(id)
 	}
-	if root := preferLive(where(m.entries, func(e *draftEntry) bool { return e.Type == state.RootType })); root != nil {
+	if root := preferLive(lists.Where(m.entries, func(e *draftEntry) bool { return e.Type == state.RootType })); root != nil {
 		return root.URN
 	}
 	return ""
@@ -192,7 +193,7 @@ func (m *mender) mendDependency(target URN) {
 	old := m.relicOf(id)
 	if old != nil && !m.detached[target] && !m.leftByRun(old) && m.restorableUnasked(old) {
 		e, edit := m.restore(old, m.spelled(old.URN))
-		edit.cite("needed by", shortNames(urnsOfEntries(where(m.entries, func(other *draftEntry) bool {
+		edit.cite("needed by", shortNames(urnsOfEntries(lists.Where(m.entries, func(other *draftEntry) bool {
 			return other != e && slices.ContainsFunc(other.needs(), func(n need) bool { return n.target == string(target) })
 		})), 3))
 		m.follow(target, id)

@@ -6,12 +6,13 @@ import (
 	"sort"
 
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 )
 
 // mendOrder puts every entry after what it needs, and disturbs the order as little as it can.
 func (m *mender) mendOrder() error {
-	late := where(integrity.Check(m.asSnapshot()), func(f integrity.Fault) bool { return f.Problem == integrity.OutOfOrder })
+	late := lists.Where(integrity.Check(m.asSnapshot()), func(f integrity.Fault) bool { return f.Problem == integrity.OutOfOrder })
 	if len(late) == 0 {
 		return nil
 	}
@@ -22,14 +23,14 @@ func (m *mender) mendOrder() error {
 		return nil
 	}
 	order, moved := g.gentler(deferred, g.hoisting(deferred))
-	movers := each(moved, func(i int) *draftEntry { return m.entries[i] })
-	m.entries = each(order, func(i int) *draftEntry { return g.entries[i] })
+	movers := lists.Map(moved, func(i int) *draftEntry { return m.entries[i] })
+	m.entries = lists.Map(order, func(i int) *draftEntry { return g.entries[i] })
 	if len(movers) == 0 {
 		return nil
 	}
 	urns := urnsOfEntries(movers)
 	edit := m.edit(Moved, urns, fmt.Sprintf("move %s, so that each resource follows what it needs", shortNames(urns, 3)))
-	for _, fault := range late[:min(len(late), 3)] {
+	for _, fault := range lists.Head(late, 3) {
 		edit.cite("why", fmt.Sprintf("%s came after %s, whose %s it is",
 			targetURN(fault.Kind, fault.Target).Short(), shortNames(fault.Referrers, 2), fieldNames[fault.Kind]))
 	}
@@ -38,7 +39,7 @@ func (m *mender) mendOrder() error {
 }
 
 func (m *mender) refuseCycle(cycle []cycleLink) {
-	urns := each(cycle, func(link cycleLink) URN { return link.from.URN })
+	urns := lists.Map(cycle, func(link cycleLink) URN { return link.from.URN })
 	c := m.block("cycle", urns, "no order is valid, since "+shortNames(urns, 3)+words.Choose(len(urns), " needs itself", " need each other"))
 	for _, link := range cycle {
 		c.cite("cycle", fmt.Sprintf("%s has %s as %s", link.from.URN.Short(), targetURN(link.kind, link.target).Short(), fieldNames[link.kind]))
@@ -62,8 +63,8 @@ func newNeedGraph(entries []*draftEntry) *needGraph {
 			g.suppliers[target] = append(g.suppliers[target], i)
 		}
 	}
-	g.needs = each(entries, func(e *draftEntry) []need {
-		return where(e.needs(), func(n need) bool { return g.suppliers[n.target] != nil })
+	g.needs = lists.Map(entries, func(e *draftEntry) []need {
+		return lists.Where(e.needs(), func(n need) bool { return g.suppliers[n.target] != nil })
 	})
 	return g
 }
@@ -116,7 +117,7 @@ func (g *needGraph) hoisting(valid []int) []int {
 			return
 		}
 		placed[i] = true
-		lacking := each(where(g.needs[i], func(n need) bool { return !supplied[n.target] }), func(n need) int { return first[n.target] })
+		lacking := lists.Map(lists.Where(g.needs[i], func(n need) bool { return !supplied[n.target] }), func(n need) int { return first[n.target] })
 		slices.Sort(lacking)
 		for _, supplier := range lacking {
 			place(supplier)
@@ -152,7 +153,7 @@ func (g *needGraph) gentler(a, b []int) (order, moved []int) {
 // movers returns the entries outside a longest run that keeps its order. A restored entry had no
 // place to be moved from.
 func (g *needGraph) movers(order []int) []int {
-	order = where(order, func(i int) bool { return !g.entries[i].restored })
+	order = lists.Where(order, func(i int) bool { return !g.entries[i].restored })
 	var ends []int // of the runs of each length
 	before := map[int]int{}
 	for _, i := range order {
@@ -171,7 +172,7 @@ func (g *needGraph) movers(order []int) []int {
 			stays[i] = true
 		}
 	}
-	return where(order, func(i int) bool { return !stays[i] })
+	return lists.Where(order, func(i int) bool { return !stays[i] })
 }
 
 type cycleLink struct {
@@ -191,7 +192,7 @@ func (g *needGraph) cycle(order []int) []cycleLink {
 		if at, seen := visited[i]; seen {
 			return path[at:]
 		}
-		unmet := where(g.needs[i], func(n need) bool {
+		unmet := lists.Where(g.needs[i], func(n need) bool {
 			return !slices.ContainsFunc(g.suppliers[n.target], func(supplier int) bool { return placed[supplier] })
 		})[0]
 		visited[i], path = len(path), append(path, cycleLink{g.entries[i], unmet})

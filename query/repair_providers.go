@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -37,7 +38,7 @@ func (m *mender) mendProvider(target state.ProviderRef) error {
 	}
 	var groups []*orphans
 	entries := m.byURN()
-	for _, e := range where(m.entries, func(e *draftEntry) bool { return e.Provider == target }) {
+	for _, e := range lists.Where(m.entries, func(e *draftEntry) bool { return e.Provider == target }) {
 		used, valid := target, index.Never
 		for past := range m.pastOf(e, entries[e.URN]) {
 			if valid = m.lastHeld(past.Provider, past.until); valid >= past.from {
@@ -95,7 +96,7 @@ func (m *mender) rehome(o *orphans) error {
 	isUsed := func(r *state.Resource) bool {
 		return r.ID == providerID(o.used) && r.Type == o.used.URN().Type() && state.IsProviderType(r.Type)
 	}
-	if same := where(m.entries, func(e *draftEntry) bool { return isUsed(e.Resource) }); len(urnsOfEntries(same)) == 1 {
+	if same := lists.Where(m.entries, func(e *draftEntry) bool { return isUsed(e.Resource) }); len(urnsOfEntries(same)) == 1 {
 		m.repoint(o, preferLive(same))
 		return nil
 	}
@@ -105,7 +106,7 @@ func (m *mender) rehome(o *orphans) error {
 	if err != nil {
 		return err
 	}
-	matching := where(candidates, func(c *candidate) bool { return c.likeness == sameConfig })
+	matching := lists.Where(candidates, func(c *candidate) bool { return c.likeness == sameConfig })
 	likely := likeliest(o, candidates)
 	switch {
 	case chosen != nil:
@@ -172,7 +173,7 @@ func (m *mender) succeed(o *orphans, old *relic, next *candidate, why string) {
 func (m *mender) restoreProvider(o *orphans, old *relic, likely []*candidate) {
 	e, edit := m.restore(old, m.spelled(o.used.URN()))
 	edit.cite("used by", shortNames(urnsOfEntries(o.entries), 3))
-	for _, c := range likely[:min(len(likely), 3)] {
+	for _, c := range lists.Head(likely, 3) {
 		edit.cite("passed over", providerName(c.Ref())+": "+c.comparison)
 	}
 	if e.Delete {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -82,7 +83,7 @@ func (m *mender) hindrance(old *relic) string {
 
 // liveWithID returns the live entry that manages an object of the same type and id, or nil.
 func (m *mender) liveWithID(r *state.Resource) *draftEntry {
-	return preferLive(where(m.entries, func(e *draftEntry) bool {
+	return preferLive(lists.Where(m.entries, func(e *draftEntry) bool {
 		return e.ID == r.ID && e.Type == r.Type && !e.Delete && !e.External && !e.PendingReplacement
 	}))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/identity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -151,7 +152,7 @@ func sameEntry(a, b *state.Resource) bool {
 func renamesBetween(before, after *state.Snapshot) map[URN]URN {
 	only := func(in, not *state.Snapshot) []*state.Resource {
 		others := not.Live()
-		return where(in.Resources, func(r *state.Resource) bool { return !r.Delete && others[r.URN] == nil })
+		return lists.Where(in.Resources, func(r *state.Resource) bool { return !r.Delete && others[r.URN] == nil })
 	}
 	return identity.Renames(identity.Step{Left: only(before, after), Arrived: only(after, before), From: before.Stack(), To: after.Stack()})
 }

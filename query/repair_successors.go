@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -31,10 +32,10 @@ type candidate struct {
 }
 
 func (m *mender) candidatesFor(o *orphans, old *relic) []*candidate {
-	live := where(m.entries, func(e *draftEntry) bool {
+	live := lists.Where(m.entries, func(e *draftEntry) bool {
 		return e.Type == o.used.URN().Type() && state.IsProviderType(e.Type) && !e.Delete && !e.restored
 	})
-	return each(live, func(e *draftEntry) *candidate {
+	return lists.Map(live, func(e *draftEntry) *candidate {
 		if old == nil {
 			return &candidate{e, incomparable, "there is nothing to compare it with"}
 		}
@@ -51,7 +52,7 @@ func likeliest(o *orphans, candidates []*candidate) []*candidate {
 		},
 		func(c *candidate) bool { return c.likeness != otherConfig },
 	} {
-		if kept := where(candidates, better); len(kept) > 0 {
+		if kept := lists.Where(candidates, better); len(kept) > 0 {
 			candidates = kept
 		}
 	}
@@ -124,13 +125,13 @@ func (m *mender) chosenFor(o *orphans, candidates []*candidate) (*candidate, err
 		if from, to, paired := strings.Cut(value, "="); paired && names(from, o.names) {
 			text = to
 		}
-		fits := where(candidates, func(c *candidate) bool { return names(text, c.Ref()) })
+		fits := lists.Where(candidates, func(c *candidate) bool { return names(text, c.Ref()) })
 		if len(fits) == 0 {
 			continue
 		}
 		if len(fits) > 1 {
 			return nil, fmt.Errorf("--use-provider: %q fits %d providers\nname one by its id: %s",
-				text, len(fits), strings.Join(each(fits, func(c *candidate) string { return c.ID }), ", "))
+				text, len(fits), strings.Join(lists.Map(fits, func(c *candidate) string { return c.ID }), ", "))
 		}
 		if earlier, taken := m.choseFor[value]; taken && earlier != o.names && text == value {
 			return nil, fmt.Errorf("--use-provider: both %s and %s are missing\nsay which of them %s stands in for, as OLD=NEW",

@@ -52,7 +52,7 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		SameID: e.Last.SameID || !open && e.First.SameID, from: e.From, until: e.Until,
 		Finding: newFinding("unfinished", open, Warning, e.Kind, e.Instance, e.First.Target, h.onset(e.From)),
 	}
-	name, is := u.URN.Short(), cmp.Or(when(open, "is"), "was")
+	name, is := u.URN.Short(), either(open, "is", "was")
 	u.cite("since", h.describe(e.From))
 	// A provisional state is the middle of a run, in which all of this is normal.
 	running := h.versions[e.From].Provisional
@@ -67,7 +67,7 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		}
 		u.advise("Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.", h.command("repair", "-o", "fixed.json"))
 	case index.InitErrors:
-		u.Summary = fmt.Sprintf("%s %s created but unhealthy", name, cmp.Or(when(open, "is"), "was"))
+		u.Summary = fmt.Sprintf("%s %s created but unhealthy", name, either(open, "is", "was"))
 		for _, message := range e.Last.Messages[:min(len(e.Last.Messages), 3)] {
 			u.cite("error", words.Shorten(h.text(words.FirstLine(message)), 300))
 		}

@@ -91,7 +91,7 @@ func (u Update) ShortCommit() string {
 // for a refresh, which only saw what had happened.
 func (u Update) RanProgram() bool { return u.Kind != state.KindRefresh }
 
-func (h *History) when(ordinal int) string {
+func (h *History) timeOf(ordinal int) string {
 	if h.versions[ordinal].End == 0 {
 		return ""
 	}
@@ -101,7 +101,7 @@ func (h *History) when(ordinal int) string {
 // describe puts a version into a sentence: its label, what was run, when, and from which commit.
 func (h *History) describe(ordinal int) string {
 	u := h.update(ordinal)
-	text := fmt.Sprintf("%s  %s", u.Version, words.Join(", ", u.Operation(), h.when(ordinal)))
+	text := fmt.Sprintf("%s  %s", u.Version, words.Join(", ", u.Operation(), h.timeOf(ordinal)))
 	if !u.RanProgram() {
 		return text
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -85,7 +86,7 @@ func contrastLists(before, after Value) string {
 		for _, member := range those {
 			others[text(member)] = true
 		}
-		members := where(each(these, text), func(member string) bool { return !others[member] })
+		members := lists.Where(lists.Map(these, text), func(member string) bool { return !others[member] })
 		return when(len(members) > 0, verb+" "+words.List(members, 3))
 	}
 	return words.Join(", ", only("gained", is, was), only("lost", was, is))
@@ -110,7 +111,7 @@ func (h *History) plain(value any, credential bool) any {
 	case state.Special:
 		return standIn("[" + value.Kind + " " + h.text(words.ShortID(value.Identity)) + "]")
 	case []any:
-		return each(value, func(member any) any { return h.plain(member, credential) })
+		return lists.Map(value, func(member any) any { return h.plain(member, credential) })
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, member := range value {
@@ -208,7 +209,7 @@ func (h *History) change(before, after *record, c diff.Change) Change {
 
 func (h *History) changes(before, after *record, found []diff.Change) []Change {
 	inputs := map[string]diff.Change{}
-	return each(found, func(c diff.Change) Change {
+	return lists.Map(found, func(c diff.Change) Change {
 		shown := h.change(before, after, c)
 		if c.Side == diff.Inputs {
 			inputs[shown.Path] = c

@@ -101,7 +101,7 @@ func (h *History) bounds(text string) (first, last int, err error) {
 func (h *History) version(text string) (int, error) {
 	_, last, err := h.bounds(text)
 	if err == nil && last == index.Never {
-		err = fmt.Errorf("%s has no version as old as %s\nits first is from %s", h.Stack(), text, h.when(0))
+		err = fmt.Errorf("%s has no version as old as %s\nits first is from %s", h.Stack(), text, h.timeOf(0))
 	}
 	return last, err
 }

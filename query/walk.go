@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 )
 
 // Revision is one version, with all that it did.
@@ -61,7 +62,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 // Events compares the resources that the version touched. It is what a walk spends its time on.
 func (r *Revision) Events() []ResourceEvent {
 	h := r.history
-	return each(h.events(r.scope, r.Ordinal), func(e index.Event) ResourceEvent {
+	return lists.Map(h.events(r.scope, r.Ordinal), func(e index.Event) ResourceEvent {
 		return ResourceEvent{e.Identity, h.reader.Identities()[e.Identity].URN(), h.describeEvent(&e)}
 	})
 }

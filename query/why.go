@@ -193,8 +193,8 @@ func (h *History) node(l *link, ordinal int) *Node {
 
 // phraseRoot says what happened at the start of a chain. named is set if the sentence has named the root.
 func (h *History) phraseRoot(root *link, named bool) string {
-	name := cmp.Or(when(named, "it"), root.after.URN.Short())
-	its := func(what string) string { return cmp.Or(when(named, "its "+what), what+" of "+name) }
+	name := either(named, "it", root.after.URN.Short())
+	its := func(what string) string { return either(named, "its "+what, what+" of "+name) }
 	paths := each(root.changes, func(c diff.Change) string { return c.Path.String() })
 	if len(paths) > 2 {
 		paths = slices.Compact(each(paths, state.Property))

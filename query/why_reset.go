@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -98,7 +97,7 @@ func (h *History) newReset(ordinal int, replaced []index.Event, whole bool) *Res
 		r.cite("cause", "the providers have new ids too, so the state was emptied, or this is another deployment of the same program")
 	} else {
 		r.Summary = fmt.Sprintf("%s %s created again in %s, not replaced", shortNames(r.URNs, 2), words.Choose(len(replaced), "was", "were"), v.Label)
-		r.cite("cause", cmp.Or(when(v.Refreshing, "probably found gone by the run's refresh: drift that no checkpoint shows"),
+		r.cite("cause", either(v.Refreshing, "probably found gone by the run's refresh: drift that no checkpoint shows",
 			"found gone by a refresh within the run, or taken out of the state after "+before))
 	}
 	r.advise("What "+before+" held may still exist in the cloud; its ids are in that version.", h.command("diff", v.Label))
