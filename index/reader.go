@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -226,9 +227,11 @@ func (r *Reader) RowsWhere(test func(body []byte) bool) iter.Seq[uint64] {
 			return
 		}
 		for number, item := range r.rows.all(r.meta.Rows) {
-			stored, err := decodeRow(item)
-			r.store.must(rowsBucket, serialKey(number), err)
-			if passed[stored.body] && !yield(number) {
+			body, size := binary.Uvarint(item) // a row starts with its body
+			if size <= 0 {
+				r.store.must(rowsBucket, serialKey(number), errMalformed)
+			}
+			if passed[body] && !yield(number) {
 				return
 			}
 		}

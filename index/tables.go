@@ -157,6 +157,28 @@ type Event struct {
 	Modified, Early bool
 	// Changes is empty for a creation or deletion.
 	Changes []Change
+
+	kinds *state.PathIndex[Change]
+}
+
+// fewChanges is how many are looked through sooner than indexed.
+const fewChanges = 16
+
+// ChangedAt reports whether a change at, above or below a path passes a test, which must not go by
+// its path or digests. List indexes are disregarded, as in [state.Overlap].
+func (e *Event) ChangedAt(path string, test func(Change) bool) bool {
+	if len(e.Changes) <= fewChanges {
+		return slices.ContainsFunc(e.Changes, func(c Change) bool { return test(c) && state.Overlap(c.Path, path) })
+	}
+	if e.kinds == nil {
+		e.kinds = new(state.PathIndex[Change])
+		for _, c := range e.Changes {
+			at := state.WithoutIndexes(c.Path)
+			c.Path, c.Old, c.New = "", 0, 0
+			e.kinds.Add(at, c)
+		}
+	}
+	return slices.ContainsFunc(e.kinds.Around(state.WithoutIndexes(path)), test)
 }
 
 // Created reports whether the resource entered the state.

@@ -66,9 +66,30 @@ func fetchState(ctx context.Context, entry source.Entry, scanner *checkpoint.Sca
 	return got.snapshot, got.stateErr
 }
 
-// bytesInFlight bounds the checkpoints that are being fetched or wait to be scanned. Two are
-// allowed whatever their size.
-const bytesInFlight = 72 << 20
+const (
+	// bytesInFlight bounds the checkpoints that are being fetched or wait to be scanned. Two are
+	// allowed whatever their size.
+	bytesInFlight = 72 << 20
+	// The snapshots that wait to be stored mostly share their resources, so many fit in few bytes.
+	// They keep the scanner busy during a commit. Two are allowed whatever their size.
+	snapshotsWaiting = 64
+	bytesWaiting     = 4 << 20
+)
+
+// sizes are those of a download's buffers.
+type sizes struct{ stored, expanded int }
+
+// expect makes room for a state a little larger than the last, since a buffer that grows by
+// itself doubles.
+func (d *download) expect(last sizes) {
+	fit := func(buffer *bytes.Buffer, size int) {
+		if size > 0 && buffer.Cap() < size+size/32+bytes.MinRead {
+			*buffer = *bytes.NewBuffer(make([]byte, 0, size+size/8+bytes.MinRead))
+		}
+	}
+	fit(&d.stored, last.stored)
+	fit(&d.expanded, last.expanded)
+}
 
 // pipeline fetches several entries at once, scans them in order, and hands them to store in order.
 func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpoint.Scanner, store func(job, fetched) error) error {
@@ -81,20 +102,22 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 	type result struct {
 		job
 		fetched
+		weight int64
 	}
 	window := parallelism + 1
-	slots, results, spare := make(chan slot, window), make(chan result, 4), make(chan *download, window)
-	memory := semaphore.NewWeighted(bytesInFlight)
-	var lastSize atomic.Int64
-	lastSize.Store(bytesInFlight)
+	slots, results, spare := make(chan slot, window), make(chan result, snapshotsWaiting), make(chan *download, window)
+	inFlight, waiting := semaphore.NewWeighted(bytesInFlight), semaphore.NewWeighted(bytesWaiting)
+	var last atomic.Pointer[sizes]
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(slots)
 		for _, j := range jobs {
-			s := slot{job: j, done: make(chan struct{})}
-			s.weight = min(max(lastSize.Load(), bytesInFlight/int64(window)), bytesInFlight/2)
-			if err := memory.Acquire(ctx, s.weight); err != nil {
+			s := slot{job: j, weight: bytesInFlight / 2, done: make(chan struct{})}
+			if size := last.Load(); size != nil {
+				s.weight = min(max(int64(size.stored)+int64(size.expanded), bytesInFlight/int64(window)), s.weight)
+			}
+			if err := inFlight.Acquire(ctx, s.weight); err != nil {
 				return err
 			}
 			select {
@@ -104,6 +127,8 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 			}
 			if j.skip {
 				j.Update, j.State = nil, nil
+			} else if size := last.Load(); size != nil {
+				s.expect(*size)
 			}
 			group.Go(func() error {
 				defer close(s.done)
@@ -118,17 +143,21 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 		defer close(results)
 		for s := range slots {
 			<-s.done
-			got := s.scan(scanner, s.Name)
+			next := result{job: s.job, fetched: s.scan(scanner, s.Name)}
 			if s.hasText {
-				lastSize.Store(int64(s.stored.Len() + s.expanded.Len()))
+				last.Store(&sizes{s.stored.Len(), s.expanded.Len()})
+				next.weight = int64(min(scanner.Fresh(), bytesWaiting/2))
 			}
 			select {
 			case spare <- s.download:
 			default:
 			}
-			memory.Release(s.weight)
+			inFlight.Release(s.weight)
+			if err := waiting.Acquire(ctx, next.weight); err != nil {
+				return err
+			}
 			select {
-			case results <- result{s.job, got}:
+			case results <- next:
 			case <-ctx.Done():
 				return ctx.Err()
 			}
@@ -143,6 +172,7 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 			if err := store(next.job, next.fetched); err != nil {
 				return err
 			}
+			waiting.Release(next.weight)
 		}
 		return nil
 	})

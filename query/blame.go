@@ -219,11 +219,10 @@ func (h *History) secretDoubt(l *leaf) string {
 // lastSet returns the last event up to a version that really changed anything at or below a path.
 func (h *History) lastSet(id *index.Identity, side diff.Side, path string, ordinal int) *index.Event {
 	events, _ := h.split(id, ordinal)
-	for i, e := range slices.Backward(events) {
-		if e.Created() || !h.isRefresh(e.Ordinal) && slices.ContainsFunc(e.Changes, func(c index.Change) bool {
-			return c.Side == side && c.Real() && state.Overlap(c.Path, path)
-		}) {
-			return &events[i]
+	for i := len(events) - 1; i >= 0; i-- {
+		e := &events[i]
+		if e.Created() || !h.isRefresh(e.Ordinal) && e.ChangedAt(path, func(c index.Change) bool { return c.Side == side && c.Real() }) {
+			return e
 		}
 	}
 	return nil

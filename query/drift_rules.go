@@ -19,12 +19,52 @@ type driftJudge struct {
 	changes       []diff.Change
 	// relatives are the resources that depend on this one or are its children, once loaded.
 	relatives []*record
+
+	// One refresh can change thousands of paths, so what each is held against is indexed.
+	kinds state.PathIndex[changeKind]
+	// byInnerPath goes by a change's path below its top-level property.
+	byInnerPath map[string][]diff.Change
+	governed    map[string]bool
+	flapping    *state.PathIndex[bool]
+	later       map[[2]int]*standing // by version and side
+}
+
+// changeKind is what the rules ask about the other changes at a path.
+type changeKind struct {
+	side        diff.Side
+	real, added bool
+	depth       int
+}
+
+func kindOf(c diff.Change) changeKind { return changeKind{c.Side, c.Real(), c.Added(), len(c.Path)} }
+
+// standing is what really differs, after a later event, from how things were before the refresh.
+type standing struct {
+	changes   []diff.Change
+	byOldPath state.PathIndex[int]
 }
 
 func (h *History) newDriftJudge(e *index.Event) *driftJudge {
 	j := &driftJudge{History: h, event: e, identity: h.reader.Identity(e.Identity)}
 	j.before, j.after, j.changes = h.changesOf(e)
+	j.byInnerPath, j.governed, j.later = map[string][]diff.Change{}, map[string]bool{}, map[[2]int]*standing{}
+	for _, c := range j.changes {
+		j.kinds.Add(state.WithoutIndexes(c.Path.String()), kindOf(c))
+		if inner := c.Path[1:].String(); inner != "" {
+			j.byInnerPath[inner] = append(j.byInnerPath[inner], c)
+		}
+	}
+	for _, c := range e.Changes {
+		if c.Governed {
+			j.governed[c.Path] = true
+		}
+	}
 	return j
+}
+
+// kindsAround returns the kinds of change that overlap with one.
+func (j *driftJudge) kindsAround(c diff.Change) []changeKind {
+	return j.kinds.Around(state.WithoutIndexes(c.Path.String()))
 }
 
 // notSeenHere says why nothing in the event can be drift, or returns "".
@@ -50,14 +90,14 @@ func (j *driftJudge) notGone() string {
 
 // inputShows reports whether an output's change is also that of an input, which then stands for both.
 func (j *driftJudge) inputShows(output diff.Change) bool {
-	return slices.ContainsFunc(j.changes, func(c diff.Change) bool {
-		return c.Side == diff.Inputs && c.Real() == output.Real() && j.sameChange(c, output)
+	return slices.ContainsFunc(j.kindsAround(output), func(c changeKind) bool {
+		return c.side == diff.Inputs && c.real == output.Real() && sameChange(c, kindOf(output))
 	})
 }
 
-// sameChange reports whether an input and an output changed in the same place.
-func (j *driftJudge) sameChange(input, output diff.Change) bool {
-	return state.Overlap(input.Path.String(), output.Path.String()) && (!input.Added() || output.Added() || len(output.Path) < len(input.Path))
+// sameChange reports whether an input and an output that overlap changed in the same place.
+func sameChange(input, output changeKind) bool {
+	return !input.added || output.added || output.depth < input.depth
 }
 
 // notDrift says why a change is no drift, or returns "".
@@ -69,17 +109,15 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 	if reason := j.notSeenHere(); reason != "" {
 		return reason
 	}
-	if c.Side == diff.Outputs && !slices.ContainsFunc(j.event.Changes, func(known index.Change) bool { return known.Governed && known.Path == path }) {
+	if c.Side == diff.Outputs && !j.governed[path] {
 		return "an output that no input governs"
 	}
 	if c.Side == diff.Inputs {
-		outputs := where(j.changes, func(output diff.Change) bool {
-			return output.Side == diff.Outputs && output.Real() && state.Overlap(path, output.Path.String())
-		})
+		outputs := where(j.kindsAround(c), func(output changeKind) bool { return output.side == diff.Outputs && output.real })
 		if len(outputs) == 0 {
 			return "the output did not change"
 		}
-		if !slices.ContainsFunc(outputs, func(output diff.Change) bool { return j.sameChange(c, output) }) {
+		if !slices.ContainsFunc(outputs, func(output changeKind) bool { return sameChange(kindOf(c), output) }) {
 			return "an output that no input governed"
 		}
 	}
@@ -88,7 +126,7 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 		return "an empty value"
 	case j.repeated(c) != "":
 		return "it repeats the change of " + j.repeated(c)
-	case j.flapsAt(j.identity, path, j.event.Ordinal):
+	case j.flapsAt(path):
 		return "it flaps"
 	case c.Added() && j.earlierRefreshesAreMissing():
 		return "may be a default: the earlier refreshes that would tell are not in the index"
@@ -104,14 +142,27 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 // tags, and effectiveLabels that of labels.
 func (j *driftJudge) repeated(c diff.Change) string {
 	merged, _ := c.Path[0].(string)
-	for _, other := range j.changes {
+	for _, other := range j.byInnerPath[c.Path[1:].String()] {
 		own, _ := other.Path[0].(string)
-		if len(c.Path) > 1 && len(own) < len(merged) && other.Side == c.Side && slices.Equal(other.Path[1:], c.Path[1:]) &&
+		if len(own) < len(merged) && other.Side == c.Side &&
 			strings.Contains(strings.ToLower(merged), strings.ToLower(own)) && diff.Digest(other.New) == diff.Digest(c.New) {
 			return own
 		}
 	}
 	return ""
+}
+
+// flapsAt reports whether a change is one of a flap's own flips.
+func (j *driftJudge) flapsAt(path string) bool {
+	if j.flapping == nil {
+		j.flapping = new(state.PathIndex[bool])
+		for _, f := range j.flapsOf(j.identity) {
+			if respelling := f.Cause == Reorder || f.Cause == JSONFormat; !respelling && !f.Hidden && f.flippedAt(j.event.Ordinal) {
+				j.flapping.Add(state.WithoutIndexes(f.Path), true)
+			}
+		}
+	}
+	return len(j.flapping.Around(state.WithoutIndexes(path))) > 0
 }
 
 // earlierRefreshesAreMissing reports whether gaps hide every earlier refresh that there may have been.
@@ -148,12 +199,7 @@ func (j *driftJudge) isAnotherResource(c diff.Change) bool {
 
 func (j *driftJudge) loadRelatives() []*record {
 	if j.relatives == nil {
-		j.relatives = []*record{}
-		for _, r := range j.snapshot(j.event.Ordinal).Resources {
-			if r.Custom && !r.Delete && (r.Parent == j.after.URN || slices.Contains(r.Dependencies, j.after.URN)) {
-				j.relatives = append(j.relatives, recordOf(r))
-			}
-		}
+		j.relatives = each(j.dependentsOf(j.after.URN, j.event.Ordinal), recordOf)
 	}
 	return j.relatives
 }
@@ -190,13 +236,15 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 		if !touches(e, c.Side, path) {
 			return ""
 		}
-		remaining := where(diff.Properties(c.Side, j.before.side(c.Side), j.record(e.After).side(c.Side)), func(now diff.Change) bool {
-			return now.Real() && (now.OldPath.Matches(c.OldPath) || c.OldPath.Matches(now.OldPath) || c.Added() && diff.Equivalent(now.New, c.New))
-		})
+		now := j.standingAfter(e, c.Side)
+		remaining := each(now.byOldPath.Around(c.OldPath.String()), func(at int) diff.Change { return now.changes[at] })
+		drifted := func(now diff.Change) bool { return diff.Equivalent(now.New, c.New) }
 		switch {
+		case slices.ContainsFunc(remaining, drifted), c.Added() && slices.ContainsFunc(now.changes, drifted):
+			return ""
 		case len(remaining) == 0:
 			return when(j.isRefresh(e.Ordinal), "found ") + "put back"
-		case j.isRefresh(e.Ordinal) || slices.ContainsFunc(remaining, func(now diff.Change) bool { return diff.Equivalent(now.New, c.New) }):
+		case j.isRefresh(e.Ordinal):
 			return ""
 		}
 		return "set to a third value"
@@ -207,6 +255,18 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 	d.cite("doubt", when(c.Added() && j.isFirstRefresh(), "this was the resource's first refresh, so it may be a default that the cloud filled in"))
 	d.Summary = fmt.Sprintf("%s was changed outside Pulumi: %s", d.URN.Short(), shown.phrase())
 	return d
+}
+
+func (j *driftJudge) standingAfter(e *index.Event, side diff.Side) *standing {
+	key := [2]int{e.Ordinal, int(side)}
+	if j.later[key] == nil {
+		s := &standing{changes: where(diff.Properties(side, j.before.side(side), j.record(e.After).side(side)), diff.Change.Real)}
+		for at, c := range s.changes {
+			s.byOldPath.Add(c.OldPath.String(), at)
+		}
+		j.later[key] = s
+	}
+	return j.later[key]
 }
 
 func (j *driftJudge) isFirstRefresh() bool {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -170,12 +169,10 @@ func (h *History) ownsOrEchoes(f *Flap) bool {
 }
 
 func (h *History) sourceOfFlip(x flip) *index.Identity {
-	before, after, changes := h.changesOf(x.Event)
+	before, after, changes := h.inputChanges(x.Event, x.Path)
 	for _, c := range changes {
-		if c.Side == diff.Inputs && c.Path.String() == x.Path {
-			if source := h.feeder(before, after, c, x.Event); source != nil {
-				return h.reader.Identity(source.Identity)
-			}
+		if source := h.feeder(before, after, c, x.Event); source != nil {
+			return h.reader.Identity(source.Identity)
 		}
 	}
 	return nil
@@ -241,9 +238,8 @@ func (h *History) explainFlap(verdict *Flap) *Flap {
 		f.cite("flips", fmt.Sprintf("%d, each by an update, from %s to %s", f.Flips, f.First, f.Last))
 	}
 	last := f.flips[len(f.flips)-1]
-	before, after, changes := h.changesOf(last.Event)
-	if at := slices.IndexFunc(changes, func(c diff.Change) bool { return c.Side == diff.Inputs && c.Path.String() == f.Path }); at >= 0 {
-		c := h.change(before, after, changes[at])
+	if before, after, changes := h.inputChanges(last.Event, f.Path); len(changes) > 0 {
+		c := h.change(before, after, changes[0])
 		f.cite("last", fmt.Sprintf("%s in %s (%s)", Contrast(c.Old, c.New, evidenceWidth), f.Last, h.versions[last.Ordinal].Kind))
 	}
 	if reruns := count(f.flips, h.onRerun); reruns > 0 && byRefresh == 0 {
@@ -303,12 +299,4 @@ func (h *History) adviseOnFlap(f *Flap, byRefresh bool) {
 	if f.EchoOf == "" {
 		f.advise(fmt.Sprintf("Or set ignoreChanges: [%q], which also hides real drift and your own edits there.", f.Path), "")
 	}
-}
-
-// flapsAt reports whether a change is one of a flap's own flips, or at a path that flaps unseen.
-func (h *History) flapsAt(id *index.Identity, path string, ordinal int) bool {
-	return slices.ContainsFunc(h.flapsOf(id), func(f *Flap) bool {
-		respelling := f.Cause == Reorder || f.Cause == JSONFormat
-		return !respelling && !f.Hidden && state.Overlap(f.Path, path) && f.flippedAt(ordinal)
-	})
 }

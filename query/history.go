@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -42,6 +41,11 @@ type History struct {
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
+	// dependents holds, once asked for, the children and dependents of lastSnapshot's resources.
+	dependents map[URN][]*state.Resource
+	// lastRecords and lastCompared hold what was decoded last, the latest first.
+	lastRecords  [4]*record
+	lastCompared []*comparedInputs
 }
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
@@ -103,9 +107,25 @@ func (h *History) unfinishedWork() []*index.Episode {
 
 func (h *History) snapshot(ordinal int) *state.Snapshot {
 	if h.lastSnapshot == nil || h.lastOrdinal != ordinal {
-		h.lastSnapshot, h.lastOrdinal = h.reader.Snapshot(ordinal), ordinal
+		h.lastSnapshot, h.lastOrdinal, h.dependents = h.reader.Snapshot(ordinal), ordinal, nil
 	}
 	return h.lastSnapshot
+}
+
+// dependentsOf returns the live cloud resources that depend on a resource or are its children.
+func (h *History) dependentsOf(urn URN, ordinal int) []*state.Resource {
+	snapshot := h.snapshot(ordinal)
+	if h.dependents == nil {
+		h.dependents = map[URN][]*state.Resource{}
+		for _, r := range snapshot.Resources {
+			for _, on := range append([]URN{r.Parent}, r.Dependencies...) {
+				if r.Custom && !r.Delete {
+					h.dependents[on] = append(h.dependents[on], r)
+				}
+			}
+		}
+	}
+	return h.dependents[urn]
 }
 
 func (h *History) timeline(id *index.Identity) []index.Event {
@@ -175,58 +195,4 @@ func (h *History) isNews(ordinal int) bool {
 		}
 	}
 	return true
-}
-
-// record is a resource as one row holds it. Row 0 gives one that has nothing.
-type record struct {
-	*state.Resource
-	decoded [diff.Options]map[string]any
-}
-
-func (h *History) record(row uint64) *record {
-	if row == 0 {
-		return recordOf(nil)
-	}
-	return recordOf(h.reader.Resource(row))
-}
-
-func recordOf(r *state.Resource) *record {
-	if r == nil {
-		r = &state.Resource{Body: &state.Body{}, Links: &state.Links{}}
-	}
-	return &record{Resource: r}
-}
-
-// side returns the inputs or outputs. Options are no set of properties, and give nil.
-func (r *record) side(side diff.Side) map[string]any {
-	switch {
-	case side == diff.Options:
-		return nil
-	case r.decoded[side] != nil:
-	case side == diff.Inputs:
-		r.decoded[side] = r.Inputs()
-	default:
-		r.decoded[side] = r.Outputs()
-	}
-	return r.decoded[side]
-}
-
-// managed reports whether Pulumi keeps a cloud resource as this record describes it.
-func (r *record) managed() bool { return r.Custom && !r.External && !state.IsProviderType(r.Type) }
-
-// changesOf compares the rows of an event.
-func (h *History) changesOf(e *index.Event) (before, after *record, changes []diff.Change) {
-	before, after = h.record(e.Before), h.record(e.After)
-	changes = slices.DeleteFunc(diff.Resources(before.Resource, after.Resource, nil), func(c diff.Change) bool {
-		// The index knows which references only followed a rename.
-		return c.Side == diff.Options && !e.Created() && !touches(e, diff.Options, c.Path.String())
-	})
-	return before, after, changes
-}
-
-// touches reports whether an event changed anything at, above or below a path.
-func touches(e *index.Event, side diff.Side, path string) bool {
-	return slices.ContainsFunc(e.Changes, func(c index.Change) bool {
-		return c.Side == side && !c.Unknown && state.Overlap(c.Path, path)
-	})
 }

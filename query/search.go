@@ -48,12 +48,19 @@ func (h *History) Search(text string, f Filter) ([]Match, error) {
 	for row := range h.reader.RowsWhere(func(body []byte) bool { return bytes.Contains(body, plain) }) {
 		rows[row] = true
 	}
+	var events []*index.Event
 	for _, id := range h.identities(s) {
-		for _, e := range h.timeline(id) {
+		timeline := h.timeline(id)
+		for i, e := range timeline {
 			if s.covers(e.Ordinal) && (rows[e.Before] || rows[e.After]) {
-				search.event(id, &e)
+				events = append(events, &timeline[i])
 			}
 		}
+	}
+	// Rows are stored in the order of versions, and read several times as fast in that order.
+	slices.SortStableFunc(events, func(a, b *index.Event) int { return a.Ordinal - b.Ordinal })
+	for _, e := range events {
+		search.event(h.reader.Identity(e.Identity), e)
 	}
 	for ordinal := s.from; ordinal <= s.to && !s.narrowed(); ordinal++ {
 		search.config(ordinal)

@@ -52,9 +52,14 @@ type Node struct {
 	// Version is set where that happened in an earlier version than the Cascade's.
 	Version string `json:"version,omitempty"`
 	// Through is the input or option by which it follows the node above it.
-	Through  string   `json:"through,omitempty"`
+	Through string `json:"through,omitempty"`
+	// Follows is set where a chain is too long to nest: it follows this sibling, not the node above.
+	Follows  URN      `json:"follows,omitempty"`
 	Changes  []Change `json:"changes"`
 	Children []*Node  `json:"children"`
+
+	above *Node
+	depth int
 }
 
 // Why traces replacements to their root causes. With a resource, it keeps the cascades in which
@@ -114,6 +119,10 @@ func (h *History) why(s *scope) *Replacements {
 	return found
 }
 
+// longestChain bounds the links that a replacement cites and the depth of a tree, or else the
+// answer would grow with the square of a chain's length.
+const longestChain = 12
+
 func (h *History) replacement(l *link, c *Cascade) *Replacement {
 	r := &Replacement{
 		URN: l.after.URN, Version: c.Version, RootURN: l.root().identity.URNAt(c.ordinal), Cause: c.Cause,
@@ -121,10 +130,11 @@ func (h *History) replacement(l *link, c *Cascade) *Replacement {
 		Finding:   newFinding("replacement", c.Open, c.Severity, mark(l.identity), h.onset(c.ordinal)),
 	}
 	r.Summary, r.Next, r.EchoOf = fmt.Sprintf("%s was replaced in %s", r.URN.Short(), r.Version), c.Next, c.ID
-	for ; l.upstream != nil; l = l.upstream {
+	for ; l.upstream != nil && len(r.Evidence) < longestChain; l = l.upstream {
 		r.cite("through", fmt.Sprintf("%s of %s follows %s", l.through, l.after.URN.Short(), l.upstream.after.URN.Short()))
 	}
-	r.cite("root", h.phraseRoot(l, false))
+	r.cite("through", when(l.upstream != nil, "more resources, which the cascade lists"))
+	r.cite("root", h.phraseRoot(l.root(), false))
 	return r
 }
 
@@ -145,6 +155,10 @@ func (h *History) cascade(ordinal int, root *link, members []*link) *Cascade {
 			nodes[l] = h.node(l, ordinal)
 			if l.upstream != nil {
 				above := place(l.upstream)
+				if above.depth == longestChain {
+					nodes[l].Follows, above = above.URN, above.above
+				}
+				nodes[l].above, nodes[l].depth = above, above.depth+1
 				above.Children = append(above.Children, nodes[l])
 			}
 		}

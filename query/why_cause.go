@@ -46,19 +46,24 @@ type link struct {
 	certain bool
 	// displaced is the resource in whose place a NewDependency came.
 	displaced URN
+	// top is the root as it was last found, so that a long chain is not walked again and again.
+	top *link
 }
 
 func (l *link) root() *link {
-	for l.upstream != nil {
-		l = l.upstream
+	if l.upstream == nil {
+		return l
 	}
-	return l
+	l.top = cmp.Or(l.top, l.upstream).root()
+	return l.top
 }
 
 // tracer follows events back to their first cause.
 type tracer struct {
 	*History
 	links map[[2]int]*link
+	// engineReplaced holds the keys of each run's replacements, once asked for.
+	engineReplaced map[*state.Events]map[URN][]string
 }
 
 func (t *tracer) newLink(e *index.Event) (l *link, known bool) {
@@ -147,14 +152,17 @@ func overlapsAny(paths []string, c diff.Change) bool {
 
 // engineKeys returns the properties for which the engine said that it replaced a resource.
 func (t *tracer) engineKeys(l *link) []string {
-	if events := t.recorded(l.event.Ordinal).Events; events != nil {
-		for _, replacement := range events.Replacements {
-			if URN(replacement.URN) == l.after.URN {
-				return replacement.Keys
-			}
+	events := t.recorded(l.event.Ordinal).Events
+	if events != nil && t.engineReplaced[events] == nil {
+		if t.engineReplaced == nil {
+			t.engineReplaced = map[*state.Events]map[URN][]string{}
+		}
+		t.engineReplaced[events] = map[URN][]string{}
+		for _, replacement := range slices.Backward(events.Replacements) { // the first counts
+			t.engineReplaced[events][URN(replacement.URN)] = replacement.Keys
 		}
 	}
-	return nil
+	return t.engineReplaced[events][l.after.URN]
 }
 
 // triggered reports whether replacementTrigger changed from one value to another.

@@ -74,6 +74,7 @@ var unkind = []struct {
 	{"a 5 MB property edited, 50 versions", "huge", synthetic.Shape{Twist: synthetic.HugeProperty, Resources: 50, Versions: 50, Size: 5_000_000}},
 	{"two lists of 10,000 shuffled, 50 versions", "list", synthetic.Shape{Twist: synthetic.LongList, Resources: 50, Versions: 50, Size: 10_000}},
 	{"a refresh changes 10,000 list members", "members", synthetic.Shape{Twist: synthetic.ListDrift, Resources: 50, Versions: 7, Size: 10_000}},
+	{"the same three times, so that they flap", "flaps", synthetic.Shape{Twist: synthetic.ListDrift, Resources: 50, Versions: 17, Size: 10_000}},
 	{"a refresh changes all of 5000", "drift", synthetic.Shape{Twist: synthetic.MassDrift, Resources: 5000, Versions: 7}},
 	{"a refresh deletes all of 5000", "deletion", synthetic.Shape{Twist: synthetic.MassDeletion, Resources: 5000, Versions: 7}},
 	{"a provider replaces all of 5000", "wide", synthetic.Shape{Twist: synthetic.WideCascade, Resources: 5000, Versions: 7}},

@@ -37,6 +37,7 @@ type Scanner struct {
 	templates templates
 	round     int
 	size      int // of the last resource list
+	fresh     int
 	scratch   scratch
 }
 
@@ -62,6 +63,7 @@ func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
 		return nil, errors.New("it is not a JSON object")
 	}
 	s.round++
+	s.fresh = 0
 	snapshot := &state.Snapshot{}
 	if err := s.envelope(p, snapshot, "checkpoint", "deployment", "latest"); err != nil {
 		return nil, err
@@ -73,9 +75,13 @@ func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
 		return nil, err
 	}
 	s.size = len(snapshot.Resources)
+	s.fresh += len(snapshot.Frame) + 8*s.size
 	s.templates.forgetUnused(s.round)
 	return snapshot, nil
 }
+
+// Fresh returns about how many bytes the last snapshot does not share with the one before.
+func (s *Scanner) Fresh() int { return s.fresh }
 
 // deepestEnvelope is how many objects can lie around the resources.
 const deepestEnvelope = 3

@@ -159,6 +159,7 @@ func (s *Scanner) refill(t *template, p *parser) bool {
 	t.raw, t.resource, t.round = append(t.raw[:0], q.data[:size]...), r, s.round
 	copy(t.holes, holes)
 	p.pos += size
+	s.fresh += size - len(r.Text)
 	return true
 }
 
@@ -212,6 +213,7 @@ func (s *Scanner) split(p *parser) (*state.Resource, error) {
 		return nil, err
 	}
 	s.templates.add(t, s.round)
+	s.fresh += len(t.raw)
 	return t.resource, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -85,7 +86,10 @@ func TestSkippingEqualMembersChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		member := rapid.SampledFrom([]string{`"a":1`, `"a":2`, `"\u0061":1`, `"b":1`, `"b":[1]`, `"c":null`, `"d":false`, `"__x":1`, "\"s\":\x000"})
 		draw := func() *state.Resource {
-			body, err := state.ParseBody([]byte(`{"inputs":{` + strings.Join(rapid.SliceOfN(member, 0, 5).Draw(t, "members"), ",") + `}}`))
+			members := rapid.Map(rapid.SliceOfN(member, 0, 5), func(members []string) string { return strings.Join(members, ",") })
+			inputs := members.Draw(t, "inputs")
+			outputs := rapid.OneOf(rapid.Just(inputs), members).Draw(t, "outputs")
+			body, err := state.ParseBody([]byte(`{"inputs":{` + inputs + `},"outputs":{` + outputs + `}}`))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -93,8 +97,9 @@ func TestSkippingEqualMembersChangesNothing(t *testing.T) {
 			return &state.Resource{Body: body, Links: &state.Links{}, Secrets: []state.Secret{secret}}
 		}
 		before, after := draw(), draw()
-		if got, want := summary(Resources(before, after, nil)), summary(Properties(Inputs, before.Inputs(), after.Inputs())); got != want {
-			t.Fatalf("%s to %s: got %q, want %q", before.Text, after.Text, got, want)
+		want := append(Properties(Inputs, before.Inputs(), after.Inputs()), Properties(Outputs, before.Outputs(), after.Outputs())...)
+		if got := Resources(before, after, nil); !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s to %s: got %v, want %v", before.Text, after.Text, got, want)
 		}
 	})
 }

@@ -1,10 +1,8 @@
 package diff
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -33,9 +31,11 @@ func (r Renames) ApplyToRef(ref state.ProviderRef) state.ProviderRef {
 func Resources(before, after *state.Resource, renames Renames) []Change {
 	var changes []Change
 	if before.Body != after.Body || len(after.Secrets) > 0 {
-		changes = append(changes, members(Inputs, before, after, before.InputsText, after.InputsText)...)
-		changes = append(changes, members(Outputs, before, after, before.OutputsText, after.OutputsText)...)
-		changes = append(changes, members(Options, before, after, before.Text, after.Text)...)
+		c := comparer{before: before, after: after}
+		c.properties(Inputs, before.InputsText, after.InputsText)
+		c.properties(Outputs, before.OutputsText, after.OutputsText)
+		c.members(Options, before.Others, after.Others)
+		changes = c.changes
 	}
 	if before.Body != after.Body || before.Links != after.Links {
 		changes = append(changes, references(before, after, renames)...)
@@ -54,86 +54,6 @@ func MayDiffer(before, after *state.Resource) bool {
 		}
 	}
 	return before.Links != after.Links && len(references(before, after, nil)) > 0
-}
-
-// notOptions are members of a body that are compared elsewhere, or that tell nothing.
-var notOptions = map[string]bool{
-	"urn": true, "type": true, "inputs": true, "outputs": true, "created": true, "aliases": true,
-	"parent": true, "deletedWith": true, "replaceWith": true, "viewOf": true, "sequenceNumber": true,
-}
-
-type member struct{ key, text []byte }
-
-// provenEqual is false where the text has holes, since their ciphertexts may differ.
-func provenEqual(a, b []byte) bool {
-	return bytes.Equal(a, b) && bytes.IndexByte(a, state.SecretHole) < 0
-}
-
-// members compares two objects, and decodes only the members whose text does not prove them equal.
-func members(side Side, before, after *state.Resource, oldText, newText []byte) []Change {
-	if provenEqual(oldText, newText) {
-		return nil
-	}
-	list := func(members []member, text []byte) []member {
-		for key, value := range rawjson.Members(text) {
-			if side != Options || !notOptions[string(key)] {
-				members = append(members, member{key, value})
-			}
-		}
-		return members
-	}
-	earlier, later := list(make([]member, 0, 32), oldText), list(make([]member, 0, 32), newText)
-	suspects := suspectKeys(earlier, later)
-	if len(suspects) == 0 {
-		return nil
-	}
-	// Of equal keys the last counts.
-	for which, members := range [][]member{earlier, later} {
-		for _, m := range members {
-			if texts := suspects[string(m.key)]; texts != nil {
-				texts[which] = m.text
-			}
-		}
-	}
-	was, is := map[string]any{}, map[string]any{}
-	for key, texts := range suspects {
-		if provenEqual(texts[0], texts[1]) || state.IsBookkeeping(key, true) {
-			continue
-		}
-		decode := func(values map[string]any, text []byte, r *state.Resource) {
-			if text != nil && (side != Options || string(text) != "false") {
-				values[key] = state.Decode(text, r.Secrets)
-			}
-		}
-		decode(was, texts[0], before)
-		decode(is, texts[1], after)
-	}
-	changes := Properties(side, was, is)
-	if side == Options { // CLI releases differ in how they spell an option that is not set
-		return slices.DeleteFunc(changes, func(c Change) bool { return c.Cosmetic&(Empty|Order) != 0 })
-	}
-	return changes
-}
-
-// suspectKeys returns, with room for their old and new text, the keys of all members but those
-// that are equal and as far from the start, or else from the end, in both lists.
-func suspectKeys(earlier, later []member) map[string]*[2][]byte {
-	same := func(a, b member) bool { return bytes.Equal(a.key, b.key) && provenEqual(a.text, b.text) }
-	for len(earlier) > 0 && len(later) > 0 && same(earlier[len(earlier)-1], later[len(later)-1]) {
-		earlier, later = earlier[:len(earlier)-1], later[:len(later)-1]
-	}
-	suspects := map[string]*[2][]byte{}
-	for i := range max(len(earlier), len(later)) {
-		if i < min(len(earlier), len(later)) && same(earlier[i], later[i]) {
-			continue
-		}
-		for _, members := range [][]member{earlier, later} {
-			if i < len(members) && suspects[string(members[i].key)] == nil {
-				suspects[string(members[i].key)] = new([2][]byte)
-			}
-		}
-	}
-	return suspects
 }
 
 // references compares what two records point at. Order and repeats mean nothing in these lists.

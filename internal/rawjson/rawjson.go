@@ -112,6 +112,17 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
+// Pair is a member of an object, as Members yields it.
+type Pair struct{ Key, Value []byte }
+
+// AppendMembers appends the members of an object to a list.
+func AppendMembers(list []Pair, object []byte) []Pair {
+	for key, value := range Members(object) {
+		list = append(list, Pair{key, value})
+	}
+	return list
+}
+
 // Member returns the text of an object's member, or nil. Of equal keys the last counts.
 func Member(object []byte, key string) []byte {
 	var found []byte

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -22,12 +23,17 @@ func (p Path) String() string {
 	var text strings.Builder
 	for i, step := range p {
 		key, isKey := step.(string)
-		printed := resource.PropertyPath{step}.String()
+		index, isIndex := step.(int)
+		var printed string
 		switch {
+		case isIndex:
+			printed = "[" + strconv.Itoa(index) + "]"
 		case isKey && key == "":
 			printed = `[""]`
-		case strings.HasSuffix(key, `\`) && !strings.ContainsAny(key, ".["):
+		case isKey && isWord(key), strings.HasSuffix(key, `\`) && !strings.ContainsAny(key, ".["):
 			printed = key
+		default:
+			printed = resource.PropertyPath{step}.String()
 		}
 		if i > 0 && !strings.HasPrefix(printed, "[") {
 			text.WriteByte('.')
@@ -35,6 +41,13 @@ func (p Path) String() string {
 		text.WriteString(printed)
 	}
 	return text.String()
+}
+
+// isWord spares most keys Pulumi's slow printer.
+func isWord(key string) bool {
+	return !strings.ContainsFunc(key, func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_'
+	})
 }
 
 // Child returns a copy of p that is one step longer.
@@ -79,11 +92,12 @@ func Within(path, outer string) bool {
 // Overlap reports whether one printed path lies within the other. Indexes are disregarded,
 // since inputs and outputs may hold the same list in different orders.
 func Overlap(a, b string) bool {
-	a, b = withoutIndexes(a), withoutIndexes(b)
+	a, b = WithoutIndexes(a), WithoutIndexes(b)
 	return Within(a, b) || Within(b, a)
 }
 
-func withoutIndexes(path string) string {
+// WithoutIndexes returns a printed path with 0 for every index.
+func WithoutIndexes(path string) string {
 	if !strings.Contains(path, "[") {
 		return path
 	}

@@ -43,6 +43,8 @@ type Body struct {
 	PendingReplacement bool
 	// InputsText and OutputsText are parts of Text.
 	InputsText, OutputsText []byte
+	// Others are the members of Text but urn, type, parent, created, inputs and outputs.
+	Others []rawjson.Pair
 
 	// BodyPart is the body's number in the index, once it is stored.
 	BodyPart uint64
@@ -72,10 +74,15 @@ const MaxNameBytes = 16 << 10
 
 // ParseBody reads the fields of a body. It keeps text.
 func ParseBody(text []byte) (*Body, error) {
-	b := &Body{Text: text}
+	b := &Body{Text: text, Others: make([]rawjson.Pair, 0, 2)} // most have "custom" and "id"
 	var f fields
 	for key, value := range rawjson.Members(text) {
 		f.key, f.value = key, value
+		switch string(key) {
+		case "urn", "type", "parent", "created", "inputs", "outputs":
+		default:
+			b.Others = append(b.Others, rawjson.Pair{Key: key, Value: value})
+		}
 		switch string(key) {
 		case "urn":
 			b.URN = URN(f.name())

@@ -9,10 +9,10 @@ import (
 
 // Go collects garbage when the heap has doubled. That is too often for the small heap of a query,
 // and too seldom for an ingest, whose heap is mostly buffers that cost nothing to mark. So hist
-// collects after a fixed amount of garbage, or a share of the heap if that is more.
+// keeps the garbage between two bounds, unless that is too small a share of a very large heap.
 const (
-	garbageBytes   = 40 << 20
-	garbagePercent = 35
+	leastGarbage, mostGarbage = 16 << 20, 36 << 20
+	leastPercent              = 35
 	// smallestHeap is what the runtime takes any smaller heap for.
 	smallestHeap = 4 << 20
 )
@@ -24,7 +24,8 @@ func paceCollector() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(garbagePercent, int(100*garbageBytes/max(live[0].Value.Uint64(), smallestHeap))))
+	heap := max(live[0].Value.Uint64(), smallestHeap)
+	debug.SetGCPercent(max(leastPercent, int(100*min(max(heap, leastGarbage), mostGarbage)/heap)))
 	// The next collection finds this object unreachable.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }

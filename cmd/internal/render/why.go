@@ -50,6 +50,9 @@ func (p *Printer) tree(node *query.Node, lead, below string) []Row {
 	if node.Through != "" {
 		text += ", through " + node.Through
 	}
+	if node.Follows != "" {
+		text += " from " + node.Follows.Short()
+	}
 	stem := below + "   "
 	if len(node.Children) > 0 {
 		stem = below + "│  "

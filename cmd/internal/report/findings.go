@@ -184,7 +184,7 @@ func (t text) branch(node *query.Node) branch {
 		b.What = words.Join(" in ", string(node.Action), node.Version)
 	}
 	if node.Through != "" {
-		b.What = words.Join(", ", b.What, "through "+node.Through)
+		b.What = words.Join(", ", b.What, words.Join(" from ", "through "+node.Through, t.clean(node.Follows.Short())))
 	} else { // below the root, a resource's changes are only the effects
 		var omitted int
 		if b.Changes, omitted = t.changes(node.Changes); omitted > 0 {
