@@ -18,6 +18,7 @@ type Topic string
 
 // The topics.
 const (
+	// AboutBrokenState is an integrity error, or an output that a StackReference lost.
 	AboutBrokenState Topic = "broken"
 	// AboutRefusal is a lock, a protected resource, or a missing stack or stack output.
 	AboutRefusal     Topic = "refusal"
@@ -93,12 +94,6 @@ type Precedent struct {
 	CameTrue bool `json:"came_true"`
 }
 
-// AnyFinding is a finding of any kind: a *Ref, a *Flap, a *Drift and so on.
-type AnyFinding interface{ Common() *Finding }
-
-// Common returns the part that every kind of finding has.
-func (f *Finding) Common() *Finding { return f }
-
 // restOn adds findings, each once.
 func restOn[T AnyFinding](e *Explanation, findings ...T) {
 	known := map[string]bool{}
@@ -107,7 +102,8 @@ func restOn[T AnyFinding](e *Explanation, findings ...T) {
 	}
 	for _, f := range findings {
 		if id := f.Common().ID; !known[id] {
-			known[id], e.Findings = true, append(e.Findings, f)
+			known[id] = true
+			e.Findings = append(e.Findings, f)
 		}
 	}
 }
@@ -126,7 +122,6 @@ type explainer struct {
 	result    *Explained
 
 	names   []state.StackName
-	byName  map[string][]*index.Identity
 	flapsOn map[int][]*Flap
 	driftOn map[int][]*Drift
 	places  map[string]int // of each explanation in the result, by id
@@ -136,14 +131,15 @@ type explainer struct {
 // Explain returns the history behind what Pulumi printed.
 func (h *History) Explain(m *Message) (*Explained, error) {
 	x := &explainer{
-		History: h, said: m.text, names: h.ownNames(), byName: map[string][]*index.Identity{}, flapsOn: map[int][]*Flap{},
-		driftOn: map[int][]*Drift{}, places: map[string]int{}, twins: map[string]bool{}, result: NothingExplained(),
+		History: h, said: m.text, names: h.ownNames(), result: NothingExplained(),
+		flapsOn: map[int][]*Flap{}, driftOn: map[int][]*Drift{}, places: map[string]int{}, twins: map[string]bool{},
 	}
 	switch {
 	case m.Empty():
 		return x.result, nil
 	case m.NamesStack() && !slices.ContainsFunc(x.names, m.IsAbout):
-		x.result.Unmatched = []string{fmt.Sprintf("The text is about %s, not %s.", words.List(append(m.Stacks(), m.text.RootNames...)[:1], 1), h.Stack())}
+		other := slices.Concat(m.Stacks(), m.text.RootNames)[0]
+		x.result.Unmatched = []string{fmt.Sprintf("The text is about %s, not %s.", other, h.Stack())}
 		return x.result, nil
 	}
 	x.result.Unmatched = []string{}
@@ -162,20 +158,15 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 func NothingExplained() *Explained {
 	return &Explained{
 		Explanations: []*Explanation{}, Runs: []RunInText{}, Notes: []string{},
-		Unmatched: []string{"Nothing in the text looks like a Pulumi error, log or preview. Pulumi prints errors to stderr, so pipe it with 2>&1."},
+		Unmatched: []string{
+			"Nothing in the text looks like a Pulumi error, log or preview. Pulumi prints errors to stderr, so pipe it with 2>&1.",
+		},
 	}
 }
 
 func (x *explainer) lookUp() (err error) {
 	if x.diagnosis, err = x.Doctor(Filter{All: true}); err != nil {
 		return err
-	}
-	for _, id := range x.reader.Identities() {
-		for _, urn := range id.URNs {
-			if name := urn.Value.Name(); !slices.Contains(x.byName[name], id) {
-				x.byName[name] = append(x.byName[name], id)
-			}
-		}
 	}
 	for _, f := range x.diagnosis.Flapping {
 		x.flapsOn[f.identity.Number] = append(x.flapsOn[f.identity.Number], f)
@@ -195,7 +186,8 @@ func (x *explainer) add(topic Topic, urn URN, path string, predicted bool, sever
 	}
 	switch at, known := x.places[e.ID]; {
 	case !known:
-		x.places[e.ID], x.result.Explanations = len(x.result.Explanations), append(x.result.Explanations, e)
+		x.places[e.ID] = len(x.result.Explanations)
+		x.result.Explanations = append(x.result.Explanations, e)
 	case !predicted || x.result.Explanations[at].Predicted:
 		x.result.Explanations[at] = e
 	}
@@ -211,16 +203,24 @@ func (x *explainer) unmatched(format string, arguments ...any) {
 	}
 }
 
+// weightierFirst is the order of explanations. What stopped a run leads even if it is over, since
+// that is what was asked about.
+func weightierFirst(a, b *Explanation) int {
+	placeA, placeB := slices.Index(topics, a.Topic), slices.Index(topics, b.Topic)
+	lastToStop := slices.Index(topics, AboutFailure)
+	return cmp.Or(
+		oneIf(placeA > lastToStop)-oneIf(placeB > lastToStop),
+		worseFirst(&a.Finding, &b.Finding),
+		placeA-placeB,
+		b.size-a.size,
+	)
+}
+
 func (x *explainer) finish() {
-	slices.SortStableFunc(x.result.Explanations, func(a, b *Explanation) int {
-		// What stopped a run is what was asked about, even if it is over.
-		minor := func(e *Explanation) int {
-			return min(max(slices.Index(topics, e.Topic)-slices.Index(topics, AboutFailure), 0), 1)
-		}
-		return cmp.Or(minor(a)-minor(b), worseFirst(&a.Finding, &b.Finding), slices.Index(topics, a.Topic)-slices.Index(topics, b.Topic), b.size-a.size)
-	})
+	slices.SortStableFunc(x.result.Explanations, weightierFirst)
 	if len(x.twins) > 0 {
-		x.unmatched("%s: several resources have this type and name. With --diff, Pulumi prints their URNs.", words.List(slices.Sorted(maps.Keys(x.twins)), 3))
+		x.unmatched("%s: several resources have this type and name. With --diff, Pulumi prints their URNs.",
+			words.List(slices.Sorted(maps.Keys(x.twins)), 3))
 	}
 	told := map[string]bool{}
 	for _, e := range x.result.Explanations {
@@ -233,4 +233,9 @@ func (x *explainer) finish() {
 		x.result.Notes = append(x.result.Notes, fmt.Sprintf("Not in the text, but open and critical: %s%s. See %s",
 			untold[0].Summary, when(len(untold) > 1, fmt.Sprintf("; and %d more", len(untold)-1)), x.command("doctor")))
 	}
+}
+
+// adviseLog is the advice where there is no better.
+func (x *explainer) adviseLog(e *Explanation, id *index.Identity) {
+	e.advise("See what has happened to it.", x.command("log", x.argument(id)))
 }

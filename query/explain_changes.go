@@ -47,7 +47,8 @@ func (x *explainer) explainDifferences(r *textRun) {
 	for _, steps := range lists.Group(r.effective(), func(s *textStep) int { return s.identity.Number }) {
 		for _, d := range differencesOf(steps) {
 			x.judgeDifference(r, d)
-			if d.step.differences = append(d.step.differences, d); d.effect() == Replaces && d.topic != AboutDrift {
+			d.step.differences = append(d.step.differences, d)
+			if d.effect() == Replaces && d.topic != AboutDrift {
 				continue
 			}
 			switch d.topic {
@@ -66,7 +67,7 @@ func (x *explainer) explainDifferences(r *textRun) {
 func differencesOf(steps []*textStep) []*difference {
 	var all []*difference
 	at := map[string]*difference{}
-	slices.SortStableFunc(steps, func(a, b *textStep) int { return rankOf(a.Refresh) - rankOf(b.Refresh) })
+	slices.SortStableFunc(steps, func(a, b *textStep) int { return oneIf(a.Refresh) - oneIf(b.Refresh) })
 	for _, s := range steps {
 		if s.Op != transcript.OpUpdate && s.Op != transcript.OpReplace {
 			continue
@@ -110,14 +111,13 @@ func (x *explainer) judgeDifference(r *textRun, d *difference) {
 		changes = d.found
 	}
 	d.flaps = lists.Where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Path != "" && isFlip(r, f, d, changes) })
-	if at := slices.IndexFunc(x.driftOn[s.identity.Number], func(known *Drift) bool { return x.isDrift(r, known, d) }); at >= 0 {
-		d.drift = x.driftOn[s.identity.Number][at]
-	}
+	d.drift = lists.Find(x.driftOn[s.identity.Number], func(known *Drift) bool { return x.isDrift(r, known, d) })
 	spelling := respelling(changes)
 	// The run goes back to the state's value from another one, which only a refresh can have brought.
 	wasHeld, known := holdsValue(s.before, c.Path, c.Old)
 	staysHeld, _ := holdsValue(s.before, c.Path, c.New)
-	takesOut := c.Kind == transcript.Deleted && hasValue(c) && s.before.managed() && !s.before.has(diff.Inputs, c.Path) && !s.before.hides(c.Path)
+	takesOut := c.Kind == transcript.Deleted && hasValue(c) && s.before.managed() &&
+		!s.before.has(diff.Inputs, c.Path) && !s.before.hides(c.Path)
 	reverts := len(d.found) == 0 && (known && !wasHeld && staysHeld || takesOut) && x.madeIn(s, c) == nil
 
 	switch {
@@ -143,7 +143,8 @@ func (x *explainer) judgeDifference(r *textRun, d *difference) {
 	injected := d.topic == AboutDrift && d.drift == nil && len(d.made) > 0 && d.made[0].Kind == transcript.Deleted
 	alone := d.topic != AboutFlap && d.drift == nil && d.isCoarse() && len(s.Changes) == 1
 	if len(d.made) > 0 && (d.topic == AboutNoise || injected || alone) {
-		if d.flaps = lists.Where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Open && f.Cause == Unseen }); len(d.flaps) > 0 {
+		d.flaps = lists.Where(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Open && f.Cause == Unseen })
+		if len(d.flaps) > 0 {
 			d.topic = AboutFlap
 		}
 	}
@@ -180,7 +181,8 @@ func (x *explainer) isDrift(r *textRun, known *Drift, d *difference) bool {
 			return known.Open
 		}
 		c := x.shown(d.step.before, d.first())
-		return len(d.found) > 0 && c.New.String() == known.New.String() && c.Old.String() == known.Old.String() && known.ordinal == x.lastRefresh()
+		sameValues := c.New.String() == known.New.String() && c.Old.String() == known.Old.String()
+		return len(d.found) > 0 && sameValues && known.ordinal == x.lastRefresh()
 	}
 	return known.ordinal == r.ordinal || known.ordinal < r.ordinal && (known.Open || *known.SettledAt == x.label(r.ordinal))
 }
@@ -210,15 +212,21 @@ func notDriftInText(d *difference) string {
 	default:
 		return "an output that no input governs, so not drift"
 	}
-	if d.isCoarse() && r.has(diff.Inputs, c.Path) {
-		input, output := map[string]any{"": r.at(diff.Inputs, c.Path)}, map[string]any{"": r.at(diff.Outputs, c.Path)}
-		if gaps := diff.Properties(diff.Inputs, input, output); len(gaps) > 0 && r.has(diff.Outputs, c.Path) && !slices.ContainsFunc(gaps, func(c diff.Change) bool {
-			return c.Unknown || c.Real() && !c.Added()
-		}) {
-			return "probably the cloud's own spelling or defaults, as in its outputs"
-		}
+	if d.isCoarse() && r.outputElaborates(c.Path) {
+		return "probably the cloud's own spelling or defaults, as in its outputs"
 	}
 	return ""
+}
+
+// outputElaborates reports whether the output at a path differs from the input, but only in its
+// spelling or by what it adds.
+func (r *record) outputElaborates(path string) bool {
+	if !r.has(diff.Inputs, path) || !r.has(diff.Outputs, path) {
+		return false
+	}
+	input, output := map[string]any{"": r.at(diff.Inputs, path)}, map[string]any{"": r.at(diff.Outputs, path)}
+	gaps := diff.Properties(diff.Inputs, input, output)
+	return len(gaps) > 0 && !slices.ContainsFunc(gaps, func(c diff.Change) bool { return c.Unknown || c.Real() && !c.Added() })
 }
 
 // madeIn returns the last event at a change's path if it made just that change, or nil.

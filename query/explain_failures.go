@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,28 +19,23 @@ import (
 
 // explainFailure tells the story of the failed version that a run became, and reports whether there is one.
 func (x *explainer) explainFailure(r *textRun) bool {
-	at := slices.IndexFunc(x.diagnosis.Failures, func(f *Failure) bool { return slices.Contains(f.ordinals, r.ordinal) })
-	if at < 0 {
+	f := lists.Find(x.diagnosis.Failures, func(f *Failure) bool { return slices.Contains(f.ordinals, r.ordinal) })
+	if f == nil {
 		return false
 	}
-	f := x.diagnosis.Failures[at]
 	failed := lists.Where(r.steps, func(s *textStep) bool { return s.Failed })
-	names := lists.Map(lists.Where(r.Steps, func(s transcript.Step) bool { return s.Failed && s.Type != state.RootType }),
-		func(s transcript.Step) string { return shortName(s.Resource) })
 	var urn URN
 	var path string
 	if len(failed) > 0 {
-		urn = failed[0].urn
-		if at := slices.IndexFunc(f.Changes, func(c InputChange) bool { return c.URN == urn }); at >= 0 {
-			path = f.Changes[at].Path
-		} else if len(failed[0].Changes) > 0 {
-			path = failed[0].Changes[0].Path
-		}
+		urn, path = failed[0].urn, suspectPath(f, failed[0])
 	}
 	e := x.add(AboutFailure, urn, path, false, Warning, f.ID)
 	sure := len(r.fit) > 1 || r.Version != "" || slices.Contains(r.fit, sameError)
-	e.Summary = fmt.Sprintf("the text %s %s %s, which failed%s", either(sure, "best matches", "may be of"), x.versions[r.ordinal].Kind, x.label(r.ordinal),
-		when(len(names) > 0, either(sure, " on ", "; it shows an error on ")+words.List(slices.Compact(names), 2)))
+	e.Summary = fmt.Sprintf("the text %s %s %s, which failed",
+		either(sure, "best matches", "may be of"), x.versions[r.ordinal].Kind, x.label(r.ordinal))
+	if erred := lists.Where(r.Steps, func(s transcript.Step) bool { return s.Failed && s.Type != state.RootType }); len(erred) > 0 {
+		e.Summary += either(sure, " on ", "; it shows an error on ") + words.List(slices.Compact(lists.Map(erred, stepName)), 2)
+	}
 	e.cite("match", x.phraseFit(r))
 	e.retell(f)
 	// The finding counts what the whole series left.
@@ -52,22 +46,13 @@ func (x *explainer) explainFailure(r *textRun) bool {
 			e.cite("left by "+x.label(r.ordinal), describeLeft(left))
 		}
 	}
-	withProvider := func(s *textStep) string {
-		provider := x.recordUpTo(s.identity, r.ordinal).Provider.URN()
-		return words.Join(", under ", s.urn.Short(), when(!provider.IsDefaultProvider(), provider.Short()))
-	}
 	if len(f.Providers) == 0 {
 		for _, s := range lists.Head(failed, 2) {
-			e.cite("failed on", withProvider(s))
-			e.cite("it tried", words.List(lists.Map(x.shownChanges(s), phraseShown), 3))
+			e.cite("failed on", x.withProvider(r, s))
+			x.citeAttempt(e, s)
 		}
 	}
-	for _, op := range []transcript.Op{transcript.OpReplace, transcript.OpDelete, transcript.OpUpdate, transcript.OpCreate} {
-		if done := lists.Where(r.steps, func(s *textStep) bool { return s.Op == op && !s.Failed && !s.Refresh }); len(done) > 0 {
-			e.cite("got done", fmt.Sprintf("%sd %s%s", op, withProvider(done[0]), when(len(done) > 1, fmt.Sprintf(", and %d more", len(done)-1))))
-		}
-	}
-	e.cite("not reached", words.List(lists.Map(r.unreached, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
+	x.citeProgress(e, r)
 	restOn(e, lists.Where(x.diagnosis.Cascades, func(c *Cascade) bool { return c.ordinal == r.ordinal })...)
 	for _, d := range x.said.Diagnostics {
 		x.citeSuspects(e, d)
@@ -76,26 +61,55 @@ func (x *explainer) explainFailure(r *textRun) bool {
 		e.settle()
 		e.Summary += "; " + *f.CleanAgain + " was clean again"
 		if !sure {
-			e.Next = []Step{{"If the text is of that run, nothing is left to do. If it is newer, its run is not in the history.", x.command("log")}}
+			e.Next = []Step{{
+				Text:    "If the text is of that run, nothing is left to do. If it is newer, its run is not in the history.",
+				Command: x.command("log"),
+			}}
 		}
 	}
 	return true
 }
 
-const sameError = "the same error"
-
-// phraseFit says why a run is taken for its version.
-func (x *explainer) phraseFit(r *textRun) string {
-	reasons := cmp.Or(words.List(r.fit, 4), "it is the latest version, and nothing in the text speaks against it")
-	rivals := words.List(lists.Map(r.rivals, x.label), 4)
-	return x.label(r.ordinal) + ": " + reasons + when(rivals != "", "; "+rivals+words.Choose(len(r.rivals), " fits", " fit")+" as well")
+// suspectPath returns the input that a failed step changed, as the history or else the text has it.
+func suspectPath(f *Failure, s *textStep) string {
+	if at := slices.IndexFunc(f.Changes, func(c InputChange) bool { return c.URN == s.urn }); at >= 0 {
+		return f.Changes[at].Path
+	}
+	if len(s.Changes) > 0 {
+		return s.Changes[0].Path
+	}
+	return ""
 }
+
+// withProvider names a step's resource, and its provider unless that is a default one.
+func (x *explainer) withProvider(r *textRun, s *textStep) string {
+	provider := x.recordUpTo(s.identity, r.ordinal).Provider.URN()
+	return words.Join(", under ", s.urn.Short(), when(!provider.IsDefaultProvider(), provider.Short()))
+}
+
+func (x *explainer) citeAttempt(e *Explanation, s *textStep) {
+	tried := lists.Map(inputChanges(s), func(c transcript.Change) string { return phraseShown(x.shown(s.before, c)) })
+	e.cite("it tried", words.List(tried, 3))
+}
+
+// citeProgress says how far a failed run came.
+func (x *explainer) citeProgress(e *Explanation, r *textRun) {
+	for _, op := range []transcript.Op{transcript.OpReplace, transcript.OpDelete, transcript.OpUpdate, transcript.OpCreate} {
+		if done := lists.Where(r.steps, func(s *textStep) bool { return s.Op == op && !s.Failed && !s.Refresh }); len(done) > 0 {
+			others := when(len(done) > 1, fmt.Sprintf(", and %d more", len(done)-1))
+			e.cite("got done", fmt.Sprintf("%sd %s%s", op, x.withProvider(r, done[0]), others))
+		}
+	}
+	e.cite("not reached", words.List(lists.Map(r.unreached, stepName), 3))
+}
+
+const sameError = "the same error"
 
 // versionsWithError returns the versions that recorded one of the text's errors, on the same resource.
 func (x *explainer) versionsWithError() map[int]bool {
 	found := map[int]bool{}
 	for _, d := range x.said.Diagnostics {
-		if id := x.identify(d.Resource); id != nil && d.Type != state.RootType {
+		if id := x.culprit(d); id != nil {
 			maps.Copy(found, x.sameErrors(id, d.Message))
 		}
 	}
@@ -117,9 +131,8 @@ func (x *explainer) sameErrors(id *index.Identity, message string) map[int]bool 
 	}
 	for _, f := range x.diagnosis.Failures {
 		for _, ordinal := range f.ordinals {
-			if events := x.recorded(ordinal).Events; events != nil && slices.ContainsFunc(events.Errors, func(e state.ErrorEvent) bool {
-				return URN(e.URN) == id.URNAt(ordinal) && same(e.Message)
-			}) {
+			fits := func(e state.ErrorEvent) bool { return URN(e.URN) == id.URNAt(ordinal) && same(e.Message) }
+			if events := x.recorded(ordinal).Events; events != nil && slices.ContainsFunc(events.Errors, fits) {
 				found[ordinal] = true
 			}
 		}
@@ -132,64 +145,76 @@ func (x *explainer) explainErrors() {
 	if len(x.said.Faults)+len(x.said.Problems) > 0 {
 		return
 	}
-	// An error that was pasted without its run may still be one that a version recorded.
-	erred := slices.Sorted(maps.Keys(x.versionsWithError()))
-	if len(erred) > 0 && !slices.ContainsFunc(x.said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
-		last := len(erred) - 1
-		r := &textRun{ordinal: erred[last], rivals: erred[:last], fit: []string{sameError}}
-		for _, d := range x.said.Diagnostics {
-			if id := x.identify(d.Resource); id != nil && d.Type != state.RootType {
-				r.Steps = append(r.Steps, transcript.Step{Resource: d.Resource, Failed: true})
-				r.steps = append(r.steps, &textStep{Step: r.Steps[len(r.Steps)-1], identity: id, urn: id.URNAt(r.ordinal), before: x.record(0)})
-			}
-		}
-		if x.explainFailure(r) {
-			return
-		}
+	if r := x.runOfBareErrors(); r != nil && x.explainFailure(r) {
+		return
 	}
-	told, failed := false, lists.Where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed })
+	failed := lists.Where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed && !s.Refresh && len(s.Changes) > 0 })
+	told := false
 	for _, d := range x.said.Diagnostics {
-		var urn URN
-		id := x.identify(d.Resource)
-		if id != nil && d.Type != state.RootType {
-			urn = id.URN()
-		}
-		draft := &Explanation{}
-		if x.citeSuspects(draft, d); urn == "" && len(draft.Findings) == 0 {
-			continue
-		}
-		e := x.add(AboutFailure, urn, "", false, Warning)
-		e.Evidence, e.Next, told = append(e.Evidence, draft.Evidence...), append(e.Next, draft.Next...), true
-		restOn(e, draft.Findings...)
-		e.Summary = either(urn == "", "the program", urn.Short()) + " failed; no version records this run, and no open finding accounts for it"
-		if len(e.Findings) > 0 {
-			e.Summary = either(urn == "", "the program", urn.Short()) + " failed, perhaps because " + e.Findings[0].Common().Summary
-		}
-		if urn == "" {
-			continue
-		}
-		before := slices.Sorted(maps.Keys(x.sameErrors(id, d.Message)))
-		e.cite("same error", when(len(before) > 0, "in "+words.List(lists.Map(before, x.label), 5)))
-		restOn(e, lists.Where(x.diagnosis.Failures, func(f *Failure) bool {
-			return slices.ContainsFunc(before, func(ordinal int) bool { return slices.Contains(f.ordinals, ordinal) })
-		})...)
-		for _, s := range failed {
-			if !s.Refresh && s.Name == d.Name && x.identify(s.Resource) == id && len(s.Changes) > 0 {
-				e.cite("it tried", words.List(lists.Map(x.shownChanges(&textStep{Step: s, before: x.recordUpTo(id, x.latest())}), phraseShown), 3))
-				break
-			}
-		}
-		if set := x.lastSet(id, diff.Inputs, "", x.latest()); set != nil {
-			e.cite(either(set.Created(), "created", "last set"), x.describe(set.Ordinal))
-		}
-		if provider := x.recordUpTo(id, x.latest()).Provider.URN(); !provider.IsDefaultProvider() {
-			e.cite("under", provider.Short())
-		}
-		e.advise("See what has happened to it.", x.command("log", x.argument(id)))
+		told = x.tellError(d, failed) || told
 	}
 	if !told && len(x.said.Diagnostics) > 0 {
 		x.unmatched("The error names no resource that has a history, and no failed version fits it.")
 	}
+}
+
+// runOfBareErrors makes up the run of errors that were pasted without it, if a version recorded them.
+func (x *explainer) runOfBareErrors() *textRun {
+	erred := slices.Sorted(maps.Keys(x.versionsWithError()))
+	if len(erred) == 0 || slices.ContainsFunc(x.said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
+		return nil
+	}
+	last := len(erred) - 1
+	r := &textRun{ordinal: erred[last], rivals: erred[:last], fit: []string{sameError}}
+	for _, d := range x.said.Diagnostics {
+		if id := x.culprit(d); id != nil {
+			step := transcript.Step{Resource: d.Resource, Failed: true}
+			r.Steps = append(r.Steps, step)
+			r.steps = append(r.steps, &textStep{Step: step, identity: id, urn: id.URNAt(r.ordinal), before: x.record(0)})
+		}
+	}
+	return r
+}
+
+// tellError tells of one error, and reports whether the history had anything on it.
+func (x *explainer) tellError(d transcript.Diagnostic, failed []transcript.Step) bool {
+	id, suspects := x.culprit(d), &Explanation{}
+	x.citeSuspects(suspects, d)
+	if id == nil && len(suspects.Findings) == 0 {
+		return false
+	}
+	urn, subject := URN(""), "the program"
+	if id != nil {
+		urn, subject = id.URN(), id.URN().Short()
+	}
+	e := x.add(AboutFailure, urn, "", false, Warning)
+	e.Evidence, e.Next = append(e.Evidence, suspects.Evidence...), append(e.Next, suspects.Next...)
+	restOn(e, suspects.Findings...)
+	e.Summary = subject + " failed; no version records this run, and no open finding accounts for it"
+	if len(e.Findings) > 0 {
+		e.Summary = subject + " failed, perhaps because " + e.Findings[0].Common().Summary
+	}
+	if id == nil {
+		return true
+	}
+
+	before := slices.Sorted(maps.Keys(x.sameErrors(id, d.Message)))
+	e.cite("same error", when(len(before) > 0, "in "+words.List(lists.Map(before, x.label), 5)))
+	restOn(e, lists.Where(x.diagnosis.Failures, func(f *Failure) bool {
+		return slices.ContainsFunc(before, func(ordinal int) bool { return slices.Contains(f.ordinals, ordinal) })
+	})...)
+	last := x.recordUpTo(id, x.latest())
+	if at := slices.IndexFunc(failed, func(s transcript.Step) bool { return s.Name == d.Name && x.identify(s.Resource) == id }); at >= 0 {
+		x.citeAttempt(e, &textStep{Step: failed[at], before: last})
+	}
+	if set := x.lastSet(id, diff.Inputs, "", x.latest()); set != nil {
+		e.cite(either(set.Created(), "created", "last set"), x.describe(set.Ordinal))
+	}
+	if provider := last.Provider.URN(); !provider.IsDefaultProvider() {
+		e.cite("under", provider.Short())
+	}
+	x.adviseLog(e, id)
+	return true
 }
 
 // citeSuspects adds the open findings that may lie behind an error: those about its resource, and
@@ -197,8 +222,7 @@ func (x *explainer) explainErrors() {
 func (x *explainer) citeSuspects(e *Explanation, d transcript.Diagnostic) {
 	var urn URN
 	var dependencies []URN
-	id := x.identify(d.Resource)
-	if id != nil && d.Type != state.RootType {
+	if id := x.culprit(d); id != nil {
 		urn, dependencies = id.URN(), x.recordUpTo(id, x.latest()).Dependencies
 	}
 	terms := strings.FieldsFunc(d.Message, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' })

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,7 +50,11 @@ func (x *explainer) explainCreations(r *textRun) {
 		if len(events) > 0 && events[len(events)-1].Deleted() {
 			left = events[len(events)-1].Ordinal
 		}
-		switch f := x.whyMissing(s, cmp.Or(max(left, 0), r.ordinal)); {
+		goneIn := r.ordinal
+		if left > 0 {
+			goneIn = left
+		}
+		switch f := x.whyMissing(s, goneIn); {
 		case f != nil:
 			return cause{finding: f}
 		case left == index.Never:
@@ -61,7 +64,10 @@ func (x *explainer) explainCreations(r *textRun) {
 	}
 	for _, group := range lists.Group(steps, causeOf) {
 		first, c := group[0], causeOf(group[0])
-		again := when(created[first.identity.Number], either(r.Preview, "; this update would create ", "; this update created ")+words.Choose(len(group), "it", "them")+" again")
+		var again string
+		if created[first.identity.Number] {
+			again = fmt.Sprintf("; this update %s %s again", either(r.Preview, "would create", "created"), words.Choose(len(group), "it", "them"))
+		}
 		var e *Explanation
 		switch {
 		case c.finding != nil:
@@ -84,7 +90,8 @@ func (x *explainer) explainCreations(r *textRun) {
 		case gone[first.identity.Number]:
 			e = x.tellGone(r, group, again)
 		default:
-			x.unmatched("The text creates %s, which the latest version has: the text is older, or the run's refresh found that gone.", stepNames(group, 3))
+			x.unmatched("The text creates %s, which the latest version has: the text is older, or the run's refresh found that gone.",
+				stepNames(group, 3))
 			continue
 		}
 		e.cite("in the text", when(len(group) > 1, stepNames(group, 5)))
@@ -100,11 +107,11 @@ func (x *explainer) whyMissing(s *textStep, ordinal int) AnyFinding {
 		return nil
 	}
 	urn, version := s.identity.URNAt(ordinal), x.label(ordinal)
-	if at := slices.IndexFunc(x.diagnosis.Vanished, func(f *Vanished) bool { return f.Version == version && slices.Contains(f.URNs, urn) }); at >= 0 {
-		return x.diagnosis.Vanished[at]
+	if f := lists.Find(x.diagnosis.Vanished, func(f *Vanished) bool { return f.Version == version && slices.Contains(f.URNs, urn) }); f != nil {
+		return f
 	}
-	if at := slices.IndexFunc(x.diagnosis.Dropped, func(f *Dropped) bool { return f.Version == version && slices.Contains(f.URNs, urn) }); at >= 0 {
-		return x.diagnosis.Dropped[at]
+	if f := lists.Find(x.diagnosis.Dropped, func(f *Dropped) bool { return f.Version == version && slices.Contains(f.URNs, urn) }); f != nil {
+		return f
 	}
 	for _, d := range x.driftOn[s.identity.Number] {
 		if d.Kind == Deleted && d.ordinal == ordinal {
@@ -121,14 +128,16 @@ func (x *explainer) tellGone(r *textRun, group []*textStep, again string) *Expla
 	e.Summary = fmt.Sprintf("the refresh found %s gone%s", subjectOf(group), again)
 	e.cite("seen", "only in this text: no recorded refresh has found that")
 	e.cite("happened", "after "+x.describe(x.lastSeen(first.identity, r.base+1)))
-	if p := x.instanceOf(first.before.Provider, r.base); p != nil && len(group) > 1 &&
-		len(group) >= lists.Count(x.usersAt(p, r.base), func(id *index.Identity) bool { return x.recordUpTo(id, r.base).managed() }) {
+	p := x.instanceOf(first.before.Provider, r.base)
+	managed := func(id *index.Identity) bool { return x.recordUpTo(id, r.base).managed() }
+	if p != nil && len(group) > 1 && len(group) >= lists.Count(x.usersAt(p, r.base), managed) {
 		e.Severity = Critical
 		e.cite("a guess", "these are all that "+p.identity.URN().Short()+" manages, so its credentials or region may point at the wrong place")
 		e.advise("Check which account and region the run uses before you let it go on.", "")
 		return e
 	}
-	e.advise("If it was deleted on purpose, take it out of the program; otherwise an update creates it again.", x.command("log", x.argument(first.identity)))
+	e.advise("If it was deleted on purpose, take it out of the program; otherwise an update creates it again.",
+		x.command("log", x.argument(first.identity)))
 	return e
 }
 
@@ -158,15 +167,18 @@ func (x *explainer) explainDeletions(r *textRun) {
 	}
 	if r.ordinal != index.Never {
 		e.cite("match", x.phraseFit(r))
-	} else if gone := lists.Where(deleted, func(s *textStep) bool { return s.identity.Gone != index.Never }); len(gone) == len(deleted) {
-		e.cite("done since", "gone in "+x.describe(gone[0].identity.Gone))
+	} else if !slices.ContainsFunc(deleted, func(s *textStep) bool { return s.identity.Gone == index.Never }) {
+		e.cite("done since", "gone in "+x.describe(deleted[0].identity.Gone))
 		e.settle()
 	}
 	if r.Kind != state.KindDestroy {
 		x.citeRenames(e, r, deleted)
 	}
-	e.advise(either(r.Preview && r.Kind != state.KindDestroy, "If that is not meant, check that the program is the latest, and on the right branch.", "See what it held."),
-		x.command("log", x.argument(deleted[0].identity)))
+	advice := "See what it held."
+	if r.Preview && r.Kind != state.KindDestroy {
+		advice = "If that is not meant, check that the program is the latest, and on the right branch."
+	}
+	e.advise(advice, x.command("log", x.argument(deleted[0].identity)))
 }
 
 // citeRenames pairs deletions with creations of the same type: by name, or where there is one of each.
@@ -212,5 +224,5 @@ func (x *explainer) tellBareUpdate(r *textRun, s *textStep) {
 		restOn(e, behind...)
 	}
 	e.Summary = s.urn.Short() + " " + r.tense(1, "updated") + ": " + e.Reason
-	e.advise("See what has happened to it.", x.command("log", x.argument(s.identity)))
+	x.adviseLog(e, s.identity)
 }

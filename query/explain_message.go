@@ -47,13 +47,7 @@ func (m *Message) IsAbout(stack index.StackName) bool {
 	if len(names) == 0 {
 		return slices.Contains(m.text.RootNames, stack.Project+"-"+stack.Stack)
 	}
-	return slices.ContainsFunc(names, func(name state.StackName) bool { return mayBeOne(name, stack) })
-}
-
-// mayBeOne reports whether two names agree in the parts that both have.
-func mayBeOne(a, b state.StackName) bool {
-	agree := func(x, y string) bool { return x == y || x == "" || y == "" }
-	return agree(a.Stack, b.Stack) && agree(a.Project, b.Project) && agree(a.Org, b.Org)
+	return slices.ContainsFunc(names, stack.Agrees)
 }
 
 // ownNames returns the stack's name, and the others that its URNs have had.
@@ -72,7 +66,7 @@ func (h *History) ownNames() []state.StackName {
 
 // owns reports whether a name, of which any part may be missing, can be this stack's.
 func (x *explainer) owns(name state.StackName) bool {
-	return slices.ContainsFunc(x.names, func(own state.StackName) bool { return mayBeOne(own, name) })
+	return slices.ContainsFunc(x.names, name.Agrees)
 }
 
 // identify returns the one resource that the text means, or nil. A table gives no URN, so it
@@ -81,10 +75,8 @@ func (x *explainer) identify(r transcript.Resource) *index.Identity {
 	if r.URN != "" {
 		return x.holder(URN(r.URN), x.latest())
 	}
-	fits := lists.Where(x.byName[r.Name], byURN(func(urn URN) bool { return r.Matches(string(urn)) }))
-	if live := lists.Where(fits, func(id *index.Identity) bool { return id.Gone == index.Never }); len(live) > 0 {
-		fits = live
-	}
+	fits := lists.Where(x.named(r.Name), byURN(func(urn URN) bool { return r.Matches(string(urn)) }))
+	fits = lists.Prefer(fits, func(id *index.Identity) bool { return id.Gone == index.Never })
 	if len(fits) > 1 {
 		x.twins[fits[0].URN().Short()] = true
 	}
@@ -97,4 +89,15 @@ func (x *explainer) identify(r transcript.Resource) *index.Identity {
 // shortName is URN.Short for a resource that the text may name without a URN.
 func shortName(r transcript.Resource) string {
 	return URN("urn:pulumi:s::p::" + r.Type + "::" + r.Name).Short()
+}
+
+// stepName is shortName for a step.
+func stepName(s transcript.Step) string { return shortName(s.Resource) }
+
+// culprit returns the resource that an error is about, or nil if that is unknown or the program.
+func (x *explainer) culprit(d transcript.Diagnostic) *index.Identity {
+	if id := x.identify(d.Resource); d.Type != state.RootType {
+		return id
+	}
+	return nil
 }

@@ -27,17 +27,34 @@ func (x *explainer) tellFlaps(r *textRun, d *difference) {
 		}
 		r.updatedFor[f] = len(d.made) > 0
 		e := x.add(AboutFlap, d.step.urn, cmp.Or(f.Path, d.path), r.Preview, Warning)
-		if e.Effect, e.Reason = d.effect(), cmp.Or(d.reason, f.Reason); e.Effect == Harmless {
+		e.Effect, e.Reason = d.effect(), cmp.Or(d.reason, f.Reason)
+		if e.Effect == Harmless {
 			e.Severity = Info
 		}
 		e.Summary = fmt.Sprintf("%s of %s flaps (%s); %s", e.Path, e.URN.Short(), e.Reason, phraseEffect(r, d))
 		e.retell(f)
 		if f.Cause == Unseen {
-			e.cite("a guess", "the history shows only that the resource is rewritten on every run; the path is from the text, and could also be a real change")
+			e.cite("a guess", "the history shows only that the resource is rewritten on every run; "+
+				"the path is from the text, and could also be a real change")
 		} else if d.isCoarse() {
 			e.cite("a guess", "the text shows no values, so a real change could hide behind a flap; --diff shows them")
 		}
 	}
+}
+
+// phraseUndoing says, as the end of a sentence, what the text's run does about a drift, or returns "".
+func phraseUndoing(r *textRun, d *difference) string {
+	if len(d.made) == 0 {
+		return ""
+	}
+	verb := either(r.Preview, "would revert", "reverted")
+	if len(d.found) > 0 {
+		was, becomes := d.found[0].Old, d.made[0].New
+		if was.Kind == transcript.Shown && becomes.Kind == transcript.Shown && was != becomes {
+			verb = either(r.Preview, "would overwrite", "overwrote")
+		}
+	}
+	return "; this update " + verb + " it" + when(d.effect() == Replaces, " by a replacement")
 }
 
 func (x *explainer) tellDrift(r *textRun, d *difference) {
@@ -47,14 +64,7 @@ func (x *explainer) tellDrift(r *textRun, d *difference) {
 	}
 	e := x.add(AboutDrift, d.step.urn, path, r.Preview && len(d.made) > 0, Warning)
 	e.Effect = d.effect()
-	var fate string
-	if len(d.made) > 0 {
-		verb := "revert"
-		if c := d.made[0]; c.New.Kind == transcript.Shown && len(d.found) > 0 && d.found[0].Old.Kind == transcript.Shown && d.found[0].Old != c.New {
-			verb = "overwrite"
-		}
-		fate = "; this update " + either(r.Preview, "would "+verb, either(verb == "revert", "reverted", "overwrote")) + " it" + when(e.Effect == Replaces, " by a replacement")
-	}
+	fate := phraseUndoing(r, d)
 	show := func(changes []transcript.Change) string {
 		if len(changes) == 0 || !hasValue(changes[0]) {
 			return ""
@@ -65,7 +75,8 @@ func (x *explainer) tellDrift(r *textRun, d *difference) {
 	e.cite("update", show(d.made))
 	if d.drift != nil {
 		e.Summary = d.drift.Summary + fate
-		if e.retell(d.drift); !d.drift.Open && (r.ordinal != index.Never || len(d.made) == 0) {
+		e.retell(d.drift)
+		if !d.drift.Open && (r.ordinal != index.Never || len(d.made) == 0) {
 			e.settle()
 		} else if !d.drift.Open {
 			e.Next = nil

@@ -2,7 +2,6 @@ package query
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -69,8 +68,9 @@ func (x *explainer) explainRuns() {
 		}
 		x.explainCreations(r)
 		x.explainDeletions(r)
-		if unknown := lists.Where(r.strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate }); len(unknown) > 0 {
-			x.unmatched("The history does not have %s.", words.List(lists.Map(unknown, func(s transcript.Step) string { return shortName(s.Resource) }), 3))
+		unknown := lists.Where(r.strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate })
+		if len(unknown) > 0 {
+			x.unmatched("The history does not have %s.", words.List(lists.Map(unknown, stepName), 3))
 		}
 	}
 	if failed || len(x.said.Runs) == 0 {
@@ -107,7 +107,8 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 	}
 	for _, s := range lists.Where(run.Steps, acts) {
 		k := keyOf(s)
-		if reached[k] = true; len(s.Changes) == 0 {
+		reached[k] = true
+		if len(s.Changes) == 0 {
 			s.Changes = planned[k].Changes
 		}
 		if k.id != nil {
@@ -142,121 +143,4 @@ func (h *History) recordUpTo(id *index.Identity, ordinal int) *record {
 		return h.record(cmp.Or(last.After, last.Before))
 	}
 	return h.record(0)
-}
-
-// matchVersion finds the version that a run became. A text has no time and, except on Pulumi
-// Cloud, no number, so it goes by what the run did.
-func (x *explainer) matchVersion(r *textRun) {
-	if r.Version != "" && x.recordsEdits() {
-		if at := slices.IndexFunc(x.versions, func(v index.Version) bool { return v.Label == r.Version }); at >= 0 {
-			r.ordinal, r.fit = at, []string{"the text links to it"}
-		}
-		return
-	}
-	hits, expected := make([]int, len(x.versions)), 0
-	for _, s := range r.steps {
-		if s.Op == transcript.OpDeleteReplaced || s.Refresh && r.Kind != state.KindRefresh {
-			continue
-		}
-		if !s.Failed {
-			expected++
-		}
-		for _, e := range x.timeline(s.identity) {
-			if !s.Failed && isStep(&e, s.Step) {
-				hits[e.Ordinal]++
-			}
-		}
-	}
-	expected += lists.Count(r.strangers, func(s transcript.Step) bool { return !s.Failed })
-	erred := x.versionsWithError()
-	var best []int
-	for ordinal, v := range slices.Backward(x.versions) {
-		// Not every update leaves a trace: it may have put back what its own refresh found.
-		if (v.Result == state.Failed) != r.Failed || v.Kind != cmp.Or(r.Kind, v.Kind) || v.Gap != "" || 2*hits[ordinal] < expected {
-			continue
-		}
-		agree, exact := sameCounts(r.Counts, x.recorded(ordinal).Counts)
-		// A failed run may have changed nothing. One that Pulumi refused to start left no version.
-		newest := ordinal == x.latest() && len(x.said.Faults)+len(x.said.Problems) == 0
-		if signs := hits[ordinal] > 0 || r.Failed && (erred[ordinal] || exact || newest); !agree || !signs {
-			continue
-		}
-		values, contradicted := x.compareValues(r, ordinal)
-		if contradicted {
-			continue
-		}
-		score := []int{hits[ordinal], values, rankOf(exact), rankOf(erred[ordinal])}
-		if !exact { // the fewer other resources it changed, the better
-			score = append(score, -v.Tally.Created-v.Tally.Changed-v.Tally.Replaced-v.Tally.Deleted)
-		}
-		switch order := slices.Compare(score, best); {
-		case order > 0:
-			best, r.ordinal, r.rivals = score, ordinal, nil
-			r.fit = lists.Where([]string{
-				when(hits[ordinal] > 0, either(hits[ordinal] == expected, "the same steps", "most of the steps")), when(values > 0, "the same values"),
-				when(exact, "the same counts"), when(erred[ordinal] && r.Failed, sameError),
-			}, func(reason string) bool { return reason != "" })
-		case order == 0:
-			r.rivals = append(r.rivals, ordinal)
-		}
-	}
-}
-
-func rankOf(better bool) int {
-	if better {
-		return 1
-	}
-	return 0
-}
-
-// isStep reports whether an event is what a step would leave.
-func isStep(e *index.Event, s transcript.Step) bool {
-	switch s.Op {
-	case transcript.OpCreate, transcript.OpImport:
-		return e.Created()
-	case transcript.OpDelete:
-		return e.Deleted()
-	case transcript.OpReplace:
-		if !e.Replaced {
-			return false
-		}
-	default:
-		if e.Replaced || e.Created() || e.Deleted() {
-			return false
-		}
-	}
-	return len(s.Changes) == 0 || e.Touched() || slices.ContainsFunc(s.Changes, func(c transcript.Change) bool {
-		return slices.ContainsFunc(e.Changes, func(known index.Change) bool { return state.Overlap(known.Path, c.Path) })
-	}) || e.Replaced && len(s.Options) > 0
-}
-
-// sameCounts compares Pulumi's summary with a version's. They agree if either is missing.
-func sameCounts(printed map[transcript.Op]int, recorded map[string]int) (agree, exact bool) {
-	if printed == nil || recorded == nil {
-		return true, false
-	}
-	for _, op := range []transcript.Op{transcript.OpCreate, transcript.OpUpdate, transcript.OpDelete, transcript.OpReplace} {
-		if printed[op] != recorded[string(op)] {
-			return false, false
-		}
-	}
-	return true, printed[transcript.OpSame] == recorded[string(transcript.OpSame)]
-}
-
-// compareValues counts how many of a sample of the text's new values a version has. It is
-// contradicted if it has none of them.
-func (x *explainer) compareValues(r *textRun, ordinal int) (equal int, contradicted bool) {
-	const sample = 8
-	compared := 0
-	for _, s := range r.steps {
-		for _, c := range s.Changes {
-			if compared == sample || s.Failed || s.Refresh || c.New.Kind != transcript.Shown {
-				continue
-			}
-			if held, known := holdsValue(x.record(x.rowAt(s.identity, ordinal)), c.Path, c.New); known {
-				compared, equal = compared+1, equal+rankOf(held)
-			}
-		}
-	}
-	return equal, compared > 0 && equal == 0
 }

@@ -67,7 +67,8 @@ func (x *explainer) shown(r *record, c transcript.Change) Change {
 	// Whether the "value" of a pair is a credential depends on the name beside it, which may be new.
 	key, _ := path[len(path)-1].(string)
 	held, _ := holdsValue(r, c.Path, c.Old)
-	credential := r.holdsCredential(diff.Inputs, path) || r.holdsCredential(diff.Outputs, path) || len(path) > 1 && strings.EqualFold(key, "value") && !held
+	ofUnknownPair := len(path) > 1 && strings.EqualFold(key, "value") && !held
+	credential := ofUnknownPair || r.holdsCredential(diff.Inputs, path) || r.holdsCredential(diff.Outputs, path)
 	side := func(v transcript.Value, absent bool) Value {
 		switch {
 		case absent:
@@ -81,17 +82,16 @@ func (x *explainer) shown(r *record, c transcript.Change) Change {
 		}
 		return x.masked(typed(v, r.at(diff.Inputs, c.Path)), credential)
 	}
-	return Change{Side: diff.Inputs.String(), Path: x.text(c.Path), Old: side(c.Old, c.Kind == transcript.Added), New: side(c.New, c.Kind == transcript.Deleted)}
+	return Change{
+		Side: diff.Inputs.String(), Path: x.text(c.Path),
+		Old: side(c.Old, c.Kind == transcript.Added), New: side(c.New, c.Kind == transcript.Deleted),
+	}
 }
 
 const notShown = standIn("[not shown]")
 
 func hasValue(c transcript.Change) bool {
 	return c.Old.Kind != transcript.NotShown || c.New.Kind != transcript.NotShown
-}
-
-func (x *explainer) shownChanges(s *textStep) []Change {
-	return lists.Map(inputChanges(s), func(c transcript.Change) Change { return x.shown(s.before, c) })
 }
 
 // phraseShown is Change.phrase for a change whose values the text may lack.
@@ -106,7 +106,8 @@ func phraseShown(c Change) string {
 // inputChanges drops the old outputs that --diff lists as deleted under a replacement.
 func inputChanges(s *textStep) []transcript.Change {
 	return lists.Where(s.Changes, func(c transcript.Change) bool {
-		return s.Op != transcript.OpReplace || c.Replace || c.Kind != transcript.Deleted || s.before.has(diff.Inputs, c.Path) || s.before.hides(c.Path)
+		mayBeOutput := s.Op == transcript.OpReplace && !c.Replace && c.Kind == transcript.Deleted
+		return !mayBeOutput || s.before.has(diff.Inputs, c.Path) || s.before.hides(c.Path)
 	})
 }
 

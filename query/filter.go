@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stackhist/hist/index"
@@ -50,9 +51,9 @@ func (h *History) scope(f Filter) (*scope, error) {
 	if f.Since != "" && f.Until != "" && s.from > s.to+1 {
 		return nil, fmt.Errorf("--since %s is later than --until %s\nswap them", f.Since, f.Until)
 	}
-	if f.Type != "" && lists.Count(h.reader.Identities(), s.admits) == 0 {
+	if f.Type != "" && !slices.ContainsFunc(h.reader.Identities(), s.admits) {
 		types := lists.Map(h.reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })
-		return nil, fmt.Errorf("--type: %s has no type like %q\nthe nearest: %s", h.Stack(), f.Type, strings.Join(suggest.Nearest(f.Type, types, 5), ", "))
+		return nil, fmt.Errorf("--type: %s has no type like %q\n%s", h.Stack(), f.Type, suggest.Hint(f.Type, types))
 	}
 	if f.Resource != "" {
 		if s.resource, err = h.resource(f.Resource, s.to); err != nil {
@@ -71,7 +72,7 @@ func (h *History) usersOf(provider string) (map[int]bool, error) {
 	for _, p := range h.providerInstances() {
 		urn := p.identity.URN()
 		names = append(names, urn.Name())
-		if provider == urn.Name() || provider == string(urn) || provider == packageOf(urn) || provider == p.id || provider == words.ShortID(p.id) {
+		if slices.Contains([]string{urn.Name(), string(urn), packageOf(urn), p.id, words.ShortID(p.id)}, provider) {
 			users[p.identity.Number] = true
 			for _, use := range h.reader.Users(p.id) {
 				users[use.Identity] = true
@@ -79,7 +80,7 @@ func (h *History) usersOf(provider string) (map[int]bool, error) {
 		}
 	}
 	if len(users) == 0 {
-		return nil, fmt.Errorf("--provider: %s has no provider %q\nthe nearest: %s", h.Stack(), provider, strings.Join(suggest.Nearest(provider, names, 5), ", "))
+		return nil, fmt.Errorf("--provider: %s has no provider %q\n%s", h.Stack(), provider, suggest.Hint(provider, names))
 	}
 	return users, nil
 }

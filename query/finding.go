@@ -39,6 +39,12 @@ type Finding struct {
 	EchoOf string `json:"echo_of,omitempty"`
 }
 
+// AnyFinding is a finding of any kind: a *Ref, a *Flap, a *Drift and so on.
+type AnyFinding interface{ Common() *Finding }
+
+// Common returns the part that every kind of finding has.
+func (f *Finding) Common() *Finding { return f }
+
 // Evidence is one thing that the history shows, or one inference that is worded as such.
 type Evidence struct {
 	Label string `json:"label"`
@@ -58,7 +64,8 @@ func newFinding(kind string, open bool, severity Severity, marks ...string) Find
 		severity = Info
 	}
 	sum := sha256.Sum256([]byte(strings.Join(marks, "\x00")))
-	return Finding{ID: kind + "-" + hex.EncodeToString(sum[:5]), Severity: severity, Open: open, Evidence: []Evidence{}, Next: []Step{}}
+	id := kind + "-" + hex.EncodeToString(sum[:5])
+	return Finding{ID: id, Severity: severity, Open: open, Evidence: []Evidence{}, Next: []Step{}}
 }
 
 // cite adds evidence, unless text is empty.

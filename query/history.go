@@ -82,13 +82,16 @@ func (h *History) previous(ordinal int) int {
 	return max(ordinal, index.Never)
 }
 
-// lastOf returns the last version with a state in which an episode held.
-func (h *History) lastOf(e *index.Episode) int {
-	if e.Until == index.Never {
+// lastBefore returns the last version with a state before an end, which may be index.Never.
+func (h *History) lastBefore(end int) int {
+	if end == index.Never {
 		return h.previous(len(h.versions))
 	}
-	return h.previous(e.Until)
+	return h.previous(end)
 }
+
+// lastOf returns the last version with a state in which an episode held.
+func (h *History) lastOf(e *index.Episode) int { return h.lastBefore(e.Until) }
 
 func (h *History) recorded(ordinal int) *state.Update {
 	if h.updates[ordinal] == nil {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,8 +42,7 @@ func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
 			return nil, h.ambiguous(text, matches)
 		}
 	}
-	return nil, fmt.Errorf("%s has no resource %q\nthe nearest: %s", h.Stack(), text,
-		strings.Join(suggest.Nearest(URN(text).Name(), h.ResourceNames(), 5), ", "))
+	return nil, fmt.Errorf("%s has no resource %q\n%s", h.Stack(), text, suggest.Hint(URN(text).Name(), h.ResourceNames()))
 }
 
 func byURN(fits func(URN) bool) func(*index.Identity) bool {
@@ -70,7 +70,7 @@ func (h *History) ambiguous(text string, matches []*index.Identity) error {
 	if len(matches) > shown {
 		lines = append(lines, fmt.Sprintf("and %d more", len(matches)-shown))
 	}
-	return fmt.Errorf("%s", strings.Join(lines, "\n"))
+	return errors.New(strings.Join(lines, "\n"))
 }
 
 // typedName returns the end of a URN, such as "Bucket::uploads".
@@ -79,18 +79,26 @@ func typedName(urn URN) string {
 	return kind[strings.LastIndexByte(kind, ':')+1:] + "::" + urn.Name()
 }
 
-// argument returns the shortest text by which a command finds just this resource.
-func (h *History) argument(id *index.Identity) string {
+// named returns the resources that have ever had a logical name.
+func (h *History) named(name string) []*index.Identity {
 	if h.namesakes == nil {
 		h.namesakes = map[string][]*index.Identity{}
-		for _, other := range h.reader.Identities() {
-			for _, urn := range other.URNs {
-				h.namesakes[urn.Value.Name()] = append(h.namesakes[urn.Value.Name()], other)
+		for _, id := range h.reader.Identities() {
+			for _, urn := range id.URNs {
+				had := urn.Value.Name()
+				if known := h.namesakes[had]; len(known) == 0 || known[len(known)-1] != id {
+					h.namesakes[had] = append(known, id)
+				}
 			}
 		}
 	}
+	return h.namesakes[name]
+}
+
+// argument returns the shortest text by which a command finds just this resource.
+func (h *History) argument(id *index.Identity) string {
 	urn := id.URN()
-	others := lists.Where(h.namesakes[urn.Name()], func(other *index.Identity) bool { return other.Number != id.Number })
+	others := lists.Where(h.named(urn.Name()), func(other *index.Identity) bool { return other.Number != id.Number })
 	switch {
 	case len(others) == 0 && urn.Name() != "" && urn.Name()[0] != '-':
 		return urn.Name()

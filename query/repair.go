@@ -109,6 +109,9 @@ type Choice struct {
 	Finding
 }
 
+// flagValue is one use of a flag.
+type flagValue struct{ flag, value string }
+
 // mender is one repair in the making.
 type mender struct {
 	*History
@@ -120,7 +123,7 @@ type mender struct {
 	renamed map[URN]URN
 	// stuck holds the targets for which a choice stands, and heeded the flag values that applied.
 	stuck    map[string]bool
-	heeded   map[[2]string]bool
+	heeded   map[flagValue]bool
 	detached map[URN]bool
 	choseFor map[string]state.ProviderRef
 	// absent are the resources that were referred to, and stay out of the state.
@@ -134,7 +137,7 @@ func (h *History) Repair(request RepairRequest) (*Repair, error) {
 		request.Pulumi = h.pulumi
 	}
 	m := &mender{
-		History: h, request: request, stuck: map[string]bool{}, heeded: map[[2]string]bool{},
+		History: h, request: request, stuck: map[string]bool{}, heeded: map[flagValue]bool{},
 		detached: map[URN]bool{}, choseFor: map[string]state.ProviderRef{}, loaded: map[int]*state.Snapshot{},
 		result: &Repair{Edits: []*Edit{}, Choices: []*Choice{}, Expect: []string{}, Warnings: []string{}},
 	}
@@ -157,17 +160,15 @@ func (m *mender) mendReferences() error {
 		for _, fault := range faults {
 			if fault.Kind == integrity.Malformed && !m.stuck[fault.Target+fault.Problem] {
 				m.stuck[fault.Target+fault.Problem] = true
-				m.block(fault.Kind, fault.Referrers, fmt.Sprintf("the state is malformed: %s %s", URN(fault.Target).Short(), fault.Problem)).
-					advise("The history cannot say what was meant. Correct it in an export, and give that with --state.", m.request.Pulumi("stack", "export", "--file", "edited.json"))
+				c := m.block(fault.Kind, fault.Referrers, fmt.Sprintf("the state is malformed: %s %s", URN(fault.Target).Short(), fault.Problem))
+				c.advise("The history cannot say what was meant. Correct it in an export, and give that with --state.", m.exportTo("edited.json"))
 			}
 		}
 		faults = lists.Where(faults, func(f integrity.Fault) bool { return f.Problem == integrity.Missing && !m.stuck[f.Target] })
 		if len(faults) == 0 {
 			break
 		}
-		if first := lists.Where(faults, func(f integrity.Fault) bool { return f.Kind == integrity.Provider || f.Kind == integrity.Parent }); len(first) > 0 {
-			faults = first
-		}
+		faults = lists.Prefer(faults, func(f integrity.Fault) bool { return f.Kind == integrity.Provider || f.Kind == integrity.Parent })
 		done, steps := map[string]bool{}, len(m.result.Edits)+len(m.result.Choices)
 		for _, fault := range faults {
 			switch {
@@ -192,7 +193,8 @@ func (m *mender) mendReferences() error {
 }
 
 func (m *mender) edit(action EditAction, urns []URN, summary string, marks ...string) *Edit {
-	e := &Edit{Action: action, URNs: urns, Finding: newFinding("edit", true, Info, append(marks, string(action), string(urns[0]))...)}
+	marks = append(marks, string(action), string(urns[0]))
+	e := &Edit{Action: action, URNs: urns, Finding: newFinding("edit", true, Info, marks...)}
 	e.Summary = summary
 	m.result.Edits = append(m.result.Edits, e)
 	return e
@@ -220,6 +222,15 @@ func (m *mender) again(flags ...string) string {
 	return words.Command(slices.Concat(m.request.Command, flags)...)
 }
 
+// exportTo returns the command that saves the live state in a file.
+func (m *mender) exportTo(file string) string {
+	return m.request.Pulumi("stack", "export", "--file", file)
+}
+
+func (m *mender) warn(format string, arguments ...any) {
+	m.result.Warnings = append(m.result.Warnings, fmt.Sprintf(format, arguments...))
+}
+
 // checkFlags refuses a choice that settled nothing, since the user would believe it made.
 func (m *mender) checkFlags() error {
 	for _, flag := range []struct {
@@ -232,7 +243,7 @@ func (m *mender) checkFlags() error {
 		{"--drop-copy", "old copy that has the id of a live resource", m.request.DropCopies},
 	} {
 		for _, value := range flag.values {
-			if !m.heeded[[2]string{flag.name, value}] {
+			if !m.heeded[flagValue{flag.name, value}] {
 				return fmt.Errorf("%s: %q names no %s\nleave the flag out to see the choices", flag.name, value, flag.wants)
 			}
 		}
@@ -244,10 +255,11 @@ func (m *mender) checkLock() error {
 	switch {
 	case !m.request.Locked:
 	case m.request.AllowStale || len(m.result.Edits)+len(m.result.Choices) == 0:
-		m.result.Warnings = append(m.result.Warnings, "the stack is locked, so a run may still be changing its state")
+		m.warn("the stack is locked, so a run may still be changing its state")
 	default:
 		return fmt.Errorf("%s is locked, and importing a state that was read during a run would lose the rest of that run\n"+
-			"wait for it to end or, if it was killed, release the lock: %s\n--allow-stale goes on regardless", m.Stack(), m.request.Pulumi("cancel"))
+			"wait for it to end or, if it was killed, release the lock: %s\n--allow-stale goes on regardless",
+			m.Stack(), m.request.Pulumi("cancel"))
 	}
 	return nil
 }

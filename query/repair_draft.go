@@ -53,14 +53,16 @@ func lacksSecrets(text []byte) bool {
 }
 
 func (d *draft) asSnapshot() *state.Snapshot {
-	return &state.Snapshot{Frame: d.original.Frame, Resources: lists.Map(d.entries, func(e *draftEntry) *state.Resource { return e.Resource })}
+	resources := lists.Map(d.entries, func(e *draftEntry) *state.Resource { return e.Resource })
+	return &state.Snapshot{Frame: d.original.Frame, Resources: resources}
 }
 
 // export returns the state as `pulumi stack export` lays it out.
 func (d *draft) export() ([]byte, error) {
-	resources := slices.Concat([]byte("["), bytes.Join(lists.Map(d.entries, func(e *draftEntry) []byte { return e.text }), []byte(",")), []byte("]"))
+	entries := bytes.Join(lists.Map(d.entries, func(e *draftEntry) []byte { return e.text }), []byte(","))
+	deployment := withMember(d.deployment, "resources", slices.Concat([]byte("["), entries, []byte("]")))
 	var out bytes.Buffer
-	if err := json.Indent(&out, withMember(d.envelope, "deployment", withMember(d.deployment, "resources", resources)), "", "    "); err != nil {
+	if err := json.Indent(&out, withMember(d.envelope, "deployment", deployment), "", "    "); err != nil {
 		return nil, err
 	}
 	return append(out.Bytes(), '\n'), d.failure
@@ -213,12 +215,7 @@ func unlessEmpty[T URN | []URN](value T) []byte {
 
 // urnsOfEntries returns the entries' URNs, each once.
 func urnsOfEntries(entries []*draftEntry) []URN {
-	seen := map[URN]bool{}
-	return lists.Where(lists.Map(entries, func(e *draftEntry) URN { return e.URN }), func(urn URN) bool {
-		first := !seen[urn]
-		seen[urn] = true
-		return first
-	})
+	return lists.Distinct(lists.Map(entries, func(e *draftEntry) URN { return e.URN }))
 }
 
 // namesURN reports whether a flag's value names a URN. Only whole names count, as an edit follows.
@@ -229,7 +226,8 @@ func namesURN(text string, urn URN) bool {
 // nameAmong returns the shortest text that names one URN and none of the others.
 func nameAmong(urn URN, others []URN) string {
 	for _, text := range []string{urn.Name(), typedName(urn)} {
-		if text != "" && text != everyCopy && !slices.ContainsFunc(others, func(other URN) bool { return other != urn && namesURN(text, other) }) {
+		shared := slices.ContainsFunc(others, func(other URN) bool { return other != urn && namesURN(text, other) })
+		if text != "" && text != everyCopy && !shared {
 			return text
 		}
 	}

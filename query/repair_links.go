@@ -19,8 +19,9 @@ func (m *mender) mendParent(target URN) {
 		return
 	}
 	old := m.relicOf(id)
-	if at := slices.IndexFunc(m.request.Detach, func(text string) bool { return text == m.missingName(target) || text == string(target) }); at >= 0 {
-		m.heeded[[2]string{"--detach", m.request.Detach[at]}] = true
+	namesTarget := func(text string) bool { return text == m.missingName(target) || text == string(target) }
+	if at := slices.IndexFunc(m.request.Detach, namesTarget); at >= 0 {
+		m.heeded[flagValue{"--detach", m.request.Detach[at]}] = true
 		m.detach(target, old)
 		return
 	}
@@ -85,7 +86,8 @@ func (m *mender) linkEdit(changed []*draftEntry, kinds []string, from, to, summa
 	}
 	edit := m.edit(action, urns, summary, from, to)
 	edit.Fields, edit.From, edit.To = kinds, from, to
-	edit.cite("changes", fmt.Sprintf("the %s of %s", words.List(lists.Map(kinds, func(kind string) string { return fieldNames[kind] }), 6), shortNames(urns, 3)))
+	fields := lists.Map(kinds, func(kind string) string { return fieldNames[kind] })
+	edit.cite("changes", fmt.Sprintf("the %s of %s", words.List(fields, 6), shortNames(urns, 3)))
 	return edit
 }
 
@@ -130,7 +132,9 @@ func (m *mender) revertParents(target URN) bool {
 	var parents []URN
 	children, entries := map[URN][]*draftEntry{}, m.byURN()
 	for _, child := range m.childrenOf(target) {
-		past := lists.Where(slices.Collect(m.pastOf(child, entries[child.URN])), func(r pastRecord) bool { return m.spelled(r.URN) == child.URN && m.identify(r.Parent) != nil })
+		past := lists.Where(slices.Collect(m.pastOf(child, entries[child.URN])), func(r pastRecord) bool {
+			return m.spelled(r.URN) == child.URN && m.identify(r.Parent) != nil
+		})
 		if len(past) == 0 {
 			return false
 		}
@@ -193,9 +197,10 @@ func (m *mender) mendDependency(target URN) {
 	old := m.relicOf(id)
 	if old != nil && !m.detached[target] && !m.leftByRun(old) && m.restorableUnasked(old) {
 		e, edit := m.restore(old, m.spelled(old.URN))
-		edit.cite("needed by", shortNames(urnsOfEntries(lists.Where(m.entries, func(other *draftEntry) bool {
+		dependents := lists.Where(m.entries, func(other *draftEntry) bool {
 			return other != e && slices.ContainsFunc(other.needs(), func(n need) bool { return n.target == string(target) })
-		})), 3))
+		})
+		edit.cite("needed by", shortNames(urnsOfEntries(dependents), 3))
 		m.follow(target, id)
 		return
 	}

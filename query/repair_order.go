@@ -3,7 +3,6 @@ package query
 import (
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
@@ -45,7 +44,7 @@ func (m *mender) refuseCycle(cycle []cycleLink) {
 		c.cite("cycle", fmt.Sprintf("%s has %s as %s", link.from.URN.Short(), targetURN(link.kind, link.target).Short(), fieldNames[link.kind]))
 	}
 	c.advise("Only the program says which reference is wrong. Take it out of an export, and give that with --state.",
-		m.request.Pulumi("stack", "export", "--file", "edited.json"))
+		m.exportTo("edited.json"))
 }
 
 // needGraph holds which entries, by position, need and supply which targets. Any one entry with a
@@ -117,7 +116,8 @@ func (g *needGraph) hoisting(valid []int) []int {
 			return
 		}
 		placed[i] = true
-		lacking := lists.Map(lists.Where(g.needs[i], func(n need) bool { return !supplied[n.target] }), func(n need) int { return first[n.target] })
+		unmet := lists.Where(g.needs[i], func(n need) bool { return !supplied[n.target] })
+		lacking := lists.Map(unmet, func(n need) int { return first[n.target] })
 		slices.Sort(lacking)
 		for _, supplier := range lacking {
 			place(supplier)
@@ -157,7 +157,7 @@ func (g *needGraph) movers(order []int) []int {
 	var ends []int // of the runs of each length
 	before := map[int]int{}
 	for _, i := range order {
-		length := sort.SearchInts(ends, i)
+		length, _ := slices.BinarySearch(ends, i)
 		if before[i] = -1; length > 0 {
 			before[i] = ends[length-1]
 		}

@@ -50,11 +50,12 @@ func (m *mender) mendProvider(target state.ProviderRef) error {
 		if providerID(used) == providerID(target) && used.URN().Type() == target.URN().Type() {
 			used = target
 		}
-		at := slices.IndexFunc(groups, func(o *orphans) bool { return o.used == used })
-		if at < 0 {
-			at, groups = len(groups), append(groups, &orphans{names: target, used: used, valid: valid})
+		group := lists.Find(groups, func(o *orphans) bool { return o.used == used })
+		if group == nil {
+			group = &orphans{names: target, used: used, valid: valid}
+			groups = append(groups, group)
 		}
-		groups[at].entries, groups[at].valid = append(groups[at].entries, e), max(groups[at].valid, valid)
+		group.entries, group.valid = append(group.entries, e), max(group.valid, valid)
 	}
 	for _, o := range groups {
 		if err := m.rehome(o); err != nil {
@@ -114,11 +115,13 @@ func (m *mender) rehome(o *orphans) error {
 	case len(matching) == 1:
 		m.succeed(o, old, matching[0], "")
 	case len(matching) > 1:
-		m.askForProvider(o, old, matching, fmt.Sprintf("%d providers have its configuration, and only the program says which is meant", len(matching)))
+		m.askForProvider(o, old, matching,
+			fmt.Sprintf("%d providers have its configuration, and only the program says which is meant", len(matching)))
 	case m.request.Repoint && len(likely) == 1 && likely[0].likeness != otherConfig:
 		m.succeed(o, old, likely[0], "you gave --repoint")
 	case m.request.Repoint && len(likely) == 1:
-		m.askForProvider(o, old, likely, "--repoint does not take a provider that is known to differ: Pulumi would not notice if the resources are not there")
+		m.askForProvider(o, old, likely,
+			"--repoint does not take a provider that is known to differ: Pulumi would not notice if the resources are not there")
 	case m.request.Repoint && len(likely) > 1:
 		m.askForProvider(o, old, likely, "--repoint does not choose among several providers")
 	case old == nil:
@@ -162,7 +165,8 @@ func (m *mender) succeed(o *orphans, old *relic, next *candidate, why string) {
 	if edit.Unverified = next.likeness != sameConfig; edit.Unverified {
 		edit.Severity = Warning
 		edit.Summary += ", unverified"
-		edit.cite("risk", "if it reaches another account, region or cluster, no preview will say so, and the next refresh drops these resources from the state")
+		edit.cite("risk", "if it reaches another account, region or cluster, no preview will say so, "+
+			"and the next refresh drops these resources from the state")
 		edit.advise("After the import, check that it finds them. This changes nothing:", m.request.Pulumi("refresh", "--preview-only"))
 	}
 	if urn := m.spelled(o.used.URN()); old != nil && !urn.IsDefaultProvider() && m.withURN(urn) == nil {
@@ -203,11 +207,12 @@ func (m *mender) askForProvider(o *orphans, old *relic, options []*candidate, wh
 	}
 	c.cite("why not", why)
 	for _, option := range options {
-		c.advise(fmt.Sprintf("Use %s%s: %s.", providerName(option.Ref()), when(option.likeness != sameConfig, ", if you know that it reaches the same place"), option.comparison),
+		caveat := when(option.likeness != sameConfig, ", if you know that it reaches the same place")
+		c.advise(fmt.Sprintf("Use %s%s: %s.", providerName(option.Ref()), caveat, option.comparison),
 			m.again("--use-provider", words.ShortID(providerID(o.names))+"="+words.ShortID(option.ID)))
 	}
 	if len(options) == 0 {
 		c.advise("The state has no other provider of this package. Copy its entry from a backup into an export, and give that with --state.",
-			m.request.Pulumi("stack", "export", "--file", "edited.json"))
+			m.exportTo("edited.json"))
 	}
 }

@@ -48,16 +48,15 @@ func (m *mender) relicOf(id *index.Identity) *relic {
 	if id == nil {
 		return nil
 	}
-	return m.relicAt(m.lastOf(&index.Episode{Until: id.Gone}), func(r *state.Resource) bool { return r.URN == id.URN() && !r.Delete })
+	return m.relicAt(m.lastBefore(id.Gone), func(r *state.Resource) bool { return r.URN == id.URN() && !r.Delete })
 }
 
 func (m *mender) relicAt(ordinal int, is func(*state.Resource) bool) *relic {
 	if ordinal == index.Never {
 		return nil
 	}
-	resources := m.stateAt(ordinal).Resources
-	if at := slices.IndexFunc(resources, is); at >= 0 {
-		return &relic{resources[at], ordinal}
+	if r := lists.Find(m.stateAt(ordinal).Resources, is); r != nil {
+		return &relic{r, ordinal}
 	}
 	return nil
 }
@@ -71,7 +70,8 @@ func (m *mender) hindrance(old *relic) string {
 		return fmt.Sprintf("version %s was read with its secrets in plain text, which hist does not keep", m.label(old.ordinal))
 	}
 	if len(old.Secrets) > 0 && !sameSecretsKey(m.stateAt(old.ordinal).SecretsProvider(), m.original.SecretsProvider()) {
-		return fmt.Sprintf("the stack's secrets provider or passphrase has changed since %s, so Pulumi could not decrypt its secrets", m.label(old.ordinal))
+		return fmt.Sprintf("the stack's secrets provider or passphrase has changed since %s, so Pulumi could not decrypt its secrets",
+			m.label(old.ordinal))
 	}
 	if isCloudResource(old.Resource) && !old.External && old.ID != "" {
 		if twin := m.liveWithID(old.Resource); twin != nil {
@@ -115,7 +115,8 @@ func (m *mender) restore(old *relic, urn URN) (*draftEntry, *Edit) {
 	if urn.IsProvider() {
 		name = providerName(e.Ref())
 	}
-	edit := m.edit(Restored, []URN{urn}, fmt.Sprintf("put %s back as it was in %s%s", name, m.label(old.ordinal), when(e.Delete, ", marked delete")), e.ID)
+	summary := fmt.Sprintf("put %s back as it was in %s%s", name, m.label(old.ordinal), when(e.Delete, ", marked delete"))
+	edit := m.edit(Restored, []URN{urn}, summary, e.ID)
 	edit.Version, edit.CloudID = m.label(old.ordinal), e.ID
 	edit.cite("last held", m.describe(old.ordinal))
 	edit.cite("cause", m.howItLeft(old))
@@ -151,8 +152,10 @@ func (m *mender) howItLeft(old *relic) string {
 		return "removed since then, by a change that the index has not seen"
 	case m.isRefresh(left) && !isCloudResource(old.Resource):
 		return m.whoEdited("removed", left, "a refresh removes only cloud resources")
+	case m.uncounted(left, "delete", "discard", "replace") && !old.URN.IsDefaultProvider():
+		return m.whoEdited("removed", left, m.label(left)+" counts no deletion")
 	}
-	return m.whoEdited("removed", left, when(m.uncounted(left, "delete", "discard", "replace") && !old.URN.IsDefaultProvider(), m.label(left)+" counts no deletion"))
+	return m.whoEdited("removed", left, "")
 }
 
 // restoreAsked puts back the resources that the user named.
@@ -164,7 +167,8 @@ func (m *mender) restoreAsked() error {
 		}
 		urn, old := m.spelled(id.URN()), m.relicOf(id)
 		if !byURN(func(had URN) bool { return namesURN(text, had) })(id) && !namesURN(text, urn) {
-			return fmt.Errorf("--restore: %q is not a resource's whole name\nif you mean %s, give %s", text, urn.Short(), words.Command(m.argument(id)))
+			return fmt.Errorf("--restore: %q is not a resource's whole name\nif you mean %s, give %s",
+				text, urn.Short(), words.Command(m.argument(id)))
 		}
 		if there := m.withURN(urn); there != nil && there.restored {
 			continue

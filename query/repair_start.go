@@ -26,7 +26,7 @@ func (m *mender) start() (err error) {
 	}
 	if lacksSecrets(m.original.Export()) {
 		return fmt.Errorf("%s holds secrets in plain text or blanked out, and hist writes neither\nexport it without --show-secrets: %s",
-			file.Name, m.request.Pulumi("stack", "export", "--file", "state.json"))
+			file.Name, m.exportTo("state.json"))
 	}
 	m.stack = m.original.Stack()
 	last := m.lastState()
@@ -39,12 +39,12 @@ func (m *mender) start() (err error) {
 			return m.checkGiven(live, "the live state", true)
 		}
 	}
-	m.result.Warnings = append(m.result.Warnings, fmt.Sprintf("the live state was not read, so hist cannot tell whether %s is still current", file.Name))
+	m.warn("the live state was not read, so hist cannot tell whether %s is still current", file.Name)
 	return m.checkGiven(last, "the last indexed version", false)
 }
 
 func (m *mender) howToExport() string {
-	return "save the current one, and give it with --state: " + m.request.Pulumi("stack", "export", "--file", "state.json")
+	return "save the current one, and give it with --state: " + m.exportTo("state.json")
 }
 
 // stateAt returns a version's state.
@@ -76,7 +76,8 @@ func (m *mender) checkGiven(newest *state.Snapshot, what string, isLive bool) er
 	case m.stack != newest.Stack():
 		return fmt.Errorf("%s is a state of %s, not of %s\n%s", name, m.stack, m.Stack(), m.howToExport())
 	case !identity.Continues(newest, m.original):
-		return fmt.Errorf("%s is a state of another stack that is also named %s: it shares no resource with %s\n%s", name, m.stack, what, m.howToExport())
+		return fmt.Errorf("%s is a state of another stack that is also named %s: it shares no resource with %s\n%s",
+			name, m.stack, what, m.howToExport())
 	}
 	// A state edit keeps the manifest, so its time tells of runs alone.
 	written, newestWritten := manifestTime(m.original), manifestTime(newest)
@@ -89,11 +90,12 @@ func (m *mender) checkGiven(newest *state.Snapshot, what string, isLive bool) er
 	}
 	switch {
 	case stale == "":
-		m.result.Warnings = append(m.result.Warnings, fmt.Sprintf("%s differs from %s, and an import applies that too: %s", name, what, differences))
+		m.warn("%s differs from %s, and an import applies that too: %s", name, what, differences)
 	case m.request.AllowStale:
-		m.result.Warnings = append(m.result.Warnings, fmt.Sprintf("%s is stale (%s), and an import applies that too: %s", name, stale, differences))
+		m.warn("%s is stale (%s), and an import applies that too: %s", name, stale, differences)
 	default:
-		return fmt.Errorf("%s is stale: %s\nagainst %s, %s\n%s\n--allow-stale goes on regardless", name, stale, what, differences, m.howToExport())
+		return fmt.Errorf("%s is stale: %s\nagainst %s, %s\n%s\n--allow-stale goes on regardless",
+			name, stale, what, differences, m.howToExport())
 	}
 	return nil
 }
@@ -106,7 +108,8 @@ func manifestTime(s *state.Snapshot) time.Time {
 // versionEqualToGiven returns the last version that holds the given state, or index.Never.
 func (m *mender) versionEqualToGiven() int {
 	for ordinal := m.previous(len(m.versions)); ordinal != index.Never; ordinal = m.previous(ordinal) {
-		if manifestTime(m.reader.Frame(ordinal)).Equal(manifestTime(m.original)) && differencesBetween(m.snapshot(ordinal), m.original) == "" {
+		sameTime := manifestTime(m.reader.Frame(ordinal)).Equal(manifestTime(m.original))
+		if sameTime && differencesBetween(m.snapshot(ordinal), m.original) == "" {
 			return ordinal
 		}
 	}

@@ -46,17 +46,11 @@ func (m *mender) candidatesFor(o *orphans, old *relic) []*candidate {
 // likeliest narrows candidates to those of the missing provider's name, else to those that are not
 // known to differ, if there are any.
 func likeliest(o *orphans, candidates []*candidate) []*candidate {
-	for _, better := range []func(*candidate) bool{
-		func(c *candidate) bool {
-			return c.URN.Name() == o.used.URN().Name() || c.URN.IsDefaultProvider() && o.used.URN().IsDefaultProvider()
-		},
-		func(c *candidate) bool { return c.likeness != otherConfig },
-	} {
-		if kept := lists.Where(candidates, better); len(kept) > 0 {
-			candidates = kept
-		}
-	}
-	return candidates
+	used := o.used.URN()
+	candidates = lists.Prefer(candidates, func(c *candidate) bool {
+		return c.URN.Name() == used.Name() || c.URN.IsDefaultProvider() && used.IsDefaultProvider()
+	})
+	return lists.Prefer(candidates, func(c *candidate) bool { return c.likeness != otherConfig })
 }
 
 // asIndexed returns an entry as the last version has it, if it does: only the index knows which
@@ -73,14 +67,12 @@ func (m *mender) asIndexed(r *state.Resource) *state.Resource {
 func (m *mender) compareWith(old *state.Resource, e *draftEntry) *candidate {
 	paths := map[likeness][]string{}
 	for _, c := range diff.Properties(diff.Inputs, providerConfig(m.asIndexed(old)), providerConfig(m.asIndexed(e.Resource))) {
-		_, wasSecret := c.Old.(state.Secret)
-		_, isSecret := c.New.(state.Secret)
 		switch path := c.Path.String(); {
-		case c.Unknown && wasSecret != isSecret:
+		case c.Unknown && isSecret(c.Old) != isSecret(c.New):
 			paths[incomparable] = append(paths[incomparable], path)
 		case c.Unknown:
 			paths[unreadConfig] = append(paths[unreadConfig], path)
-		case wasSecret && isSecret:
+		case isSecret(c.Old) && isSecret(c.New):
 			paths[otherSecrets] = append(paths[otherSecrets], path)
 		case c.Cosmetic == 0 || c.Cosmetic&(diff.Case|diff.Order) != 0: // a profile's case or a chain of roles matters
 			paths[otherConfig] = append(paths[otherConfig], path)
@@ -92,7 +84,8 @@ func (m *mender) compareWith(old *state.Resource, e *draftEntry) *candidate {
 	case paths[otherSecrets] != nil:
 		return &candidate{e, otherSecrets, "it differs in the secret " + words.List(paths[otherSecrets], 3)}
 	case paths[incomparable] != nil:
-		return &candidate{e, incomparable, "its " + words.List(paths[incomparable], 3) + " cannot be compared, being secret in only one of the two"}
+		names := words.List(paths[incomparable], 3)
+		return &candidate{e, incomparable, "its " + names + " cannot be compared, being secret in only one of the two"}
 	case paths[unreadConfig] != nil:
 		return &candidate{e, unreadConfig, "whether its secret " + words.List(paths[unreadConfig], 3) + " is the same cannot be read"}
 	}
@@ -137,7 +130,7 @@ func (m *mender) chosenFor(o *orphans, candidates []*candidate) (*candidate, err
 			return nil, fmt.Errorf("--use-provider: both %s and %s are missing\nsay which of them %s stands in for, as OLD=NEW",
 				providerName(earlier), providerName(o.names), value)
 		}
-		m.heeded[[2]string{"--use-provider", value}], m.choseFor[value] = true, o.names
+		m.heeded[flagValue{"--use-provider", value}], m.choseFor[value] = true, o.names
 		return fits[0], nil
 	}
 	return nil, nil

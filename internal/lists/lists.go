@@ -53,6 +53,16 @@ func Count[T any](items []T, counts func(T) bool) int {
 // Head returns up to limit items from the start.
 func Head[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
 
+// Distinct returns the items without their repeats.
+func Distinct[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return Where(items, func(item T) bool {
+		first := !seen[item]
+		seen[item] = true
+		return first
+	})
+}
+
 // Group sorts items into groups with an equal key, in the order of their first appearance.
 func Group[T any, K comparable](items []T, key func(T) K) [][]T {
 	var groups [][]T

@@ -48,3 +48,9 @@ func (n StackName) Matches(text string) bool {
 	}
 	return false
 }
+
+// Agrees reports whether two names are equal in the parts that both have.
+func (n StackName) Agrees(other StackName) bool {
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return agree(n.Stack, other.Stack) && agree(n.Project, other.Project) && agree(n.Org, other.Org)
+}

@@ -29,3 +29,8 @@ func Nearest(text string, candidates []string, limit int) []string {
 	nearest = slices.Compact(nearest)
 	return nearest[:min(len(nearest), limit)]
 }
+
+// Hint returns the line of an error that lists the few candidates most like text.
+func Hint(text string, candidates []string) string {
+	return "the nearest: " + strings.Join(Nearest(text, candidates, 5), ", ")
+}

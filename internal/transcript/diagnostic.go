@@ -1,6 +1,10 @@
 package transcript
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/stackhist/hist/internal/state"
+)
 
 const maxMessageLines = 20
 
@@ -33,7 +37,7 @@ func (p *parser) readDiagnostic(text string) bool {
 	if subject, ok := parseSubject(text); ok {
 		p.enter(inDiagnostics)
 		p.subject, p.continuing = subject, false
-		if subject.Type == rootType {
+		if subject.Type == state.RootType {
 			p.roots.add(subject.Name)
 		}
 		return true

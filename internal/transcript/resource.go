@@ -2,10 +2,7 @@ package transcript
 
 import "strings"
 
-const (
-	urnPrefix = "urn:pulumi:"
-	rootType  = "pulumi:pulumi:Stack"
-)
+const urnPrefix = "urn:pulumi:"
 
 // Resource is a resource as the text names it. Tables and progress lines give no URN and
 // shorten the type.

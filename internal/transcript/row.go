@@ -2,6 +2,8 @@ package transcript
 
 import (
 	"strings"
+
+	"github.com/stackhist/hist/internal/state"
 )
 
 type status struct {
@@ -112,7 +114,7 @@ func (r *row) readStatus(word, rest string, nameEnded bool) bool {
 	case qualifier == "replacement", qualifier == "for" && s.op == OpRead, r.marker == "++":
 		s.op = OpReplace
 	case next == "", qualifier == "failed", next[0] == '(', nameEnded, startsInfo(next, after):
-	case r.marker == "" && r.Type != rootType:
+	case r.marker == "" && r.Type != state.RootType:
 		return false
 	}
 	r.status, r.hasStatus = s, true
@@ -139,7 +141,7 @@ func (p *parser) readRow(text string) bool {
 	}
 	// A bare type and name could be anything, except among the rows of a run.
 	amongRows := len(p.runs) > 0 && p.section == inSteps && p.diff == nil
-	unmistakable := parsed.hasStatus && parsed.marker != "" || parsed.Type == rootType && p.section != inDiagnostics
+	unmistakable := parsed.hasStatus && parsed.marker != "" || parsed.Type == state.RootType && p.section != inDiagnostics
 	if !amongRows && !unmistakable {
 		return false
 	}

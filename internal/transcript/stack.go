@@ -34,8 +34,7 @@ func stackOfURN(urn string) state.StackName {
 
 // mergeNames joins two partial names, if they can be names of one stack.
 func mergeNames(a, b state.StackName) (state.StackName, bool) {
-	agree := func(x, y string) bool { return x == y || x == "" || y == "" }
-	if !agree(a.Stack, b.Stack) || !agree(a.Project, b.Project) || !agree(a.Org, b.Org) {
+	if !a.Agrees(b) {
 		return a, false
 	}
 	return state.StackName{Org: cmp.Or(a.Org, b.Org), Project: cmp.Or(a.Project, b.Project), Stack: cmp.Or(a.Stack, b.Stack)}, true
@@ -59,7 +58,7 @@ func (p *parser) hint(name state.StackName) {
 // learnStack takes what a resource of the run tells of its stack.
 func (p *parser) learnStack(r *run, res Resource) {
 	name := stackOfURN(res.URN)
-	if res.Type == rootType {
+	if res.Type == state.RootType {
 		p.roots.add(res.Name)
 		if project, ok := strings.CutSuffix(res.Name, "-"+r.Stack.Stack); ok && res.URN == "" && r.Stack.Stack != "" {
 			name.Project = project
