@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-const (
-	signatureKey    = "4dabf18193072939515e22adb298388d"
-	secretSignature = "1b47061264138c4ac30d75fd1eb44270"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 )
 
 var changeOfKind = map[string]ChangeKind{"add": Added, "delete": Deleted, "update": Updated}
@@ -140,7 +137,7 @@ func compareValues(changes []Change, path string, before, after any) []Change {
 	case wasObject && isObject:
 		inner := compareObjects(path, objectBefore, objectAfter)
 		// An asset or archive has fields, but they are not properties.
-		if objectBefore[signatureKey] == nil || len(inner) == 0 {
+		if objectBefore[sig.Key] == nil || len(inner) == 0 {
 			return append(changes, inner...)
 		}
 	case wasList && isList:
@@ -170,7 +167,7 @@ func jsonValue(value any) Value {
 	case bool:
 		return Value{Kind: Shown, Text: strconv.FormatBool(v)}
 	case map[string]any:
-		if v[signatureKey] == secretSignature {
+		if v[sig.Key] == sig.Secret {
 			return Value{Kind: Secret}
 		}
 	}

@@ -31,7 +31,7 @@ Exit status: 0 if the index is whole, 1 if it is damaged.`,
 				return err
 			}
 			if allStacks && a.stack != "" {
-				return errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+				return errAllAndOne
 			}
 			return a.check(cmd.Context(), allStacks, rebuild)
 		},

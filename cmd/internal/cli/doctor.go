@@ -51,8 +51,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	o.gate.flags(cmd)
 	cmd.Flags().BoolVar(&o.offline, "offline", false, "answer from the index as it is")
 	cmd.Flags().BoolVar(&o.allStacks, "all-stacks", false, "a line for each stack of the backend or, with --offline, of the index")
-	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
-	cmd.MarkFlagsMutuallyExclusive("offline", "last")
+	excludeOffline(cmd)
 	return cmd
 }
 
@@ -76,7 +75,7 @@ func (a *app) doctor(ctx context.Context, o doctorOptions) error {
 
 func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 	if a.stack != "" {
-		return errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+		return errAllAndOne
 	}
 	c, stacks, failed, err := a.freshFleet(ctx, o)
 	if err != nil {
@@ -128,7 +127,7 @@ func (a *app) freshFleet(ctx context.Context, o doctorOptions) (c *catalog, stac
 		if c, err = a.catalog(ctx); err != nil {
 			return nil, nil, nil, err
 		}
-		if stacks = stacksWhere(c.inBackend(), func(s index.Stack) bool { return !s.Superseded }); len(stacks) == 0 {
+		if stacks = c.current(); len(stacks) == 0 {
 			err = c.errEmpty()
 		}
 		return c, stacks, nil, err

@@ -3,14 +3,12 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/dump"
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -75,13 +73,13 @@ func (a *app) dump(ctx context.Context, o dump.Options, allStacks bool) error {
 // readEach asks of every current stack in turn, until told to stop. It goes on past one that fails.
 func (a *app) readEach(ctx context.Context, ask func(subject) error, stop func() bool) error {
 	if a.stack != "" {
-		return errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+		return errAllAndOne
 	}
 	c, err := a.catalog(ctx)
 	if err != nil {
 		return err
 	}
-	stacks := stacksWhere(c.inBackend(), func(s index.Stack) bool { return !s.Superseded })
+	stacks := c.current()
 	if len(stacks) == 0 {
 		return c.errEmpty()
 	}

@@ -7,20 +7,24 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
+type explainOptions struct {
+	ingest       ingest.Options
+	offline, all bool
+}
+
 func (a *app) explainCommand() *cobra.Command {
-	var options ingest.Options
-	var offline, all bool
+	var o explainOptions
 	cmd := &cobra.Command{
 		Use:   "explain [file]",
 		Short: "Ingest, then show the history behind a Pulumi error, log or preview",
@@ -29,41 +33,45 @@ func (a *app) explainCommand() *cobra.Command {
   hist explain ci-job.log`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			// The text comes first: the run that prints it may still be writing its version.
-			message, err := a.readMessage(cmd.Context(), argument(args, 0))
-			if err != nil {
-				return err
-			}
-			c, stack, err := a.stackOfMessage(cmd.Context(), message, offline, options)
-			if err != nil && message.Empty() && a.stack == "" && cmd.Context().Err() == nil {
-				return show(a, render.About{}, query.NothingExplained(), func(p *render.Printer) {
-					subject{}.prepare(p, all)
-					p.Explained(query.NothingExplained())
-				})
-			}
-			if err != nil {
-				return err
-			}
-			return a.readStack(cmd.Context(), c, stack, query.Options{}, func(s subject) error {
-				explained, err := s.Explain(message)
-				if err != nil {
-					return err
-				}
-				return show(a, render.AboutStack(s.Stack()), explained, func(p *render.Printer) {
-					s.prepare(p, all)
-					p.Title(s.Stack())
-					p.Explained(explained)
-				})
-			})
+			return a.explain(cmd.Context(), argument(args, 0), o)
 		},
 	}
 	a.queryFlags(cmd)
-	ingestFlags(cmd, &options)
-	cmd.Flags().BoolVar(&offline, "offline", false, "answer from the index as it is")
-	cmd.Flags().BoolVar(&all, "all", false, "show every explanation whole")
-	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
-	cmd.MarkFlagsMutuallyExclusive("offline", "last")
+	ingestFlags(cmd, &o.ingest)
+	cmd.Flags().BoolVar(&o.offline, "offline", false, "answer from the index as it is")
+	cmd.Flags().BoolVar(&o.all, "all", false, "show every explanation whole")
+	excludeOffline(cmd)
 	return cmd
+}
+
+func (a *app) explain(ctx context.Context, path string, o explainOptions) error {
+	// The text comes first: the run that prints it may still be writing its version.
+	message, err := a.readMessage(ctx, path)
+	if err != nil {
+		return err
+	}
+	c, stack, err := a.stackOfMessage(ctx, message, o.offline, o.ingest)
+	if err != nil && message.Empty() && a.stack == "" && ctx.Err() == nil {
+		nothing := query.NothingExplained()
+		return show(a, render.About{}, nothing, func(p *render.Printer) {
+			subject{}.prepare(p, o.all)
+			p.Explained(nothing)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return a.readStack(ctx, c, stack, query.Options{}, func(s subject) error {
+		explained, err := s.Explain(message)
+		if err != nil {
+			return err
+		}
+		return show(a, render.AboutStack(s.Stack()), explained, func(p *render.Printer) {
+			s.prepare(p, o.all)
+			p.Title(s.Stack())
+			p.Explained(explained)
+		})
+	})
 }
 
 func (a *app) readMessage(ctx context.Context, path string) (*query.Message, error) {
@@ -80,8 +88,9 @@ func (a *app) readMessage(ctx context.Context, path string) (*query.Message, err
 		defer file.Close()
 		message, err = query.ReadMessage(file)
 	}
-	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
-		return nil, fmt.Errorf("cannot read %s: %w\ngive a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist explain", words.Shorten(words.FirstLine(path), 200), cause.Err)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read %s: %w\ngive a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist explain",
+			words.Shorten(words.FirstLine(path), 200), cause.Err)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
@@ -96,7 +105,8 @@ func (a *app) readStdin(ctx context.Context) (*query.Message, error) {
 		defer io.Copy(io.Discard, a.stdin) //nolint:errcheck // nothing of it is needed
 		return query.ReadMessage(a.stdin)
 	}
-	a.say("paste Pulumi's error, log or preview, then press Ctrl-D (on Windows Ctrl-Z and Enter)\nor pipe it in: pulumi preview 2>&1 | hist explain")
+	a.say("paste Pulumi's error, log or preview, then press Ctrl-D (on Windows Ctrl-Z and Enter)\n" +
+		"or pipe it in: pulumi preview 2>&1 | hist explain")
 	var message *query.Message
 	done := make(chan error, 1)
 	go func() {
@@ -172,17 +182,18 @@ func findNamed(ctx context.Context, backend *ingest.Backend, m *query.Message) (
 		return name, err
 	}
 	names, err := backend.Stacks(ctx)
-	if names = slices.DeleteFunc(names, func(name ingest.StackName) bool { return !m.IsAbout(name) }); err == nil && len(names) == 1 {
-		return names[0], nil
-	} else if err == nil {
-		err = fmt.Errorf("the text does not tell which stack of %s it is about\nname it with -s", backend.Location())
+	if err != nil {
+		return ingest.StackName{}, err
 	}
-	return ingest.StackName{}, err
+	if names = lists.Where(names, m.IsAbout); len(names) != 1 {
+		return ingest.StackName{}, fmt.Errorf("the text does not tell which stack of %s it is about\nname it with -s", backend.Location())
+	}
+	return names[0], nil
 }
 
 // about returns the indexed stacks that a text may be about.
 func (c *catalog) about(m *query.Message) []index.Stack {
-	return stacksWhere(c.inBackend(), func(s index.Stack) bool { return !s.Superseded && m.IsAbout(s.Name) })
+	return lists.Where(c.current(), func(s index.Stack) bool { return m.IsAbout(s.Name) })
 }
 
 // indexedFor is ingestFor among the stacks of the index.
@@ -194,10 +205,10 @@ func (a *app) indexedFor(c *catalog, m *query.Message) (index.Stack, error) {
 	narrowed := *c
 	narrowed.stacks = named
 	if here := c.here(); len(named) > 1 && here.Stack != "" {
-		narrowed.stacks = preferring(named, func(s index.Stack) bool { return s.Name.Project == here.Project && s.Matches(here.Stack) })
+		narrowed.stacks = lists.Prefer(named, func(s index.Stack) bool { return s.Name.Project == here.Project && s.Matches(here.Stack) })
 	}
 	if names := m.Stacks(); len(names) > 0 {
-		narrowed.stacks = preferring(narrowed.stacks, func(s index.Stack) bool { return s.Matches(names[0]) })
+		narrowed.stacks = lists.Prefer(narrowed.stacks, func(s index.Stack) bool { return s.Matches(names[0]) })
 	}
 	return narrowed.find(narrowed.stacks[0].Name.Stack)
 }

@@ -24,6 +24,12 @@ func ingestFlags(cmd *cobra.Command, options *ingest.Options) {
 	})
 }
 
+// excludeOffline refuses the flags of an ingest beside --offline.
+func excludeOffline(cmd *cobra.Command) {
+	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
+	cmd.MarkFlagsMutuallyExclusive("offline", "last")
+}
+
 type ingestOptions struct {
 	ingest.Options
 	allStacks bool
@@ -79,7 +85,7 @@ func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
 	var backend *ingest.Backend
 	switch {
 	case o.allStacks && a.stack != "":
-		return errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+		return errAllAndOne
 	case len(o.from) > 0 && a.backend != "":
 		return errors.New("--from and --backend name two sources\ngive one of them")
 	case len(o.from) > 0:

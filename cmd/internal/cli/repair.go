@@ -1,24 +1,20 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/checkpoint"
-	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -70,8 +66,7 @@ Exit status: 0 if the file was written or nothing is wrong, else 1.`,
 	flags.BoolVar(&o.all, "all", false, "show every edit whole, with each entry that it changes")
 	ingestFlags(cmd, &o.ingest)
 	a.queryFlags(cmd)
-	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
-	cmd.MarkFlagsMutuallyExclusive("offline", "last")
+	excludeOffline(cmd)
 	return cmd
 }
 
@@ -95,31 +90,6 @@ func (o *repairOptions) check() error {
 		return fmt.Errorf("-o: %s is also the --state, which is your way back\ngive another name", o.output)
 	}
 	return nil
-}
-
-// commandLine returns the command as it was given, less what only shapes its answer.
-func commandLine(cmd *cobra.Command, args []string) []string {
-	line := slices.Concat([]string{"hist", cmd.Name()}, args)
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		name := "--" + flag.Name
-		if flag.Shorthand != "" {
-			name = "-" + flag.Shorthand
-		}
-		switch list, isList := flag.Value.(pflag.SliceValue); {
-		case slices.Contains([]string{"json", "format", "reveal", "all"}, flag.Name):
-		case flag.Name == "backend":
-			line = append(line, name, redact.URL(flag.Value.String()))
-		case isList:
-			for _, value := range list.GetSlice() {
-				line = append(line, name, value)
-			}
-		case flag.Value.Type() != "bool":
-			line = append(line, name, flag.Value.String())
-		case flag.Value.String() == "true":
-			line = append(line, name)
-		}
-	})
-	return line
 }
 
 func (a *app) repair(ctx context.Context, o repairOptions) error {
@@ -195,84 +165,4 @@ func (a *app) readLive(ctx context.Context, o *repairOptions) (index.Stack, erro
 		o.request.Live, o.request.Locked = &query.StateFile{Name: live.Name, JSON: live.JSON}, live.Locked
 	}
 	return result.Stack, err
-}
-
-// pulumiCommand words Pulumi commands about a stack. Where Pulumi is logged in to another backend,
-// they name this one: an import into a namesake there would wreck it.
-func (a *app) pulumiCommand(stack index.Stack) func(arguments ...string) string {
-	var prefix string
-	if stack.Backend != ingest.FilesLocation && stack.Backend != ingest.Here(".").Backend {
-		prefix = "PULUMI_BACKEND_URL=" + words.Command(redact.URL(cmp.Or(a.backend, stack.Backend))) + " "
-	}
-	return func(arguments ...string) string {
-		return prefix + words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)
-	}
-}
-
-// deliver writes the mended state, if there is one, and prints the answer.
-func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) error {
-	mended.Steps = []query.Step{}
-	if mended.State != nil {
-		if err := writeWhole(o.output, mended.State, o.force); errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("-o: %s exists\ngive another name, or --force to overwrite it", o.output)
-		} else if err != nil {
-			return fmt.Errorf("-o: cannot write %s: %w", o.output, err)
-		}
-		mended.File, mended.Steps = &o.output, importSteps(o.output, len(mended.Expect) > 0, o.request.Pulumi)
-		if !o.force {
-			forceOptions(mended.Repair, words.Command(o.request.Command...))
-		}
-	} else if _, err := os.Lstat(o.output); err == nil {
-		mended.Warnings = append(mended.Warnings, o.output+" is left from before; do not import it")
-	}
-	for _, warning := range mended.Warnings {
-		a.warn(warning)
-	}
-	if err := show(a, render.AboutStack(stack), mended, func(p *render.Printer) {
-		p.All = o.all
-		p.Repair(stack, mended)
-	}); err != nil {
-		return err
-	}
-	if mended.File == nil && len(mended.Choices) > 0 {
-		return fmt.Errorf("%s was not written", o.output)
-	}
-	return nil
-}
-
-// forceOptions lets the commands that repeat this one replace the file that it wrote.
-func forceOptions(repair *query.Repair, command string) {
-	force := func(steps []query.Step) {
-		for i, step := range steps {
-			if strings.HasPrefix(step.Command, command+" ") {
-				steps[i].Command += " --force"
-			}
-		}
-	}
-	for _, edit := range repair.Edits {
-		force(edit.Next)
-	}
-	for _, choice := range repair.Choices {
-		force(choice.Next)
-	}
-}
-
-func importSteps(file string, expectsChanges bool, pulumi func(...string) string) []query.Step {
-	base := strings.TrimSuffix(file, ".json") + ".backup"
-	backup := base + ".json"
-	for n := 2; ; n++ { // an export overwrites without asking
-		if _, err := os.Lstat(backup); err != nil {
-			break
-		}
-		backup = fmt.Sprintf("%s-%d.json", base, n)
-	}
-	check := "Check that Pulumi plans no change."
-	if expectsChanges {
-		check = "Read the preview before any update; it may show what follows."
-	}
-	return []query.Step{
-		{Text: "Back up the state.", Command: pulumi("stack", "export", "--file", backup)},
-		{Text: "Import the mended one.", Command: pulumi("stack", "import", "--file", file)},
-		{Text: check, Command: pulumi("preview", "--expect-no-changes")},
-	}
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -49,17 +47,4 @@ func (a *app) reportCommand() *cobra.Command {
 	a.revealFlag(cmd)
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `file` to write, or - for stdout")
 	return cmd
-}
-
-// savePage replaces a file, or the one that a link leads to. It replaces no folder, device or pipe.
-func savePage(path string, page []byte) error {
-	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() {
-			return errors.New("it is not a regular file")
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return withoutPath(err)
-		}
-	}
-	return writeWhole(path, page, true)
 }

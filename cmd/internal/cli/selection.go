@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/suggest"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -21,6 +23,8 @@ func (a *app) stackFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.backend, "backend", "", "backend `URL`, as for pulumi login (default: Pulumi's)")
 	completeFlag(cmd, "stack", a.completeStacks)
 }
+
+var errAllAndOne = errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
 
 // catalog is the index folder and the stacks in it.
 type catalog struct {
@@ -54,24 +58,17 @@ func (a *app) catalog(ctx context.Context) (*catalog, error) {
 
 // inBackend returns the stacks of --backend, or all.
 func (c *catalog) inBackend() []index.Stack {
-	return stacksWhere(c.stacks, func(s index.Stack) bool { return c.location == "" || s.Backend == c.location })
+	return lists.Where(c.stacks, func(s index.Stack) bool { return c.location == "" || s.Backend == c.location })
 }
 
-func stacksWhere(stacks []index.Stack, keep func(index.Stack) bool) []index.Stack {
-	return slices.DeleteFunc(slices.Clone(stacks), func(s index.Stack) bool { return !keep(s) })
-}
-
-// preferring narrows stacks to those that pass a test, if any does.
-func preferring(stacks []index.Stack, better func(index.Stack) bool) []index.Stack {
-	if kept := stacksWhere(stacks, better); len(kept) > 0 {
-		return kept
-	}
-	return stacks
+// current is inBackend without the stacks that a namesake has superseded.
+func (c *catalog) current() []index.Stack {
+	return lists.Where(c.inBackend(), func(s index.Stack) bool { return !s.Superseded })
 }
 
 func (c *catalog) errEmpty() error {
-	return fmt.Errorf("the index in %s has no stack%s yet\nrun hist ingest in a Pulumi project, or hist ingest STACK --backend URL",
-		c.Path, strings.TrimSuffix(" of "+c.location, " of "))
+	return fmt.Errorf("the index in %s has no %s yet\nrun hist ingest in a Pulumi project, or hist ingest STACK --backend URL",
+		c.Path, words.Join(" of ", "stack", c.location))
 }
 
 // find returns the indexed stack that text names. For an empty text that is the one which Pulumi
@@ -81,40 +78,36 @@ func (c *catalog) find(text string) (index.Stack, error) {
 	if len(candidates) == 0 {
 		return index.Stack{}, c.errEmpty()
 	}
-	fits := stacksWhere(candidates, func(s index.Stack) bool { return s.Matches(text) || text == "" && !s.Superseded })
+	fits := lists.Where(candidates, func(s index.Stack) bool { return s.Matches(text) || text == "" && !s.Superseded })
 	if len(fits) > 1 {
 		here := c.here()
-		fits = preferring(fits, func(s index.Stack) bool { return s.Name.Project == here.Project })
+		fits = lists.Prefer(fits, func(s index.Stack) bool { return s.Name.Project == here.Project })
 		if text == "" {
-			fits = preferring(fits, func(s index.Stack) bool { return s.Matches(here.Stack) })
+			fits = lists.Prefer(fits, func(s index.Stack) bool { return s.Matches(here.Stack) })
 		}
 		// Pulumi's backend counts for a stack that was named, and not against the last ingest.
 		if text != "" || here.Project != "" {
-			fits = preferring(fits, func(s index.Stack) bool { return s.Backend == here.Backend })
+			fits = lists.Prefer(fits, func(s index.Stack) bool { return s.Backend == here.Backend })
 		}
 	}
 	switch {
 	case len(fits) == 0:
-		var names []string
-		for _, s := range candidates {
-			names = append(names, s.String())
-		}
-		return index.Stack{}, fmt.Errorf("no stack %q is indexed\nthe nearest: %s\nto add it: %s",
-			text, strings.Join(suggest.Nearest(text, names, 5), ", "), words.Command("hist", "ingest", text))
+		return index.Stack{}, fmt.Errorf("no stack %q is indexed\n%s\nto add it: %s",
+			text, suggest.Hint(text, lists.Map(candidates, index.Stack.String)), words.Command("hist", "ingest", text))
 	case len(fits) == 1 || text == "":
 		return slices.MaxFunc(fits, func(a, b index.Stack) int { return a.IngestedAt.Compare(b.IngestedAt) }), nil
 	}
 	lines := []string{fmt.Sprintf("%q fits %d stacks; name one of them:", text, len(fits))}
-	for _, s := range fits[:min(len(fits), 15)] {
+	for _, s := range lists.Head(fits, 15) {
 		lines = append(lines, words.Command(c.name(s)...))
 	}
-	return index.Stack{}, fmt.Errorf("%s", strings.Join(lines, "\n"))
+	return index.Stack{}, errors.New(strings.Join(lines, "\n"))
 }
 
 // name returns the flags that name just this stack.
 func (c *catalog) name(stack index.Stack) []string {
 	flags := []string{"-s", stack.String()}
-	if len(stacksWhere(c.stacks, func(s index.Stack) bool { return s.Matches(stack.String()) })) > 1 {
+	if lists.Count(c.stacks, func(s index.Stack) bool { return s.Matches(stack.String()) }) > 1 {
 		flags = append(flags, "--backend", stack.Backend)
 	}
 	return flags

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -50,7 +51,7 @@ func (p *Printer) damagedIndex(c Check) {
 	const shown = 10
 	p.Heading(Red, "DAMAGED", *c.Stack)
 	fields := []Field{{Label: "file", Text: c.File}}
-	for _, problem := range c.Problems[:min(len(c.Problems), shown)] {
+	for _, problem := range lists.Head(c.Problems, shown) {
 		fields = append(fields, Field{Label: string(problem.Layer), Text: problem.Detail})
 	}
 	if more := len(c.Problems) - shown; more > 0 {

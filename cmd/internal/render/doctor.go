@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -32,28 +33,18 @@ func splitOpen(entries []query.Entry) (open, over []query.Entry) {
 	return entries[:at], entries[at:]
 }
 
-var nouns = map[string][2]string{
-	"refs": {"broken reference", "broken references"}, "vanished": {"provider whose resources vanished", "providers whose resources vanished"},
-	"unfinished": {"piece of unfinished work", "pieces of unfinished work"}, "failures": {"failure", "failures"},
-	"resets": {"state reset", "state resets"}, "dropped": {"removal from the state", "removals from the state"},
-	"lost_outputs": {"loss of outputs", "losses of outputs"}, "drift": {"drift", "drifts"},
-	"cascades": {"cause of replacement", "causes of replacement"}, "flapping": {"flapping input", "flapping inputs"},
-	"replacements": {"replacement", "replacements"},
+// ByKind groups findings by kind, in the order given.
+func ByKind(entries []query.Entry) [][]query.Entry {
+	return lists.Group(entries, func(e query.Entry) string { return e.Kind })
 }
 
 // Census counts findings by kind, in the order given.
 func Census(entries []query.Entry) string {
-	var kinds []string
-	counts := map[string]int{}
-	for _, e := range entries {
-		if counts[e.Kind]++; counts[e.Kind] == 1 {
-			kinds = append(kinds, e.Kind)
-		}
-	}
-	for i, kind := range kinds {
-		kinds[i] = words.Count(counts[kind], nouns[kind][0], nouns[kind][1])
-	}
-	return words.List(kinds, len(kinds))
+	counts := lists.Map(ByKind(entries), func(group []query.Entry) string {
+		kind := kinds[group[0].Kind]
+		return words.Count(len(group), kind.one, kind.many)
+	})
+	return words.List(counts, len(counts))
 }
 
 // Doctor prints what is open whole, worst first, and then a line for each thing that is over.
@@ -85,21 +76,15 @@ func (p *Printer) Findings(d *query.Diagnosis, entries []query.Entry) {
 		kind, version, advice string
 		severity              query.Severity
 	}
-	var groups [][]query.Entry
-	places := map[likeness]int{}
-	for _, e := range entries {
-		like := likeness{e.Kind, e.Version, e.Next[0].Text, e.Severity}
+	groups := lists.Group(entries, func(e query.Entry) likeness {
 		switch e.Kind {
 		case "flapping":
-			like = likeness{kind: e.Kind}
-		case "refs", "cascades":
-			like.advice = e.ID
+			return likeness{kind: e.Kind}
+		case "refs", "cascades": // each stands alone
+			return likeness{kind: e.Kind, advice: e.ID}
 		}
-		if _, known := places[like]; !known {
-			places[like], groups = len(groups), append(groups, nil)
-		}
-		groups[places[like]] = append(groups[places[like]], e)
-	}
+		return likeness{e.Kind, e.Version, e.Next[0].Text, e.Severity}
+	})
 	told := map[string]int{}
 	var rest []query.Entry
 	for _, group := range groups {
@@ -119,20 +104,20 @@ func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
 	first := group[0]
 	switch {
 	case first.Kind == "refs":
-		p.ref(d.Refs[slices.IndexFunc(d.Refs, func(ref *query.Ref) bool { return ref.ID == first.ID })])
+		p.ref(lists.Find(d.Refs, func(ref *query.Ref) bool { return ref.ID == first.ID }))
 	case first.Kind == "cascades":
-		p.Cascade(d.Cascades[slices.IndexFunc(d.Cascades, func(c *query.Cascade) bool { return c.ID == first.ID })])
+		p.Cascade(lists.Find(d.Cascades, func(c *query.Cascade) bool { return c.ID == first.ID }))
 	case first.Kind == "flapping" && len(group) > 1:
 		ids := map[string]bool{}
 		for _, e := range group {
 			ids[e.ID] = true
 		}
-		flaps := slices.DeleteFunc(slices.Clone(d.Flapping), func(f *query.Flap) bool { return !ids[f.ID] })
-		var stopped string
+		flaps := lists.Where(d.Flapping, func(f *query.Flap) bool { return ids[f.ID] })
+		what := " keep changing with nobody meaning them to"
 		if !first.Open {
-			stopped = words.Count(len(flaps), "input") + " used to flap"
+			what = " used to flap"
 		}
-		p.Heading(styleOf(first.Finding), Tag(first.Kind, first.Finding), cmp.Or(stopped, words.Count(len(flaps), "input")+" keep changing with nobody meaning them to"))
+		p.Heading(styleOf(first.Finding), Tag(first.Kind, first.Finding), words.Count(len(flaps), "input")+what)
 		p.flapTable(flaps, mostInFull)
 		p.Fields(Field{"next", "See the evidence and the remedy for each cause.", p.Command("flapping")})
 	default:
@@ -161,7 +146,7 @@ func (p *Printer) past(over []query.Entry) {
 
 func (p *Printer) briefly(entries []query.Entry, limit int) {
 	var rows [][]string
-	for _, e := range entries[:min(len(entries), limit)] {
+	for _, e := range lists.Head(entries, limit) {
 		rows = append(rows, []string{e.Version, Tag(e.Kind, e.Finding), e.Summary})
 	}
 	p.Table([]Column{{Title: "VER"}, {Title: "KIND"}, {Title: "WHAT", Fit: Wrap, Least: 30}}, rows)

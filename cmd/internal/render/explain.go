@@ -6,16 +6,25 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
 // topicTags holds the word that heads an explanation of what happened, and of what is predicted.
 var topicTags = map[query.Topic][2]string{
-	query.AboutBrokenState: {"BROKEN"}, query.AboutRefusal: {"REFUSED"}, query.AboutPending: {"PENDING"}, query.AboutFailure: {"FAILED"},
-	query.AboutOldCopies: {"DELETED", "TO DELETE"}, query.AboutDeletion: {"DELETED", "TO DELETE"}, query.AboutCreation: {"CREATED", "TO CREATE"},
-	query.AboutReplacement: {"REPLACED", "TO REPLACE"}, query.AboutDrift: {"DRIFT"}, query.AboutFlap: {"FLAPPING"},
-	query.AboutChange: {"UPDATED", "TO UPDATE"}, query.AboutNoise: {"NOISE"},
+	query.AboutBrokenState: {"BROKEN"},
+	query.AboutRefusal:     {"REFUSED"},
+	query.AboutOldCopies:   {"DELETED", "TO DELETE"},
+	query.AboutPending:     {"PENDING"},
+	query.AboutFailure:     {"FAILED"},
+	query.AboutReplacement: {"REPLACED", "TO REPLACE"},
+	query.AboutDeletion:    {"DELETED", "TO DELETE"},
+	query.AboutDrift:       {"DRIFT"},
+	query.AboutCreation:    {"CREATED", "TO CREATE"},
+	query.AboutFlap:        {"FLAPPING"},
+	query.AboutChange:      {"UPDATED", "TO UPDATE"},
+	query.AboutNoise:       {"NOISE"},
 }
 
 func topicTag(e *query.Explanation) string {
@@ -74,7 +83,11 @@ func (p *Printer) Explained(x *query.Explained) {
 		p.explanation(group[0], group[1:])
 	}
 	if len(flaps) > 0 {
-		p.properties(Yellow, topicTag(flaps[0]), "that nobody meant to change "+map[bool]string{true: "would cause", false: "caused"}[flaps[0].Predicted]+" an update", flaps)
+		title := "that nobody meant to change caused an update"
+		if flaps[0].Predicted {
+			title = "that nobody meant to change would cause an update"
+		}
+		p.properties(Yellow, topicTag(flaps[0]), title, flaps)
 	}
 	if len(changes) > 0 {
 		p.properties(Plain, topicTag(changes[0]), "with no flap or drift behind the change", changes)
@@ -91,19 +104,13 @@ func (p *Printer) Explained(x *query.Explained) {
 
 // alike groups the replacements and drift that tell the same of several resources of one type.
 func (p *Printer) alike(list []*query.Explanation) [][]*query.Explanation {
-	var groups [][]*query.Explanation
-	places := map[string]int{}
-	for _, e := range list {
-		story := e.ID
-		if !p.All && (e.Topic == query.AboutDrift || e.Topic == query.AboutReplacement && strings.HasPrefix(e.Summary, e.URN.Short())) {
-			story = e.URN.Type() + strings.ReplaceAll(e.Summary, e.URN.Short(), "")
+	return lists.Group(list, func(e *query.Explanation) string {
+		ofOneResource := e.Topic == query.AboutDrift || e.Topic == query.AboutReplacement && strings.HasPrefix(e.Summary, e.URN.Short())
+		if p.All || !ofOneResource {
+			return e.ID
 		}
-		if _, known := places[story]; !known {
-			places[story], groups = len(groups), append(groups, nil)
-		}
-		groups[places[story]] = append(groups[places[story]], e)
-	}
-	return groups
+		return e.URN.Type() + strings.ReplaceAll(e.Summary, e.URN.Short(), "")
+	})
 }
 
 // eachTopicFirst moves the worst of each topic ahead, so that many of one cannot bury another.
@@ -124,7 +131,7 @@ func eachTopicFirst(groups [][]*query.Explanation) [][]*query.Explanation {
 func (p *Printer) overview(list [][]*query.Explanation) {
 	p.Heading(Plain, "", words.Count(len(list), "cause")+", worst first; --all shows each whole")
 	var rows [][]string
-	for _, group := range list[:min(len(list), mostRows)] {
+	for _, group := range lists.Head(list, mostRows) {
 		what := group[0].Summary
 		if len(group) > 1 {
 			what += "; likewise " + words.Count(len(group)-1, "other")
@@ -150,11 +157,7 @@ func (p *Printer) explanation(e *query.Explanation, likewise []*query.Explanatio
 		}
 		p.Block(rows)
 	}
-	var others []query.URN
-	for _, other := range likewise {
-		others = append(others, other.URN)
-	}
-	more := []Field{{Label: "likewise", Text: likeNames(others)}}
+	more := []Field{{Label: "likewise", Text: likeNames(likewise)}}
 	if e.URN != "" && (e.Topic == query.AboutBrokenState || p.All) {
 		more = append(more, Field{Label: "urn", Text: string(e.URN)})
 	}
@@ -167,53 +170,59 @@ func (p *Printer) properties(style Style, tag, title string, list []*query.Expla
 		return
 	}
 	p.Heading(style, tag, words.Count(len(list), "property", "properties")+" "+title)
-	var rows [][]string
-	var urns [][]query.URN
+	change := func(e *query.Explanation) string {
+		if e.Change == nil {
+			return ""
+		}
+		return query.Contrast(e.Change.Old, e.Change.New, max(p.Width/4, 28))
+	}
+	stories := lists.Group(list, func(e *query.Explanation) [3]string { return [3]string{e.Path, change(e), e.Reason} })
+	rows := lists.Map(lists.Head(stories, mostRows), func(story []*query.Explanation) []string {
+		e := story[0]
+		return []string{likeNames(story), e.Path, change(e), flips(e), e.Reason}
+	})
+	p.Table([]Column{
+		{Title: "RESOURCE", Fit: Wrap, Least: 21},
+		{Title: "PROPERTY", Least: 20},
+		{Title: "CHANGE", Fit: Wrap, Least: 28, Optional: true},
+		{Title: "FLIPS", Right: true, Optional: true},
+		{Title: "HISTORY SAYS", Fit: Wrap, Least: 18},
+	}, rows)
+	p.folded(len(stories) - mostRows)
+	switch first := list[0]; {
+	case first.Effect == query.Harmless:
+		p.Fields(Field{Label: "next", Text: "Nothing needs doing."})
+	case first.Topic == query.AboutChange:
+		blame := first.Next[len(first.Next)-1].Command
+		p.Fields(Field{"next", "These probably come from the program or its config. See every value that one has had.", blame})
+	default:
+		p.Fields(append(guessesAndRemedies(list), Field{"next", "See the evidence for each.", p.Command("flapping")})...)
+	}
+}
+
+// guessesAndRemedies returns the first few that differ.
+func guessesAndRemedies(list []*query.Explanation) []Field {
 	var guesses, remedies []Field
-	places := map[[3]string]int{}
 	for _, e := range list {
-		var change string
-		if e.Change != nil {
-			change = query.Contrast(e.Change.Old, e.Change.New, max(p.Width/4, 28))
-		}
-		story := [3]string{e.Path, change, e.Reason}
-		if _, known := places[story]; !known {
-			places[story], rows, urns = len(rows), append(rows, []string{"", e.Path, change, flips(e), e.Reason}), append(urns, nil)
-		}
-		urns[places[story]] = append(urns[places[story]], e.URN)
-		if step := e.Next[0]; len(remedies) < mostInFull && !slices.ContainsFunc(remedies, func(f Field) bool { return strings.HasSuffix(f.Text, step.Text) }) {
-			remedies = append(remedies, Field{Label: "next", Text: e.Path + ": " + step.Text})
+		remedy := e.Next[0].Text
+		if len(remedies) < mostInFull && !slices.ContainsFunc(remedies, func(f Field) bool { return strings.HasSuffix(f.Text, remedy) }) {
+			remedies = append(remedies, Field{Label: "next", Text: e.Path + ": " + remedy})
 		}
 		for _, evidence := range e.Evidence {
-			if guess := (Field{Label: evidence.Label, Text: evidence.Text}); guess.Label == "a guess" && len(guesses) < 2 && !slices.Contains(guesses, guess) {
-				guesses = append(guesses, guess)
+			if evidence.Label == "a guess" {
+				guesses = append(guesses, Field{Label: evidence.Label, Text: evidence.Text})
 			}
 		}
 	}
-	for i := range rows {
-		rows[i][0] = likeNames(urns[i])
-	}
-	p.Table([]Column{
-		{Title: "RESOURCE", Fit: Wrap, Least: 21}, {Title: "PROPERTY", Least: 20}, {Title: "CHANGE", Fit: Wrap, Least: 28, Optional: true}, {Title: "FLIPS", Right: true, Optional: true}, {Title: "HISTORY SAYS", Fit: Wrap, Least: 18},
-	}, rows[:min(len(rows), mostRows)])
-	p.folded(len(rows) - mostRows)
-	switch {
-	case list[0].Effect == query.Harmless:
-		remedies = []Field{{Label: "next", Text: "Nothing needs doing."}}
-	case list[0].Topic == query.AboutChange:
-		remedies = []Field{{"next", "These probably come from the program or its config. See every value that one has had.", list[0].Next[len(list[0].Next)-1].Command}}
-	default:
-		remedies = append(append(guesses, remedies...), Field{"next", "See the evidence for each.", p.Command("flapping")})
-	}
-	p.Fields(remedies...)
+	return slices.Concat(lists.Head(lists.Distinct(guesses), 2), remedies)
 }
 
-// likeNames lists resources, and names a type only where it differs from the one before.
-func likeNames(urns []query.URN) string {
-	names := make([]string, len(urns))
-	for i, urn := range urns {
-		if names[i] = urn.Short(); i > 0 && urn.Type() == urns[i-1].Type() {
-			names[i] = urn.Name()
+// likeNames lists the resources of explanations, and names a type only where it differs from the one before.
+func likeNames(list []*query.Explanation) string {
+	names := make([]string, len(list))
+	for i, e := range list {
+		if names[i] = e.URN.Short(); i > 0 && e.URN.Type() == list[i-1].URN.Type() {
+			names[i] = e.URN.Name()
 		}
 	}
 	return words.List(names, 2)

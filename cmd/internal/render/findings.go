@@ -4,24 +4,33 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
-// tags holds, by kind of finding, the word that heads it while it is open and once it is over.
-var tags = map[string][2]string{
-	"refs": {"BROKEN", "HEALED"}, "vanished": {"VANISHED", "VANISHED"}, "unfinished": {"UNFINISHED", "FINISHED"},
-	"failures": {"FAILED", "RECOVERED"}, "resets": {"RESET", "RESET"}, "dropped": {"DROPPED", "DROPPED"},
-	"lost_outputs": {"LOST", "LOST"}, "drift": {"DRIFT", "SETTLED"}, "cascades": {"REPLACED", "REPLACED"},
-	"replacements": {"REPLACED", "REPLACED"}, "flapping": {"FLAPPING", "STOPPED"},
+// kinds holds the words for each of query.Kinds: the tags that head a finding while it is open and
+// once it is over, and the nouns for one and for many.
+var kinds = map[string]struct{ open, over, one, many string }{
+	"refs":         {"BROKEN", "HEALED", "broken reference", "broken references"},
+	"vanished":     {"VANISHED", "VANISHED", "provider whose resources vanished", "providers whose resources vanished"},
+	"unfinished":   {"UNFINISHED", "FINISHED", "piece of unfinished work", "pieces of unfinished work"},
+	"failures":     {"FAILED", "RECOVERED", "failure", "failures"},
+	"resets":       {"RESET", "RESET", "state reset", "state resets"},
+	"dropped":      {"DROPPED", "DROPPED", "removal from the state", "removals from the state"},
+	"lost_outputs": {"LOST", "LOST", "loss of outputs", "losses of outputs"},
+	"drift":        {"DRIFT", "SETTLED", "drift", "drifts"},
+	"cascades":     {"REPLACED", "REPLACED", "cause of replacement", "causes of replacement"},
+	"replacements": {"REPLACED", "REPLACED", "replacement", "replacements"},
+	"flapping":     {"FLAPPING", "STOPPED", "flapping input", "flapping inputs"},
 }
 
 // Tag returns the word that heads a finding of a kind.
 func Tag(kind string, f *query.Finding) string {
 	if f.Open {
-		return tags[kind][0]
+		return kinds[kind].open
 	}
-	return tags[kind][1]
+	return kinds[kind].over
 }
 
 func styleOf(f *query.Finding) Style {
@@ -92,7 +101,7 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	default:
 		p.Line(Plain, "No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes")+".")
 	}
-	own := slices.DeleteFunc(slices.Clone(ledger.Drift), func(d *query.Drift) bool { return d.EchoOf != "" && !p.All })
+	own := lists.Where(ledger.Drift, func(d *query.Drift) bool { return d.EchoOf == "" || p.All })
 	var rows [][]string
 	for _, d := range own {
 		change := "gone"
@@ -128,7 +137,12 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 		for _, ignored := range ledger.Ignored {
 			rows = append(rows, []string{ignored.URN.Short(), cmp.Or(ignored.Path, "(all of it)"), ignored.DetectedAt, ignored.Reason})
 		}
-		p.Table([]Column{{Title: "RESOURCE", Groups: true}, {Title: "PROPERTY", Least: 20}, {Title: "SEEN"}, {Title: "WHY NOT", Fit: Wrap, Least: 32}}, rows)
+		p.Table([]Column{
+			{Title: "RESOURCE", Groups: true},
+			{Title: "PROPERTY", Least: 20},
+			{Title: "SEEN"},
+			{Title: "WHY NOT", Fit: Wrap, Least: 32},
+		}, rows)
 	}
 	p.Notes(ledger.Notes)
 }

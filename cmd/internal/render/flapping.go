@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -39,12 +40,7 @@ func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
 			folded = append(folded, f)
 		}
 	}
-	first := map[query.URN]int{}
-	for i, f := range slices.Backward(shown) {
-		first[f.URN] = i
-	}
-	grouped := slices.Clone(shown)
-	slices.SortStableFunc(grouped, func(a, b *query.Flap) int { return first[a.URN] - first[b.URN] })
+	grouped := slices.Concat(lists.Group(shown, func(f *query.Flap) query.URN { return f.URN })...)
 	var rows [][]string
 	for _, f := range grouped {
 		name, effect := f.URN.Short(), string(f.Effect)
@@ -62,12 +58,7 @@ func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
 		{Title: "CAUSE", Fit: Wrap, Least: 25},
 	}, rows)
 	if len(folded) > 0 {
-		var names []string
-		for _, f := range folded {
-			if !slices.Contains(names, f.URN.Short()) {
-				names = append(names, f.URN.Short())
-			}
-		}
+		names := lists.Distinct(lists.Map(folded, func(f *query.Flap) string { return f.URN.Short() }))
 		kind := "harmless or stopped flap"
 		if slices.ContainsFunc(folded, func(f *query.Flap) bool { return f.Open && f.Effect != query.Harmless }) {
 			kind = "flap"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -37,7 +38,7 @@ func (p *Printer) updates(log *query.Log) {
 		if len(v.Flags) > 0 {
 			notes[i] = append(notes[i], "ran with "+words.Join(" ", v.Flags...))
 		}
-		for _, c := range v.Config[:min(len(v.Config), 3)] {
+		for _, c := range lists.Head(v.Config, 3) {
 			notes[i] = append(notes[i], "config "+p.change(c, 20))
 		}
 		if len(v.Config) > 3 {

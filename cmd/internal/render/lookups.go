@@ -1,9 +1,9 @@
 package render
 
 import (
-	"slices"
 	"strconv"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -32,7 +32,8 @@ func (p *Printer) Providers(providers []query.Provider) {
 			notes[i] = append(notes[i], "succeeded by "+urn.Name()+" "+words.ShortID(id))
 		}
 		if provider.InUse && provider.Until != nil {
-			notes[i] = append(notes[i], "no longer live, but still named by "+words.Count(len(provider.Users), "resource")+": see "+p.Command("doctor", "--offline"))
+			users := words.Count(len(provider.Users), "resource")
+			notes[i] = append(notes[i], "no longer live, but still named by "+users+": see "+p.Command("doctor", "--offline"))
 		}
 	}
 	p.AnnotatedTable([]Column{
@@ -53,11 +54,12 @@ func (p *Printer) Search(matches []query.Match) {
 	if len(matches) == 0 {
 		p.Line(Plain, "No match. Letter case counts, and secrets cannot be searched.")
 	}
-	matches = slices.DeleteFunc(slices.Clone(matches), func(m query.Match) bool { return m.EchoesInput })
+	matches = lists.Where(matches, func(m query.Match) bool { return !m.EchoesInput })
 	for i, m := range matches {
 		if i == mostMatches && !p.All {
 			p.Break()
-			p.Line(Faint, "and "+words.Count(len(matches)-i, "more match", "more matches")+"; --all lists them, and --since, --until and --type narrow them")
+			more := words.Count(len(matches)-i, "more match", "more matches")
+			p.Line(Faint, "and "+more+"; --all lists them, and --since, --until and --type narrow them")
 			return
 		}
 		if i == 0 || matches[i-1].Version != m.Version {

@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -72,7 +73,7 @@ func (t text) diff(d query.ResourceDiff) cellDiff {
 func (t text) changes(all []query.Change) (shown []change, omitted int) {
 	telling := render.Telling(all)
 	kept := min(len(telling), mostChanges)
-	return mapped(telling[:kept], t.change), len(telling) - kept
+	return lists.Map(telling[:kept], t.change), len(telling) - kept
 }
 
 func (t text) change(c query.Change) change {
@@ -142,7 +143,7 @@ func (d *details) setBlame(t text, b *query.Blame, drawn func(version string) bo
 	telling := render.NewestFirst(b.Properties)
 	kept := min(len(telling), mostProperties)
 	d.Omitted, d.Older = len(telling)-kept, map[string]run{}
-	d.Properties = mapped(telling[:kept], func(p query.Property) property {
+	d.Properties = lists.Map(telling[:kept], func(p query.Property) property {
 		version := t.clean(p.Version)
 		if !drawn(version) {
 			d.Older[version] = t.run(p.Update)

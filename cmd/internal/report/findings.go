@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -99,7 +100,9 @@ func (p *page) setFindings(t text, d *query.Diagnosis) {
 }
 
 func (t text) finding(e query.Entry) *finding {
-	f := &finding{ID: e.ID, Tag: render.Tag(e.Kind, e.Finding), Tone: tone(e.Finding), Summary: t.clean(e.Summary), Version: t.clean(e.Version)}
+	f := &finding{
+		ID: e.ID, Tag: render.Tag(e.Kind, e.Finding), Tone: tone(e.Finding), Summary: t.clean(e.Summary), Version: t.clean(e.Version),
+	}
 	last := ""
 	for _, item := range e.Evidence {
 		shown := query.Evidence{Text: t.clean(item.Text)}
@@ -136,21 +139,15 @@ func attachEchoes(t text, entries []query.Entry, causes map[string]*finding) {
 }
 
 func (t text) groups(entries []query.Entry, byID map[string]*finding) []group {
-	var kinds []string
-	byKind := map[string][]query.Entry{}
-	for _, e := range entries {
-		if byKind[e.Kind] == nil {
-			kinds = append(kinds, e.Kind)
-		}
-		byKind[e.Kind] = append(byKind[e.Kind], e)
-	}
-	return mapped(kinds, func(kind string) group {
-		members := byKind[kind]
+	return lists.Map(render.ByKind(entries), func(members []query.Entry) group {
 		if !members[0].Open {
 			slices.SortStableFunc(members, func(a, b query.Entry) int { return a.Age - b.Age })
 		}
-		findings := mapped(members, func(e query.Entry) *finding { return byID[e.ID] })
-		g := group{Kind: kind, Tag: findings[0].Tag, Tone: findings[0].Tone, Title: findings[0].Summary, Findings: findings, Folded: len(members) > mostUnfolded}
+		findings := lists.Map(members, func(e query.Entry) *finding { return byID[e.ID] })
+		g := group{
+			Kind: members[0].Kind, Tag: findings[0].Tag, Tone: findings[0].Tone, Title: findings[0].Summary,
+			Findings: findings, Folded: len(members) > mostUnfolded,
+		}
 		if len(members) > 1 {
 			g.Title = words.Join(", on ", render.Census(members), t.clean(subjects(members)))
 		}

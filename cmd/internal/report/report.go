@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -66,7 +67,7 @@ func Page(h *query.History, o Options) ([]byte, error) {
 	stack := h.Stack()
 	p := page{
 		Stack: t.clean(stack.String()), Backend: t.clean(stack.Backend), Indexed: stack.IngestedAt.UTC(), Revealed: o.Reveal,
-		Extent: pic.extent(), Narrowed: t.clean(narrowing(o.Filter)), Notes: mapped(d.Notes, t.clean),
+		Extent: pic.extent(), Narrowed: t.clean(narrowing(o.Filter)), Notes: lists.Map(d.Notes, t.clean),
 	}
 	p.setFindings(t, d)
 	marks := h.Marks(d)
@@ -127,11 +128,3 @@ const longestText = 2000
 func (t text) whole(s string) string { return render.Clean(s, t.reveal) }
 
 func (t text) clean(s string) string { return words.Shorten(t.whole(s), longestText) }
-
-func mapped[A, B any](items []A, convert func(A) B) []B {
-	out := make([]B, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
-}

@@ -41,3 +41,16 @@ func withoutPath(err error) error {
 	}
 	return err
 }
+
+// savePage replaces a file, or the one that a link leads to. It replaces no folder, device or pipe.
+func savePage(path string, page []byte) error {
+	if info, err := os.Stat(path); err == nil {
+		if !info.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return withoutPath(err)
+		}
+	}
+	return writeWhole(path, page, true)
+}
