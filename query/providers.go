@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -197,4 +198,27 @@ func (h *History) describeProvider(p *instance) Provider {
 		}
 	}
 	return described
+}
+
+// settingsThatDiffer returns what may keep one provider from standing in for another. Letter case
+// and order count here, as in a profile's name or a chain of roles.
+func settingsThatDiffer(a, b *state.Resource) []diff.Change {
+	return lists.Where(diff.Properties(diff.Inputs, providerConfig(a), providerConfig(b)), func(c diff.Change) bool {
+		return c.Unknown || c.Cosmetic == 0 || c.Cosmetic&(diff.Case|diff.Order) != 0
+	})
+}
+
+// providerConfig returns a provider's inputs without what only picks its plugin. The engine's own
+// settings count: they can parameterize the plugin, or map its credentials.
+func providerConfig(provider *state.Resource) map[string]any {
+	config := provider.Inputs()
+	settings, _ := config["__internal"].(map[string]any)
+	for _, key := range []string{"version", "pluginDownloadURL", "pluginChecksums"} {
+		delete(config, key)
+		delete(settings, key)
+	}
+	for key, value := range settings {
+		config["engine_"+key] = value
+	}
+	return config
 }

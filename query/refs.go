@@ -229,11 +229,11 @@ func (h *History) compareProviders(old, next *instance) string {
 	if old == nil {
 		return ""
 	}
-	differences := h.configDifferences(old, next)
+	differences := settingsThatDiffer(h.record(old.row).Resource, h.record(next.row).Resource)
 	paths := func(changes []diff.Change) string {
 		return words.List(each(changes, func(c diff.Change) string { return c.Path.String() }), 3)
 	}
-	switch differing := where(differences, diff.Change.Real); {
+	switch differing := where(differences, func(c diff.Change) bool { return !c.Unknown }); {
 	case len(differing) > 0:
 		return "it differs in " + paths(differing)
 	case len(differences) > 0:

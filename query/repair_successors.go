@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -66,7 +65,7 @@ func (m *mender) asIndexed(r *state.Resource) *state.Resource {
 
 func (m *mender) compareWith(old *state.Resource, e *draftEntry) *candidate {
 	paths := map[likeness][]string{}
-	for _, c := range diff.Properties(diff.Inputs, providerConfig(m.asIndexed(old)), providerConfig(m.asIndexed(e.Resource))) {
+	for _, c := range settingsThatDiffer(m.asIndexed(old), m.asIndexed(e.Resource)) {
 		switch path := c.Path.String(); {
 		case c.Unknown && isSecret(c.Old) != isSecret(c.New):
 			paths[incomparable] = append(paths[incomparable], path)
@@ -74,7 +73,7 @@ func (m *mender) compareWith(old *state.Resource, e *draftEntry) *candidate {
 			paths[unreadConfig] = append(paths[unreadConfig], path)
 		case isSecret(c.Old) && isSecret(c.New):
 			paths[otherSecrets] = append(paths[otherSecrets], path)
-		case c.Cosmetic == 0 || c.Cosmetic&(diff.Case|diff.Order) != 0: // a profile's case or a chain of roles matters
+		default:
 			paths[otherConfig] = append(paths[otherConfig], path)
 		}
 	}
@@ -90,21 +89,6 @@ func (m *mender) compareWith(old *state.Resource, e *draftEntry) *candidate {
 		return &candidate{e, unreadConfig, "whether its secret " + words.List(paths[unreadConfig], 3) + " is the same cannot be read"}
 	}
 	return &candidate{e, sameConfig, "it has the same package and configuration"}
-}
-
-// providerConfig returns a provider's inputs without what only picks its plugin. The engine's own
-// settings count: they can parameterize the plugin, or map its credentials.
-func providerConfig(provider *state.Resource) map[string]any {
-	config := provider.Inputs()
-	settings, _ := config["__internal"].(map[string]any)
-	for _, key := range []string{"version", "pluginDownloadURL", "pluginChecksums"} {
-		delete(config, key)
-		delete(settings, key)
-	}
-	for key, value := range settings {
-		config["engine_"+key] = value
-	}
-	return config
 }
 
 // chosenFor returns the provider that --use-provider names for orphans, or nil.
