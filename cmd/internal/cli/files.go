@@ -2,9 +2,12 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // writeWhole writes a file that only its owner can read, whole or not at all. Unless overwrite is
@@ -53,4 +56,18 @@ func savePage(path string, page []byte) error {
 		}
 	}
 	return writeWhole(path, page, true)
+}
+
+// checkOutsideBackend refuses an output file that is in a self-managed backend, or a link into one.
+func checkOutsideBackend(path string) error {
+	absolute, _ := filepath.Abs(path) // without a working folder, the write fails and says so
+	if target, err := filepath.EvalSymlinks(absolute); err == nil {
+		absolute = target
+	} else if folder, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
+		absolute = filepath.Join(folder, filepath.Base(absolute))
+	}
+	if slices.Contains(strings.Split(filepath.ToSlash(absolute), "/"), ".pulumi") {
+		return fmt.Errorf("-o: %s is inside .pulumi, and hist never writes to a backend\nwrite it elsewhere", path)
+	}
+	return nil
 }

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,10 +68,7 @@ Exit status: 0 if the file was written or nothing is wrong, else 1.`,
 }
 
 func (o *repairOptions) check() error {
-	absolute, _ := filepath.Abs(o.output) // without a working folder, the write fails and says so
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
-		absolute = filepath.Join(folder, filepath.Base(absolute))
-	}
+	inBackend := checkOutsideBackend(o.output)
 	existing, _ := os.Lstat(o.output)
 	given, _ := os.Stat(o.state)
 	switch {
@@ -82,8 +76,8 @@ func (o *repairOptions) check() error {
 		return errors.New("repair needs a file to write\ngive one, as in: hist repair -o fixed.json")
 	case o.offline && o.state == "":
 		return errors.New("--offline needs --state: the index's copy of the state may be stale\nsave the current one with pulumi stack export --file state.json")
-	case slices.Contains(strings.Split(filepath.ToSlash(absolute), "/"), ".pulumi"):
-		return fmt.Errorf("-o: %s is inside .pulumi, and hist never writes to a backend\nwrite it elsewhere, and use pulumi stack import", o.output)
+	case inBackend != nil:
+		return fmt.Errorf("%w, and use pulumi stack import", inBackend)
 	case existing != nil && !existing.Mode().IsRegular():
 		return fmt.Errorf("-o: %s is not a plain file\ngive another name", o.output)
 	case existing != nil && given != nil && os.SameFile(existing, given):

@@ -23,6 +23,9 @@ func (a *app) reportCommand() *cobra.Command {
 			if path == "" {
 				return errors.New("the report needs a file to go to\ngive -o report.html, or -o - for stdout")
 			}
+			if err := checkOutsideBackend(path); err != nil && path != "-" {
+				return err
+			}
 			var page []byte
 			err := a.read(cmd.Context(), func(s subject) (err error) {
 				o.Reveal, o.Selector = a.reveal, s.options.Selector
