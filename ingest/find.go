@@ -73,8 +73,7 @@ func (b *Backend) find(ctx context.Context, asked request) (StackName, error) {
 	if len(all) == 0 {
 		return StackName{}, fmt.Errorf("%w: %q in %s, which holds none\ncheck the backend with `pulumi whoami --verbose`", ErrNoStack, asked.text, b.Location())
 	}
-	return StackName{}, fmt.Errorf("%w: %q in %s\nthe nearest: %s",
-		ErrNoStack, asked.text, b.Location(), strings.Join(suggest.Nearest(asked.text, names(all), 5), ", "))
+	return StackName{}, fmt.Errorf("%w: %q in %s\n%s", ErrNoStack, asked.text, b.Location(), suggest.Hint(asked.text, names(all)))
 }
 
 // narrow returns the stacks that the request may mean.

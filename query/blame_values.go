@@ -3,7 +3,6 @@ package query
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -42,8 +41,8 @@ func (b *blamer) listValues(blame *Blame, s *scope, events []index.Event, curren
 		}
 	}
 	if len(steps) == 0 {
-		return fmt.Errorf("%s has never had a property %s\nthe nearest: %s", blame.URN.Short(), blame.Path,
-			strings.Join(suggest.Nearest(blame.Path, pathsOf(current), 5), ", "))
+		return fmt.Errorf("%s has never had a property %s\n%s", blame.URN.Short(), blame.Path,
+			suggest.Hint(blame.Path, pathsOf(current)))
 	}
 	for _, step := range steps {
 		c, e := step.change, step.event

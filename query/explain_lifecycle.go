@@ -66,7 +66,8 @@ func (x *explainer) explainCreations(r *textRun) {
 		first, c := group[0], causeOf(group[0])
 		var again string
 		if created[first.identity.Number] {
-			again = fmt.Sprintf("; this update %s %s again", either(r.Preview, "would create", "created"), words.Choose(len(group), "it", "them"))
+			verb := either(r.Preview, "would create", "created")
+			again = fmt.Sprintf("; this update %s %s again", verb, words.Choose(len(group), "it", "them"))
 		}
 		var e *Explanation
 		switch {
@@ -107,11 +108,15 @@ func (x *explainer) whyMissing(s *textStep, ordinal int) AnyFinding {
 		return nil
 	}
 	urn, version := s.identity.URNAt(ordinal), x.label(ordinal)
-	if f := lists.Find(x.diagnosis.Vanished, func(f *Vanished) bool { return f.Version == version && slices.Contains(f.URNs, urn) }); f != nil {
-		return f
+	for _, f := range x.diagnosis.Vanished {
+		if f.Version == version && slices.Contains(f.URNs, urn) {
+			return f
+		}
 	}
-	if f := lists.Find(x.diagnosis.Dropped, func(f *Dropped) bool { return f.Version == version && slices.Contains(f.URNs, urn) }); f != nil {
-		return f
+	for _, f := range x.diagnosis.Dropped {
+		if f.Version == version && slices.Contains(f.URNs, urn) {
+			return f
+		}
 	}
 	for _, d := range x.driftOn[s.identity.Number] {
 		if d.Kind == Deleted && d.ordinal == ordinal {

@@ -160,8 +160,10 @@ func (m *mender) mendReferences() error {
 		for _, fault := range faults {
 			if fault.Kind == integrity.Malformed && !m.stuck[fault.Target+fault.Problem] {
 				m.stuck[fault.Target+fault.Problem] = true
-				c := m.block(fault.Kind, fault.Referrers, fmt.Sprintf("the state is malformed: %s %s", URN(fault.Target).Short(), fault.Problem))
-				c.advise("The history cannot say what was meant. Correct it in an export, and give that with --state.", m.exportTo("edited.json"))
+				c := m.block(fault.Kind, fault.Referrers,
+					fmt.Sprintf("the state is malformed: %s %s", URN(fault.Target).Short(), fault.Problem))
+				c.advise("The history cannot say what was meant. Correct it in an export, and give that with --state.",
+					m.exportTo("edited.json"))
 			}
 		}
 		faults = lists.Where(faults, func(f integrity.Fault) bool { return f.Problem == integrity.Missing && !m.stuck[f.Target] })

@@ -41,7 +41,8 @@ func (m *mender) refuseCycle(cycle []cycleLink) {
 	urns := lists.Map(cycle, func(link cycleLink) URN { return link.from.URN })
 	c := m.block("cycle", urns, "no order is valid, since "+shortNames(urns, 3)+words.Choose(len(urns), " needs itself", " need each other"))
 	for _, link := range cycle {
-		c.cite("cycle", fmt.Sprintf("%s has %s as %s", link.from.URN.Short(), targetURN(link.kind, link.target).Short(), fieldNames[link.kind]))
+		c.cite("cycle", fmt.Sprintf("%s has %s as %s",
+			link.from.URN.Short(), targetURN(link.kind, link.target).Short(), fieldNames[link.kind]))
 	}
 	c.advise("Only the program says which reference is wrong. Take it out of an export, and give that with --state.",
 		m.exportTo("edited.json"))

@@ -132,7 +132,8 @@ func colourLength(s string) int {
 		}
 	case '[':
 		// "[5m]" is a duration in a metrics query.
-		if rest := strings.TrimLeft(s[1:], "0123456789;"); len(rest) < len(s)-1 && strings.HasPrefix(rest, "m") && !strings.HasPrefix(rest, "m]") {
+		rest := strings.TrimLeft(s[1:], "0123456789;")
+		if len(rest) < len(s)-1 && strings.HasPrefix(rest, "m") && !strings.HasPrefix(rest, "m]") {
 			return len(s) - len(rest) + 1
 		}
 	case '\x1b', "␛"[0], "\uFFFD"[0], '^':
@@ -235,7 +236,8 @@ var (
 	// Node prints a long string as one quoted piece for each line, joined by plus signs.
 	quotedPiece = lazy("^\\s*(?:\\w+: )?['\"`](.*)\\\\n['\"`](?: \\+|,)?$")
 	unescaper   = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\u001b`, "\x1b", `\x1B`, "\x1b", `\x1b`, "\x1b")
+		return strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`,
+			`\u001b`, "\x1b", `\x1B`, "\x1b", `\x1b`, "\x1b")
 	})
 )
 

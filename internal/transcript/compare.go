@@ -71,7 +71,8 @@ func (s *step) readDetailedDiff(js jsonStep, found []Change) {
 		entry := js.DetailedDiff[path]
 		kind, replace := strings.CutSuffix(cmp.Or(entry.Kind, entry.DiffKind), "-replace")
 		if path != "" && !isBookkeeping(topLevel(path)) {
-			s.change(Change{Path: path, Kind: cmp.Or(changeOfKind[kind], Updated), Replace: replace, Old: values[path].Old, New: values[path].New})
+			shown := values[path]
+			s.change(Change{Path: path, Kind: cmp.Or(changeOfKind[kind], Updated), Replace: replace, Old: shown.Old, New: shown.New})
 		}
 	}
 }

@@ -56,7 +56,8 @@ func (a *app) read(ctx context.Context, ask func(subject) error) error {
 	}
 	if a.stack == "" {
 		if here := c.here(); here.Stack != "" && !stack.Matches(here.Stack) {
-			a.warn("Pulumi has selected " + here.Stack + " here, which is not indexed; this is about " + stack.String() + "\nto add it: hist ingest")
+			a.warn("Pulumi has selected " + here.Stack + " here, which is not indexed; this is about " + stack.String() +
+				"\nto add it: hist ingest")
 		}
 	}
 	return a.readStack(ctx, c, stack, query.Options{}, ask)

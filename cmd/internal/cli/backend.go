@@ -70,7 +70,8 @@ func (a *app) catchUpAll(ctx context.Context, backend *ingest.Backend, options i
 	case err != nil:
 		return nil, err
 	case len(names) == 0:
-		return nil, fmt.Errorf("%s holds no stack\ncheck the backend with `pulumi whoami --verbose`", withOrigin(backend.Location(), backend.From))
+		return nil, fmt.Errorf("%s holds no stack\ncheck the backend with `pulumi whoami --verbose`",
+			withOrigin(backend.Location(), backend.From))
 	case backend.From != "":
 		a.say("reading " + words.Count(len(names), "stack") + " in " + withOrigin(backend.Location(), backend.From))
 	}

@@ -22,7 +22,8 @@ func (a *app) logCommand() *cobra.Command {
   hist log my-bucket
   hist log --since 2025-03-01 -n 0`,
 	}
-	cmd.Flags().IntVarP(&limit, "limit", "n", 0, fmt.Sprintf("at most this `number` of versions; 0 is all (default %d, and all in JSON)", logScreenful))
+	cmd.Flags().IntVarP(&limit, "limit", "n", 0,
+		fmt.Sprintf("at most this `number` of versions; 0 is all (default %d, and all in JSON)", logScreenful))
 	return aboutResource(a, cmd, "show every version and every change", func(s subject, f query.Filter) (*query.Log, error) {
 		if limit < 0 {
 			return nil, errors.New("--limit cannot be negative\ngive 0 for all versions")

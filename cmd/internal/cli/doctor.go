@@ -143,7 +143,8 @@ func (a *app) freshFleet(ctx context.Context, o doctorOptions) (c *catalog, stac
 	}
 	for _, outcome := range outcomes {
 		if name := outcome.Name.String(); outcome.Err != nil {
-			failed = append(failed, render.Checkup{About: render.About{Stack: &name, Backend: backend.Location()}, Error: outcome.Err.Error()})
+			about := render.About{Stack: &name, Backend: backend.Location()}
+			failed = append(failed, render.Checkup{About: about, Error: outcome.Err.Error()})
 		} else {
 			stacks = append(stacks, outcome.Result.Stack)
 		}

@@ -32,7 +32,8 @@ whose row_type says which of the three it is.`,
 			}
 			for _, kind := range o.Kinds {
 				if !slices.Contains(dump.Kinds(), kind) {
-					return fmt.Errorf("--rows: there are no rows of kind %q\ngive one or more of %s", kind, words.List(dump.Kinds(), len(dump.Kinds())))
+					return fmt.Errorf("--rows: there are no rows of kind %q\ngive one or more of %s",
+						kind, words.List(dump.Kinds(), len(dump.Kinds())))
 				}
 			}
 			o.Reveal = a.reveal

@@ -27,7 +27,8 @@ type gate struct {
 const anyKind = "any"
 
 func (g *gate) flags(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&g.kinds, "fail-on", nil, "exit 2 on open findings of these `kinds`: any, or keys of the JSON such as refs,drift")
+	cmd.Flags().StringSliceVar(&g.kinds, "fail-on", nil,
+		"exit 2 on open findings of these `kinds`: any, or keys of the JSON such as refs,drift")
 	cmd.Flags().StringVar(&g.baseline, "baseline", "", "`file` of findings that --fail-on lets pass: earlier --json output, or ids")
 	completeFlag(cmd, "fail-on", cobra.FixedCompletions(append(query.Kinds(), anyKind), cobra.ShellCompDirectiveNoFileComp))
 }

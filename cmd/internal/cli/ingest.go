@@ -136,5 +136,6 @@ func (a *app) showIngested(about render.About, outcomes []ingest.Outcome) error 
 	if err := show(a, about, summary, func(p *render.Printer) { p.Ingested(summary.Stacks) }); err != nil || failed == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of %s failed\nwhat was fetched is kept, and the next ingest goes on from there", failed, words.Count(len(outcomes), "stack"))
+	return fmt.Errorf("%d of %s failed\nwhat was fetched is kept, and the next ingest goes on from there",
+		failed, words.Count(len(outcomes), "stack"))
 }

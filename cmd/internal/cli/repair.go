@@ -75,7 +75,8 @@ func (o *repairOptions) check() error {
 	case o.output == "" || o.output == "-":
 		return errors.New("repair needs a file to write\ngive one, as in: hist repair -o fixed.json")
 	case o.offline && o.state == "":
-		return errors.New("--offline needs --state: the index's copy of the state may be stale\nsave the current one with pulumi stack export --file state.json")
+		return errors.New("--offline needs --state: the index's copy of the state may be stale\n" +
+			"save the current one with pulumi stack export --file state.json")
 	case inBackend != nil:
 		return fmt.Errorf("%w, and use pulumi stack import", inBackend)
 	case existing != nil && !existing.Mode().IsRegular():

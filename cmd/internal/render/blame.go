@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -45,7 +46,7 @@ func (p *Printer) Blame(b *query.Blame) {
 
 // NewestFirst orders properties by the update that set them, without the outputs that repeat an input.
 func NewestFirst(properties []query.Property) []query.Property {
-	properties = slices.DeleteFunc(slices.Clone(properties), func(property query.Property) bool { return property.EchoesInput })
+	properties = lists.Where(properties, func(property query.Property) bool { return !property.EchoesInput })
 	slices.SortStableFunc(properties, func(a, b query.Property) int { return a.Age - b.Age })
 	return properties
 }

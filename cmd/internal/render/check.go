@@ -58,7 +58,8 @@ func (p *Printer) damagedIndex(c Check) {
 		fields = append(fields, Field{Text: fmt.Sprintf("and %d more, which --json lists", more)})
 	}
 	if len(c.Unreadable) > 0 {
-		fields = append(fields, Field{Label: "unreadable", Text: words.Choose(len(c.Unreadable), "version ", "versions ") + words.List(c.Unreadable, shown)})
+		versions := words.Choose(len(c.Unreadable), "version ", "versions ") + words.List(c.Unreadable, shown)
+		fields = append(fields, Field{Label: "unreadable", Text: versions})
 	}
 	next := "the stored history is whole, and a rebuild mends the rest"
 	if c.Next == "" {

@@ -33,7 +33,8 @@ func (p *Printer) Diff(d *query.Diff) {
 	}
 	if d.Reencrypted > 0 {
 		p.Break()
-		p.Line(Faint, "Secrets of "+words.Count(d.Reencrypted, "other resource")+" have new ciphertext. Whether they changed shows after hist ingest --decrypt.")
+		p.Line(Faint, "Secrets of "+words.Count(d.Reencrypted, "other resource")+" have new ciphertext. "+
+			"Whether they changed shows after hist ingest --decrypt.")
 	}
 }
 

@@ -54,5 +54,11 @@ func (p *Printer) Stacks(stacks []index.Stack) {
 	for _, stack := range stacks {
 		rows = append(rows, []string{stack.String(), strconv.Itoa(stack.Versions), stack.Latest, age(stack.IngestedAt), stack.Backend})
 	}
-	p.Table([]Column{{Title: "STACK"}, {Title: "VERSIONS", Right: true}, {Title: "LATEST"}, {Title: "INDEXED"}, {Title: "BACKEND", Least: 12}}, rows)
+	p.Table([]Column{
+		{Title: "STACK"},
+		{Title: "VERSIONS", Right: true},
+		{Title: "LATEST"},
+		{Title: "INDEXED"},
+		{Title: "BACKEND", Least: 12},
+	}, rows)
 }

@@ -72,7 +72,8 @@ func locateAzure(u *url.URL) (place, error) {
 	}
 	account, domain := settings.AccountName, cmp.Or(settings.StorageDomain, azureDomain)
 	if !azureAccount.MatchString(account) {
-		return nil, p.setupError(errors.New("no valid storage account is set"), "add storage_account= to the URL, or set AZURE_STORAGE_ACCOUNT")
+		return nil, p.setupError(errors.New("no valid storage account is set"),
+			"add storage_account= to the URL, or set AZURE_STORAGE_ACCOUNT")
 	}
 	p.identity.Set("storage_account", account)
 	if domain != azureDomain {

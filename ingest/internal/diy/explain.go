@@ -60,7 +60,8 @@ func (b *bucket) diagnose(o *outcome) (cause, remedy string) {
 	case o.status == http.StatusNotFound:
 		return fmt.Sprintf("%s has no bucket or container %q", o.host, b.host), "check the name, and the account or endpoint"
 	case o.mayPass():
-		return fmt.Sprintf("%s still fails after %d attempts (%s)", o.host, maxAttempts, answer), "run the command again later; what was fetched is kept"
+		return fmt.Sprintf("%s still fails after %d attempts (%s)", o.host, maxAttempts, answer),
+			"run the command again later; what was fetched is kept"
 	}
 	return fmt.Sprintf("unexpected answer from %s (%s)", o.host, answer), checkNetwork
 }

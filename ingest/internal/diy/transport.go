@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -116,7 +117,8 @@ func (t watchedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 // isWebPage tells a proxy's page from a stored object that happens to be one.
 func isWebPage(response *http.Response) bool {
 	header := response.Header
-	fromStore := header.Get("X-Amz-Request-Id")+header.Get("X-Ms-Request-Id")+header.Get("X-Guploader-Uploadid")+header.Get("X-Goog-Generation") != ""
+	storeHeaders := []string{"X-Amz-Request-Id", "X-Ms-Request-Id", "X-Guploader-Uploadid", "X-Goog-Generation"}
+	fromStore := slices.ContainsFunc(storeHeaders, func(name string) bool { return header.Get(name) != "" })
 	return !fromStore && strings.HasPrefix(header.Get("Content-Type"), "text/html")
 }
 

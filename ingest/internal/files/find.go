@@ -94,7 +94,8 @@ func refuseBackend(dir string) error {
 	}
 	for _, part := range []string{"stacks", "history"} {
 		if exists(filepath.Join(root, ".pulumi", part)) {
-			return fmt.Errorf("--from %s: this is a whole backend, not a folder of exports\nuse --backend file://%s", dir, filepath.ToSlash(root))
+			return fmt.Errorf("--from %s: this is a whole backend, not a folder of exports\nuse --backend file://%s",
+				dir, filepath.ToSlash(root))
 		}
 	}
 	return nil

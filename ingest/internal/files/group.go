@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
 // group sorts files, which are in order, into stacks.
 func group(all []*file, oneStack string) (*fileSource, error) {
-	named := slices.DeleteFunc(slices.Clone(all), func(f *file) bool { return f.stack.Stack == "" })
+	named := lists.Where(all, func(f *file) bool { return f.stack.Stack != "" })
 	var only state.StackName
 	if oneStack != "" {
 		var ok bool
@@ -43,7 +44,8 @@ func group(all []*file, oneStack string) (*fileSource, error) {
 		case f.damage != nil:
 			src.skipped = append(src.skipped, fmt.Sprintf("skipped %s: %v", f.path, f.damage))
 		default:
-			src.skipped = append(src.skipped, fmt.Sprintf("skipped %s: it has no resources to tell its stack by; name one with --stack", f.path))
+			src.skipped = append(src.skipped,
+				fmt.Sprintf("skipped %s: it has no resources to tell its stack by; name one with --stack", f.path))
 		}
 	}
 	return src, nil

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/lists"
 )
 
 // doubtsAbout says where the order or the lineage of one stack's files is in doubt.
 func doubtsAbout(members []*file) []string {
 	var all []string
-	usable := slices.DeleteFunc(slices.Clone(members), func(f *file) bool { return f.damage != nil || f.stateMissing })
+	usable := lists.Where(members, func(f *file) bool { return f.damage == nil && !f.stateMissing })
 	for _, doubt := range doubts {
 		var pairs []string
 		for i := 1; i < len(usable); i++ {
@@ -52,7 +54,8 @@ var doubts = []struct {
 	applies func(a, b *file) bool
 	format  string
 }{
-	{separateDeployments, "%s and %s look like separate deployments, not one lineage: they share no provider and few resource ids, so their differences are not updates"},
+	{separateDeployments, "%s and %s look like separate deployments, not one lineage: " +
+		"they share no provider and few resource ids, so their differences are not updates"},
 	{
 		func(a, b *file) bool { return a.stack != b.stack && a.stack.Stack != "" && b.stack.Stack != "" },
 		"%s and %s name different stacks in their URNs, and were joined by --stack",
