@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -70,7 +71,7 @@ func configRecord(u *state.Update, key string) *record {
 func withSecrets(value any) any {
 	switch value := value.(type) {
 	case []any:
-		return each(value, withSecrets)
+		return lists.Map(value, withSecrets)
 	case map[string]any:
 		if ciphertext, secure := value["secure"].(string); secure && len(value) == 1 {
 			return state.Secret{Ciphertext: ciphertext}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -46,7 +47,7 @@ func (h *History) vanished(drift []*Drift) []*Vanished {
 		}
 		held := h.previous(at.ordinal)
 		v := &Vanished{
-			Provider: at.provider.URN(), Version: h.label(at.ordinal), LastHeld: h.label(held), URNs: each(group, func(d *Drift) URN { return d.URN }),
+			Provider: at.provider.URN(), Version: h.label(at.ordinal), LastHeld: h.label(held), URNs: lists.Map(group, func(d *Drift) URN { return d.URN }),
 			Finding: newFinding("vanished", slices.ContainsFunc(group, func(d *Drift) bool { return d.Open }), Critical, mark(p.identity), h.versions[at.ordinal].Key),
 		}
 		for _, d := range group {
@@ -112,7 +113,7 @@ func (h *History) dropped(s *scope, refs []*Ref, resets []*Reset) []*Dropped {
 
 func (h *History) newDropped(ordinal int, gone []*record, counted int) *Dropped {
 	d := &Dropped{
-		Version: h.label(ordinal), URNs: each(gone, func(r *record) URN { return r.URN }),
+		Version: h.label(ordinal), URNs: lists.Map(gone, func(r *record) URN { return r.URN }),
 		Finding: newFinding("dropped", h.isNews(ordinal), Warning, h.onset(ordinal), string(gone[0].URN)),
 	}
 	held := h.label(h.previous(ordinal))

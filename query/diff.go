@@ -6,6 +6,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/identity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -188,7 +189,7 @@ func (c *comparison) add(was, is *state.Resource) {
 	if was != nil && is != nil {
 		changes = diff.Resources(was, is, c.renames)
 		if !sameStack && !c.scope.all {
-			changes = where(changes, func(c diff.Change) bool { return c.Side == diff.Inputs })
+			changes = lists.Where(changes, func(c diff.Change) bool { return c.Side == diff.Inputs })
 		}
 		replaced = sameStack && c.wasReplaced(was, is)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -45,7 +46,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 		d.ages[v.Label] = h.latest() - v.Ordinal
 	}
 	d.Failures, d.Dropped = h.failures(s, d.Unfinished), h.dropped(s, d.Refs, d.Resets)
-	d.Unfinished = where(d.Unfinished, func(u *Unfinished) bool { return s.all || u.Open })
+	d.Unfinished = lists.Where(d.Unfinished, func(u *Unfinished) bool { return s.all || u.Open })
 	for _, failure := range d.Failures { // Pulumi cannot run on a broken state
 		if at := slices.IndexFunc(d.Refs, func(ref *Ref) bool { return ref.Upstream == nil && ref.from == failure.ordinals[0] }); at >= 0 {
 			failure.EchoOf = d.Refs[at].ID
@@ -56,7 +57,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 
 // Gaps returns a sentence about the versions whose state is not in the index, or nothing.
 func (h *History) Gaps() []string {
-	gaps := each(where(h.versions, func(v index.Version) bool { return v.Gap != "" }), func(v index.Version) string { return v.Label })
+	gaps := lists.Map(lists.Where(h.versions, func(v index.Version) bool { return v.Gap != "" }), func(v index.Version) string { return v.Label })
 	if len(gaps) == 0 {
 		return []string{}
 	}
@@ -87,17 +88,17 @@ func (d *Diagnosis) Entries() []Entry {
 		return Entry{kind, version, urn, d.ages[version], f}
 	}
 	entries := slices.Concat(
-		each(d.Refs, func(f *Ref) Entry { return entry("refs", f.BrokeAt, targetURN(f.Kind, f.Target), &f.Finding) }),
-		each(d.Vanished, func(f *Vanished) Entry { return entry("vanished", f.Version, f.Provider, &f.Finding) }),
-		each(d.Unfinished, func(f *Unfinished) Entry { return entry("unfinished", f.Since, f.URN, &f.Finding) }),
-		each(d.Failures, func(f *Failure) Entry { return entry("failures", f.Versions[0], "", &f.Finding) }),
-		each(d.Resets, func(f *Reset) Entry { return entry("resets", f.Version, "", &f.Finding) }),
-		each(d.Dropped, func(f *Dropped) Entry { return entry("dropped", f.Version, f.URNs[0], &f.Finding) }),
-		each(d.LostOutputs, func(f *LostOutputs) Entry { return entry("lost_outputs", f.Version, f.URN, &f.Finding) }),
-		each(d.Drift, func(f *Drift) Entry { return entry("drift", f.DetectedAt, f.URN, &f.Finding) }),
-		each(d.Cascades, func(f *Cascade) Entry { return entry("cascades", f.Version, f.Root.URN, &f.Finding) }),
-		each(d.Replacements.Replacements, func(f *Replacement) Entry { return entry("replacements", f.Version, f.URN, &f.Finding) }),
-		each(d.Flapping, func(f *Flap) Entry { return entry("flapping", f.First, f.URN, &f.Finding) }),
+		lists.Map(d.Refs, func(f *Ref) Entry { return entry("refs", f.BrokeAt, targetURN(f.Kind, f.Target), &f.Finding) }),
+		lists.Map(d.Vanished, func(f *Vanished) Entry { return entry("vanished", f.Version, f.Provider, &f.Finding) }),
+		lists.Map(d.Unfinished, func(f *Unfinished) Entry { return entry("unfinished", f.Since, f.URN, &f.Finding) }),
+		lists.Map(d.Failures, func(f *Failure) Entry { return entry("failures", f.Versions[0], "", &f.Finding) }),
+		lists.Map(d.Resets, func(f *Reset) Entry { return entry("resets", f.Version, "", &f.Finding) }),
+		lists.Map(d.Dropped, func(f *Dropped) Entry { return entry("dropped", f.Version, f.URNs[0], &f.Finding) }),
+		lists.Map(d.LostOutputs, func(f *LostOutputs) Entry { return entry("lost_outputs", f.Version, f.URN, &f.Finding) }),
+		lists.Map(d.Drift, func(f *Drift) Entry { return entry("drift", f.DetectedAt, f.URN, &f.Finding) }),
+		lists.Map(d.Cascades, func(f *Cascade) Entry { return entry("cascades", f.Version, f.Root.URN, &f.Finding) }),
+		lists.Map(d.Replacements.Replacements, func(f *Replacement) Entry { return entry("replacements", f.Version, f.URN, &f.Finding) }),
+		lists.Map(d.Flapping, func(f *Flap) Entry { return entry("flapping", f.First, f.URN, &f.Finding) }),
 	)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return worseFirst(a.Finding, b.Finding) })
 	return entries

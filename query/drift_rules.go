@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -113,7 +114,7 @@ func (j *driftJudge) notDrift(c diff.Change) string {
 		return "an output that no input governs"
 	}
 	if c.Side == diff.Inputs {
-		outputs := where(j.kindsAround(c), func(output changeKind) bool { return output.side == diff.Outputs && output.real })
+		outputs := lists.Where(j.kindsAround(c), func(output changeKind) bool { return output.side == diff.Outputs && output.real })
 		if len(outputs) == 0 {
 			return "the output did not change"
 		}
@@ -191,7 +192,7 @@ func (j *driftJudge) isAnotherResource(c diff.Change) bool {
 		if slices.ContainsFunc(leaves, func(leaf any) bool { return strings.EqualFold(leaf.(string), other.ID) }) && other.ID != j.after.ID {
 			return true
 		}
-		declared := count(leaves, func(leaf any) bool { return holds(other.side(diff.Inputs), leaf) })
+		declared := lists.Count(leaves, func(leaf any) bool { return holds(other.side(diff.Inputs), leaf) })
 		named := property != "tag" && property != "label" && strings.Contains(strings.ToLower(typedName(other.URN)), property)
 		return declared > 0 && (named || declared > 1 && 2*declared > len(leaves))
 	})
@@ -199,7 +200,7 @@ func (j *driftJudge) isAnotherResource(c diff.Change) bool {
 
 func (j *driftJudge) loadRelatives() []*record {
 	if j.relatives == nil {
-		j.relatives = each(j.dependentsOf(j.after.URN, j.event.Ordinal), recordOf)
+		j.relatives = lists.Map(j.dependentsOf(j.after.URN, j.event.Ordinal), recordOf)
 	}
 	return j.relatives
 }
@@ -237,7 +238,7 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 			return ""
 		}
 		now := j.standingAfter(e, c.Side)
-		remaining := each(now.byOldPath.Around(c.OldPath.String()), func(at int) diff.Change { return now.changes[at] })
+		remaining := lists.Map(now.byOldPath.Around(c.OldPath.String()), func(at int) diff.Change { return now.changes[at] })
 		drifted := func(now diff.Change) bool { return diff.Equivalent(now.New, c.New) }
 		switch {
 		case slices.ContainsFunc(remaining, drifted), c.Added() && slices.ContainsFunc(now.changes, drifted):
@@ -260,7 +261,7 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 func (j *driftJudge) standingAfter(e *index.Event, side diff.Side) *standing {
 	key := [2]int{e.Ordinal, int(side)}
 	if j.later[key] == nil {
-		s := &standing{changes: where(diff.Properties(side, j.before.side(side), j.record(e.After).side(side)), diff.Change.Real)}
+		s := &standing{changes: lists.Where(diff.Properties(side, j.before.side(side), j.record(e.After).side(side)), diff.Change.Real)}
 		for at, c := range s.changes {
 			s.byOldPath.Add(c.OldPath.String(), at)
 		}

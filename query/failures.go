@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -65,7 +66,7 @@ func (h *History) failures(s *scope, unfinished []*Unfinished) []*Failure {
 		if !s.meets(f.ordinals[0], f.until) {
 			continue
 		}
-		left := where(unfinished, func(u *Unfinished) bool { return slices.Contains(f.ordinals, u.from) })
+		left := lists.Where(unfinished, func(u *Unfinished) bool { return slices.Contains(f.ordinals, u.from) })
 		if h.tellFailure(s, f, left); !s.narrowed() || len(f.Changes)+len(left) > 0 {
 			found = append(found, f)
 		}
@@ -79,9 +80,9 @@ func (h *History) tellFailure(s *scope, f *Failure, left []*Unfinished) {
 	for clean >= 0 && !h.isFull(clean, state.KindUpdate) && !h.isFull(clean, state.KindDestroy) {
 		clean--
 	}
-	f.Versions, f.LastClean, f.CleanAgain = each(f.ordinals, h.label), h.labelOrNil(clean), h.labelOrNil(f.until)
+	f.Versions, f.LastClean, f.CleanAgain = lists.Map(f.ordinals, h.label), h.labelOrNil(clean), h.labelOrNil(f.until)
 	f.Finding = newFinding("failure", f.until == index.Never, Warning, h.versions[first].Key)
-	f.LeftBehind = each(left, func(u *Unfinished) string { return u.ID })
+	f.LeftBehind = lists.Map(left, func(u *Unfinished) string { return u.ID })
 	for _, u := range left {
 		u.EchoOf = f.ID
 	}
@@ -95,7 +96,7 @@ func (h *History) tellFailure(s *scope, f *Failure, left []*Unfinished) {
 	if first != last {
 		f.cite("and again", "in "+words.List(f.Versions[1:], 6))
 	}
-	f.cite("config", words.List(each(h.configChanges(first), Change.phrase), 3))
+	f.cite("config", words.List(lists.Map(h.configChanges(first), Change.phrase), 3))
 	troubled := h.citeTrouble(f, left)
 	h.citeChanges(s, f, troubled)
 	f.cite("left behind", describeLeft(left))
@@ -156,15 +157,15 @@ func (h *History) citeChanges(s *scope, f *Failure, troubled []URN) {
 	var events []index.Event
 	var first int
 	for _, first = range f.ordinals {
-		if events = where(h.events(s, first), func(e index.Event) bool { return !h.isRefresh(first) && touches(&e, diff.Inputs, "") }); len(events) > 0 {
+		if events = lists.Where(h.events(s, first), func(e index.Event) bool { return !h.isRefresh(first) && touches(&e, diff.Inputs, "") }); len(events) > 0 {
 			break
 		}
 	}
 	isTroubled := func(e index.Event) bool { return slices.Contains(troubled, h.reader.Identity(e.Identity).URNAt(first)) }
-	events = append(where(events, isTroubled), where(events, func(e index.Event) bool { return !isTroubled(e) })...)
+	events = append(lists.Where(events, isTroubled), lists.Where(events, func(e index.Event) bool { return !isTroubled(e) })...)
 	var phrases []string
 	holders := map[string][]URN{}
-	for _, e := range events[:min(len(events), most)] {
+	for _, e := range lists.Head(events, most) {
 		before, after, changes := h.changesOf(&e)
 		for _, c := range withoutGenerated(&e, changes) {
 			if c.Side != diff.Inputs || !c.Real() {
@@ -179,7 +180,7 @@ func (h *History) citeChanges(s *scope, f *Failure, troubled []URN) {
 			holders[phrase] = append(holders[phrase], after.URN)
 		}
 	}
-	for _, phrase := range phrases[:min(len(phrases), 3)] {
+	for _, phrase := range lists.Head(phrases, 3) {
 		f.cite("changed", phrase+", on "+either(len(holders[phrase]) > 1, words.Count(len(holders[phrase]), "resource"), holders[phrase][0].Short())+
 			when(first != f.ordinals[0], ", in "+h.label(first)))
 	}
@@ -199,10 +200,10 @@ func describeLeft(left []*Unfinished) string {
 		{index.PendingReplacement, "resource deleted and not created again", "resources deleted and not created again"},
 		{index.PendingDelete, "old copy awaiting deletion", "old copies awaiting deletion"},
 	} {
-		if n := count(left, func(u *Unfinished) bool { return u.Kind == kind.kind }); n > 0 {
+		if n := lists.Count(left, func(u *Unfinished) bool { return u.Kind == kind.kind }); n > 0 {
 			parts = append(parts, words.Count(n, kind.one, kind.many))
 		}
 	}
-	open := count(left, func(u *Unfinished) bool { return u.Open })
+	open := lists.Count(left, func(u *Unfinished) bool { return u.Open })
 	return words.Join("; ", words.List(parts, 4), when(open > 0 && open < len(left), fmt.Sprintf("%d of them still there", open)))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -49,7 +50,7 @@ func (h *History) lostIn(id *index.Identity, e *index.Event) *LostOutputs {
 	vanished := func(side diff.Side, key string) bool {
 		return !state.IsEmpty(state.Step(before.side(side), key)) && after.side(side)[key] == nil
 	}
-	keys := where(slices.Sorted(maps.Keys(before.side(diff.Outputs))), func(key string) bool {
+	keys := lists.Where(slices.Sorted(maps.Keys(before.side(diff.Outputs))), func(key string) bool {
 		return key != "__provider" && !state.IsBookkeeping(key, true) && vanished(diff.Outputs, key) && !vanished(diff.Inputs, key)
 	})
 	if len(keys) == 0 || after.External || after.URN.IsProvider() {

@@ -105,15 +105,15 @@ func (h *History) instanceOf(ref state.ProviderRef, ordinal int) *instance {
 
 // usersAt returns the resources that named a provider at a version.
 func (h *History) usersAt(p *instance, ordinal int) []*index.Identity {
-	uses := where(h.reader.Users(p.id), func(use index.Use) bool {
+	uses := lists.Where(h.reader.Users(p.id), func(use index.Use) bool {
 		return use.From <= ordinal && (use.Until == index.Never || ordinal < use.Until)
 	})
-	return each(uses, func(use index.Use) *index.Identity { return h.reader.Identities()[use.Identity] })
+	return lists.Map(uses, func(use index.Use) *index.Identity { return h.reader.Identities()[use.Identity] })
 }
 
 // configDifferences compares two providers, apart from the version of their plugin.
 func (h *History) configDifferences(a, b *instance) []diff.Change {
-	return where(diff.Properties(diff.Inputs, h.record(a.row).side(diff.Inputs), h.record(b.row).side(diff.Inputs)), func(c diff.Change) bool {
+	return lists.Where(diff.Properties(diff.Inputs, h.record(a.row).side(diff.Inputs), h.record(b.row).side(diff.Inputs)), func(c diff.Change) bool {
 		return c.Cosmetic == 0 && !isPluginDetail(c.Path.String())
 	})
 }
@@ -160,7 +160,7 @@ func (h *History) Providers(f Filter) ([]Provider, error) {
 		}
 	}
 	current := func(p Provider) bool { return p.Until == nil || p.InUse }
-	return append(where(providers, current), where(providers, func(p Provider) bool { return !current(p) })...), nil
+	return append(lists.Where(providers, current), lists.Where(providers, func(p Provider) bool { return !current(p) })...), nil
 }
 
 func (h *History) describeProvider(p *instance) Provider {
@@ -182,7 +182,7 @@ func (h *History) describeProvider(p *instance) Provider {
 		at = h.previous(p.until)
 		users = h.usersAt(p, at)
 	}
-	described.Users = each(users, func(id *index.Identity) URN { return id.URNAt(at) })
+	described.Users = lists.Map(users, func(id *index.Identity) URN { return id.URNAt(at) })
 	if next := h.successorOf(p); next != nil {
 		described.Successor = string(h.record(next.row).Ref())
 	}

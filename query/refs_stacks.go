@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -216,7 +217,7 @@ func (h *History) neighbours() []index.Stack {
 		return nil
 	}
 	stacks, _ := h.dir.Stacks(h.ctx) // without them an answer only says less
-	return where(stacks, func(stack index.Stack) bool {
+	return lists.Where(stacks, func(stack index.Stack) bool {
 		return stack.Backend == h.Stack().Backend && stack.ID != h.Stack().ID && !stack.Superseded
 	})
 }
@@ -236,7 +237,7 @@ func (h *History) visit(stack index.Stack, look func(*History)) {
 func (h *History) citeUpstream(ref *Ref, stack index.Stack) bool {
 	h.visit(stack, func(upstream *History) {
 		var dropped *index.Event
-		for _, id := range where(upstream.reader.Identities(), func(id *index.Identity) bool { return id.URN().Type() == state.RootType }) {
+		for _, id := range lists.Where(upstream.reader.Identities(), func(id *index.Identity) bool { return id.URN().Type() == state.RootType }) {
 			for _, e := range upstream.timeline(id) {
 				if (e.Deleted() || touches(&e, diff.Outputs, state.Path{ref.Output}.String())) && upstream.versions[e.Ordinal].Start <= h.versions[ref.from].End &&
 					upstream.record(e.Before).side(diff.Outputs)[ref.Output] != nil && upstream.record(e.After).side(diff.Outputs)[ref.Output] == nil {

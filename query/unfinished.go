@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -68,7 +69,7 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		u.advise("Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.", h.command("repair", "-o", "fixed.json"))
 	case index.InitErrors:
 		u.Summary = fmt.Sprintf("%s %s created but unhealthy", name, either(open, "is", "was"))
-		for _, message := range e.Last.Messages[:min(len(e.Last.Messages), 3)] {
+		for _, message := range lists.Head(e.Last.Messages, 3) {
 			u.cite("error", words.Shorten(h.text(words.FirstLine(message)), 300))
 		}
 		u.advise("Mend what the error names. The next update tries again, even with equal inputs.", preview)
