@@ -42,6 +42,7 @@ func Renames(step Step) diff.Renames {
 		})
 	}
 	m.byChildren()
+	m.byCounts()
 	return m.renames
 }
 
@@ -148,6 +149,42 @@ func (m *matcher) byChildren() {
 		}
 		if from.Type != state.RootType && (from.Type == to.Type || from.URN.Name() == to.URN.Name()) {
 			m.pair(from, to)
+		}
+	}
+}
+
+// byCounts pairs resources that got an alias and a replacement in one update, and so kept nothing.
+// The counts then lack a creation and a deletion for each, and have a replacement to spare.
+func (m *matcher) byCounts() {
+	spare := m.Counts["replace"]
+	if spare == 0 {
+		return
+	}
+	left, arrived := byURN(m.Left), byURN(m.Arrived)
+	counted := func(r *state.Resource) bool { return !r.External && !r.URN.IsDefaultProvider() }
+	var gone, come []*state.Resource
+	for _, r := range m.Left {
+		if _, paired := m.renames[r.URN]; !paired && counted(r) && arrived[r.URN] == nil {
+			gone = append(gone, r)
+		}
+	}
+	for _, r := range m.Arrived {
+		switch {
+		case m.taken[r.URN] || !counted(r):
+		case left[r.URN] == nil:
+			come = append(come, r)
+		default:
+			spare--
+		}
+	}
+	if spare <= 0 || len(gone)-m.Counts["delete"] != spare || len(come)-m.Counts["create"]-m.Counts["import"] != spare {
+		return
+	}
+	rest := matcher{Step: Step{Left: gone, Arrived: come}, renames: diff.Renames{}, taken: map[state.URN]bool{}}
+	rest.byKey(func(r *state.Resource) (key, bool) { return key{kind: r.Type}, r.Custom && r.Created != "" })
+	if len(rest.renames) == spare {
+		for from, to := range rest.renames {
+			m.pair(left[from], arrived[to])
 		}
 	}
 }
