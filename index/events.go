@@ -3,7 +3,6 @@ package index
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -83,34 +82,6 @@ func governed(c diff.Change, inputs map[string]any) bool {
 	return !slices.ContainsFunc(diff.Properties(diff.Inputs, wrap(asked), wrap(c.Old)), func(c diff.Change) bool {
 		return c.Real() && (!state.IsAbsent(c.Old) || len(c.Path) == 1)
 	})
-}
-
-// regenerated reports whether an input is an auto-name, which every replacement makes up anew.
-func regenerated(after *state.Resource, c diff.Change) bool {
-	was, _ := c.Old.(string)
-	is, _ := c.New.(string)
-	if was == "" || len(was) != len(is) {
-		return false
-	}
-	key, _ := c.Path[len(c.Path)-1].(string)
-	defaults, _ := c.Path[:len(c.Path)-1].Child("__defaults").Get(after.Inputs()).([]any)
-	isName := strings.HasSuffix(strings.ToLower(key), "name") || key == "bucket" || key == "identifier"
-	if slices.Contains(defaults, any(key)) && (isName || hasRandomSuffix(was, is, after.URN.Name())) {
-		return true
-	}
-	return isName && hasRandomSuffix(was, is, after.URN.Name())
-}
-
-// hasRandomSuffix reports whether both names are the logical one and a short random ending.
-func hasRandomSuffix(was, is, logical string) bool {
-	for _, name := range []string{was, is} {
-		suffix, found := strings.CutPrefix(strings.ToLower(name), strings.ToLower(logical))
-		suffix = strings.TrimLeft(suffix, "-_")
-		if !found || len(suffix) < 7 || len(suffix) > 8 || strings.Trim(suffix, "0123456789abcdefghijklmnopqrstuvwxyz") != "" {
-			return false
-		}
-	}
-	return true
 }
 
 func (t *Tally) Count(e *Event) {
