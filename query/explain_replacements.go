@@ -56,7 +56,7 @@ func (x *explainer) causesOf(s *textStep) (causes, generated []*difference) {
 			changes = append(changes, diff.Change{Path: path, Old: true, New: true})
 		}
 	}
-	ranked := (&tracer{History: x.History}).rank(&link{identity: s.identity, after: s.before}, changes)
+	ranked, _ := (&tracer{History: x.History}).rank(&link{identity: s.identity, after: s.before}, changes)
 	return lists.Map(ranked, func(c diff.Change) *difference { return byPath[c.Path.String()] }), generated
 }
 

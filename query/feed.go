@@ -14,7 +14,7 @@ import (
 func (h *History) feeder(before, after *record, c diff.Change, e *index.Event) *index.Event {
 	property, _ := c.Path[0].(string)
 	dependencies, exact := after.DependenciesOf(property), true
-	if len(after.PropertyDependencies) == 0 { // early releases recorded them only per resource
+	if len(after.PropertyDependencies) == 0 && after.Created == "" { // early releases recorded them only per resource
 		dependencies, exact = after.Dependencies, false
 	}
 	var plausible *index.Event

@@ -104,4 +104,10 @@ func commit(id string) map[string]string {
 	return map[string]string{"git.head": id, "git.dirty": "false"}
 }
 
+func withRefresh(id string) map[string]string {
+	environment := commit(id)
+	environment["pulumi.flag.refresh"] = "true"
+	return environment
+}
+
 var refresh = run{Kind: "refresh"}

@@ -71,8 +71,9 @@ func (h *History) Flapping(f Filter) ([]*Flap, error) {
 func (h *History) flapping(s *scope) []*Flap {
 	flaps := []*Flap{}
 	for _, id := range h.identities(s) {
-		for _, f := range h.flapsOf(id) {
-			if slices.ContainsFunc(f.flips, func(f flip) bool { return s.covers(f.Ordinal) }) {
+		all := h.flapsOf(id)
+		for _, f := range all {
+			if slices.ContainsFunc(f.flips, func(f flip) bool { return s.covers(f.Ordinal) }) && !slices.ContainsFunc(all, f.isPartOf) {
 				flaps = append(flaps, h.explainFlap(f))
 			}
 		}
@@ -105,7 +106,7 @@ func (h *History) flapsOf(id *index.Identity) []*Flap {
 	}
 	var flaps []*Flap
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		if cause, flips := h.judge(byPath[path]); cause != "" {
+		if cause, flips := h.judge(byPath[path]); cause != "" && h.isProgramsInput(path, cause, flips) {
 			if f := h.newFlap(id, path, cause, flips); h.ownsOrEchoes(f) {
 				flaps = append(flaps, f)
 			}
@@ -242,6 +243,8 @@ func (h *History) explainFlap(verdict *Flap) *Flap {
 		c := h.change(before, after, changes[0])
 		f.cite("last", fmt.Sprintf("%s in %s (%s)", Contrast(c.Old, c.New, evidenceWidth), f.Last, h.versions[last.Ordinal].Kind))
 	}
+	parts := where(h.flapsOf(f.identity), func(other *Flap) bool { return other.isPartOf(verdict) })
+	f.cite("within it", words.List(each(parts, func(part *Flap) string { return part.Path + " (" + h.reasonFor(part) + ")" }), 3))
 	if reruns := count(f.flips, h.onRerun); reruns > 0 && byRefresh == 0 {
 		f.cite("same code", fmt.Sprintf("%s came with the same clean commit and config as the update before", words.Count(reruns, "change")))
 	}
@@ -290,6 +293,8 @@ func (h *History) adviseOnFlap(f *Flap, byRefresh bool) {
 		remedy = "Mend " + f.EchoOf + ", which this follows"
 	case f.Cause == Oscillation && f.flips[0].Change != nil && f.flips[0].Cosmetic != 0:
 		remedy = "Spell the value as the cloud returns it"
+	case f.Cause == Oscillation && byRefresh && !f.Hidden && len(returning(f.flips)) == f.Flips-1:
+		remedy = "Each refresh reads the same other value. If that is the cloud's form of yours, write it so; if something else sets it, decide which of the two owns it"
 	case f.Cause == Oscillation && byRefresh:
 		remedy = "Something outside Pulumi also sets this value: decide which of the two owns it"
 	case f.Cause == Reorder && !byRefresh && !f.Hidden:

@@ -23,27 +23,34 @@ func (h *History) hiddenFlaps(id *index.Identity, recorded []*Flap) []*Flap {
 	if !r.managed() || len(r.InitErrors) > 0 {
 		return nil
 	}
-	// A secret may really have been changed a few times over.
-	if slices.ContainsFunc(flips, hasUnreadableInput) && count(flips, h.onRerun) < 2 && len(flips) < 2*minFlips {
+	respelled := disagreements(r)
+	// A secret may really have been changed a few times over, unless a refresh had something to flip.
+	explained := len(respelled) > 0 && !slices.ContainsFunc(flips, func(f flip) bool { return !h.versions[f.Ordinal].Refreshing })
+	if !explained && slices.ContainsFunc(flips, hasUnreadableInput) && count(flips, h.onRerun) < 2 && len(flips) < 2*minFlips {
 		return nil
 	}
-	var flaps []*Flap
-	for _, c := range diff.Properties(diff.Inputs, r.side(diff.Inputs), r.side(diff.Outputs)) {
-		switch {
-		case c.Cosmetic&diff.Order != 0:
-			flaps = append(flaps, h.newFlap(id, c.OldPath.String(), Reorder, flips))
-		case c.Cosmetic&diff.JSONFormat != 0:
-			flaps = append(flaps, h.newFlap(id, c.OldPath.String(), JSONFormat, flips))
-		case c.Cosmetic&(diff.Case|diff.LineEndings) != 0:
-			flaps = append(flaps, h.newFlap(id, c.OldPath.String(), Oscillation, flips))
+	flaps := each(respelled, func(c diff.Change) *Flap {
+		cause := Oscillation
+		if c.Cosmetic&diff.Order != 0 {
+			cause = Reorder
+		} else if c.Cosmetic&diff.JSONFormat != 0 {
+			cause = JSONFormat
 		}
-	}
+		return h.newFlap(id, c.OldPath.String(), cause, flips)
+	})
 	// With no update counted, a secret output that changes on each read would look the same.
 	readOnly := slices.ContainsFunc(flips, func(f flip) bool { return len(f.Changes) > 0 && h.uncounted(f.Ordinal, "update") })
 	if len(flaps) == 0 && !readOnly {
 		flaps = append(flaps, h.newFlap(id, "", Unseen, flips))
 	}
 	return flaps
+}
+
+// disagreements returns where a resource's outputs spell its inputs in a way that a provider may act on.
+func disagreements(r *record) []diff.Change {
+	return where(diff.Properties(diff.Inputs, r.side(diff.Inputs), r.side(diff.Outputs)), func(c diff.Change) bool {
+		return c.Cosmetic&(diff.Order|diff.JSONFormat|diff.Case|diff.LineEndings) != 0
+	})
 }
 
 // hiddenEffect tells from a run's counts whether the resources that it wrote were updated or only read.

@@ -2,6 +2,7 @@ package query
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -39,6 +40,24 @@ func (h *History) judge(flips []flip) (FlapCause, []flip) {
 	return "", nil
 }
 
+// isProgramsInput rules out what the program does not set: the inputs of a resource that is only
+// read, and new values under ignoreChanges, which only the refresh within a run can have brought.
+func (h *History) isProgramsInput(path string, cause FlapCause, flips []flip) bool {
+	last := flips[len(flips)-1]
+	r := h.record(last.After)
+	parsed, _ := state.ParsePath(path) // it was printed from one
+	ignored := cause == Volatile && h.versions[last.Ordinal].Refreshing && r.optionCovers("ignoreChanges", parsed)
+	return !r.External && !h.record(last.Before).External && !ignored
+}
+
+// isPartOf reports whether a flap is a respelling inside a list that is reordered in the same runs.
+// Its path is then no lasting place, and the list stands for it.
+func (f *Flap) isPartOf(list *Flap) bool {
+	return list.Cause == Reorder && strings.HasPrefix(f.Path, list.Path+"[") &&
+		(f.Cause == DefaultInjection || f.Cause == Reorder || f.Cause == JSONFormat) &&
+		!slices.ContainsFunc(f.flips, func(x flip) bool { return !list.flippedAt(x.Ordinal) })
+}
+
 // respellings returns the changes with a label, unless they look like edits: a few, each on a new
 // clean commit, and none going back.
 func (h *History) respellings(flips []flip, label diff.Labels) []flip {
@@ -57,8 +76,12 @@ func (h *History) injections(flips []flip) []flip {
 	if len(added) < 2 && len(own)-len(added) < 2 || len(added) == 0 || len(added) == len(own) {
 		return nil
 	}
-	if count(added[1:], func(f flip) bool { return touches(f.Event, diff.Outputs, f.Path) }) == 0 {
+	newInCloud := func(f flip) bool { return f.Added && touches(f.Event, diff.Outputs, f.Path) }
+	if count(added[1:], newInCloud) == 0 {
 		return own // the cloud had the value all along
+	}
+	if len(added)-count(added, newInCloud) >= 2 { // it mostly had, and the other times are no part of the flap
+		return where(own, func(f flip) bool { return !newInCloud(f) })
 	}
 	if count(added, func(f flip) bool { return f.New != added[0].New }) > 0 || h.quietRefreshes(own, own[len(own)-1].Ordinal) > 0 {
 		return nil

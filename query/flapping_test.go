@@ -61,6 +61,8 @@ func TestFlapOrDrift(t *testing.T) {
 		{"JSON in a string", `c1="{\"a\":1,\"b\":2}" r="{\"b\":2,\"a\":1}" c1="{\"a\":1,\"b\":2}" r="{\"b\":2,\"a\":1}"`, "json-format", ""},
 		{"letter case", `c1=TCP r=tcp c1=TCP r=tcp`, "oscillation", ""},
 		{"a default that the output always had", `c1=5 c2=-! r=5 c2=-! r=5`, "default-injection", ""},
+		{"a default that is once changed by hand", `c1=5 c2=-! r=5 c2=-! r=5 c2=-! r=6`, "default-injection", ""},
+		{"a list that is reordered and gains defaults", `c1=[{"a":1},{"a":2}] r=[{"a":2,"d":9},{"a":1,"d":9}] c1=[{"a":1},{"a":2}] r=[{"a":2,"d":9},{"a":1,"d":9}]`, "reorder", ""},
 		{"a tag that something adds every time", `c1=- r=bot c1=- r=bot c2=- r=bot`, "default-injection", ""},
 		{"the time", `u=now u=now u=now u=now`, "volatile", ""},
 		{"fresh on the same commit", `c1=a c1=b c1=c c2=d`, "volatile", ""},
@@ -155,4 +157,25 @@ func TestHiddenFlaps(t *testing.T) {
 			expect(t, diagnose(t, s.Dir).Flapping, describeFlap, c.want...)
 		})
 	}
+}
+
+func TestHiddenFlapBesideASecret(t *testing.T) {
+	s := newStack(t)
+	for i := range 4 {
+		key := testbackend.Secret(fmt.Sprintf("v1:AAAA:AAA%d", i))
+		s.Run(run{Environment: withRefresh(fmt.Sprint(i))},
+			resource{Name: "x", Inputs: props{"list": []int{1, 2}, "key": key}, Outputs: props{"list": []int{2, 1}}, Modified: now(s)})
+	}
+	expect(t, diagnose(t, s.Dir).Flapping, describeFlap, "x list reorder")
+}
+
+func TestWhatTheProgramDoesNotSetDoesNotFlap(t *testing.T) {
+	s := newStack(t)
+	for i := range 5 {
+		s.Run(run{Environment: withRefresh("c1")},
+			resource{Name: "scaled", Inputs: props{"size": i}, Fields: props{"ignoreChanges": []string{"size"}}},
+			resource{Name: "read", Inputs: props{"size": i % 2}, Fields: props{"external": true}},
+			resource{Name: "own", Inputs: props{"size": i}})
+	}
+	expect(t, diagnose(t, s.Dir).Flapping, describeFlap, "own size volatile")
 }

@@ -210,13 +210,16 @@ func (h *History) citeSuccessors(ref *Ref, old *instance) {
 		at = h.latest()
 	}
 	candidates := where(h.providerInstances(), func(p *instance) bool { return p.liveAt(at) && p.identity.URN().Type() == urn.Type() })
-	if namesakes := where(candidates, func(p *instance) bool { return p.identity.URNAt(at).Name() == urn.Name() }); len(namesakes) > 0 {
+	namesakes := where(candidates, func(p *instance) bool { return p.identity.URNAt(at).Name() == urn.Name() })
+	if len(namesakes) > 0 {
 		candidates = namesakes
 	}
 	for _, p := range candidates {
 		ref.Successors = append(ref.Successors, string(state.NewProviderRef(p.identity.URNAt(at), p.id)))
 		if len(ref.Successors) <= 3 {
-			ref.cite(words.Choose(len(candidates), "successor", "candidate"),
+			// One of another name that served beside it from the start took nobody's place.
+			succeeds := len(candidates) == 1 && (len(namesakes) > 0 || old == nil || p.from > old.from)
+			ref.cite(either(succeeds, "successor", "candidate"),
 				words.Join("; ", fmt.Sprintf("%s, in the state since %s", p.name(), h.label(p.from)), h.compareProviders(old, p)))
 		}
 	}

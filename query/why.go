@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -209,7 +210,11 @@ func (h *History) node(l *link, ordinal int) *Node {
 func (h *History) phraseRoot(root *link, named bool) string {
 	name := either(named, "it", root.after.URN.Short())
 	its := func(what string) string { return either(named, "its "+what, what+" of "+name) }
-	paths := each(root.changes, func(c diff.Change) string { return c.Path.String() })
+	changes := root.changes
+	if known := where(changes, diff.Change.Real); len(known) > 0 {
+		changes = known
+	}
+	paths := each(changes, func(c diff.Change) string { return c.Path.String() })
 	if len(paths) > 2 {
 		paths = slices.Compact(each(paths, state.Property))
 	}
@@ -231,13 +236,13 @@ func (h *History) phraseRoot(root *link, named bool) string {
 		if root.certain {
 			return "the run was told to replace " + name
 		}
-		return "probably forced: the run had --replace, and " + its("inputs") + " did not change"
+		return "probably forced: the run had --replace, and " + either(named, "its inputs", "the inputs of "+name) + " did not change"
 	case Tainted:
 		return name + " was tainted"
 	case Triggered:
 		return its("replacementTrigger") + " changed"
 	}
-	return its("inputs") + " did not change, and the history does not show why"
+	return either(named, "its inputs", "the inputs of "+name) + " did not change, and the history does not show why"
 }
 
 func (h *History) citeCause(c *Cascade, root *link) {
@@ -250,6 +255,11 @@ func (h *History) citeCause(c *Cascade, root *link) {
 		c.cite("a guess", "checkpoints do not say which changed input did it; the likeliest is first")
 	case root.cause == UnknownCause && root.before.External:
 		c.cite("a guess", "it had only been read, and is now managed")
+	case root.cause == UnknownCause && h.versions[c.ordinal].Refreshing:
+		c.cite("a guess", "the run had --refresh, and may have undone a difference that is in no checkpoint")
+		for _, d := range disagreements(root.before) {
+			c.cite("disagree", fmt.Sprintf("the input and output %s differ in %s", d.OldPath, strings.Join(d.Cosmetic.Names(), " and ")))
+		}
 	case root.cause == UnknownCause:
 		c.cite("a guess", "a taint or --replace that left no trace, or the provider's own decision")
 	case root.cause == NewDependency && root.displaced != "" && !root.displaced.IsProvider() && root.event.Created():

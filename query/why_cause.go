@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -99,7 +98,8 @@ func (t *tracer) trace(e *index.Event) *link {
 		l.cause = t.arrival(l.identity, e)
 		return l
 	}
-	if t.isRefresh(e.Ordinal) && !e.Replaced {
+	// The inputs of a resource that was only read are not the program's.
+	if t.isRefresh(e.Ordinal) && !e.Replaced || e.Replaced && l.before.External {
 		return l
 	}
 	_, _, all := t.changesOf(e)
@@ -108,7 +108,8 @@ func (t *tracer) trace(e *index.Event) *link {
 	if named := where(inputs, func(c diff.Change) bool { return overlapsAny(keys, c) }); len(named) > 0 {
 		inputs, l.certain = named, true
 	}
-	l.changes = t.rank(l, where(inputs, func(c diff.Change) bool {
+	var suspects []diff.Change
+	l.changes, suspects = t.rank(l, where(inputs, func(c diff.Change) bool {
 		return c.Real() && (!l.after.URN.IsProvider() || !isPluginDetail(c.Path.String()))
 	}))
 	unreadable := where(inputs, func(c diff.Change) bool { return c.Unknown })
@@ -122,18 +123,25 @@ func (t *tracer) trace(e *index.Event) *link {
 		l.cause = Triggered
 	case e.Replaced && slices.Equal(keys, []string{"id"}):
 		l.cause, l.certain = Forced, true
-	case e.Replaced && !l.certain && t.followProvider(l, slices.Contains(keys, "provider")), t.followInputs(l, l.changes):
-	case len(l.changes) > 0:
+	case e.Replaced && !l.certain && t.followProvider(l, slices.Contains(keys, "provider")), t.followInputs(l, suspects):
+	case len(suspects) > 0:
 		l.cause = ChangedInput
 	case t.followInputs(l, unreadable):
 		l.changes = where(unreadable, func(c diff.Change) bool { return c.Path[0] == l.through })
+	case t.followInputs(l, l.changes):
 	case l.certain && len(unreadable) > 0:
 		l.cause, l.changes = ChangedInput, unreadable
 	case e.Replaced && !l.certain && t.followReplaced(l):
+	case len(l.changes) > 0:
+		l.cause = ChangedInput
+		if e.Replaced && !forced {
+			l.changes = append(l.changes, unreadable...)
+		}
 	case forced && !l.certain:
 		l.cause = Forced
 	case len(respelled) > 0:
-		l.cause, l.changes = ChangedSpelling, append(t.rank(l, respelled), unreadable...)
+		respelled, _ = t.rank(l, respelled)
+		l.cause, l.changes = ChangedSpelling, append(respelled, unreadable...)
 	case len(unreadable) > 0:
 		l.cause, l.changes = PossibleSecret, unreadable
 	}
@@ -230,11 +238,19 @@ func (t *tracer) followInputs(l *link, changes []diff.Change) bool {
 			return true
 		}
 	}
-	for _, c := range changes {
-		if source := t.feeder(l.before, l.after, c, l.event); source != nil && (source.Replaced || source.Created() || len(changes) == 1 || c.Unknown || isSecret(c.New)) {
-			if t.follow(l, source, state.Property(c.Path.String())) {
-				return true
+	sources := each(changes, func(c diff.Change) *index.Event { return t.feeder(l.before, l.after, c, l.event) })
+	// A dependency that was only updated is to blame if the resource has no change of its own.
+	allFed := !slices.Contains(sources, nil)
+	for i, c := range changes {
+		source := sources[i]
+		if source == nil || !source.Replaced && !source.Created() && !allFed && !c.Unknown && !isSecret(c.New) {
+			continue
+		}
+		if t.follow(l, source, state.Property(c.Path.String())) {
+			if !source.Replaced {
+				l.upstream.putFirst(c.New)
 			}
+			return true
 		}
 	}
 	return false
@@ -284,49 +300,4 @@ func (t *tracer) followReplaced(l *link) bool {
 		}
 	}
 	return false
-}
-
-// seldomReplaces are names of properties that nearly every provider updates in place.
-var seldomReplaces = []string{"tags", "tagsAll", "labels", "annotations", "description"}
-
-// rank orders changes by how likely each is to have forced a replacement: those under
-// replaceOnChanges first, and last those that have changed before without one.
-func (t *tracer) rank(l *link, changes []diff.Change) []diff.Change {
-	if len(changes) < 2 {
-		return changes
-	}
-	forcing, _ := l.after.Option("replaceOnChanges").([]any)
-	events := t.timeline(l.identity)
-	unlikely := func(c diff.Change) int {
-		path := c.Path.String()
-		switch {
-		case slices.ContainsFunc(forcing, func(pattern any) bool {
-			text, _ := pattern.(string)
-			parsed, err := state.ParsePath(text)
-			return err == nil && parsed.Matches(c.Path)
-		}):
-			return 0
-		case slices.ContainsFunc(c.Path, func(step any) bool {
-			return slices.ContainsFunc(seldomReplaces, func(name string) bool { return step == name })
-		}):
-			return 5
-		case slices.ContainsFunc(events, func(e index.Event) bool {
-			return !e.Replaced && !t.isRefresh(e.Ordinal) && slices.ContainsFunc(e.Changes, func(other index.Change) bool {
-				return other.Side == diff.Inputs && other.Real() && other.Path == path
-			})
-		}):
-			return 4
-		case strings.EqualFold(path, "name") || path == "metadata.name": // it may be made up from the others
-			return 3
-		case c.Removed():
-			return 2
-		}
-		return 1
-	}
-	ranks := make(map[string]int, len(changes))
-	for _, c := range changes {
-		ranks[c.Path.String()] = unlikely(c)
-	}
-	slices.SortStableFunc(changes, func(a, b diff.Change) int { return cmp.Compare(ranks[a.Path.String()], ranks[b.Path.String()]) })
-	return changes
 }

@@ -40,6 +40,9 @@ func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
 		})
 		return !explained && !e.Early && !h.record(e.Before).PendingReplacement && !h.leftOldCopy(&e)
 	})
+	if len(again) > uncounted && h.versions[ordinal].Refreshing { // the run's refresh gave these a cause
+		again = where(again, func(e index.Event) bool { return len(disagreements(h.record(e.Before))) == 0 })
+	}
 	if len(again) != uncounted || counts["create"]+counts["import"] < uncounted+h.versions[ordinal].Tally.Created-h.uncountedCreations(events) {
 		return nil
 	}
@@ -92,13 +95,20 @@ func (h *History) newReset(ordinal int, replaced []index.Event, whole bool) *Res
 	}
 	before := h.label(h.previous(ordinal))
 	r.cite("update", h.describe(ordinal))
-	if whole {
+	were := shortNames(r.URNs, 2) + words.Choose(len(replaced), " was", " were")
+	newID := func(e index.Event) bool { return touches(&e, diff.Options, "id") }
+	switch {
+	case whole:
 		r.Summary = fmt.Sprintf("the state was started anew between %s and %s: %s have new ids, and none was replaced", before, v.Label, words.Count(len(replaced), "resource"))
 		r.cite("cause", "the providers have new ids too, so the state was emptied, or this is another deployment of the same program")
-	} else {
-		r.Summary = fmt.Sprintf("%s %s created again in %s, not replaced", shortNames(r.URNs, 2), words.Choose(len(replaced), "was", "were"), v.Label)
-		r.cite("cause", either(v.Refreshing, "probably found gone by the run's refresh: drift that no checkpoint shows",
-			"found gone by a refresh within the run, or taken out of the state after "+before))
+	case h.recorded(ordinal).Counts["import"] >= len(replaced) && !slices.ContainsFunc(replaced, newID):
+		r.Summary, r.Severity = fmt.Sprintf("%s imported again in %s, not replaced", were, v.Label), Info
+		r.cite("cause", "probably taken out of the state after "+before)
+		r.advise("The cloud id is the same, so nothing is left to do.", h.command("diff", v.Label))
+		return r
+	default:
+		r.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, v.Label)
+		r.cite("cause", "found gone by "+either(v.Refreshing, "the run's refresh", "a refresh within the run")+", or taken out of the state after "+before)
 	}
 	r.advise("What "+before+" held may still exist in the cloud; its ids are in that version.", h.command("diff", v.Label))
 	return r

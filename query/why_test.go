@@ -28,6 +28,10 @@ func from(property, dependency string) func(*resource) {
 	return func(r *resource) { r.PropertyDependencies = map[string][]string{property: {dependency}} }
 }
 
+func after(dependency string) func(*resource) {
+	return func(r *resource) { r.Dependencies = []string{dependency} }
+}
+
 func with(key string, value any) func(*resource) {
 	return func(r *resource) { r.Fields = props{key: value} }
 }
@@ -119,6 +123,63 @@ func TestRootCauses(t *testing.T) {
 			want:   []string{"disk from disk [] forced", "vm from disk [] forced", "link from disk [] forced"},
 		},
 		{
+			name:   "its own change, beside a tag that follows a replacement",
+			before: state{made("net", 1, props{"cidr": "a"}), made("vm", 1, props{"image": "a", "tags": props{"net": "id-net-1"}}, from("tags", "net"))},
+			after:  state{made("net", 2, props{"cidr": "b"}), made("vm", 2, props{"image": "b", "tags": props{"net": "id-net-2"}}, from("tags", "net"))},
+			want:   []string{"net from net [cidr] input", "vm from vm [image tags.net] input"},
+		},
+		{
+			name:   "an updated dependency, with the input that it handed on first",
+			before: state{made("db", 1, props{"a": 1, "zone": "east"}), made("vm", 1, props{"zone": "east", "tags": props{"v": 1}}, from("zone", "db"))},
+			after:  state{made("db", 1, props{"a": 2, "zone": "west"}), made("vm", 2, props{"zone": "west", "tags": props{"v": 2}}, from("zone", "db"))},
+			want:   []string{"vm from db [zone a] input"},
+		},
+		{
+			name:   "a secret from a replaced dependency, beside a new tag",
+			before: state{made("cluster", 1, props{"zone": "a"}), made("vm", 1, props{"key": secret("AAAA"), "tags": props{"v": 1}}, from("key", "cluster"))},
+			after:  state{made("cluster", 2, props{"zone": "b"}), made("vm", 2, props{"key": secret("BBBB"), "tags": props{"v": 2}}, from("key", "cluster"))},
+			want:   []string{"cluster from cluster [zone] input", "vm from cluster [zone] input"},
+		},
+		{
+			name:   "a secret stays a candidate beside a new tag",
+			before: state{made("vm", 1, props{"key": secret("AAAA"), "tags": props{"v": 1}})},
+			after:  state{made("vm", 2, props{"key": secret("BBBB"), "tags": props{"v": 2}})},
+			want:   []string{"vm from vm [tags.v key] input"},
+		},
+		{
+			name:   "dependsOn hands on no value",
+			before: state{made("a", 1, props{"size": "small"}), made("b", 1, props{"size": "small"}, after("a"))},
+			after:  state{made("a", 2, props{"size": "large"}), made("b", 2, props{"size": "large"}, after("a"))},
+			want:   []string{"a from a [size] input", "b from b [size] input"},
+		},
+		{
+			name:   "auto-names with a prefix, or without punctuation",
+			before: state{made("my-store", 1, props{"accountName": "mystore1a2b3c4d", "name": "acme-my-store-1a2b3c4", "zone": "a"})},
+			after:  state{made("my-store", 2, props{"accountName": "mystore9f8e7d6c", "name": "acme-my-store-9f8e7d6", "zone": "b"})},
+			want:   []string{"my-store from my-store [zone] input"},
+		},
+		{
+			name:   "a name that ends in a word",
+			before: state{made("db", 1, props{"name": "db-primary"})}, after: state{made("db", 2, props{"name": "db-standby"})},
+			want: []string{"db from db [name] input"},
+		},
+		{
+			name:   "the auto-name of a dependency with the same logical name",
+			before: state{made("Logs", 1, props{"bucket": "logs-1a2b3c4", "zone": "a"}), made("logs", 1, props{"bucket": "logs-1a2b3c4", "rule": "a"}, from("bucket", "Logs"))},
+			after:  state{made("Logs", 2, props{"bucket": "logs-9f8e7d6", "zone": "b"}), made("logs", 2, props{"bucket": "logs-9f8e7d6", "rule": "b"}, from("bucket", "Logs"))},
+			want:   []string{"Logs from Logs [zone] input", "logs from Logs [zone] input"},
+		},
+		{
+			name:   "an alias and a replacement at once",
+			before: state{made("old", 1, props{"zone": "a"})}, after: state{made("new", 2, props{"zone": "b"})},
+			want: []string{"new from new [zone] input"},
+		},
+		{
+			name:   "a resource that had only been read",
+			before: state{made("vm", 1, nil, with("external", true))}, after: state{made("vm", 2, props{"zone": "a"})},
+			want: []string{"vm from vm [] unknown"},
+		},
+		{
 			name:   "a taint",
 			before: state{made("vm", 1, nil, with("taint", true))}, after: state{made("vm", 2, nil)},
 			want: []string{"vm from vm [] taint"},
@@ -187,4 +248,39 @@ func TestRecreationBesideAReplacement(t *testing.T) {
 	d := diagnose(t, s.Dir)
 	expect(t, d.Replacements.Replacements, describeReplacement, "vm from net [] recreated")
 	expect(t, d.Resets, func(r *query.Reset) string { return r.Summary }, "Thing net was created again in 2, not replaced")
+}
+
+func TestAnInputSeenUpdatedInPlaceIsNotFollowed(t *testing.T) {
+	s := newStack(t)
+	for i, vm := range []int{1, 1, 2} {
+		s.Run(run{Counts: map[string]int{"replace": vm}}, made("group", i+1, props{"rules": i}),
+			made("vm", vm, props{"image": vm, "group": fmt.Sprint("id-group-", i+1)}, from("group", "group")))
+	}
+	expect(t, diagnose(t, s.Dir).Replacements.Replacements, describeReplacement,
+		"group from group [rules] input", "group from group [rules] input", "vm from vm [image group] input")
+}
+
+func TestANewNameWithoutAnAliasIsAnotherResource(t *testing.T) {
+	s := newStack(t)
+	s.Up(made("old", 1, nil), made("db", 1, props{"zone": "a"}))
+	s.Run(run{Counts: map[string]int{"create": 1, "delete": 1, "replace": 1}}, made("new", 2, nil), made("db", 2, props{"zone": "b"}))
+	expect(t, diagnose(t, s.Dir).Replacements.Replacements, describeReplacement, "db from db [zone] input")
+}
+
+func TestImportedAgain(t *testing.T) {
+	s := newStack(t)
+	s.Up(made("vm", 1, nil))
+	s.Run(run{Counts: map[string]int{"import": 1}}, made("vm", 2, nil, func(r *resource) { r.ID = "id-vm-1" }))
+	expect(t, diagnose(t, s.Dir).Resets, func(r *query.Reset) string { return r.Summary }, "Thing vm was imported again in 2, not replaced")
+}
+
+func TestReplacementAndRecreationUnderRefresh(t *testing.T) {
+	respelled := func(r *resource) { r.Outputs = props{"zones": []int{2, 1}} }
+	s := newStack(t)
+	s.Up(made("vm", 1, props{"zones": []int{1, 2}}, respelled), made("queue", 1, nil))
+	s.Run(run{Counts: map[string]int{"create": 1, "replace": 1}, Environment: withRefresh("c1")},
+		made("vm", 2, props{"zones": []int{1, 2}}, respelled), made("queue", 2, nil))
+	d := diagnose(t, s.Dir)
+	expect(t, d.Replacements.Replacements, describeReplacement, "vm from vm [] unknown")
+	cites(t, d.Cascades[0].Finding, "the input and output zones differ in order")
 }

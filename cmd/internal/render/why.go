@@ -92,7 +92,7 @@ func (p *Printer) changeLines(node *query.Node, indent int) []string {
 		lines = append(lines, p.change(c, indent))
 	}
 	for _, child := range node.Children {
-		if len(node.Changes) == 0 && len(child.Changes) > 0 && !p.All {
+		if len(node.Changes) == 0 && node.Action != query.Replaced && len(child.Changes) > 0 && !p.All {
 			if line := "their " + p.change(child.Changes[0], indent+6); !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
