@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -122,15 +123,15 @@ func (h *History) newFlap(id *index.Identity, path string, cause FlapCause, flip
 		First: h.label(flips[0].Ordinal), Last: h.label(flips[len(flips)-1].Ordinal), identity: id, flips: flips,
 	}
 	// Once is not enough: an update for another reason writes every input.
-	byUpdate := where(flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
-	acted := where(byUpdate, func(x flip) bool {
+	byUpdate := lists.Where(flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
+	acted := lists.Where(byUpdate, func(x flip) bool {
 		return h.actedOn(x.Event, path) || cause == Volatile && wrote(x.Event)
 	})
 	switch {
 	case f.Hidden:
 		f.Effect = h.hiddenEffect(flips[len(flips)-1].Ordinal, cause)
 	case 2*len(acted) <= len(byUpdate):
-	case 2*count(acted, func(x flip) bool { return x.Replaced }) > len(acted):
+	case 2*lists.Count(acted, func(x flip) bool { return x.Replaced }) > len(acted):
 		f.Effect = Replaces
 	default:
 		f.Effect = Updates
@@ -147,7 +148,7 @@ func (h *History) ownsOrEchoes(f *Flap) bool {
 		return true
 	}
 	// The latest flips decide, so that a long history costs no more than a short one.
-	sample := where(f.flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
+	sample := lists.Where(f.flips, func(x flip) bool { return !h.isRefresh(x.Ordinal) })
 	sample = sample[max(len(sample)-8, 0):]
 	echoes, meant := 0, 0
 	for _, x := range sample {
@@ -198,7 +199,7 @@ func (h *History) pattern(f *Flap) string {
 		}
 		marks, last = append(marks, &f.flips[i]), f.flips[i].Ordinal
 	}
-	marks = marks[:min(len(marks), patternLength)]
+	marks = lists.Head(marks, patternLength)
 	letters := map[uint64]rune{}
 	letter := func(value uint64) rune {
 		if letters[value] == 0 {
@@ -232,7 +233,7 @@ func (h *History) explainFlap(verdict *Flap) *Flap {
 		return &f
 	}
 	f.Summary = fmt.Sprintf("%s of %s has changed %d times: %s", f.Path, f.URN.Short(), f.Flips, f.Reason)
-	byRefresh := count(f.flips, func(x flip) bool { return h.isRefresh(x.Ordinal) })
+	byRefresh := lists.Count(f.flips, func(x flip) bool { return h.isRefresh(x.Ordinal) })
 	if byRefresh > 0 {
 		f.cite("flips", fmt.Sprintf("%d by a refresh and %d by an update, from %s to %s", byRefresh, f.Flips-byRefresh, f.First, f.Last))
 	} else {
@@ -243,12 +244,12 @@ func (h *History) explainFlap(verdict *Flap) *Flap {
 		c := h.change(before, after, changes[0])
 		f.cite("last", fmt.Sprintf("%s in %s (%s)", Contrast(c.Old, c.New, evidenceWidth), f.Last, h.versions[last.Ordinal].Kind))
 	}
-	parts := where(h.flapsOf(f.identity), func(other *Flap) bool { return other.isPartOf(verdict) })
-	f.cite("within it", words.List(each(parts, func(part *Flap) string { return part.Path + " (" + h.reasonFor(part) + ")" }), 3))
-	if reruns := count(f.flips, h.onRerun); reruns > 0 && byRefresh == 0 {
+	parts := lists.Where(h.flapsOf(f.identity), func(other *Flap) bool { return other.isPartOf(verdict) })
+	f.cite("within it", words.List(lists.Map(parts, func(part *Flap) string { return part.Path + " (" + h.reasonFor(part) + ")" }), 3))
+	if reruns := lists.Count(f.flips, h.onRerun); reruns > 0 && byRefresh == 0 {
 		f.cite("same code", fmt.Sprintf("%s came with the same clean commit and config as the update before", words.Count(reruns, "change")))
 	}
-	if clocks := count(f.flips, func(x flip) bool { return x.Clock }); clocks > 0 {
+	if clocks := lists.Count(f.flips, func(x flip) bool { return x.Clock }); clocks > 0 {
 		f.cite("clock", fmt.Sprintf("%d of the values %s a time from within the run", clocks, words.Choose(clocks, "holds", "hold")))
 	}
 	if key := h.decidedBy(f.flips); key != "" && f.Cause == Oscillation {

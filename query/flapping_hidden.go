@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -26,10 +27,10 @@ func (h *History) hiddenFlaps(id *index.Identity, recorded []*Flap) []*Flap {
 	respelled := disagreements(r)
 	// A secret may really have been changed a few times over, unless a refresh had something to flip.
 	explained := len(respelled) > 0 && !slices.ContainsFunc(flips, func(f flip) bool { return !h.versions[f.Ordinal].Refreshing })
-	if !explained && slices.ContainsFunc(flips, hasUnreadableInput) && count(flips, h.onRerun) < 2 && len(flips) < 2*minFlips {
+	if !explained && slices.ContainsFunc(flips, hasUnreadableInput) && lists.Count(flips, h.onRerun) < 2 && len(flips) < 2*minFlips {
 		return nil
 	}
-	flaps := each(respelled, func(c diff.Change) *Flap {
+	flaps := lists.Map(respelled, func(c diff.Change) *Flap {
 		cause := Oscillation
 		if c.Cosmetic&diff.Order != 0 {
 			cause = Reorder
@@ -48,7 +49,7 @@ func (h *History) hiddenFlaps(id *index.Identity, recorded []*Flap) []*Flap {
 
 // disagreements returns where a resource's outputs spell its inputs in a way that a provider may act on.
 func disagreements(r *record) []diff.Change {
-	return where(diff.Properties(diff.Inputs, r.side(diff.Inputs), r.side(diff.Outputs)), func(c diff.Change) bool {
+	return lists.Where(diff.Properties(diff.Inputs, r.side(diff.Inputs), r.side(diff.Outputs)), func(c diff.Change) bool {
 		return c.Cosmetic&(diff.Order|diff.JSONFormat|diff.Case|diff.LineEndings) != 0
 	})
 }
@@ -59,7 +60,7 @@ func (h *History) hiddenEffect(ordinal int, cause FlapCause) Effect {
 		return Harmless
 	}
 	// A refresh alone cannot move the time and leave no trace.
-	if cause == Unseen || h.recorded(ordinal).Counts["update"] >= count(h.reader.Events(ordinal), func(e index.Event) bool { return e.Modified && !e.Replaced }) {
+	if cause == Unseen || h.recorded(ordinal).Counts["update"] >= lists.Count(h.reader.Events(ordinal), func(e index.Event) bool { return e.Modified && !e.Replaced }) {
 		return Updates
 	}
 	return UnknownEffect

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -61,8 +62,8 @@ func (f *Flap) isPartOf(list *Flap) bool {
 // respellings returns the changes with a label, unless they look like edits: a few, each on a new
 // clean commit, and none going back.
 func (h *History) respellings(flips []flip, label diff.Labels) []flip {
-	own := where(flips, func(f flip) bool { return f.Cosmetic&label != 0 })
-	if len(own) < 2*minFlips && count(own, h.onNewCommit) == len(own) && len(returning(own)) == 0 {
+	own := lists.Where(flips, func(f flip) bool { return f.Cosmetic&label != 0 })
+	if len(own) < 2*minFlips && lists.Count(own, h.onNewCommit) == len(own) && len(returning(own)) == 0 {
 		return nil
 	}
 	return own
@@ -71,19 +72,19 @@ func (h *History) respellings(flips []flip, label diff.Labels) []flip {
 // injections returns the changes in which a refresh adds a value and an update takes it out again.
 // A value that some refresh did not find, or that differs each time, was set by someone.
 func (h *History) injections(flips []flip) []flip {
-	own := where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) && f.Added || !h.isRefresh(f.Ordinal) && f.Removed })
-	added := where(own, func(f flip) bool { return f.Added })
+	own := lists.Where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) && f.Added || !h.isRefresh(f.Ordinal) && f.Removed })
+	added := lists.Where(own, func(f flip) bool { return f.Added })
 	if len(added) < 2 && len(own)-len(added) < 2 || len(added) == 0 || len(added) == len(own) {
 		return nil
 	}
 	newInCloud := func(f flip) bool { return f.Added && touches(f.Event, diff.Outputs, f.Path) }
-	if count(added[1:], newInCloud) == 0 {
+	if lists.Count(added[1:], newInCloud) == 0 {
 		return own // the cloud had the value all along
 	}
-	if len(added)-count(added, newInCloud) >= 2 { // it mostly had, and the other times are no part of the flap
-		return where(own, func(f flip) bool { return !newInCloud(f) })
+	if len(added)-lists.Count(added, newInCloud) >= 2 { // it mostly had, and the other times are no part of the flap
+		return lists.Where(own, func(f flip) bool { return !newInCloud(f) })
 	}
-	if count(added, func(f flip) bool { return f.New != added[0].New }) > 0 || h.quietRefreshes(own, own[len(own)-1].Ordinal) > 0 {
+	if lists.Count(added, func(f flip) bool { return f.New != added[0].New }) > 0 || h.quietRefreshes(own, own[len(own)-1].Ordinal) > 0 {
 		return nil
 	}
 	return own
@@ -110,11 +111,11 @@ func (h *History) quietRefreshes(flips []flip, until int) int {
 // freshValues returns the updates' changes if they bring new values that nobody wrote: values that
 // hold the time of the run, or that change on most reruns of the same clean commit and config.
 func (h *History) freshValues(flips []flip) []flip {
-	own := where(flips, func(f flip) bool { return f.Real() && !h.isRefresh(f.Ordinal) })
+	own := lists.Where(flips, func(f flip) bool { return f.Real() && !h.isRefresh(f.Ordinal) })
 	if len(own) < minFlips || 2*len(returning(own)) >= len(own) {
 		return nil
 	}
-	if count(own, func(f flip) bool { return f.Clock }) >= 2 {
+	if lists.Count(own, func(f flip) bool { return f.Clock }) >= 2 {
 		return own
 	}
 	reruns := 0
@@ -135,11 +136,11 @@ func (h *History) oscillations(flips []flip) []flip {
 	if len(returning(flips)) < 2 {
 		return nil
 	}
-	byRefresh := where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) })
-	byUpdate := where(flips, func(f flip) bool { return !h.isRefresh(f.Ordinal) })
+	byRefresh := lists.Where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) })
+	byUpdate := lists.Where(flips, func(f flip) bool { return !h.isRefresh(f.Ordinal) })
 	quiet := h.quietRefreshes(flips, flips[len(flips)-1].Ordinal)
 	switch {
-	case count(flips, func(f flip) bool { return f.Cosmetic != 0 && !h.onNewCommit(f) }) >= 2:
+	case lists.Count(flips, func(f flip) bool { return f.Cosmetic != 0 && !h.onNewCommit(f) }) >= 2:
 	case len(byRefresh) >= minFlips && len(byRefresh) > quiet:
 	case len(byRefresh) == 2 && quiet == 0 && byRefresh[0].New == byRefresh[1].New:
 	case len(byRefresh) > 0 && len(byUpdate) <= len(byRefresh)+1: // drift, and the updates that undid it
@@ -177,14 +178,14 @@ func (h *History) isRestless(flips []flip) bool {
 		}
 	}
 	often := len(returning(flips)) >= minFlips
-	incidental := count(flips, func(f flip) bool {
+	incidental := lists.Count(flips, func(f flip) bool {
 		v, last := &h.versions[f.Ordinal], h.lastRun(f.Ordinal)
 		if last != index.Never && h.versions[last].Config != v.Config {
 			return false
 		}
 		// A run that changed nothing else was probably made for this.
 		return often && !h.onNewCommit(f) || v.Tally.Created+v.Tally.Changed+v.Tally.Replaced+v.Tally.Deleted > 1 ||
-			count(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) > 1
+			lists.Count(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) > 1
 	})
 	return often && 2*incidental > runs || incidental >= max(runs, minFlips)
 }
@@ -216,7 +217,7 @@ func (h *History) decidedBy(flips []flip) string {
 // returning returns the flips that bring back an earlier value.
 func returning(flips []flip) []flip {
 	seen := map[uint64]bool{}
-	return where(flips, func(f flip) bool {
+	return lists.Where(flips, func(f flip) bool {
 		seen[f.Old] = true
 		return seen[f.New] && f.New != f.Old
 	})

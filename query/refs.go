@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/integrity"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -57,7 +58,7 @@ func (h *History) refs(s *scope) []*Ref {
 		}
 		refs = append(refs, ref)
 	}
-	refs = where(append(refs, h.stackRefs()...), func(ref *Ref) bool {
+	refs = lists.Where(append(refs, h.stackRefs()...), func(ref *Ref) bool {
 		involved := append([]URN{targetURN(ref.Kind, ref.Target)}, ref.Referrers...)
 		return s.meets(ref.from, ref.until) && slices.ContainsFunc(involved, func(urn URN) bool { return h.admitsURN(s, urn, ref.from) })
 	})
@@ -209,8 +210,8 @@ func (h *History) citeSuccessors(ref *Ref, old *instance) {
 	if ref.Open {
 		at = h.latest()
 	}
-	candidates := where(h.providerInstances(), func(p *instance) bool { return p.liveAt(at) && p.identity.URN().Type() == urn.Type() })
-	namesakes := where(candidates, func(p *instance) bool { return p.identity.URNAt(at).Name() == urn.Name() })
+	candidates := lists.Where(h.providerInstances(), func(p *instance) bool { return p.liveAt(at) && p.identity.URN().Type() == urn.Type() })
+	namesakes := lists.Where(candidates, func(p *instance) bool { return p.identity.URNAt(at).Name() == urn.Name() })
 	if len(namesakes) > 0 {
 		candidates = namesakes
 	}
@@ -234,9 +235,9 @@ func (h *History) compareProviders(old, next *instance) string {
 	}
 	differences := settingsThatDiffer(h.record(old.row).Resource, h.record(next.row).Resource)
 	paths := func(changes []diff.Change) string {
-		return words.List(each(changes, func(c diff.Change) string { return c.Path.String() }), 3)
+		return words.List(lists.Map(changes, func(c diff.Change) string { return c.Path.String() }), 3)
 	}
-	switch differing := where(differences, func(c diff.Change) bool { return !c.Unknown }); {
+	switch differing := lists.Where(differences, func(c diff.Change) bool { return !c.Unknown }); {
 	case len(differing) > 0:
 		return "it differs in " + paths(differing)
 	case len(differences) > 0:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -80,7 +81,7 @@ func (h *History) why(s *scope) *Replacements {
 			continue
 		}
 		events := h.reader.Events(ordinal)
-		replaced := where(events, func(e index.Event) bool {
+		replaced := lists.Where(events, func(e index.Event) bool {
 			return e.Replaced && !h.reader.Identity(e.Identity).URN().IsDefaultProvider()
 		})
 		t := &tracer{History: h, links: map[[2]int]*link{}}
@@ -94,7 +95,7 @@ func (h *History) why(s *scope) *Replacements {
 					l.cause = Recreated
 				}
 			}
-			replaced = where(replaced, func(e index.Event) bool { return !reset.identities[e.Identity] })
+			replaced = lists.Where(replaced, func(e index.Event) bool { return !reset.identities[e.Identity] })
 		}
 		var roots []*link
 		members := map[*link][]*link{}
@@ -127,7 +128,7 @@ const longestChain = 12
 func (h *History) replacement(l *link, c *Cascade) *Replacement {
 	r := &Replacement{
 		URN: l.after.URN, Version: c.Version, RootURN: l.root().identity.URNAt(c.ordinal), Cause: c.Cause,
-		RootPaths: each(l.root().changes, func(c diff.Change) string { return c.Path.String() }),
+		RootPaths: lists.Map(l.root().changes, func(c diff.Change) string { return c.Path.String() }),
 		Finding:   newFinding("replacement", c.Open, c.Severity, mark(l.identity), h.onset(c.ordinal)),
 	}
 	r.Summary, r.Next, r.EchoOf = fmt.Sprintf("%s was replaced in %s", r.URN.Short(), r.Version), c.Next, c.ID
@@ -177,7 +178,7 @@ func (h *History) cascade(ordinal int, root *link, members []*link) *Cascade {
 	c.Summary = fmt.Sprintf("%s replaced in %s: %s", what, c.Version, h.phraseRoot(root, len(members) == 1 && members[0] == root))
 	c.cite("update", h.describe(ordinal))
 	c.cite("when", h.doubt(members[0].event))
-	c.cite("config", words.List(each(h.configChanges(ordinal), Change.phrase), 3))
+	c.cite("config", words.List(lists.Map(h.configChanges(ordinal), Change.phrase), 3))
 	h.citeCause(c, root)
 	for _, l := range members {
 		if l.upstream != nil && !l.certain && len(l.changes) > 0 && l.changes[0].Unknown && l.through != "provider" {
@@ -211,12 +212,12 @@ func (h *History) phraseRoot(root *link, named bool) string {
 	name := either(named, "it", root.after.URN.Short())
 	its := func(what string) string { return either(named, "its "+what, what+" of "+name) }
 	changes := root.changes
-	if known := where(changes, diff.Change.Real); len(known) > 0 {
+	if known := lists.Where(changes, diff.Change.Real); len(known) > 0 {
 		changes = known
 	}
-	paths := each(changes, func(c diff.Change) string { return c.Path.String() })
+	paths := lists.Map(changes, func(c diff.Change) string { return c.Path.String() })
 	if len(paths) > 2 {
-		paths = slices.Compact(each(paths, state.Property))
+		paths = slices.Compact(lists.Map(paths, state.Property))
 	}
 	switch root.cause {
 	case ChangedInput:

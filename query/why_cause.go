@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -103,17 +104,17 @@ func (t *tracer) trace(e *index.Event) *link {
 		return l
 	}
 	_, _, all := t.changesOf(e)
-	inputs := where(withoutGenerated(e, all), func(c diff.Change) bool { return c.Side == diff.Inputs })
+	inputs := lists.Where(withoutGenerated(e, all), func(c diff.Change) bool { return c.Side == diff.Inputs })
 	keys := t.engineKeys(l)
-	if named := where(inputs, func(c diff.Change) bool { return overlapsAny(keys, c) }); len(named) > 0 {
+	if named := lists.Where(inputs, func(c diff.Change) bool { return overlapsAny(keys, c) }); len(named) > 0 {
 		inputs, l.certain = named, true
 	}
 	var suspects []diff.Change
-	l.changes, suspects = t.rank(l, where(inputs, func(c diff.Change) bool {
+	l.changes, suspects = t.rank(l, lists.Where(inputs, func(c diff.Change) bool {
 		return c.Real() && (!l.after.URN.IsProvider() || !isPluginDetail(c.Path.String()))
 	}))
-	unreadable := where(inputs, func(c diff.Change) bool { return c.Unknown })
-	respelled := where(inputs, func(c diff.Change) bool { return c.Cosmetic != 0 })
+	unreadable := lists.Where(inputs, func(c diff.Change) bool { return c.Unknown })
+	respelled := lists.Where(inputs, func(c diff.Change) bool { return c.Cosmetic != 0 })
 	forced := e.Replaced && t.recorded(e.Ordinal).Flag("replace", "target-replace")
 
 	switch {
@@ -127,7 +128,7 @@ func (t *tracer) trace(e *index.Event) *link {
 	case len(suspects) > 0:
 		l.cause = ChangedInput
 	case t.followInputs(l, unreadable):
-		l.changes = where(unreadable, func(c diff.Change) bool { return c.Path[0] == l.through })
+		l.changes = lists.Where(unreadable, func(c diff.Change) bool { return c.Path[0] == l.through })
 	case t.followInputs(l, l.changes):
 	case l.certain && len(unreadable) > 0:
 		l.cause, l.changes = ChangedInput, unreadable
@@ -150,8 +151,8 @@ func (t *tracer) trace(e *index.Event) *link {
 
 // withoutGenerated drops the names that a provider made up anew, which are effects of a replacement.
 func withoutGenerated(e *index.Event, changes []diff.Change) []diff.Change {
-	generated := each(where(e.Changes, func(c index.Change) bool { return c.Generated }), func(c index.Change) string { return c.Path })
-	return where(changes, func(c diff.Change) bool { return !slices.Contains(generated, c.Path.String()) })
+	generated := lists.Map(lists.Where(e.Changes, func(c index.Change) bool { return c.Generated }), func(c index.Change) string { return c.Path })
+	return lists.Where(changes, func(c diff.Change) bool { return !slices.Contains(generated, c.Path.String()) })
 }
 
 func overlapsAny(paths []string, c diff.Change) bool {
@@ -238,7 +239,7 @@ func (t *tracer) followInputs(l *link, changes []diff.Change) bool {
 			return true
 		}
 	}
-	sources := each(changes, func(c diff.Change) *index.Event { return t.feeder(l.before, l.after, c, l.event) })
+	sources := lists.Map(changes, func(c diff.Change) *index.Event { return t.feeder(l.before, l.after, c, l.event) })
 	// A dependency that was only updated is to blame if the resource has no change of its own.
 	allFed := !slices.Contains(sources, nil)
 	for i, c := range changes {

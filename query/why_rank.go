@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -73,13 +74,13 @@ func (t *tracer) rank(l *link, changes []diff.Change) (ranked, suspects []diff.C
 	case of(changes[0]) < mayBeDerivedName:
 		limit = mayBeDerivedName
 	}
-	return changes, where(changes, func(c diff.Change) bool { return of(c) <= limit })
+	return changes, lists.Where(changes, func(c diff.Change) bool { return of(c) <= limit })
 }
 
 // putFirst moves to the front the changes whose new value a dependent's input now holds.
 func (l *link) putFirst(fed any) {
 	feeds := func(c diff.Change) bool { return holds(fed, c.New) }
-	l.changes = append(where(l.changes, feeds), where(l.changes, func(c diff.Change) bool { return !feeds(c) })...)
+	l.changes = append(lists.Where(l.changes, feeds), lists.Where(l.changes, func(c diff.Change) bool { return !feeds(c) })...)
 }
 
 // optionCovers reports whether an option that lists paths, such as ignoreChanges, applies to one.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -33,7 +34,7 @@ func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
 	if uncounted == len(replaced) && h.startedAnew(events, counts) {
 		return h.newReset(ordinal, replaced, true)
 	}
-	again := where(replaced, func(e index.Event) bool {
+	again := lists.Where(replaced, func(e index.Event) bool {
 		// Beside real replacements, only what has no other cause can be told from them.
 		explained := uncounted < len(replaced) && slices.ContainsFunc(e.Changes, func(c index.Change) bool {
 			return c.Real() && (c.Side == diff.Inputs && !c.Generated || c.Side == diff.Options && c.Path == "provider")
@@ -41,7 +42,7 @@ func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
 		return !explained && !e.Early && !h.record(e.Before).PendingReplacement && !h.leftOldCopy(&e)
 	})
 	if len(again) > uncounted && h.versions[ordinal].Refreshing { // the run's refresh gave these a cause
-		again = where(again, func(e index.Event) bool { return len(disagreements(h.record(e.Before))) == 0 })
+		again = lists.Where(again, func(e index.Event) bool { return len(disagreements(h.record(e.Before))) == 0 })
 	}
 	if len(again) != uncounted || counts["create"]+counts["import"] < uncounted+h.versions[ordinal].Tally.Created-h.uncountedCreations(events) {
 		return nil
@@ -87,7 +88,7 @@ func (h *History) newReset(ordinal int, replaced []index.Event, whole bool) *Res
 	v := &h.versions[ordinal]
 	r := &Reset{
 		Version: v.Label, Whole: whole, ordinal: ordinal, identities: map[int]bool{},
-		URNs:    each(replaced, func(e index.Event) URN { return h.record(e.After).URN }),
+		URNs:    lists.Map(replaced, func(e index.Event) URN { return h.record(e.After).URN }),
 		Finding: newFinding("reset", h.isNews(ordinal), Warning, h.onset(ordinal)),
 	}
 	for _, e := range replaced {
@@ -116,7 +117,7 @@ func (h *History) newReset(ordinal int, replaced []index.Event, whole bool) *Res
 
 // uncountedCreations counts the new resources that Pulumi does not count as created.
 func (h *History) uncountedCreations(events []index.Event) int {
-	return count(events, func(e index.Event) bool {
+	return lists.Count(events, func(e index.Event) bool {
 		return e.Created() && (h.reader.Identities()[e.Identity].URN().IsDefaultProvider() || h.record(e.After).External)
 	})
 }
