@@ -142,7 +142,7 @@ func (t *tracer) trace(e *index.Event) *link {
 		l.cause = Forced
 	case len(respelled) > 0:
 		respelled, _ = t.rank(l, respelled)
-		l.cause, l.changes = ChangedSpelling, append(respelled, unreadable...)
+		l.cause, l.changes = ChangedSpelling, slices.Concat(respelled, unreadable)
 	case len(unreadable) > 0:
 		l.cause, l.changes = PossibleSecret, unreadable
 	}
