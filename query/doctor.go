@@ -61,8 +61,9 @@ func (h *History) Gaps() []string {
 	if len(gaps) == 0 {
 		return []string{}
 	}
-	return []string{fmt.Sprintf("The index has no state for %s %s. What changed there shows in the next version that it has.",
-		words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5))}
+	consequence := either(h.versions[h.latest()].Gap != "", "The newest state is missing, so what holds now is not known.",
+		"What changed there shows in the next version that it has.")
+	return []string{fmt.Sprintf("The index has no state for %s %s. %s", words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence)}
 }
 
 // Entry is a finding of any kind.

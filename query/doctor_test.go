@@ -142,3 +142,24 @@ func TestFindingIDsAreUniqueAndEveryFindingSaysWhatToDo(t *testing.T) {
 		}
 	}
 }
+
+func TestStackReferenceLosesASwitch(t *testing.T) {
+	s := newStack(t)
+	for _, outputs := range []props{{"public": true}, {}} {
+		s.Up(resource{
+			Name: "net", Type: "pulumi:pulumi:StackReference", Inputs: props{"name": "org/net/dev"},
+			Outputs: props{"outputs": outputs}, Fields: props{"external": true},
+		}, resource{Name: "vm", Inputs: outputs, PropertyDependencies: map[string][]string{"public": {"net"}}})
+	}
+	expect(t, diagnose(t, s.Dir).Refs, func(r *query.Ref) string { return r.Output + " " + r.BrokeAt }, "public 2")
+}
+
+func TestNewestStateIsMissing(t *testing.T) {
+	s := newStack(t)
+	s.Up(resource{Name: "vm"})
+	check(t, os.Remove(s.Run(run{Failed: true}, resource{Name: "vm"}).Checkpoint))
+	check(t, os.WriteFile(s.LivePath(), []byte("{"), 0o600))
+	check(t, os.RemoveAll(s.Path("backups")))
+	expect(t, diagnose(t, s.Dir).Notes, func(note string) string { return note },
+		"The index has no state for version 2. The newest state is missing, so what holds now is not known.")
+}

@@ -243,6 +243,8 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 		switch {
 		case slices.ContainsFunc(remaining, drifted), c.Added() && slices.ContainsFunc(now.changes, drifted):
 			return ""
+		case len(remaining) == 0 && c.Side == diff.Inputs && !j.isRefresh(e.Ordinal) && !touches(e, diff.Outputs, c.Path[:1].String()):
+			return "" // the provider saw no difference, so the cloud still has the drifted value
 		case len(remaining) == 0:
 			return when(j.isRefresh(e.Ordinal), "found ") + "put back"
 		case j.isRefresh(e.Ordinal):

@@ -187,7 +187,7 @@ func (h *History) citeChanges(s *scope, f *Failure, troubled []URN) {
 	switch {
 	case len(phrases) > 3:
 		f.cite("changed", "and "+words.Count(len(phrases)-3, "more input"))
-	case len(phrases) == 0 && len(troubled) == 0:
+	case len(phrases) == 0 && len(troubled) == 0 && !slices.ContainsFunc(f.ordinals, func(ordinal int) bool { return h.versions[ordinal].Gap != "" }):
 		f.cite("changed", "no input in the state. What a run tried in vain, and its error, are in no checkpoint")
 	}
 }

@@ -145,7 +145,7 @@ func (h *History) oscillations(flips []flip) []flip {
 	case len(byRefresh) == 2 && quiet == 0 && byRefresh[0].New == byRefresh[1].New:
 	case len(byRefresh) > 0 && len(byUpdate) <= len(byRefresh)+1: // drift, and the updates that undid it
 		return nil
-	case h.unprompted(flips) > 0, h.decidedBy(byUpdate) != "", h.isRestless(byUpdate):
+	case h.unprompted(flips) > 0, h.decidedBy(byUpdate) != "", h.isRestless(byUpdate), h.redeployments(flips) >= minFlips:
 	default:
 		return nil
 	}
@@ -166,6 +166,24 @@ func (h *History) unprompted(flips []flip) int {
 		}
 	}
 	return n
+}
+
+// redeployments counts the changes that come with a commit that had already changed the value, as
+// when two pipelines deploy one stack.
+func (h *History) redeployments(flips []flip) int {
+	seen := map[uint64]bool{}
+	if first := h.lastRun(flips[0].Ordinal); first != index.Never {
+		seen[h.versions[first].Code] = true
+	}
+	return lists.Count(flips, func(f flip) bool {
+		if !h.onNewCommit(f) {
+			return false
+		}
+		code := h.versions[f.Ordinal].Code
+		again := seen[code]
+		seen[code] = true
+		return again
+	})
 }
 
 // isRestless reports whether a value goes back and forth in most updates, as a by-product of other

@@ -135,7 +135,8 @@ func (h *History) readersOf(reference *record, loss *index.Event, value any) []r
 				continue
 			}
 			state.Leaves(recordOf(r).side(diff.Inputs)[dependency.Property], state.Path{dependency.Property}, func(path state.Path, leaf any) {
-				fed := isSecret(leaf) && isSecret(value)
+				_, isSwitch := value.(bool)
+				fed := isSecret(leaf) && isSecret(value) || isSwitch && leaf == value
 				state.Leaves(value, path, func(_ state.Path, part any) { fed = fed || holds(leaf, part) })
 				if found := (reader{h.holder(r.URN, valid), path, index.Never}); fed && h.loses(&found, leaf, loss) {
 					readers = append(readers, found)

@@ -92,7 +92,8 @@ func (h *History) bounds(text string) (first, last int, err error) {
 		first = slices.IndexFunc(h.versions, func(v index.Version) bool { return v.Label == m.label })
 	}
 	if first < 0 {
-		return 0, 0, fmt.Errorf("%s has no version %s\nit has %s to %s: see %s", h.Stack(), text, h.label(0), h.label(h.latest()), h.command("log"))
+		return 0, 0, fmt.Errorf("%s has no version %s\nit has %s%s: see %s", h.Stack(), text,
+			either(h.latest() == 0, "only ", h.label(0)+" to "), h.label(h.latest()), h.command("log"))
 	}
 	return first, first, nil
 }

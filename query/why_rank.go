@@ -19,6 +19,7 @@ const (
 	plainChange
 	plainRemoval
 	mayBeDerivedName
+	undoesRefresh
 	seenUpdatedInPlace
 	mereMetadata
 )
@@ -45,12 +46,31 @@ func (t *tracer) suspicionOf(l *link, c diff.Change) suspicion {
 		})
 	}):
 		return seenUpdatedInPlace
+	case t.undoesRefresh(l, c):
+		return undoesRefresh
 	case strings.EqualFold(path, "name") || path == "metadata.name":
 		return mayBeDerivedName
 	case c.Removed():
 		return plainRemoval
 	}
 	return plainChange
+}
+
+// undoesRefresh reports whether a change puts back what an input was before the refresh that last changed it.
+func (t *tracer) undoesRefresh(l *link, c diff.Change) bool {
+	if l.event == nil { // a preview
+		return false
+	}
+	path := c.Path.String()
+	earlier, _ := t.split(l.identity, l.event.Ordinal-1)
+	for _, e := range slices.Backward(earlier) {
+		for _, last := range e.Changes {
+			if last.Side == diff.Inputs && last.Path == path {
+				return t.isRefresh(e.Ordinal) && last.Old == diff.Digest(c.New)
+			}
+		}
+	}
+	return false
 }
 
 // rank orders changes by suspicion. The suspects are those at the front, beside which the rest

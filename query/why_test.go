@@ -284,3 +284,11 @@ func TestReplacementAndRecreationUnderRefresh(t *testing.T) {
 	expect(t, d.Replacements.Replacements, describeReplacement, "vm from vm [] unknown")
 	cites(t, d.Cascades[0].Finding, "the input and output zones differ in order")
 }
+
+func TestUndoneDriftComesAfterAnEdit(t *testing.T) {
+	s := newStack(t)
+	s.Up(made("vm", 1, props{"size": 1, "zone": "a"}))
+	s.Run(refresh, made("vm", 1, props{"size": 2, "zone": "a"}))
+	s.Run(run{Counts: map[string]int{"replace": 1}}, made("vm", 2, props{"size": 1, "zone": "b"}))
+	expect(t, diagnose(t, s.Dir).Replacements.Replacements, describeReplacement, "vm from vm [zone size] input")
+}

@@ -32,5 +32,8 @@ func Nearest(text string, candidates []string, limit int) []string {
 
 // Hint returns the line of an error that lists the few candidates most like text.
 func Hint(text string, candidates []string) string {
+	if len(candidates) == 0 {
+		return "there is none to choose from"
+	}
 	return "the nearest: " + strings.Join(Nearest(text, candidates, 5), ", ")
 }
