@@ -114,9 +114,17 @@ func (h *History) command(name string, arguments ...string) string {
 	return h.options.Command(name, arguments...)
 }
 
-// pulumi returns a Pulumi command about this stack.
+// Pulumi returns a Pulumi command about a stack, quoted for a shell.
+func (o Options) Pulumi(stack index.Stack, arguments ...string) string {
+	command := words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)
+	if o.OtherBackend == "" {
+		return command
+	}
+	return "PULUMI_BACKEND_URL=" + words.Command(o.OtherBackend) + " " + command
+}
+
 func (h *History) pulumi(arguments ...string) string {
-	return words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", h.Stack().SourceName().Qualified()})...)
+	return h.options.Pulumi(h.Stack(), arguments...)
 }
 
 // blameCommand returns the command that lists a property's values, or all of a resource's.

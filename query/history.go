@@ -19,6 +19,9 @@ type Options struct {
 	// Selector holds the arguments that select this stack in the commands that findings suggest, and
 	// BackendSelector those for the commands that read its backend.
 	Selector, BackendSelector []string
+	// OtherBackend is the stack's backend, if Pulumi is logged in to another. Pulumi commands then
+	// name it, so that they cannot reach a namesake there.
+	OtherBackend string
 	// Isolated keeps a history from looking into the other stacks of the index.
 	Isolated bool
 }

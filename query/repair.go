@@ -35,8 +35,6 @@ type RepairRequest struct {
 
 	// Command is the command line of this request, to which suggestions add a flag.
 	Command []string
-	// Pulumi returns a Pulumi command about the stack. It may be nil.
-	Pulumi func(arguments ...string) string
 }
 
 // StateFile is the JSON of an export or a checkpoint, and its name for messages.
@@ -133,9 +131,6 @@ type mender struct {
 
 // Repair mends a state from the history. An error means that the state or the request is unfit.
 func (h *History) Repair(request RepairRequest) (*Repair, error) {
-	if request.Pulumi == nil {
-		request.Pulumi = h.pulumi
-	}
 	m := &mender{
 		History: h, request: request, stuck: map[string]bool{}, heeded: map[flagValue]bool{},
 		detached: map[URN]bool{}, choseFor: map[string]state.ProviderRef{}, loaded: map[int]*state.Snapshot{},
@@ -226,7 +221,7 @@ func (m *mender) again(flags ...string) string {
 
 // exportTo returns the command that saves the live state in a file.
 func (m *mender) exportTo(file string) string {
-	return m.request.Pulumi("stack", "export", "--file", file)
+	return m.pulumi("stack", "export", "--file", file)
 }
 
 func (m *mender) warn(format string, arguments ...any) {
@@ -261,7 +256,7 @@ func (m *mender) checkLock() error {
 	default:
 		return fmt.Errorf("%s is locked, and importing a state that was read during a run would lose the rest of that run\n"+
 			"wait for it to end or, if it was killed, release the lock: %s\n--allow-stale goes on regardless",
-			m.Stack(), m.request.Pulumi("cancel"))
+			m.Stack(), m.pulumi("cancel"))
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func (m *mender) settlePending() error {
 	m.adviseAdoption(&c.Finding)
 	if slices.ContainsFunc(pending, func(p state.PendingOperation) bool { return p.Type != "creating" }) {
 		c.advise("A refresh"+when(importing, " after the import")+" finds out what became of an update or a deletion:",
-			m.request.Pulumi("refresh"))
+			m.pulumi("refresh"))
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func (m *mender) adviseAdoption(f *Finding) {
 			arguments = append(arguments, "--provider", "provider="+string(provider))
 		}
 		f.advise("If "+urn.Short()+" exists in the cloud, adopt it after the import, with its id for ID. Otherwise the next update creates it.",
-			m.request.Pulumi(arguments...))
+			m.pulumi(arguments...))
 	}
 }
 

@@ -167,7 +167,7 @@ func (m *mender) succeed(o *orphans, old *relic, next *candidate, why string) {
 		edit.Summary += ", unverified"
 		edit.cite("risk", "if it reaches another account, region or cluster, no preview will say so, "+
 			"and the next refresh drops these resources from the state")
-		edit.advise("After the import, check that it finds them. This changes nothing:", m.request.Pulumi("refresh", "--preview-only"))
+		edit.advise("After the import, check that it finds them. This changes nothing:", m.pulumi("refresh", "--preview-only"))
 	}
 	if urn := m.spelled(o.used.URN()); old != nil && !urn.IsDefaultProvider() && m.withURN(urn) == nil {
 		m.absent = append(m.absent, urn)

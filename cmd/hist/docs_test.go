@@ -60,12 +60,12 @@ func replay(t *testing.T, history, session string) string {
 		t.Fatal(err)
 	}
 	if history == "demo" {
-		isolate(t, "file://testdata/demo")
+		isolate(t, "")
 	} else {
 		isolate(t, testbackend.URL(testbackend.Recorded(t, history)))
-	}
-	if _, stderr, status := hist(t, "ingest", "--all-stacks"); status != 0 {
-		t.Fatal(stderr)
+		if _, stderr, status := hist(t, "ingest", "--all-stacks"); status != 0 {
+			t.Fatal(stderr)
+		}
 	}
 	var replayed strings.Builder
 	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {

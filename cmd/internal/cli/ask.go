@@ -60,11 +60,15 @@ func (a *app) read(ctx context.Context, ask func(subject) error) error {
 				"\nto add it: hist ingest")
 		}
 	}
-	return a.readStack(ctx, c, stack, query.Options{}, ask)
+	return a.readStack(ctx, c, stack, withNeighbours, ask)
 }
 
-func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, options query.Options, ask func(subject) error) error {
-	options.Reveal, options.Selector, options.BackendSelector = a.reveal, c.selector(stack), c.backendSelector(stack, a.stack != "")
+// Whether a history may look into the other stacks of the index.
+const withNeighbours, isolated = false, true
+
+func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, alone bool, ask func(subject) error) error {
+	options := a.wording(c, stack)
+	options.Isolated = alone
 	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options}) })
 }
 

@@ -44,7 +44,7 @@ version of another stack; of two stacks, only the inputs are compared.`,
 				if other.ID == s.Stack().ID {
 					return s.Diff(from, to, f)
 				}
-				err = a.readStack(cmd.Context(), s.catalog, other, query.Options{}, func(second subject) error {
+				err = a.readStack(cmd.Context(), s.catalog, other, withNeighbours, func(second subject) error {
 					d, err = s.DiffStacks(from, second.History, to, f)
 					return err
 				})

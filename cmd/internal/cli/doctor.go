@@ -60,7 +60,7 @@ func (a *app) doctor(ctx context.Context, o doctorOptions) error {
 	if err != nil {
 		return err
 	}
-	return a.readStack(ctx, c, stack, query.Options{}, func(s subject) error {
+	return a.readStack(ctx, c, stack, withNeighbours, func(s subject) error {
 		d, err := s.Doctor(o.filter)
 		if err != nil {
 			return err
@@ -88,7 +88,7 @@ func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 		group.Go(func() error {
 			checkups[i].About = render.AboutStack(stack)
 			// Each stack has its own line, so none needs to look into the others.
-			err := a.readStack(ctx, c, stack, query.Options{Isolated: true}, func(s subject) (err error) {
+			err := a.readStack(ctx, c, stack, isolated, func(s subject) (err error) {
 				checkups[i].Diagnosis, err = s.Doctor(o.filter)
 				return err
 			})

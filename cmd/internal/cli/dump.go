@@ -10,7 +10,6 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/dump"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query"
 )
 
 func (a *app) dumpCommand() *cobra.Command {
@@ -86,7 +85,7 @@ func (a *app) readEach(ctx context.Context, ask func(subject) error, stop func()
 	}
 	failed := 0
 	for _, stack := range stacks {
-		err := a.readStack(ctx, c, stack, query.Options{}, ask)
+		err := a.readStack(ctx, c, stack, withNeighbours, ask)
 		if stop() || ctx.Err() != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func (a *app) explain(ctx context.Context, path string, o explainOptions) error 
 	if err != nil {
 		return err
 	}
-	return a.readStack(ctx, c, stack, query.Options{}, func(s subject) error {
+	return a.readStack(ctx, c, stack, withNeighbours, func(s subject) error {
 		explained, err := s.Explain(message)
 		if err != nil {
 			return err

@@ -17,6 +17,9 @@ import (
 )
 
 type repairOptions struct {
+	// pulumi words a Pulumi command about the stack, once that is known.
+	pulumi func(arguments ...string) string
+
 	request             query.RepairRequest
 	ingest              ingest.Options
 	output, state       string
@@ -109,9 +112,9 @@ func (a *app) repair(ctx context.Context, o repairOptions) error {
 	if err != nil {
 		return err
 	}
-	o.request.Pulumi = a.pulumiCommand(stack)
 	var mended render.Mended
-	if err := a.readStack(ctx, c, stack, query.Options{Isolated: true}, func(s subject) (err error) {
+	if err := a.readStack(ctx, c, stack, isolated, func(s subject) (err error) {
+		o.pulumi = func(arguments ...string) string { return s.options.Pulumi(stack, arguments...) }
 		mended.Repair, err = s.Repair(o.request)
 		return err
 	}); err != nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -29,7 +27,7 @@ func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) 
 		} else if err != nil {
 			return fmt.Errorf("-o: cannot write %s: %w", o.output, err)
 		}
-		mended.File, mended.Steps = &o.output, importSteps(o.output, len(mended.Expect) > 0, o.request.Pulumi)
+		mended.File, mended.Steps = &o.output, importSteps(o.output, len(mended.Expect) > 0, o.pulumi)
 		if !o.force {
 			forceOptions(mended.Repair, words.Command(o.request.Command...))
 		}
@@ -85,18 +83,6 @@ func importSteps(file string, expectsChanges bool, pulumi func(...string) string
 		{Text: "Back up the state.", Command: pulumi("stack", "export", "--file", backup)},
 		{Text: "Import the mended one.", Command: pulumi("stack", "import", "--file", file)},
 		{Text: check, Command: pulumi("preview", "--expect-no-changes")},
-	}
-}
-
-// pulumiCommand words Pulumi commands about a stack. Where Pulumi is logged in to another backend,
-// they name this one: an import into a namesake there would wreck it.
-func (a *app) pulumiCommand(stack index.Stack) func(arguments ...string) string {
-	var prefix string
-	if stack.Backend != ingest.FilesLocation && stack.Backend != ingest.Here(".").Backend {
-		prefix = "PULUMI_BACKEND_URL=" + words.Command(redact.URL(cmp.Or(a.backend, stack.Backend))) + " "
-	}
-	return func(arguments ...string) string {
-		return prefix + words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)
 	}
 }
 

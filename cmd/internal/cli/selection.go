@@ -13,8 +13,10 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/suggest"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
 )
 
 // stackFlags adds the flags that say which stack is meant.
@@ -121,14 +123,20 @@ func (c *catalog) selector(stack index.Stack) []string {
 	return append(c.name(stack), c.flags...)
 }
 
-// backendSelector is selector for a command that goes by Pulumi's selection, not by the index.
-func (c *catalog) backendSelector(stack index.Stack, named bool) []string {
-	var flags []string
-	if named || len(c.stacks) > 1 || c.here().Stack != "" && !stack.Matches(c.here().Stack) {
-		flags = []string{"-s", stack.Name.String()}
+// wording returns the options that make suggested commands be about this stack. Those that read a
+// backend go by Pulumi's selection, not by the index, so they may need more flags.
+func (a *app) wording(c *catalog, stack index.Stack) query.Options {
+	o := query.Options{Reveal: a.reveal, Selector: c.selector(stack)}
+	if a.stack != "" || len(c.stacks) > 1 || c.here().Stack != "" && !stack.Matches(c.here().Stack) {
+		o.BackendSelector = []string{"-s", stack.Name.String()}
 	}
 	if stack.Backend != c.here().Backend && stack.Backend != ingest.FilesLocation {
-		flags = append(flags, "--backend", stack.Backend)
+		// As it was typed, since its parameters may say how to connect.
+		if o.OtherBackend = stack.Backend; c.location == stack.Backend {
+			o.OtherBackend = redact.URL(a.backend)
+		}
+		o.BackendSelector = append(o.BackendSelector, "--backend", o.OtherBackend)
 	}
-	return append(flags, c.flags...)
+	o.BackendSelector = append(o.BackendSelector, c.flags...)
+	return o
 }
