@@ -240,11 +240,12 @@ func (h *History) explainFlap(verdict *Flap) *Flap {
 		f.cite("flips", fmt.Sprintf("%d, each by an update, from %s to %s", f.Flips, f.First, f.Last))
 	}
 	last := f.flips[len(f.flips)-1]
-	if before, after, changes := h.inputChanges(last.Event, f.Path); len(changes) > 0 {
+	parts := lists.Where(h.flapsOf(f.identity), func(other *Flap) bool { return other.isPartOf(verdict) })
+	// Members that change as they move would read as gained and lost.
+	if before, after, changes := h.inputChanges(last.Event, f.Path); len(changes) > 0 && len(parts) == 0 {
 		c := h.change(before, after, changes[0])
 		f.cite("last", fmt.Sprintf("%s in %s (%s)", Contrast(c.Old, c.New, evidenceWidth), f.Last, h.versions[last.Ordinal].Kind))
 	}
-	parts := lists.Where(h.flapsOf(f.identity), func(other *Flap) bool { return other.isPartOf(verdict) })
 	f.cite("within it", words.List(lists.Map(parts, func(part *Flap) string { return part.Path + " (" + h.reasonFor(part) + ")" }), 3))
 	if reruns := lists.Count(f.flips, h.onRerun); reruns > 0 && byRefresh == 0 {
 		f.cite("same code", fmt.Sprintf("%s came with the same clean commit and config as the update before", words.Count(reruns, "change")))
