@@ -57,7 +57,7 @@ func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
 	}
 	p.Title(stack)
 	if len(open) == 0 {
-		p.Line(Green, "Nothing is wrong now.")
+		p.Line(Green, "No finding is open.")
 	} else if len(open) > 1 {
 		p.Line(Bold, "Open: "+Census(open)+".")
 	}

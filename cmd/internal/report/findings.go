@@ -93,7 +93,7 @@ func (p *page) setFindings(t text, d *query.Diagnosis) {
 	case p.Narrowed != "":
 		p.Verdict, p.Tone = "No finding about this part of the history is open.", "well"
 	case len(over) > 0:
-		p.Verdict, p.Tone = "Nothing is wrong now.", "well"
+		p.Verdict, p.Tone = "No finding is open.", "well"
 	default:
 		p.Verdict, p.Tone = "No fault found.", "well"
 	}
