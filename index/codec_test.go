@@ -46,7 +46,7 @@ func FuzzRecords(f *testing.F) {
 			}
 			return payload
 		})
-		if n, ok := parseNode(record, len(record)); ok && n.end > len(record) {
+		if n, ok := parseNode(record, len(record), nil); ok && n.end > len(record) {
 			t.Fatalf("a page of %d bytes ends at %d", len(record), n.end)
 		}
 

@@ -2,6 +2,12 @@ package index
 
 import "testing"
 
+// Only a loss of power shows whether a write was waited for, and the waits are most of these tests' time.
+func init() { noSync = true }
+
+// WaitForTheDisk makes this process write as hist does.
+func WaitForTheDisk() { noSync = false }
+
 // CommitEveryVersion makes writers commit as often as they can. The test must not be parallel.
 func CommitEveryVersion(t *testing.T) {
 	interval := commitInterval

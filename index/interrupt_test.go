@@ -106,6 +106,7 @@ func TestVictim(t *testing.T) {
 		t.Skip("runs only as a subprocess")
 	}
 	index.CommitEveryVersion(t)
+	index.WaitForTheDisk() // so that kills land inside commits
 	index.BeforeWrites(func() error {
 		_, err := fmt.Println("write")
 		return err
@@ -136,6 +137,7 @@ func TestKilledAtAnyMoment(t *testing.T) {
 		task := []string{"ingest", "derive", "ingest", "rebuild"}[kill%4]
 		after, delay := 1+random.IntN(writes[task]), time.Duration(random.IntN(1000))*time.Microsecond
 		t.Run(fmt.Sprintf("%s %v after write %d", task, delay, after), func(t *testing.T) {
+			t.Parallel()
 			dir := f.prepare(t, task)
 			victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestVictim$")
 			victim.Env = append(os.Environ(), "HIST_TEST_VICTIM="+task+"\n"+dir.Path+"\n"+f.folder)

@@ -68,6 +68,7 @@ func openStore(ctx context.Context, path string, mode access, waiting func()) (*
 
 func (s *store) tryOpen(mode access) (busy bool, err error) {
 	options := &bolt.Options{ReadOnly: mode != writing, Timeout: lockPoll, NoStatistics: true, OpenFile: s.openExisting}
+	options.NoSync, options.NoGrowSync = noSync, noSync
 	// Each time bbolt enlarges its map, it copies all that the commit holds. On Windows the file
 	// would grow with the map.
 	if mode == writing && runtime.GOOS != "windows" {
@@ -137,6 +138,9 @@ func (r *Reader) verifyPages() error {
 	return nil
 }
 
+// noSync is set by tests, to spare them the waits for the disk.
+var noSync bool
+
 // beforeWrite is called before each write to the folder. Tests make it fail.
 var beforeWrite = func() error { return nil }
 
@@ -149,6 +153,9 @@ func rename(from, to string) error {
 
 // syncFolder makes a rename survive a loss of power, on the systems that can.
 func syncFolder(path string) {
+	if noSync {
+		return
+	}
 	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()

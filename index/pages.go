@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"slices"
 )
 
 // bbolt trusts its pages. One flipped bit in them can send it round a loop, hide records, show
@@ -41,13 +42,20 @@ type pageMap struct {
 	lostHeader  bool
 	freeIsTaken bool
 	buckets     map[string][]byte
+	// levels holds a buffer for each level of a walk, since fresh memory costs more than the read.
+	levels [maxTreeDepth + 1]level
+}
+
+type level struct {
+	page     []byte
+	elements []element
 }
 
 func mapPages(file *os.File, pageSize int) (*pageMap, error) {
 	m := &pageMap{file: file, size: pageSize, buckets: map[string][]byte{}}
 	var newest []byte
 	for id := range uint64(2) {
-		page, err := m.read(id, pageHeader+metaSize)
+		page, err := m.read(nil, id, pageHeader+metaSize)
 		if err != nil {
 			return nil, err
 		}
@@ -72,15 +80,16 @@ func mapPages(file *os.File, pageSize int) (*pageMap, error) {
 		return nil, err
 	}
 	_, err = m.walk(native.Uint64(newest[16:]), 0, treeWalk{leaves: true, visit: func(name, value []byte) {
-		m.buckets[string(name)] = value
+		m.buckets[string(name)] = bytes.Clone(value)
 	}})
 	return m, err
 }
 
 var errLostHeader = errors.New("one of its two headers is unreadable, so the last commit may be lost")
 
-func (m *pageMap) read(id uint64, size int) ([]byte, error) {
-	data := make([]byte, size)
+// read reads the start of a page, into buffer if that has the room.
+func (m *pageMap) read(buffer []byte, id uint64, size int) ([]byte, error) {
+	data := slices.Grow(buffer[:0], size)[:size]
 	if _, err := m.file.ReadAt(data, int64(id)*int64(m.size)); err != nil {
 		return nil, fmt.Errorf("page %d: %w", id, err)
 	}
@@ -101,9 +110,9 @@ func (m *pageMap) take(first, count uint64) error {
 }
 
 // open takes a page and those that it overflows into. It returns the first, and the size of all.
-func (m *pageMap) open(id uint64) (page []byte, size int, err error) {
+func (m *pageMap) open(buffer []byte, id uint64) (page []byte, size int, err error) {
 	if err = m.take(id, 1); err == nil {
-		page, err = m.read(id, m.size)
+		page, err = m.read(buffer, id, m.size)
 	}
 	if err != nil {
 		return nil, 0, err
@@ -127,9 +136,9 @@ func (m *pageMap) takeFree() error {
 	if m.lostHeader {
 		return errLostHeader
 	}
-	page, size, err := m.open(m.freeList)
+	page, size, err := m.open(nil, m.freeList)
 	if err == nil && size > len(page) {
-		page, err = m.read(m.freeList, size)
+		page, err = m.read(page, m.freeList, size)
 	}
 	if err != nil {
 		return err
@@ -158,7 +167,7 @@ func (m *pageMap) verifyBucket(name string, leaves bool) (err error) {
 	case native.Uint64(value) != 0:
 		_, err = m.walk(native.Uint64(value), 0, treeWalk{leaves: leaves})
 	default:
-		if n, ok := parseNode(value[bucketHeader:], len(value)-bucketHeader); !ok || !n.leaf || n.holdsBucket || bucketHeader+n.end != len(value) {
+		if n, ok := parseNode(value[bucketHeader:], len(value)-bucketHeader, nil); !ok || !n.leaf || n.holdsBucket || bucketHeader+n.end != len(value) {
 			err = errors.New("its only page is malformed")
 		}
 	}
@@ -201,12 +210,17 @@ type treeWalk struct {
 
 // walk verifies the tree below a page, and reports whether that page is a leaf.
 func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) {
-	page, size, err := m.open(id)
+	if depth > maxTreeDepth {
+		return false, badPage(id)
+	}
+	spare := &m.levels[depth]
+	page, size, err := m.open(spare.page, id)
 	if err != nil {
 		return false, err
 	}
-	n, ok := parseNode(page, size)
-	if !ok || depth > maxTreeDepth || n.holdsBucket && w.visit == nil || len(n.elements) == 0 && (depth > 0 || !n.leaf) {
+	n, ok := parseNode(page, size, spare.elements)
+	*spare = level{page, n.elements}
+	if !ok || n.holdsBucket && w.visit == nil || len(n.elements) == 0 && (depth > 0 || !n.leaf) {
 		return false, badPage(id)
 	}
 	needed := n.end
@@ -214,7 +228,7 @@ func (m *pageMap) walk(id uint64, depth int, w treeWalk) (leaf bool, err error) 
 		needed = n.elements[0].value
 	}
 	if needed > len(page) {
-		if page, err = m.read(id, needed); err != nil {
+		if page, err = m.read(page, id, needed); err != nil {
 			return false, err
 		}
 	}
@@ -247,7 +261,7 @@ func (m *pageMap) takeLeaf(id uint64) error {
 	if err := m.take(id, 1); err != nil || m.freeIsTaken {
 		return err
 	}
-	header, err := m.read(id, pageHeader)
+	header, err := m.read(nil, id, pageHeader)
 	if err == nil && native.Uint16(header[8:]) == branchFlag {
 		return badPage(id)
 	}
@@ -270,7 +284,7 @@ type element struct {
 
 // parseNode reads the table of a branch or leaf. bbolt writes keys and values right after the
 // table and without gaps, so a wrong count, offset or length shows.
-func parseNode(page []byte, size int) (n node, ok bool) {
+func parseNode(page []byte, size int, spare []element) (n node, ok bool) {
 	if len(page) < pageHeader {
 		return n, false
 	}
@@ -279,7 +293,8 @@ func parseNode(page []byte, size int) (n node, ok bool) {
 	if !n.leaf && flags != branchFlag || n.end > len(page) {
 		return n, false
 	}
-	n.elements = make([]element, count)
+	n.elements = slices.Grow(spare[:0], count)[:count]
+	clear(n.elements)
 	for i := range n.elements {
 		at, e := pageHeader+i*elementSize, &n.elements[i]
 		field := func(offset int) int64 { return int64(native.Uint32(page[at+offset:])) }

@@ -161,8 +161,13 @@ func (h *History) pick() *service {
 
 func (h *History) update() {
 	for _, s := range h.drifted {
+		if s.gone {
+			s.born, s.modified = h.version, h.version
+			h.counts["create"]++
+		} else {
+			h.touch(s)
+		}
 		s.replicas, s.gone = usualReplicas, false
-		h.touch(s)
 	}
 	h.drifted = nil
 	for range max(1, len(h.services)/100) {
@@ -181,8 +186,11 @@ func (h *History) refresh() {
 		h.drifted = h.services
 	}
 	for _, s := range h.drifted {
-		s.replicas, s.gone = usualReplicas+h.version, h.Twist == MassDeletion
-		h.touch(s)
+		if s.replicas, s.gone = usualReplicas+h.version, h.Twist == MassDeletion; s.gone {
+			h.counts["delete"]++
+		} else {
+			h.touch(s)
+		}
 	}
 }
 

@@ -62,7 +62,11 @@ func (f folder) location() string {
 	return "file:///" + strings.TrimPrefix(filepath.ToSlash(f.root), "/")
 }
 
-func (f folder) describe(key string) string { return filepath.Join(f.root, filepath.FromSlash(key)) }
+// describe is called for every file of a history, so it does not clean what is clean already.
+func (f folder) describe(key string) string {
+	const separator = string(filepath.Separator)
+	return strings.TrimSuffix(f.root, separator) + separator + filepath.FromSlash(strings.TrimSuffix(key, "/"))
+}
 
 func (folder) parallelism() int { return 2 }
 
