@@ -41,9 +41,11 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 			Side: found.Side, Path: found.Path.String(), Cosmetic: found.Cosmetic, Unknown: found.Unknown,
 			Added: found.Added(), Removed: found.Removed(),
 		}
+		if c.digested() {
+			c.Old, c.New = diff.Digest(found.Old), diff.Digest(found.New)
+		}
 		switch {
 		case c.Side == diff.Inputs:
-			c.Old, c.New = diff.Digest(found.Old), diff.Digest(found.New)
 			c.Clock = c.Real() && holdsTime(found.New, s.version.Start, s.version.End)
 			c.Generated = event.Replaced && regenerated(after, found)
 		case c.Side == diff.Outputs && refresh && c.Real():

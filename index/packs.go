@@ -7,10 +7,11 @@ import (
 )
 
 // Rows and parts are numbered from 1 as they are written, and stored in packs of neighbours. They
-// resemble each other, so a pack compresses several times better than its items would alone.
+// resemble each other, so a pack compresses several times better than its items would alone. Larger packs
+// save little more, and each lookup expands a whole one.
 const (
-	packBytes       = 32 << 10
-	cachedPackBytes = 16 << 20
+	packBytes       = 16 << 10
+	cachedPackBytes = 8 << 20
 )
 
 // packWriter collects the items of the next pack.
@@ -45,10 +46,12 @@ func (p *packWriter) flush(w *batch) {
 type pack struct {
 	first uint64
 	items [][]byte
+	bytes int
+	used  int // when it was last read from
 }
 
 func decodePack(key, payload []byte) (pack, error) {
-	var p pack
+	p := pack{bytes: len(payload)}
 	for len(payload) > 0 {
 		size, n := binary.Uvarint(payload)
 		if n <= 0 || size > uint64(len(payload)-n) {
@@ -69,6 +72,7 @@ type packReader struct {
 	bucket bucket
 	cached []pack // in order
 	bytes  int
+	reads  int
 }
 
 // item returns bytes that the caller must copy to keep.
@@ -82,7 +86,8 @@ func (p *packReader) item(number uint64) []byte {
 		}
 		return 0
 	})
-	if found {
+	if p.reads++; found {
+		p.cached[at].used = p.reads
 		return p.cached[at].items[number-p.cached[at].first]
 	}
 	for key, payload := range p.store.from(p.bucket, serialKey(number)) {
@@ -91,14 +96,26 @@ func (p *packReader) item(number uint64) []byte {
 		if number < loaded.first || number-loaded.first >= uint64(len(loaded.items)) {
 			break
 		}
-		if p.bytes += len(payload); p.bytes > cachedPackBytes {
-			p.cached, p.bytes, at = nil, len(payload), 0
-		}
+		loaded.used = p.reads
 		p.cached = slices.Insert(p.cached, at, loaded)
+		for p.bytes += loaded.bytes; p.bytes > cachedPackBytes; {
+			p.dropOldest()
+		}
 		return loaded.items[number-loaded.first]
 	}
 	p.store.damaged("item %d of %s is missing", number, p.bucket.name())
 	return nil
+}
+
+func (p *packReader) dropOldest() {
+	oldest := 0
+	for i := range p.cached {
+		if p.cached[i].used < p.cached[oldest].used {
+			oldest = i
+		}
+	}
+	p.bytes -= p.cached[oldest].bytes
+	p.cached = slices.Delete(p.cached, oldest, oldest+1)
 }
 
 // forget must be called when the transaction ends.

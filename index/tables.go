@@ -205,9 +205,11 @@ type Change struct {
 	Clock bool
 	// Generated marks an input that the provider made up anew for a replacement, such as a name.
 	Generated bool
-	// Old and New are the digests of an input's values.
+	// Old and New are the digests of the values, for an input or a cosmetic change.
 	Old, New uint64
 }
+
+func (c Change) digested() bool { return c.Side == diff.Inputs || c.Cosmetic != 0 }
 
 // Real reports whether the meaning is known to have changed.
 func (c Change) Real() bool { return c.Cosmetic == 0 && !c.Unknown }
@@ -223,7 +225,7 @@ func (e *Event) encode() []byte {
 		out.string(c.Path)
 		out.uint(uint64(c.Cosmetic))
 		out.flags(c.Unknown, c.Added, c.Removed, c.Governed, c.Clock, c.Generated)
-		if c.Side == diff.Inputs {
+		if c.digested() {
 			out.hash(c.Old)
 			out.hash(c.New)
 		}
@@ -240,7 +242,7 @@ func decodeEvent(key, record []byte) (Event, error) {
 		c := &e.Changes[i]
 		c.Side, c.Path, c.Cosmetic = diff.Side(d.uint()), d.string(), diff.Labels(d.uint())
 		d.flags(&c.Unknown, &c.Added, &c.Removed, &c.Governed, &c.Clock, &c.Generated)
-		if c.Side == diff.Inputs {
+		if c.digested() {
 			c.Old, c.New = d.hash(), d.hash()
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -88,7 +89,9 @@ func (h *History) blame(s *scope, path string) (*Blame, error) {
 		return b, blamer.listValues(b, s, events, current)
 	}
 	for _, side := range []diff.Side{diff.Inputs, diff.Outputs} {
-		for _, l := range blamer.trace(side, nil, living) {
+		leaves := blamer.trace(side, nil, living)
+		b.Properties = slices.Grow(b.Properties, len(leaves))
+		for _, l := range leaves {
 			p := blamer.property(l.event, side, l.path)
 			p.Value, p.Cosmetic = h.show(current, side, l.path, l.value), l.cosmetic.Names()
 			p.EchoesInput = side == diff.Outputs && diff.Digest(l.path.Get(current.side(diff.Inputs))) == diff.Digest(l.value)
@@ -131,8 +134,9 @@ type leaf struct {
 	cosmetic diff.Labels
 	// unreadable is set for a secret that was re-encrypted since event; suspect is the last update
 	// since then that wrote the resource and changed no readable input.
-	unreadable bool
-	suspect    *index.Event
+	unreadable  bool
+	suspect     *index.Event
+	respellings []respelled
 }
 
 // trace finds the event that set each leaf at or below a path. It reads only the rows of events
@@ -148,14 +152,19 @@ func (b *blamer) trace(side diff.Side, path state.Path, events []index.Event) []
 	for i := len(events) - 1; i >= 0 && len(open) > 0; i-- {
 		e := &events[i]
 		var tracer *diff.Tracer
-		for property, waiting := range open {
-			if !e.Created() && !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == side && state.Property(c.Path) == property }) {
-				continue
-			}
+		trace := func(path state.Path) diff.Origin {
 			if tracer == nil {
 				tracer = diff.NewTracer(b.record(e.Before).side(side), b.record(e.After).side(side), b.all)
 			}
-			if open[property] = slices.DeleteFunc(waiting, func(l *leaf) bool { return b.settle(l, e, tracer) }); len(open[property]) == 0 {
+			return tracer.Trace(path)
+		}
+		for property, waiting := range open {
+			changes := lists.Where(e.Changes, func(c index.Change) bool { return c.Side == side && state.Property(c.Path) == property })
+			if !e.Created() && len(changes) == 0 {
+				continue
+			}
+			settled := func(l *leaf) bool { return b.settle(l, e, l.origin(changes, trace)) }
+			if open[property] = slices.DeleteFunc(waiting, settled); len(open[property]) == 0 {
 				delete(open, property)
 			}
 		}
@@ -163,9 +172,31 @@ func (b *blamer) trace(side diff.Side, path state.Path, events []index.Event) []
 	return leaves
 }
 
+// respelled is where a leaf was before some cosmetic changes of its property.
+type respelled struct {
+	changes []index.Change
+	path    state.Path
+	origin  diff.Origin
+}
+
+// origin traces a leaf through the changes of its property. A flap makes the same few cosmetic
+// changes hundreds of times, and their digests tell so without the rows.
+func (l *leaf) origin(changes []index.Change, trace func(state.Path) diff.Origin) diff.Origin {
+	const remembered, mostChanges = 4, 32
+	for _, known := range l.respellings {
+		if slices.Equal(known.changes, changes) && slices.Equal(known.path, l.earlier) {
+			return known.origin
+		}
+	}
+	origin := trace(l.earlier)
+	if len(changes) > 0 && len(changes) <= mostChanges && !slices.ContainsFunc(changes, func(c index.Change) bool { return c.Cosmetic == 0 }) {
+		l.respellings = append(l.respellings[max(len(l.respellings)-remembered+1, 0):], respelled{changes, l.earlier, origin})
+	}
+	return origin
+}
+
 // settle reports whether an event set a leaf, and otherwise moves the leaf to before it.
-func (b *blamer) settle(l *leaf, e *index.Event, tracer *diff.Tracer) bool {
-	origin := tracer.Trace(l.earlier)
+func (b *blamer) settle(l *leaf, e *index.Event, origin diff.Origin) bool {
 	switch {
 	case e.Created(), origin.Changed:
 	case origin.Cosmetic != 0 && (b.all || b.actedOn(e, l.earlier.String())):

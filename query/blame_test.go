@@ -121,6 +121,13 @@ func TestBlameSkipsRespellingsThatTheProviderIgnored(t *testing.T) {
 	blamed(t, play(t, `c1=tcp c2=TCP`), query.Filter{}, "", `name="x" 1`, `p="TCP" 2`)
 }
 
+func TestBlameFollowsMembersThroughRepeatedFlips(t *testing.T) {
+	flips := ` r=[3,1,2] r=[2,3,1] r=[1,2,3]`
+	s := play(t, `c1=[1,2] c2=[1,2,3]`+flips+flips+` c3=[1,2,4] r=[4,1,2] r=[1,2,4] r=[4,1,2] r=[1,2,4] r=[4,1,2]`)
+	blamed(t, s, query.Filter{}, "", `name="x" 1`, "p[0]=4 9", "p[1]=1 1", "p[2]=2 1")
+	blamed(t, s, query.Filter{Until: "7"}, "", `name="x" 1`, "p[0]=2 1", "p[1]=3 2", "p[2]=1 1")
+}
+
 func TestBlameListsEveryValueOfAPath(t *testing.T) {
 	s := play(t, `c1=[{"port":1}] c2=[{"port":2}] c3=- c4=[{"port":3},{"port":4}]`)
 	blamed(t, s, query.Filter{}, "p[0].port", "p[0].port=1 1", "p[0].port=2 2", "p[0].port=(none) 3", "p[0].port=3 4")

@@ -5,13 +5,15 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
 
 // record is a resource as one row holds it. Row 0 gives one that has nothing.
 type record struct {
 	*state.Resource
-	decoded [diff.Options]map[string]any
+	// decoded holds all of a side, and partial the properties that were asked for before that.
+	decoded, partial [diff.Options]map[string]any
 }
 
 func (h *History) record(row uint64) *record {
@@ -49,6 +51,22 @@ func (r *record) side(side diff.Side) map[string]any {
 		r.decoded[side] = r.Outputs()
 	}
 	return r.decoded[side]
+}
+
+// sideWith returns inputs or outputs that may lack all but one top-level property.
+func (r *record) sideWith(side diff.Side, property string) map[string]any {
+	const fewProperties = 4
+	if r.decoded[side] != nil || len(r.partial[side]) >= fewProperties {
+		return r.side(side)
+	}
+	if r.partial[side] == nil {
+		r.partial[side] = map[string]any{}
+	}
+	if _, known := r.partial[side][property]; !known {
+		text := [][]byte{diff.Inputs: r.InputsText, diff.Outputs: r.OutputsText}[side]
+		r.partial[side][property] = state.Decode(rawjson.Member(text, property), r.Secrets)
+	}
+	return r.partial[side]
 }
 
 // managed reports whether Pulumi keeps a cloud resource as this record describes it.

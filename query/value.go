@@ -165,7 +165,11 @@ func (r *record) holdsCredential(side diff.Side, path state.Path) bool {
 		return true
 	}
 	// What is a secret on the other side is one here too.
-	var here, there any = r.side(side), r.side(diff.Outputs - side)
+	property, _ := path[0].(string)
+	var here, there any = r.sideWith(side, property), r.sideWith(diff.Outputs-side, property)
+	if strings.EqualFold(property, "value") { // its siblings decide
+		here = r.side(side)
+	}
 	credential := false
 	for _, step := range path {
 		if key, ok := step.(string); ok {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -46,9 +45,19 @@ func (p *Printer) Blame(b *query.Blame) {
 
 // NewestFirst orders properties by the update that set them, without the outputs that repeat an input.
 func NewestFirst(properties []query.Property) []query.Property {
-	properties = lists.Where(properties, func(property query.Property) bool { return !property.EchoesInput })
-	slices.SortStableFunc(properties, func(a, b query.Property) int { return a.Age - b.Age })
-	return properties
+	// A property is large, and a resource can have very many, so their positions are sorted instead.
+	var order []int
+	for i := range properties {
+		if !properties[i].EchoesInput {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return properties[a].Age - properties[b].Age })
+	sorted := make([]query.Property, len(order))
+	for i, at := range order {
+		sorted[i] = properties[at]
+	}
+	return sorted
 }
 
 func propertyName(property query.Property) string {
