@@ -55,6 +55,15 @@ func (b bucket) sparse() bool {
 	return b == secretsBucket || b == classesBucket || b == urnsBucket || b == usersBucket
 }
 
+// fill is how full a split leaves a page. Where later keys go between the earlier ones, a page
+// that was left full would split again with each commit.
+func (b bucket) fill() float64 {
+	if b == eventsBucket || b == hashesBucket || b == identitiesBucket {
+		return 0.7
+	}
+	return 0.95
+}
+
 // DamageError means that an index file cannot be trusted.
 type DamageError struct {
 	Path  string
@@ -269,7 +278,7 @@ func (w *batch) apply(tx *bolt.Tx) error {
 		if err != nil {
 			return err
 		}
-		target.FillPercent = 0.95
+		target.FillPercent = b.fill()
 		for _, key := range slices.Sorted(maps.Keys(w.records[b])) {
 			if value := w.records[b][key]; value != nil {
 				err = target.Put([]byte(key), value)

@@ -11,10 +11,11 @@ import (
 	"github.com/stackhist/hist/internal/synthetic"
 )
 
-// What "flat" allows for ten times the versions. Listing ten times the files is not free.
+// What "flat" allows for ten times the versions. Listing ten times the files is not free, and the
+// short history ends before it has filled one commit.
 const (
 	flatTime   = 2.0
-	flatMemory = 1.25
+	flatMemory = 1.5
 )
 
 type growthCosts struct {

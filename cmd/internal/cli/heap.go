@@ -11,7 +11,7 @@ import (
 // and too seldom for an ingest, whose heap is mostly buffers that cost nothing to mark. So hist
 // keeps the garbage between two bounds, unless that is too small a share of a very large heap.
 const (
-	leastGarbage, mostGarbage = 16 << 20, 36 << 20
+	leastGarbage, mostGarbage = 16 << 20, 24 << 20
 	leastPercent              = 35
 	// smallestHeap is what the runtime takes any smaller heap for.
 	smallestHeap = 4 << 20
