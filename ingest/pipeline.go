@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -31,7 +32,10 @@ type download struct {
 func (d *download) fetch(ctx context.Context, entry source.Entry) {
 	d.fetched, d.hasText = fetched{}, false
 	if entry.Update != nil {
-		d.update, d.updateErr = entry.Update(ctx)
+		// Side by side, since an entry that takes two round trips holds up all those after it.
+		var update sync.WaitGroup
+		defer update.Wait()
+		update.Go(func() { d.update, d.updateErr = entry.Update(ctx) })
 	}
 	if entry.State == nil {
 		return
