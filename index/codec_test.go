@@ -39,7 +39,12 @@ func FuzzRecords(f *testing.F) {
 		roundTrip(t, record, decodeEvent, func(e Event) []byte { return e.encode() })
 		roundTrip(t, record, func(_, item []byte) (row, error) { return decodeRow(item) }, func(w row) []byte { return w.encode(nil) })
 		roundTrip(t, record, func(_, list []byte) ([]uint64, error) { return decodeNumbers[uint64](list) }, encodeNumbers[uint64])
-		roundTrip(t, record, decodePack, func(p pack) []byte {
+		contentOfPack := func(key, payload []byte) (pack, error) {
+			p, err := decodePack(key, payload)
+			p.bytes = 0 // its weight in the cache, which a padded length adds to
+			return p, err
+		}
+		roundTrip(t, record, contentOfPack, func(p pack) []byte {
 			var payload encoder
 			for _, item := range p.items {
 				payload.string(string(item))
