@@ -137,7 +137,7 @@ func (x *explainer) tellGone(r *textRun, group []*textStep, again string) *Expla
 	managed := func(id *index.Identity) bool { return x.recordUpTo(id, r.base).managed() }
 	if p != nil && len(group) > 1 && len(group) >= lists.Count(x.usersAt(p, r.base), managed) {
 		e.Severity = Critical
-		e.cite("a guess", "these are all that "+p.identity.URN().Short()+" manages, so its credentials or region may point at the wrong place")
+		e.cite(GuessLabel, "these are all that "+p.identity.URN().Short()+" manages, so its credentials or region may point at the wrong place")
 		e.advise("Check which account and region the run uses before you let it go on.", "")
 		return e
 	}
@@ -207,7 +207,7 @@ func (x *explainer) citeRenames(e *Explanation, r *textRun, deleted []*textStep)
 		}
 	}
 	if len(pairs) > 0 {
-		e.cite("a guess", "the run also creates one of the same type, so perhaps "+words.List(pairs, 3))
+		e.cite(GuessLabel, "the run also creates one of the same type, so perhaps "+words.List(pairs, 3))
 		e.advise("To Pulumi a new name or parent makes another resource. If it is meant to be the same, give it an alias.", "")
 	}
 }

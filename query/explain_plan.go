@@ -107,10 +107,7 @@ func upstreamOf(n *planNode, steps map[URN]*planNode) (*planNode, string) {
 	for _, sure := range []bool{true, false} {
 		for _, d := range changes {
 			c, property := d.first(), state.Property(d.path)
-			dependencies := n.before.DependenciesOf(property)
-			if len(n.before.PropertyDependencies) == 0 { // early releases recorded them only per resource
-				dependencies = n.before.Dependencies
-			}
+			dependencies, _ := n.before.sourcesOf(property)
 			feeds := func(other *planNode) bool {
 				if c.New.Kind == transcript.Shown {
 					return feedsValue(other, c)

@@ -34,10 +34,10 @@ func (x *explainer) tellFlaps(r *textRun, d *difference) {
 		e.Summary = fmt.Sprintf("%s of %s flaps (%s); %s", e.Path, e.URN.Short(), e.Reason, phraseEffect(r, d))
 		e.retell(f)
 		if f.Cause == Unseen {
-			e.cite("a guess", "the history shows only that the resource is rewritten on every run; "+
+			e.cite(GuessLabel, "the history shows only that the resource is rewritten on every run; "+
 				"the path is from the text, and could also be a real change")
 		} else if d.isCoarse() {
-			e.cite("a guess", "the text shows no values, so a real change could hide behind a flap; --diff shows them")
+			e.cite(GuessLabel, "the text shows no values, so a real change could hide behind a flap; --diff shows them")
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (x *explainer) tellDrift(r *textRun, d *difference) {
 		e.Summary = fmt.Sprintf("%s of %s was %schanged outside Pulumi%s", e.Path, e.URN.Short(), when(d.isCoarse(), "probably "), fate)
 		e.cite("seen", "only in this text: no recorded refresh has found it, and it is no flap")
 		if slices.ContainsFunc(x.flapsOn[d.step.identity.Number], func(f *Flap) bool { return f.Open && f.Hidden }) {
-			e.cite("a guess", "this resource is rewritten on every run with --refresh, so the cloud itself may be what sets the value")
+			e.cite(GuessLabel, "this resource is rewritten on every run with --refresh, so the cloud itself may be what sets the value")
 		}
 		e.cite("happened", "after "+x.describe(x.lastSeen(d.step.identity, r.base+1)))
 		if set := x.lastSet(d.step.identity, diff.Inputs, d.path, r.base); set != nil {

@@ -92,7 +92,7 @@ func (x *explainer) tellReplacements(r *textRun, root *planNode, replaced []*pla
 		e.cite("an effect", "the new "+d.path+" is made up for the replacement, and not its cause")
 	}
 	if len(causes) > 1 && root.isReplaced() && !causes[0].made[0].Replace {
-		e.cite("a guess", "the text does not say which changed input forces it; the likeliest is first")
+		e.cite(GuessLabel, "the text does not say which changed input forces it; the likeliest is first")
 	}
 	x.adviseOnPlan(e, r, root, causes, replaced)
 }

@@ -45,6 +45,22 @@ func TestExplainEndsInACycleOfDependencies(t *testing.T) {
 	expect(t, x.Explanations, gist, "replacement b peer")
 }
 
+func TestExplainFollowsDependsOnOnlyInStatesOfEarlyReleases(t *testing.T) {
+	for created, want := range map[string][]string{
+		"":                     {"replacement net range"},
+		"2024-12-31T00:00:00Z": {"replacement net range", "replacement host size"},
+	} {
+		s := newStack(t)
+		s.Up(
+			resource{Name: "net", Inputs: props{"range": "a"}, Created: created},
+			resource{Name: "host", Inputs: props{"size": 1}, Dependencies: []string{"net"}, Created: created},
+		)
+		x := explained(t, s.Dir, "Previewing update (dev):\n +- test:index:Thing net replace [diff: ~range]\n"+
+			" +- test:index:Thing host replace [diff: ~size]\n")
+		expect(t, x.Explanations, gist, want...)
+	}
+}
+
 func TestExplainLeavesOutTheRunsOfOtherStacks(t *testing.T) {
 	s := newStack(t)
 	s.Up(resource{Name: "a", Inputs: props{"size": 1}}, resource{Name: "b"})

@@ -13,10 +13,7 @@ import (
 // is of the same version, or of a failed or targeted run that did not reach the dependent.
 func (h *History) feeder(before, after *record, c diff.Change, e *index.Event) *index.Event {
 	property, _ := c.Path[0].(string)
-	dependencies, exact := after.DependenciesOf(property), true
-	if len(after.PropertyDependencies) == 0 && after.Created == "" { // early releases recorded them only per resource
-		dependencies, exact = after.Dependencies, false
-	}
+	dependencies, exact := after.sourcesOf(property)
 	var plausible *index.Event
 	for _, urn := range dependencies {
 		for _, source := range h.sinceLastFullRun(h.holder(urn, e.Ordinal), e.Ordinal) {
@@ -33,6 +30,15 @@ func (h *History) feeder(before, after *record, c diff.Change, e *index.Event) *
 		}
 	}
 	return plausible
+}
+
+// sourcesOf returns the resources that may feed an input. Early releases recorded dependencies only
+// per resource, and there the list is not exact. In later ones, such a dependency is a dependsOn.
+func (r *record) sourcesOf(property string) (urns []URN, exact bool) {
+	if len(r.PropertyDependencies) == 0 && r.Created == "" {
+		return r.Dependencies, false
+	}
+	return r.DependenciesOf(property), true
 }
 
 // sinceLastFullRun returns, newest first, a resource's events that a version is the first full

@@ -51,6 +51,9 @@ type Evidence struct {
 	Text  string `json:"text"`
 }
 
+// GuessLabel is the Label of evidence that says why a finding's cause is uncertain.
+const GuessLabel = "a guess"
+
 // Step is something to do next. Command, if there is one, can be pasted into a shell.
 type Step struct {
 	Text    string `json:"text"`

@@ -111,7 +111,8 @@ func (h *History) usersAt(p *instance, ordinal int) []*index.Identity {
 	return lists.Map(uses, func(use index.Use) *index.Identity { return h.reader.Identities()[use.Identity] })
 }
 
-// configDifferences compares two providers, apart from the version of their plugin.
+// configDifferences returns the settings that may be blamed when one provider takes another's place.
+// It errs towards too few, where settingsThatDiffer, which guards a repair, errs towards too many.
 func (h *History) configDifferences(a, b *instance) []diff.Change {
 	return lists.Where(diff.Properties(diff.Inputs, h.record(a.row).side(diff.Inputs), h.record(b.row).side(diff.Inputs)), func(c diff.Change) bool {
 		return c.Cosmetic == 0 && !isPluginDetail(c.Path.String())

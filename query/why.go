@@ -253,16 +253,16 @@ func (h *History) citeCause(c *Cascade, root *link) {
 	case root.cause == ChangedInput && root.changes[0].Path[0] == "__provider":
 		c.cite("note", "__provider is a dynamic provider's serialised code: it changes with that code, with what the code captures, and with its libraries")
 	case root.cause == ChangedInput && len(root.changes) > 1:
-		c.cite("a guess", "checkpoints do not say which changed input did it; the likeliest is first")
+		c.cite(GuessLabel, "checkpoints do not say which changed input did it; the likeliest is first")
 	case root.cause == UnknownCause && root.before.External:
-		c.cite("a guess", "it had only been read, and is now managed")
+		c.cite(GuessLabel, "it had only been read, and is now managed")
 	case root.cause == UnknownCause && h.versions[c.ordinal].Refreshing:
-		c.cite("a guess", "the run had --refresh, and may have undone a difference that is in no checkpoint")
+		c.cite(GuessLabel, "the run had --refresh, and may have undone a difference that is in no checkpoint")
 		for _, d := range disagreements(root.before) {
 			c.cite("disagree", fmt.Sprintf("the input and output %s differ in %s", d.OldPath, strings.Join(d.Cosmetic.Names(), " and ")))
 		}
 	case root.cause == UnknownCause:
-		c.cite("a guess", "a taint or --replace that left no trace, or the provider's own decision")
+		c.cite(GuessLabel, "a taint or --replace that left no trace, or the provider's own decision")
 	case root.cause == NewDependency && root.displaced != "" && !root.displaced.IsProvider() && root.event.Created():
 		c.cite("note", "to Pulumi a resource with a new name is another resource, unless it has an alias")
 	}

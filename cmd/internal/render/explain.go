@@ -209,7 +209,7 @@ func guessesAndRemedies(list []*query.Explanation) []Field {
 			remedies = append(remedies, Field{Label: "next", Text: e.Path + ": " + remedy})
 		}
 		for _, evidence := range e.Evidence {
-			if evidence.Label == "a guess" {
+			if evidence.Label == query.GuessLabel {
 				guesses = append(guesses, Field{Label: evidence.Label, Text: evidence.Text})
 			}
 		}
