@@ -15,10 +15,10 @@ const (
 )
 
 func (s *Server) routes() {
-	s.handle("/", func(*http.Request) any { return notFound })
-	s.handle("GET /api/capabilities", func(*http.Request) any { return object{"capabilities": []object{}} })
-	s.handle("GET /api/user", func(*http.Request) any { return object{"githubLogin": User, "organizations": []object{}} })
-	s.handle("GET /api/user/organizations/default", func(*http.Request) any {
+	s.handle("/", func(*http.Request) response { return notFound })
+	s.handle("GET /api/capabilities", func(*http.Request) response { return object{"capabilities": []object{}} })
+	s.handle("GET /api/user", func(*http.Request) response { return object{"githubLogin": User, "organizations": []object{}} })
+	s.handle("GET /api/user/organizations/default", func(*http.Request) response {
 		if s.settings.DefaultOrg == "" {
 			return notFound
 		}
@@ -36,22 +36,22 @@ func (s *Server) routes() {
 	s.handleStack("POST", "/batch-decrypt", (*Stack).decryptBatch)
 }
 
-func (s *Server) handle(pattern string, answer func(*http.Request) any) {
-	locked := func(r *http.Request) any {
+func (s *Server) handle(pattern string, respond func(*http.Request) response) {
+	locked := func(r *http.Request) response {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return answer(r)
+		return respond(r)
 	}
-	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { reply(w, locked(r)) })
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { locked(r).send(w) })
 }
 
-func (s *Server) handleStack(method, path string, answer func(*Stack, *http.Request) any) {
-	s.handle(method+" /api/stacks/{org}/{project}/{stack}"+path, func(r *http.Request) any {
+func (s *Server) handleStack(method, path string, respond func(*Stack, *http.Request) response) {
+	s.handle(method+" /api/stacks/{org}/{project}/{stack}"+path, func(r *http.Request) response {
 		stack := s.stacks[r.PathValue("org")+"/"+r.PathValue("project")+"/"+r.PathValue("stack")]
 		if stack == nil {
 			return notFound
 		}
-		return answer(stack, r)
+		return respond(stack, r)
 	})
 }
 
@@ -61,15 +61,15 @@ func number(r *http.Request, parameter string) int {
 }
 
 // continuePage returns the page that a request's continuation token names, and the next token or nil.
-func continuePage[T any](items []T, r *http.Request, limit int) ([]T, any) {
+func continuePage[T any](items []T, r *http.Request, limit int) ([]T, *string) {
 	start := min(number(r, "continuationToken"), len(items))
 	if end := start + cmp.Or(limit, 100); end < len(items) {
-		return items[start:end], strconv.Itoa(end)
+		return items[start:end], new(strconv.Itoa(end))
 	}
 	return append([]T{}, items[start:]...), nil
 }
 
-func (s *Server) listStacks(r *http.Request) any {
+func (s *Server) listStacks(r *http.Request) response {
 	var stacks []object
 	for _, name := range slices.Sorted(maps.Keys(s.stacks)) {
 		stacks = append(stacks, s.stacks[name].summary())
@@ -78,7 +78,7 @@ func (s *Server) listStacks(r *http.Request) any {
 	return object{"stacks": page, "continuationToken": next}
 }
 
-func (s *Stack) describe(*http.Request) any {
+func (s *Stack) describe(*http.Request) response {
 	answer, newest := s.summary(), len(s.updates)
 	answer["version"], answer["tags"] = newest, object{}
 	if newest > 0 {
@@ -90,7 +90,7 @@ func (s *Stack) describe(*http.Request) any {
 	return answer
 }
 
-func (s *Stack) listUpdates(r *http.Request) any {
+func (s *Stack) listUpdates(r *http.Request) response {
 	size, page := cmp.Or(number(r, "pageSize"), 10), number(r, "page")
 	size = min(size, cmp.Or(s.server.settings.PageLimit, size))
 	if page == 0 {
@@ -123,7 +123,7 @@ func (s *Stack) version(r *http.Request) (int, refusal) {
 	return version, 0
 }
 
-func (s *Stack) oneUpdate(r *http.Request) any {
+func (s *Stack) oneUpdate(r *http.Request) response {
 	version, refused := s.version(r)
 	if refused != 0 {
 		return refused
@@ -131,7 +131,7 @@ func (s *Stack) oneUpdate(r *http.Request) any {
 	return s.record(version)
 }
 
-func (s *Stack) export(r *http.Request) any {
+func (s *Stack) export(r *http.Request) response {
 	version, refused := s.version(r)
 	switch {
 	case len(s.updates) == 0 && r.PathValue("version") == "":
@@ -141,10 +141,10 @@ func (s *Stack) export(r *http.Request) any {
 	case s.updates[version-1].Export == nil:
 		return notFound
 	}
-	return s.updates[version-1].Export
+	return document(s.updates[version-1].Export)
 }
 
-func (s *Stack) listEvents(r *http.Request) any {
+func (s *Stack) listEvents(r *http.Request) response {
 	for i, update := range s.updates {
 		if UpdateID(i+1) == r.PathValue("id") {
 			page, next := continuePage(update.Events, r, s.server.settings.PageLimit)
@@ -154,7 +154,7 @@ func (s *Stack) listEvents(r *http.Request) any {
 	return notFound
 }
 
-func (s *Stack) decrypt(r *http.Request) any {
+func (s *Stack) decrypt(r *http.Request) response {
 	var request struct{ Ciphertext string }
 	if json.NewDecoder(r.Body).Decode(&request) != nil || s.secrets[request.Ciphertext] == nil {
 		return badRequest
@@ -162,7 +162,7 @@ func (s *Stack) decrypt(r *http.Request) any {
 	return object{"plaintext": s.secrets[request.Ciphertext]}
 }
 
-func (s *Stack) decryptBatch(r *http.Request) any {
+func (s *Stack) decryptBatch(r *http.Request) response {
 	var request struct{ Ciphertexts []string }
 	if json.NewDecoder(r.Body).Decode(&request) != nil {
 		return badRequest

@@ -4,8 +4,6 @@
 package cloudmock
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -119,9 +117,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if fault.RetryAfter != "" {
 			w.Header().Set("Retry-After", fault.RetryAfter)
 		}
-		reply(w, refusal(fault.Status))
+		refusal(fault.Status).send(w)
 	case r.Header.Get("Authorization") != "token "+Token:
-		reply(w, refusal(http.StatusUnauthorized))
+		refusal(http.StatusUnauthorized).send(w)
 	default:
 		s.mux.ServeHTTP(w, r)
 	}
@@ -142,25 +140,4 @@ func (s *Server) admit(r *http.Request) (Settings, *Fault) {
 		}
 	}
 	return s.settings, nil
-}
-
-// object is a JSON object in an answer.
-type object = map[string]any
-
-// refusal is an answer that is an HTTP error status.
-type refusal int
-
-func reply(w http.ResponseWriter, answer any) {
-	w.Header().Set("Content-Type", "application/json")
-	switch answer := answer.(type) {
-	case refusal:
-		w.WriteHeader(int(answer))
-		fmt.Fprintf(w, `{"code":%d,"message":%q}`, answer, http.StatusText(int(answer)))
-	case []byte:
-		_, _ = w.Write(answer)
-	default:
-		if err := json.NewEncoder(w).Encode(answer); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-		}
-	}
 }
