@@ -9,10 +9,7 @@
 //
 // # For callers
 //
-// Programs need only [Dir] and [Stack], to hand to the ingest and query packages. What stays
-// compatible is [DefaultPath], [Stack], [StackName], [DamageError], and the fields of Dir with
-// [Dir.Stacks], [Dir.Check], [Dir.Rebuild], [Dir.Forget] and their results.
-//
-// The rest, above all [Reader], [Writer] and the records that they handle, is exported for ingest
-// and query alone. It uses internal types, and may change in any release.
+// Programs need only [Dir] and [Stack], to hand to the ingest and query packages, and [Dir.Check],
+// [Dir.Rebuild] and [Dir.Forget] to look after an index. [Writer] is what ingest stores through, and
+// [Reader] is what query reads through.
 package index
