@@ -97,9 +97,9 @@ func (t *Tally) Count(e *Event) {
 		t.Deleted++
 	case e.Replaced:
 		t.Replaced++
-	case slices.ContainsFunc(e.Changes, Change.Real):
+	case e.Has(Change.Real):
 		t.Changed++
-	case slices.ContainsFunc(e.Changes, func(c Change) bool { return c.Cosmetic != 0 }):
+	case e.Has(func(c Change) bool { return c.Cosmetic != 0 }):
 		t.Respelled++
 	}
 }

@@ -164,11 +164,14 @@ type Event struct {
 // fewChanges is how many are looked through sooner than indexed.
 const fewChanges = 16
 
+// Has reports whether any change passes a test.
+func (e *Event) Has(test func(Change) bool) bool { return slices.ContainsFunc(e.Changes, test) }
+
 // ChangedAt reports whether a change at, above or below a path passes a test, which must not go by
 // its path or digests. List indexes are disregarded, as in [state.Overlap].
 func (e *Event) ChangedAt(path string, test func(Change) bool) bool {
 	if len(e.Changes) <= fewChanges {
-		return slices.ContainsFunc(e.Changes, func(c Change) bool { return test(c) && state.Overlap(c.Path, path) })
+		return e.Has(func(c Change) bool { return test(c) && state.Overlap(c.Path, path) })
 	}
 	if e.kinds == nil {
 		e.kinds = new(state.PathIndex[Change])
@@ -189,7 +192,7 @@ func (e *Event) Deleted() bool { return e.After == 0 }
 
 // Touched reports whether nothing that can be read has changed but the modification time.
 func (e *Event) Touched() bool {
-	return e.Modified && !e.Replaced && !slices.ContainsFunc(e.Changes, func(c Change) bool { return !c.Unknown })
+	return e.Modified && !e.Replaced && !e.Has(func(c Change) bool { return !c.Unknown })
 }
 
 // Change is a diff.Change without its values, which the event's rows hold.

@@ -224,7 +224,7 @@ func (h *History) actedOn(e *index.Event, path string) bool {
 		return true
 	}
 	// The write is put down to this path unless another change accounts for it.
-	other := slices.ContainsFunc(e.Changes, func(c index.Change) bool {
+	other := e.Has(func(c index.Change) bool {
 		return c.Side == diff.Inputs && !c.Unknown && !c.Generated && !state.Overlap(c.Path, path) &&
 			(c.Real() && !c.Removed || touches(e, diff.Outputs, c.Path))
 	})
@@ -237,7 +237,7 @@ func wrote(e *index.Event) bool { return e.Modified || e.Replaced || touches(e, 
 // hidesCause reports whether an update wrote a resource although no readable input changed.
 func (h *History) hidesCause(e *index.Event) bool {
 	return (e.Modified || e.Replaced) && !h.isRefresh(e.Ordinal) &&
-		!slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && !c.Unknown && !c.Generated })
+		!e.Has(func(c index.Change) bool { return c.Side == diff.Inputs && !c.Unknown && !c.Generated })
 }
 
 func (h *History) secretDoubt(l *leaf) string {

@@ -26,7 +26,7 @@ func (b *blamer) listValues(blame *Blame, s *scope, events []index.Event, curren
 	secret, acted, isProperty := map[string]bool{}, map[string]bool{}, false
 	for i := len(events) - 1; i >= 0; i-- {
 		e := &events[i]
-		if e.Deleted() || !e.Created() && !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return path[0] == "*" || state.Property(c.Path) == path[0] }) {
+		if e.Deleted() || !e.Created() && !e.Has(func(c index.Change) bool { return path[0] == "*" || state.Property(c.Path) == path[0] }) {
 			continue
 		}
 		_, after, changes := b.changesOf(e)

@@ -102,7 +102,7 @@ func (h *History) drift(s *scope) *Ledger {
 
 // enter sorts what a refresh did to one resource into the ledger.
 func (h *History) enter(ledger *Ledger, e *index.Event, all bool) {
-	if e.Created() || !all && !e.Deleted() && !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Outputs && c.Real() }) {
+	if e.Created() || !all && !e.Deleted() && !e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Real() }) {
 		return
 	}
 	j := h.newDriftJudge(e)

@@ -100,7 +100,7 @@ func isStep(e *index.Event, s transcript.Step) bool {
 		}
 	}
 	recorded := func(c transcript.Change) bool {
-		return slices.ContainsFunc(e.Changes, func(known index.Change) bool { return state.Overlap(known.Path, c.Path) })
+		return e.Has(func(known index.Change) bool { return state.Overlap(known.Path, c.Path) })
 	}
 	return len(s.Changes) == 0 || e.Touched() || slices.ContainsFunc(s.Changes, recorded) || e.Replaced && len(s.Options) > 0
 }

@@ -67,7 +67,7 @@ func (h *History) hiddenEffect(ordinal int, cause FlapCause) Effect {
 }
 
 func hasUnreadableInput(f flip) bool {
-	return slices.ContainsFunc(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown })
+	return f.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown })
 }
 
 // idleWrites returns the updates that wrote a resource without changing it, where at least

@@ -33,7 +33,7 @@ func (h *History) lostOutputs(s *scope) []*LostOutputs {
 			continue
 		}
 		for _, e := range h.timeline(id) {
-			if !s.covers(e.Ordinal) || !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Outputs && c.Removed && c.Real() }) {
+			if !s.covers(e.Ordinal) || !e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Removed && c.Real() }) {
 				continue
 			}
 			if lost := h.lostIn(id, &e); lost != nil && (s.all || lost.Open) {
@@ -99,7 +99,7 @@ func (h *History) restoredAt(id *index.Identity, ordinal int, keys []string) (re
 		if e.Deleted() {
 			return index.Never, true
 		}
-		if slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Outputs && c.Added }) {
+		if e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Added }) {
 			outputs := h.record(e.After).side(diff.Outputs)
 			if !slices.ContainsFunc(keys, func(key string) bool { return outputs[key] == nil }) {
 				return e.Ordinal, true

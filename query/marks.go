@@ -148,5 +148,5 @@ func (m *marker) ref(f *Ref) {
 
 // relinks reports whether an event may have ended one of a resource's references.
 func relinks(e index.Event) bool {
-	return e.Deleted() || slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Options })
+	return e.Deleted() || e.Has(func(c index.Change) bool { return c.Side == diff.Options })
 }

@@ -39,7 +39,7 @@ func (h *History) stackRefs() []*Ref {
 			continue
 		}
 		for _, e := range h.timeline(id) {
-			if !slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Removed && c.Side == diff.Outputs }) {
+			if !e.Has(func(c index.Change) bool { return c.Removed && c.Side == diff.Outputs }) {
 				continue
 			}
 			before, after := h.record(e.Before), h.record(e.After)

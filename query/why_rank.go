@@ -41,7 +41,7 @@ func (t *tracer) suspicionOf(l *link, c diff.Change) suspicion {
 	case isMetadata(c):
 		return mereMetadata
 	case slices.ContainsFunc(t.timeline(l.identity), func(e index.Event) bool {
-		return !e.Replaced && !t.isRefresh(e.Ordinal) && slices.ContainsFunc(e.Changes, func(other index.Change) bool {
+		return !e.Replaced && !t.isRefresh(e.Ordinal) && e.Has(func(other index.Change) bool {
 			return other.Side == diff.Inputs && other.Real() && other.Path == path
 		})
 	}):

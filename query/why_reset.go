@@ -36,7 +36,7 @@ func (h *History) reset(ordinal int, events, replaced []index.Event) *Reset {
 	}
 	again := lists.Where(replaced, func(e index.Event) bool {
 		// Beside real replacements, only what has no other cause can be told from them.
-		explained := uncounted < len(replaced) && slices.ContainsFunc(e.Changes, func(c index.Change) bool {
+		explained := uncounted < len(replaced) && e.Has(func(c index.Change) bool {
 			return c.Real() && (c.Side == diff.Inputs && !c.Generated || c.Side == diff.Options && c.Path == "provider")
 		})
 		return !explained && !e.Early && !h.record(e.Before).PendingReplacement && !h.leftOldCopy(&e)
@@ -65,7 +65,7 @@ func (h *History) startedAnew(events []index.Event, counts map[string]int) bool 
 		if urn.Type() == state.RootType {
 			return h.record(e.Before).Created != "" && h.record(e.Before).Created != h.record(e.After).Created
 		}
-		reconfigured := slices.ContainsFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
+		reconfigured := e.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
 		return e.Replaced && urn.IsDefaultProvider() && (counts["create"] > 0 || !reconfigured)
 	})
 }
