@@ -131,9 +131,9 @@ func (h *History) freshValues(flips []flip) []flip {
 	return own
 }
 
-// oscillations returns all changes if the value keeps going back with nobody meaning it to.
+// oscillations returns the changes if the value keeps going back with nobody meaning it to.
 func (h *History) oscillations(flips []flip) []flip {
-	if len(returning(flips)) < 2 {
+	if flips = h.withoutOneOffs(flips); len(returning(flips)) < 2 {
 		return nil
 	}
 	byRefresh := lists.Where(flips, func(f flip) bool { return h.isRefresh(f.Ordinal) })
@@ -150,6 +150,24 @@ func (h *History) oscillations(flips []flip) []flip {
 		return nil
 	}
 	return flips
+}
+
+// withoutOneOffs drops, where most refreshes read one same value, a refresh that read a value of its
+// own, and the change that undid it. That is drift amid the flap.
+func (h *History) withoutOneOffs(flips []flip) []flip {
+	brought, read := map[uint64]int{flips[0].Old: 1}, map[uint64]int{}
+	refreshes, usual := 0, 0
+	for _, f := range flips {
+		if brought[f.New]++; h.isRefresh(f.Ordinal) {
+			read[f.New]++
+			refreshes, usual = refreshes+1, max(usual, read[f.New])
+		}
+	}
+	if usual < 2 || 2*usual <= refreshes {
+		return flips
+	}
+	oneOff := func(value uint64) bool { return read[value] == 1 && brought[value] == 1 }
+	return lists.Where(flips, func(f flip) bool { return f.Cosmetic != 0 || !oneOff(f.New) && !oneOff(f.Old) })
 }
 
 // unprompted counts the changes on a rerun of the same clean commit and config, other than those
@@ -186,8 +204,8 @@ func (h *History) redeployments(flips []flip) int {
 	})
 }
 
-// isRestless reports whether a value goes back and forth in most updates, as a by-product of other
-// work and with no change of config to account for it.
+// isRestless reports whether a value goes back and forth in most updates, with no new commit and no
+// change of config to account for it. With a commit each, it is as likely a canary's weight.
 func (h *History) isRestless(flips []flip) bool {
 	runs := 0
 	for ordinal := flips[0].Ordinal; ordinal <= flips[len(flips)-1].Ordinal; ordinal++ {
@@ -195,17 +213,11 @@ func (h *History) isRestless(flips []flip) bool {
 			runs++
 		}
 	}
-	often := len(returning(flips)) >= minFlips
-	incidental := lists.Count(flips, func(f flip) bool {
-		v, last := &h.versions[f.Ordinal], h.lastRun(f.Ordinal)
-		if last != index.Never && h.versions[last].Config != v.Config {
-			return false
-		}
-		// A run that changed nothing else was probably made for this.
-		return often && !h.onNewCommit(f) || v.Tally.Created+v.Tally.Changed+v.Tally.Replaced+v.Tally.Deleted > 1 ||
-			lists.Count(f.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) > 1
+	unaccounted := lists.Count(flips, func(f flip) bool {
+		last := h.lastRun(f.Ordinal)
+		return !h.onNewCommit(f) && (last == index.Never || h.versions[last].Config == h.versions[f.Ordinal].Config)
 	})
-	return often && 2*incidental > runs || incidental >= max(runs, minFlips)
+	return len(returning(flips)) >= minFlips && 2*unaccounted > runs
 }
 
 // environmentKeys are the facts about a run that a value should not depend on.

@@ -89,6 +89,10 @@ func TestFlapOrDrift(t *testing.T) {
 		{"a value removed by hand", `c1=kept r=-`, "", "2 open"},
 		{"an input that the output does not follow", `c1=1 r=2!`, "", ""},
 		{"an empty value", `c1=- r=[]`, "", ""},
+		{"a value of its own among respellings", `c1=TCP r=tcp c1=TCP r=tcp c1=TCP r=udp c1=TCP r=tcp`, "oscillation", "6 reverted"},
+		{"a value of its own among the cloud's forms", `c1=lb r=lb. c1=lb r=lb. c1=lb r=other.`, "oscillation", "6 open"},
+		{"a member added by hand, kept beside a new one", `c1=["a"] r=["a","b"] c2=["a","b","c"]`, "", "2 adopted"},
+		{"a member added by hand, dropped for a new one", `c1=["a"] r=["a","b"] c2=["a","c"]`, "", "2 reverted"},
 		{"a new member among reorderings", `c1=[1,2] r=[2,1] c1=[1,2] r=[2,1] c1=[1,2] r=[2,1,3]`, "reorder", "6 open"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -97,6 +101,23 @@ func TestFlapOrDrift(t *testing.T) {
 			expect(t, d.Flapping, func(f *query.Flap) string { return string(f.Cause) }, strings.Fields(c.cause)...)
 			expect(t, d.Drift, func(d *query.Drift) string { return d.DetectedAt + " " + string(d.Outcome) },
 				strings.FieldsFunc(c.drift, func(c rune) bool { return c == ',' })...)
+		})
+	}
+}
+
+func TestASwitchThatGoesWithReleasesIsNoFlap(t *testing.T) {
+	for name, commits := range map[string][]string{
+		"canary and promotion":        {"c1", "c2", "c3", "c4", "c5", "c6", "c7", "c8"},
+		"a rollback and roll forward": {"c1", "c2", "c1", "c2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStack(t)
+			for i, id := range commits {
+				s.Run(run{Environment: commit(id)},
+					resource{Name: "listener", Inputs: props{"canary": i % 2, "stable": 1 - i%2}},
+					resource{Name: "app", Inputs: props{"image": id}})
+			}
+			expect(t, diagnose(t, s.Dir).Flapping, describeFlap)
 		})
 	}
 }
