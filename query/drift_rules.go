@@ -18,8 +18,8 @@ type driftJudge struct {
 	identity      *index.Identity
 	before, after *record
 	changes       []diff.Change
-	// relatives are the resources that depend on this one or are its children, once loaded.
-	relatives []*record
+	// live and former are the relatives, once loaded.
+	live, former []relative
 
 	// One refresh can change thousands of paths, so what each is held against is indexed.
 	kinds state.PathIndex[changeKind]
@@ -34,10 +34,15 @@ type driftJudge struct {
 type changeKind struct {
 	side        diff.Side
 	real, added bool
-	depth       int
+	// member is set for a list member that came or went as a whole.
+	member bool
+	depth  int
 }
 
-func kindOf(c diff.Change) changeKind { return changeKind{c.Side, c.Real(), c.Added(), len(c.Path)} }
+func kindOf(c diff.Change) changeKind {
+	_, atIndex := c.Path[len(c.Path)-1].(int)
+	return changeKind{c.Side, c.Real(), c.Added(), atIndex && (state.IsAbsent(c.Old) || state.IsAbsent(c.New)), len(c.Path)}
+}
 
 // standing is what really differs, after a later event, from how things were before the refresh.
 type standing struct {
@@ -98,6 +103,9 @@ func (j *driftJudge) inputShows(output diff.Change) bool {
 
 // sameChange reports whether an input and an output that overlap changed in the same place.
 func sameChange(input, output changeKind) bool {
+	if input.added && output.member && output.depth < input.depth {
+		return false // the input is inside a member that stayed
+	}
 	return !input.added || output.added || output.depth < input.depth
 }
 
@@ -175,36 +183,6 @@ func (j *driftJudge) earlierRefreshesAreMissing() bool {
 		!slices.ContainsFunc(earlier, func(v index.Version) bool { return v.Kind == state.KindRefresh && !hidden(v) })
 }
 
-// isAnotherResource reports whether what appeared or went is declared by a resource that depends
-// on this one, such as a subnet in its network's list or a rule in its security group.
-func (j *driftJudge) isAnotherResource(c diff.Change) bool {
-	var leaves []any
-	state.Leaves(c.New, c.Path, func(_ state.Path, leaf any) {
-		if text, ok := leaf.(string); ok && text != "" && !holds(c.Old, leaf) {
-			leaves = append(leaves, leaf)
-		}
-	})
-	if _, isList := c.New.([]any); len(leaves) == 0 || !c.Added() && !isList {
-		return false
-	}
-	property := strings.ToLower(strings.TrimSuffix(state.Property(c.Path.String()), "s"))
-	return slices.ContainsFunc(j.loadRelatives(), func(other *record) bool {
-		if slices.ContainsFunc(leaves, func(leaf any) bool { return strings.EqualFold(leaf.(string), other.ID) }) && other.ID != j.after.ID {
-			return true
-		}
-		declared := lists.Count(leaves, func(leaf any) bool { return holds(other.side(diff.Inputs), leaf) })
-		named := property != "tag" && property != "label" && strings.Contains(strings.ToLower(typedName(other.URN)), property)
-		return declared > 0 && (named || declared > 1 && 2*declared > len(leaves))
-	})
-}
-
-func (j *driftJudge) loadRelatives() []*record {
-	if j.relatives == nil {
-		j.relatives = lists.Map(j.dependentsOf(j.after.URN, j.event.Ordinal), recordOf)
-	}
-	return j.relatives
-}
-
 // undoesDrift reports whether a refresh found the value that the program had set, after an earlier
 // refresh had found another.
 func (j *driftJudge) undoesDrift(c diff.Change) bool {
@@ -232,14 +210,14 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 	path := c.Path.String()
 	outcome, settled, verdict := j.fate(j.identity, j.event.Ordinal, func(e *index.Event) string {
 		if e.Deleted() {
-			return "the resource was deleted"
+			return when(j.record(e.Before).Option("retainOnDelete") != true, "the resource was deleted")
 		}
 		if !touches(e, c.Side, path) {
 			return ""
 		}
 		now := j.standingAfter(e, c.Side)
 		remaining := lists.Map(now.byOldPath.Around(c.OldPath.String()), func(at int) diff.Change { return now.changes[at] })
-		drifted := func(now diff.Change) bool { return diff.Equivalent(now.New, c.New) }
+		drifted := func(now diff.Change) bool { return diff.Equivalent(now.New, c.New) || keepsMembers(now, c) }
 		switch {
 		case slices.ContainsFunc(remaining, drifted), c.Added() && slices.ContainsFunc(now.changes, drifted):
 			return ""
@@ -258,6 +236,16 @@ func (j *driftJudge) changed(c diff.Change) *Drift {
 	d.cite("doubt", when(c.Added() && j.isFirstRefresh(), "this was the resource's first refresh, so it may be a default that the cloud filled in"))
 	d.Summary = fmt.Sprintf("%s was changed outside Pulumi: %s", d.URN.Short(), shown.phrase())
 	return d
+}
+
+// keepsMembers reports whether a list still has all that a drift added, and lacks all that it removed.
+func keepsMembers(now, drift diff.Change) bool {
+	list, isList := now.New.([]any)
+	if _, wasList := drift.New.([]any); !isList || !wasList {
+		return false
+	}
+	came, went := membersExchanged(drift)
+	return len(came)+len(went) > 0 && len(without(came, list)) == 0 && len(without(went, list)) == len(went)
 }
 
 func (j *driftJudge) standingAfter(e *index.Event, side diff.Side) *standing {

@@ -50,14 +50,25 @@ func TestRulesInAReorderedListDriftApart(t *testing.T) {
 	expect(t, diagnose(t, s.Dir).Drift, describeDrift, "group rules[0].from changed 2 adopted", "group rules[1].from changed 2 reverted")
 }
 
-func TestAnotherResourceSeenFromHereIsNoDrift(t *testing.T) {
-	network := func(subnets ...string) resource { return resource{Name: "net", Inputs: props{"subnets": subnets}} }
-	subnet := resource{Name: "a", Dependencies: []string{"net"}}
+func TestARetainedResourceKeepsItsDrift(t *testing.T) {
+	for retained, outcome := range map[bool]string{true: "adopted", false: "reverted"} {
+		s, keep, db := newStack(t), resource{Name: "keep"}, sized(2)
+		db.Fields = props{"retainOnDelete": retained}
+		s.Up(keep, sized(1))
+		s.Run(refresh, keep, db)
+		s.Up(keep)
+		expect(t, diagnose(t, s.Dir).Drift, describeDrift, "db size changed 2 "+outcome)
+	}
+}
+
+func TestAnInsertedMemberMakesNoDriftOfItsNeighboursDefaults(t *testing.T) {
+	filled := func(port int) props { return props{"port": port, "protocol": "tcp"} }
 	s := newStack(t)
-	s.Up(network(), subnet)
-	s.Run(refresh, network("id-a"), subnet)
-	s.Run(refresh, network("id-a", "made-by-hand"), subnet)
-	expect(t, diagnose(t, s.Dir).Drift, describeDrift, "net subnets changed 3 open")
+	s.Up(resource{
+		Name: "group", Inputs: props{"rules": []props{{"port": 80}, {"port": 443}}}, Outputs: props{"rules": []props{filled(80), filled(443)}},
+	})
+	s.Run(refresh, resource{Name: "group", Inputs: props{"rules": []props{filled(80), filled(22), filled(443)}}})
+	expect(t, diagnose(t, s.Dir).Drift, describeDrift, "group rules[1] changed 2 open")
 }
 
 func TestWhatARefreshDidNotSeeIsNoDrift(t *testing.T) {

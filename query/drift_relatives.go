@@ -1,0 +1,159 @@
+package query
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// A cloud often shows one resource inside another: a subnet in its network's list, a rule in its
+// security group, a policy on its bucket. What a refresh finds of those is the stack's own work.
+
+// relative is a resource that depends on the one being judged, or is its child.
+type relative struct {
+	*record
+	// recent is set if it came, changed or went since a provider last wrote or read the judged one.
+	recent bool
+}
+
+// isAnotherResource reports whether relatives account for all that came and went in a change.
+func (j *driftJudge) isAnotherResource(c diff.Change) bool {
+	came, went := membersExchanged(c)
+	unexplained := func(relatives func() []relative) func(any) bool {
+		return func(part any) bool {
+			return !slices.ContainsFunc(relatives(), func(other relative) bool { return j.declares(other, c, part) })
+		}
+	}
+	return len(came)+len(went) > 0 &&
+		!slices.ContainsFunc(came, unexplained(j.liveRelatives)) && !slices.ContainsFunc(went, unexplained(j.formerRelatives))
+}
+
+// membersExchanged returns what a list gained and lost. Any other value came or went as a whole.
+func membersExchanged(c diff.Change) (came, went []any) {
+	before, wasList := c.Old.([]any)
+	after, isList := c.New.([]any)
+	switch {
+	case (wasList || c.Added()) && isList, wasList && c.Removed():
+		return without(after, before), without(before, after)
+	case c.Removed():
+		return nil, []any{c.Old}
+	}
+	return []any{c.New}, nil
+}
+
+func without(members, others []any) []any {
+	known := map[uint64]bool{}
+	for _, other := range others {
+		known[diff.Digest(other)] = true
+	}
+	return lists.Where(members, func(member any) bool { return !known[diff.Digest(member)] })
+}
+
+// declares reports whether a relative stands for a part of what a change brought or took.
+func (j *driftJudge) declares(other relative, c diff.Change, part any) bool {
+	var texts []string
+	state.Leaves(part, c.Path, func(_ state.Path, leaf any) {
+		if text, _ := leaf.(string); text != "" {
+			texts = append(texts, text)
+		}
+	})
+	_, inList := c.New.([]any)
+	appeared := inList || c.Added()
+	if other.ID != j.after.ID && (appeared || other.recent) &&
+		slices.ContainsFunc(texts, func(text string) bool { return strings.EqualFold(text, other.ID) }) {
+		return true
+	}
+	member, inMember := j.memberAround(c)
+	if isMetadata(c) || contradicts(other.record, part) || contradicts(other.record, member) {
+		return false
+	}
+	declared := lists.Count(texts, other.hasInput)
+	property := strings.ToLower(strings.TrimSuffix(state.Property(c.Path.String()), "s"))
+	named := strings.Contains(strings.ToLower(typedName(other.URN)), property)
+	switch {
+	case appeared && declared > 0 && (named || declared > 1 && 2*declared > len(texts)):
+		return true
+	case !other.recent:
+		return false
+	case declared == 0: // a switch, such as the versioning that a BucketVersioning turns on
+		return len(texts) == 0 && !inMember && c.Added() && named && isCompanion(other.URN, j.after.URN)
+	}
+	return 2*declared > len(texts) && (named || !inMember && (appeared || c.Removed()) && isCompanion(other.URN, j.after.URN))
+}
+
+// memberAround returns the list member inside which a change lies, as it is now.
+func (j *driftJudge) memberAround(c diff.Change) (member any, found bool) {
+	at := slices.IndexFunc(c.Path[:len(c.Path)-1], func(step any) bool { _, isIndex := step.(int); return isIndex })
+	if at < 0 {
+		return nil, false
+	}
+	if state.IsAbsent(c.New) {
+		return c.OldPath[:at+1].Get(j.before.side(c.Side)), true
+	}
+	return c.Path[:at+1].Get(j.after.side(c.Side)), true
+}
+
+// contradicts reports whether a resource has another number than an object has under the same name,
+// such as a rule's port. Texts prove less, since clouds respell them.
+func contradicts(r *record, value any) bool {
+	object, _ := value.(map[string]any)
+	for key, member := range object {
+		seen, isNumber := member.(float64)
+		if own, hasNumber := r.side(diff.Inputs)[key].(float64); isNumber && hasNumber && own != seen {
+			return true
+		}
+	}
+	return false
+}
+
+// hasInput reports whether an input holds a text, or is the same JSON in another format.
+func (r *record) hasInput(text string) bool {
+	found := holds(r.side(diff.Inputs), text)
+	if !found && strings.HasPrefix(text, "{") {
+		for _, input := range r.side(diff.Inputs) {
+			found = found || diff.Equivalent(input, text)
+		}
+	}
+	return found
+}
+
+// isCompanion reports whether a type exists to set a part of another, going by their names:
+// BucketPolicy beside Bucket, or any attachment or association.
+func isCompanion(urn, owner URN) bool {
+	kind, _, _ := strings.Cut(typedName(urn), "::")
+	ownerKind, _, _ := strings.Cut(typedName(owner), "::")
+	ownerKind = strings.TrimRight(ownerKind, "V0123456789")
+	return urn.Type() != owner.Type() && strings.HasPrefix(kind, ownerKind) ||
+		strings.HasSuffix(kind, "Attachment") || strings.HasSuffix(kind, "Association")
+}
+
+func (j *driftJudge) liveRelatives() []relative {
+	if j.live == nil {
+		ordinal, seen := j.event.Ordinal, j.lastSeen(j.identity, j.event.Ordinal)
+		j.live = lists.Map(j.dependentsOf(j.after.URN, ordinal), func(r *state.Resource) relative {
+			id := j.holder(r.URN, ordinal)
+			if id == nil {
+				return relative{record: recordOf(r)}
+			}
+			events, _ := j.split(id, ordinal)
+			return relative{recordOf(r), len(events) > 0 && events[len(events)-1].Ordinal >= seen}
+		})
+	}
+	return j.live
+}
+
+// formerRelatives are those that were deleted or replaced since the judged resource was last seen.
+func (j *driftJudge) formerRelatives() []relative {
+	if j.former == nil {
+		j.former = []relative{}
+		for ordinal := j.lastSeen(j.identity, j.event.Ordinal); ordinal <= j.event.Ordinal; ordinal++ {
+			for _, r := range j.formerDependentsOf(j.identity.URNAt(max(ordinal-1, 0)), ordinal) {
+				j.former = append(j.former, relative{recordOf(r), true})
+			}
+		}
+	}
+	return j.former
+}
