@@ -1,7 +1,6 @@
 package index
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -17,10 +16,9 @@ func regenerated(after *state.Resource, c diff.Change) bool {
 		return false
 	}
 	key, _ := c.Path[len(c.Path)-1].(string)
-	defaults, _ := c.Path[:len(c.Path)-1].Child("__defaults").Get(after.Inputs()).([]any)
 	isName := strings.HasSuffix(strings.ToLower(key), "name") || key == "bucket" || key == "identifier"
 	random := hasRandomSuffix(was, is, after.URN.Name())
-	if slices.Contains(defaults, any(key)) {
+	if state.IsDefault(after.Inputs(), c.Path) {
 		return isName || random
 	}
 	// A dependency often has the same logical name, and its auto-name then looks like this one's.

@@ -233,6 +233,8 @@ func (h *History) phraseRoot(root *link, named bool) string {
 		return "a move to " + name
 	case Recreated:
 		return name + " had been lost, and was created again"
+	case Resumed:
+		return "an earlier run had deleted " + name + " to replace it, and stopped there"
 	case Forced:
 		if root.certain {
 			return "the run was told to replace " + name

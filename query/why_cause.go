@@ -24,7 +24,9 @@ const (
 	// NewDependency means that the root took the place of another resource or provider.
 	NewDependency RootCause = "new-dependency"
 	// Recreated means that the root had been lost, and was created again.
-	Recreated    RootCause = "recreated"
+	Recreated RootCause = "recreated"
+	// Resumed means that an earlier run had deleted the root to replace it, and got no further.
+	Resumed      RootCause = "resumed"
 	Forced       RootCause = "forced"
 	Tainted      RootCause = "taint"
 	Triggered    RootCause = "trigger"
@@ -145,6 +147,8 @@ func (t *tracer) trace(e *index.Event) *link {
 		l.cause, l.changes = ChangedSpelling, slices.Concat(respelled, unreadable)
 	case len(unreadable) > 0:
 		l.cause, l.changes = PossibleSecret, unreadable
+	case e.Replaced && l.before.PendingReplacement:
+		l.cause = Resumed
 	}
 	return l
 }

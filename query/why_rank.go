@@ -19,6 +19,7 @@ const (
 	plainChange
 	plainRemoval
 	mayBeDerivedName
+	addedDefault
 	undoesRefresh
 	seenUpdatedInPlace
 	mereMetadata
@@ -48,6 +49,8 @@ func (t *tracer) suspicionOf(l *link, c diff.Change) suspicion {
 		return seenUpdatedInPlace
 	case t.undoesRefresh(l, c):
 		return undoesRefresh
+	case c.Added() && (c.New == false || c.New == 0.0 || l.after != nil && state.IsDefault(l.after.side(diff.Inputs), c.Path)):
+		return addedDefault
 	case strings.EqualFold(path, "name") || path == "metadata.name":
 		return mayBeDerivedName
 	case c.Removed():

@@ -59,6 +59,18 @@ func TestRootCauses(t *testing.T) {
 			want:   []string{"db from db [zone tags.a] input"},
 		},
 		{
+			name:   "an edit before the defaults that a provider's upgrade adds",
+			before: state{made("db", 1, props{"zone": "a"})},
+			after:  state{made("db", 2, props{"zone": "b", "addons": "all", "ipv6": false, "__defaults": []string{"addons"}})},
+			want:   []string{"db from db [zone addons ipv6] input"},
+		},
+		{
+			name:   "a replacement that an earlier run began",
+			before: state{made("db", 1, props{"zone": "a"}, with("pendingReplacement", true))},
+			after:  state{made("db", 2, props{"zone": "a"})},
+			want:   []string{"db from db [] resumed"},
+		},
+		{
 			name:   "replaceOnChanges first",
 			before: state{made("db", 1, props{"a": 1, "b": 1})},
 			after:  state{made("db", 2, props{"a": 2, "b": 2}, with("replaceOnChanges", []string{"b"}))},

@@ -135,6 +135,13 @@ func IsBookkeeping(key string, topLevel bool) bool {
 	return key == "__defaults" || key == "__meta"
 }
 
+// IsDefault reports whether a provider says that it filled in an input, which the program left out.
+func IsDefault(inputs map[string]any, path Path) bool {
+	last := len(path) - 1
+	defaults, _ := path[:last].Child("__defaults").Get(inputs).([]any)
+	return slices.Contains(defaults, path[last])
+}
+
 // IsEmpty reports whether value says nothing: absent, null, "", [], or an object of such values.
 func IsEmpty(value any) bool {
 	switch value := value.(type) {
