@@ -15,7 +15,7 @@ import (
 // changes with their bytes or the rules behind them, and needs only a rebuild.
 const (
 	factFormat    = 1
-	derivedFormat = 2
+	derivedFormat = 3
 )
 
 var metaKey = []byte("meta")

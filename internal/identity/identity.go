@@ -181,7 +181,12 @@ func (m *matcher) byCounts() {
 		return
 	}
 	rest := matcher{Step: Step{Left: gone, Arrived: come}, renames: diff.Renames{}, taken: map[state.URN]bool{}}
-	rest.byKey(func(r *state.Resource) (key, bool) { return key{kind: r.Type}, r.Custom && r.Created != "" })
+	dated := func(r *state.Resource) bool { return r.Custom && r.Created != "" }
+	// A move to another parent keeps the name.
+	rest.byKey(func(r *state.Resource) (key, bool) { return key{kind: r.Type, name: r.URN.Name()}, dated(r) })
+	if len(rest.renames) < spare {
+		rest.byKey(func(r *state.Resource) (key, bool) { return key{kind: r.Type}, dated(r) })
+	}
 	if len(rest.renames) == spare {
 		for from, to := range rest.renames {
 			m.pair(left[from], arrived[to])

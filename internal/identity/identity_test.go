@@ -53,6 +53,12 @@ func TestRenames(t *testing.T) {
 		"a recorded alias": {
 			resources{resource("C::old", "", "")}, resources{resource("D::new", "", "", aliased)}, nil, map[string]string{"C::old": "D::new"},
 		},
+		"two of a type get a new parent and a replacement": {
+			resources{resource("T::a", "1", "t1"), resource("T::b", "2", "t2")},
+			resources{resource("C$T::a", "3", "t3"), resource("C$T::b", "4", "t4")},
+			map[string]int{"replace": 2},
+			map[string]string{"T::a": "C$T::a", "T::b": "C$T::b"},
+		},
 		"a new parent": {
 			resources{resource("T::a", "1", "t1")},
 			resources{resource("C::c", "", "t2"), resource("C$T::a", "1", "t1")},
