@@ -3,6 +3,7 @@ package query_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/stackhist/hist/internal/testbackend"
@@ -152,6 +153,31 @@ func TestStackReferenceLosesASwitch(t *testing.T) {
 		}, resource{Name: "vm", Inputs: outputs, PropertyDependencies: map[string][]string{"public": {"net"}}})
 	}
 	expect(t, diagnose(t, s.Dir).Refs, func(r *query.Ref) string { return r.Output + " " + r.BrokeAt }, "public 2")
+}
+
+func TestAnInputThatFindsAnotherSourceIsNotBroken(t *testing.T) {
+	reference := func(outputs props) resource {
+		return resource{
+			Name: "net", Type: "pulumi:pulumi:StackReference", Inputs: props{"name": "org/net/dev"},
+			Outputs: props{"outputs": outputs}, Fields: props{"external": true},
+		}
+	}
+	s := newStack(t)
+	s.Up(reference(props{"queue": "shared-queue"}), made("app", 1, props{"url": "shared-queue"}, from("url", "net")))
+	s.Up(reference(props{}), made("app", 1, props{"url": "own-queue"}))
+	expect(t, diagnose(t, s.Dir).Refs, describeRef)
+}
+
+func TestOnlyOutputsThatAreStillGoneHaveReaders(t *testing.T) {
+	s, reader := newStack(t), made("app", 1, props{"url": "https://hook"}, from("url", "hook"))
+	for _, outputs := range []props{{"url": "https://hook", "note": "text"}, {}, {"url": "https://hook"}} {
+		s.Up(resource{Name: "hook", Outputs: outputs}, reader)
+	}
+	lost := diagnose(t, s.Dir).LostOutputs[0]
+	cites(t, lost.Finding, "note; the rest came back")
+	if slices.ContainsFunc(lost.Evidence, func(e query.Evidence) bool { return e.Label == "read by" }) {
+		t.Errorf("evidence: %v", lost.Evidence)
+	}
 }
 
 func TestNewestStateIsMissing(t *testing.T) {

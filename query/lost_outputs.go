@@ -60,7 +60,9 @@ func (h *History) lostIn(id *index.Identity, e *index.Event) *LostOutputs {
 	_, dynamic := after.side(diff.Inputs)["__provider"]
 	// Providers retire outputs of their own, and programs their exports. That matters where
 	// something read them, or where the program's own code lost them.
-	readers := h.readersOfLost(before, e, keys, !ended)
+	now := h.record(h.rowAt(id, h.latest())).side(diff.Outputs)
+	missing := lists.Where(keys, func(key string) bool { return now[key] == nil })
+	readers := h.readersOfLost(before, e, missing, !ended)
 	lost := &LostOutputs{
 		URN: after.URN, Version: h.label(e.Ordinal), Values: map[string]Value{}, RestoredAt: h.labelOrNil(restored), ordinal: e.Ordinal,
 		Finding: newFinding("lost", !ended && (after.Custom || len(readers) > 0), Info, mark(id), h.onset(e.Ordinal)),
@@ -78,6 +80,9 @@ func (h *History) lostIn(id *index.Identity, e *index.Event) *LostOutputs {
 		}
 	}
 	lost.Summary = fmt.Sprintf("%s lost the %s %s in %s", after.URN.Short(), words.Choose(len(keys), "output", "outputs"), words.List(lost.Paths, 4), lost.Version)
+	if lost.Open && len(missing) < len(keys) {
+		lost.cite("still gone", words.List(missing, 4)+"; the rest came back")
+	}
 	lost.cite("read by", words.List(readers, 3))
 	advice := "See all the outputs that it had."
 	if dynamic && touches(e, diff.Inputs, "__provider") {

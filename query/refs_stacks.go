@@ -125,7 +125,7 @@ func (h *History) ingestCommand(name state.StackName) string {
 }
 
 // readersOf returns the inputs that held a value from a StackReference, and did not move on to
-// another of its outputs.
+// another of its outputs or to another source.
 func (h *History) readersOf(reference *record, loss *index.Event, value any) []reader {
 	var readers []reader
 	valid := h.previous(loss.Ordinal)
@@ -157,8 +157,10 @@ func (h *History) loses(r *reader, held any, loss *index.Event) bool {
 			return false
 		case !diff.Equivalent(now, held):
 			r.lost = ordinal
-			movedOn := isSecret(now)
-			remaining := stackOutputs(h.record(h.rowAt(h.reader.Identity(loss.Identity), ordinal)))
+			via, property := h.reader.Identity(loss.Identity), state.Property(r.path.String())
+			fedElsewhere := !state.IsEmpty(now) && !slices.Contains(h.record(row).DependenciesOf(property), via.URNAt(ordinal))
+			movedOn := isSecret(now) || fedElsewhere
+			remaining := stackOutputs(h.record(h.rowAt(via, ordinal)))
 			state.Leaves(remaining, r.path, func(_ state.Path, other any) { movedOn = movedOn || holds(now, other) && !holds(held, other) })
 			return !movedOn
 		case h.isFull(ordinal, state.KindUpdate):
