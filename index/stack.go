@@ -29,9 +29,10 @@ type Stack struct {
 	Generation int `json:"generation"`
 	// SourceID is the backend's own id for the stack, if it has one.
 	SourceID string `json:"sourceId,omitempty"`
-	// LiveTag identifies the live checkpoint that was last read.
-	LiveTag    string    `json:"liveTag,omitempty"`
-	IngestedAt time.Time `json:"ingestedAt"`
+	// LiveTag identifies the live checkpoint that was last read, and LiveDamaged says that it was unusable.
+	LiveTag     string    `json:"liveTag,omitempty"`
+	LiveDamaged bool      `json:"liveDamaged,omitempty"`
+	IngestedAt  time.Time `json:"ingestedAt"`
 
 	Versions int `json:"versions"`
 	// Latest is the label of the last version, and LastKey the key of the last history entry.

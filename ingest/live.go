@@ -68,7 +68,11 @@ func (r *run) confirm(held index.Entry) error {
 func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err error) {
 	entry := r.listing.Live
 	_, hasProvisional := r.provisional()
-	if entry == nil || entry.Tag != "" && entry.Tag == r.writer.Stack().LiveTag && !hasProvisional {
+	if entry == nil {
+		r.writer.Relabel(func(stack *index.Stack) { stack.LiveDamaged = false })
+		return true, nil
+	}
+	if known := r.writer.Stack(); entry.Tag != "" && entry.Tag == known.LiveTag && !known.LiveDamaged && !hasProvisional {
 		return true, nil
 	}
 	if err := r.seed(); err != nil {
@@ -103,7 +107,7 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 		err = r.reviewProvisional(live)
 	}
 	if err == nil {
-		r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag = entry.Tag })
+		r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag, stack.LiveDamaged = entry.Tag, false })
 	}
 	return true, err
 }
@@ -132,12 +136,11 @@ func (r *run) skipLive(entry source.Entry, cause error) error {
 	if flaw == "" {
 		return err
 	}
-	mark := "damaged " + entry.Tag
-	if r.writer.Stack().LiveTag == mark {
+	if known := r.writer.Stack(); known.LiveDamaged && known.LiveTag == entry.Tag {
 		r.warn("the live checkpoint is still damaged: %s", flaw)
 		return nil
 	}
-	r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag = mark })
+	r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag, stack.LiveDamaged = entry.Tag, true })
 	r.result.Damage = append(r.result.Damage, Damage{"live", flaw})
 	return nil
 }

@@ -27,6 +27,8 @@ type Blame struct {
 	Properties []Property `json:"properties"`
 	// Skipped counts the cosmetic changes that are left out of a property's values.
 	Skipped int `json:"skipped,omitempty"`
+	// Note is set if the resource was asked for by a cloud id that it no longer has.
+	Note string `json:"note,omitempty"`
 }
 
 // Deletion is the update in which a resource left the state.
@@ -70,7 +72,28 @@ func (h *History) Blame(f Filter, path string) (*Blame, error) {
 	if events, later := h.split(s.resource, s.to); len(events) == 0 {
 		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", s.resource.URN().Short(), f.Until, h.label(later[0].Ordinal))
 	}
-	return h.blame(s, path)
+	b, err := h.blame(s, path)
+	if err == nil {
+		b.Note = h.formerID(s, f.Resource, b.ID)
+	}
+	return b, err
+}
+
+// formerID says when a resource lost the cloud id by which it was named, or returns "".
+func (h *History) formerID(s *scope, text, current string) string {
+	names := func(name string) bool {
+		return strings.Contains(strings.ToLower(name), strings.ToLower(text)) || strings.HasSuffix(text, "::"+name)
+	}
+	if names(current) || byURN(func(urn URN) bool { return names(string(urn)) })(s.resource) {
+		return ""
+	}
+	for i, next := range slices.Backward(s.resource.IDs) {
+		if i > 0 && next.Ordinal <= s.to && names(s.resource.IDs[i-1].Value) {
+			return fmt.Sprintf("its id was %s until version %s; --at %s shows it as it was then",
+				s.resource.IDs[i-1].Value, h.label(next.Ordinal), h.label(h.previous(next.Ordinal)))
+		}
+	}
+	return ""
 }
 
 // blame answers for the scope's resource, which must have been in the state by the scope's end.
@@ -134,8 +157,10 @@ type leaf struct {
 	cosmetic diff.Labels
 	// unreadable is set for a secret that was re-encrypted since event; suspect is the last update
 	// since then that wrote the resource and changed no readable input.
-	unreadable  bool
-	suspect     *index.Event
+	unreadable bool
+	suspect    *index.Event
+	// concealed is the update that made a secret of a plain value. No key can compare those two.
+	concealed   *index.Event
 	respellings []respelled
 }
 
@@ -163,7 +188,7 @@ func (b *blamer) trace(side diff.Side, path state.Path, events []index.Event) []
 			if !e.Created() && len(changes) == 0 {
 				continue
 			}
-			settled := func(l *leaf) bool { return b.settle(l, e, l.origin(changes, trace)) }
+			settled := func(l *leaf) bool { return b.settle(l, side, e, l.origin(changes, trace)) }
 			if open[property] = slices.DeleteFunc(waiting, settled); len(open[property]) == 0 {
 				delete(open, property)
 			}
@@ -196,7 +221,7 @@ func (l *leaf) origin(changes []index.Change, trace func(state.Path) diff.Origin
 }
 
 // settle reports whether an event set a leaf, and otherwise moves the leaf to before it.
-func (b *blamer) settle(l *leaf, e *index.Event, origin diff.Origin) bool {
+func (b *blamer) settle(l *leaf, side diff.Side, e *index.Event, origin diff.Origin) bool {
 	switch {
 	case e.Created(), origin.Changed:
 	case origin.Cosmetic != 0 && (b.all || b.actedOn(e, l.earlier.String())):
@@ -206,6 +231,9 @@ func (b *blamer) settle(l *leaf, e *index.Event, origin diff.Origin) bool {
 			l.unreadable = true
 			if l.suspect == nil && b.hidesCause(e) {
 				l.suspect = e
+			}
+			if l.concealed == nil && !isSecret(origin.Path.Get(b.record(e.Before).sideWith(side, state.Property(origin.Path.String())))) {
+				l.concealed = e
 			}
 		}
 		l.earlier = origin.Path
@@ -241,8 +269,15 @@ func (h *History) hidesCause(e *index.Event) bool {
 }
 
 func (h *History) secretDoubt(l *leaf) string {
-	if l.suspect != nil {
-		return fmt.Sprintf("a secret that probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell", h.label(l.suspect.Ordinal))
+	switch {
+	case l.concealed != nil && l.concealed == l.suspect:
+		return fmt.Sprintf("%s became a secret in %s, and probably changed there: that update wrote the resource with no other change",
+			l.path, h.label(l.concealed.Ordinal))
+	case l.suspect != nil:
+		return fmt.Sprintf("the secret %s probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell",
+			l.path, h.label(l.suspect.Ordinal))
+	case l.concealed != nil:
+		return fmt.Sprintf("%s became a secret in %s, and may have changed then or since", l.path, h.label(l.concealed.Ordinal))
 	}
 	return "a secret: without --decrypt, a change to one of the same length does not show"
 }

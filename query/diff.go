@@ -201,7 +201,11 @@ func (c *comparison) add(was, is *state.Resource) {
 		return
 	}
 	d.OldCopy = before.Delete || after.Delete
-	if sameStack && !d.OldCopy && c.earlier == c.from.previous(c.later) {
+	switch {
+	case !sameStack || c.earlier != c.from.previous(c.later):
+	case d.OldCopy:
+		d.Note = when(d.Action == Deleted, c.from.doubtOfOldCopy(c.later))
+	default:
 		if id := c.from.holder(d.URN, c.later); id != nil && c.from.eventAt(id, c.later) != nil {
 			d.Note = c.from.doubt(c.from.eventAt(id, c.later))
 		}

@@ -22,6 +22,8 @@ type Diagnosis struct {
 	Dropped     []*Dropped     `json:"dropped"`
 	// Notes say what the history cannot show.
 	Notes []string `json:"notes"`
+	// NewestMissing is set if the index lacks the stack's newest state, so that a fault may not show.
+	NewestMissing bool `json:"newest_missing"`
 
 	// ages counts, by label, the versions that have come since.
 	ages map[string]int
@@ -41,6 +43,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 		Refs: h.refs(s), Flapping: h.flapping(s), Drift: ledger.Drift, Replacements: *h.why(s),
 		Unfinished: h.unfinished(s), LostOutputs: h.lostOutputs(s), Vanished: ledger.Vanished,
 		Notes: append(h.Gaps(), ledger.Notes...), ages: map[string]int{},
+		NewestMissing: h.Stack().LiveDamaged || h.endsInGap(),
 	}
 	for _, v := range h.versions {
 		d.ages[v.Label] = h.latest() - v.Ordinal
@@ -55,16 +58,24 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	return d, nil
 }
 
-// Gaps returns a sentence about the versions whose state is not in the index, or nothing.
+// Gaps returns a sentence for each way in which states are missing from the index.
 func (h *History) Gaps() []string {
+	notes := []string{}
 	gaps := lists.Map(lists.Where(h.versions, func(v index.Version) bool { return v.Gap != "" }), func(v index.Version) string { return v.Label })
-	if len(gaps) == 0 {
-		return []string{}
+	if len(gaps) > 0 {
+		consequence := either(h.endsInGap(), "The newest state is missing, so what holds now is not known.",
+			"What changed there shows in the next version that it has.")
+		notes = append(notes, fmt.Sprintf("The index has no state for %s %s. %s",
+			words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence))
 	}
-	consequence := either(h.versions[h.latest()].Gap != "", "The newest state is missing, so what holds now is not known.",
-		"What changed there shows in the next version that it has.")
-	return []string{fmt.Sprintf("The index has no state for %s %s. %s", words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence)}
+	if h.Stack().LiveDamaged {
+		notes = append(notes, "The live checkpoint was damaged at the last ingest, so Pulumi probably cannot read it either. "+
+			"Its .bak file, the bucket's earlier versions and hist export latest are copies, but each may lack the last changes.")
+	}
+	return notes
 }
+
+func (h *History) endsInGap() bool { return len(h.versions) > 0 && h.versions[h.latest()].Gap != "" }
 
 // Entry is a finding of any kind.
 type Entry struct {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stackhist/hist/internal/testbackend"
@@ -186,6 +187,9 @@ func TestNewestStateIsMissing(t *testing.T) {
 	check(t, os.Remove(s.Run(run{Failed: true}, resource{Name: "vm"}).Checkpoint))
 	check(t, os.WriteFile(s.LivePath(), []byte("{"), 0o600))
 	check(t, os.RemoveAll(s.Path("backups")))
-	expect(t, diagnose(t, s.Dir).Notes, func(note string) string { return note },
-		"The index has no state for version 2. The newest state is missing, so what holds now is not known.")
+	d := diagnose(t, s.Dir)
+	if !d.NewestMissing || len(d.Notes) != 2 || !strings.HasPrefix(d.Notes[1], "The live checkpoint was damaged") ||
+		d.Notes[0] != "The index has no state for version 2. The newest state is missing, so what holds now is not known." {
+		t.Errorf("newest missing: %v, notes: %q", d.NewestMissing, d.Notes)
+	}
 }

@@ -148,7 +148,7 @@ func (h *History) newDrift(id *index.Identity, ordinal int, path string, outcome
 	if set != nil {
 		update := h.update(set.Ordinal)
 		d.LastSet = &update
-		d.cite(either(path == "", "last write", "last set"), h.describe(set.Ordinal))
+		d.cite(either(path == "", "last write", "last set"), h.describeOrigin(set.Ordinal))
 	}
 	d.cite("outcome", string(outcome)+": "+verdict)
 	switch {

@@ -208,7 +208,7 @@ func (x *explainer) tellError(d transcript.Diagnostic, failed []transcript.Step)
 		x.citeAttempt(e, &textStep{Step: failed[at], before: last})
 	}
 	if set := x.lastSet(id, diff.Inputs, "", x.latest()); set != nil {
-		e.cite(either(set.Created(), "created", "last set"), x.describe(set.Ordinal))
+		e.cite(either(set.Created(), "created", "last set"), x.describeOrigin(set.Ordinal))
 	}
 	if provider := last.Provider.URN(); !provider.IsDefaultProvider() {
 		e.cite("under", provider.Short())

@@ -86,7 +86,7 @@ func (x *explainer) explainCreations(r *textRun) {
 		case c.left != index.Never:
 			e = x.add(AboutCreation, first.urn, "", r.Preview, Info)
 			e.Summary = fmt.Sprintf("%s left the state in %s%s", subjectOf(group), x.label(c.left), again)
-			e.cite("left in", x.describe(c.left))
+			e.cite("left in", x.describeOrigin(c.left))
 			e.advise("If that is not meant, check that the program is not older than that version.", x.command("diff", x.label(c.left)))
 		case gone[first.identity.Number]:
 			e = x.tellGone(r, group, again)
@@ -168,12 +168,12 @@ func (x *explainer) explainDeletions(r *textRun) {
 	}
 	births := lists.Group(deleted, born)
 	for _, group := range lists.Head(births, 2) {
-		e.cite("created", when(len(births) > 1, stepNames(group, 1)+" in ")+x.describe(born(group[0])))
+		e.cite("created", when(len(births) > 1, stepNames(group, 1)+" in ")+x.describeOrigin(born(group[0])))
 	}
 	if r.ordinal != index.Never {
 		e.cite("match", x.phraseFit(r))
 	} else if !slices.ContainsFunc(deleted, func(s *textStep) bool { return s.identity.Gone == index.Never }) {
-		e.cite("done since", "gone in "+x.describe(deleted[0].identity.Gone))
+		e.cite("done since", "gone in "+x.describeOrigin(deleted[0].identity.Gone))
 		e.settle()
 	}
 	if r.Kind != state.KindDestroy {

@@ -89,7 +89,7 @@ func (x *explainer) tellDrift(r *textRun, d *difference) {
 		}
 		e.cite("happened", "after "+x.describe(x.lastSeen(d.step.identity, r.base+1)))
 		if set := x.lastSet(d.step.identity, diff.Inputs, d.path, r.base); set != nil {
-			e.cite("last set", x.describe(set.Ordinal))
+			e.cite("last set", x.describeOrigin(set.Ordinal))
 		}
 	}
 	switch {
@@ -145,7 +145,7 @@ func (x *explainer) tellChange(r *textRun, d *difference, follows *textStep) {
 	}
 	e.Summary += " (" + e.Reason + ")"
 	if set != nil {
-		e.cite("last set", x.describe(set.Ordinal))
+		e.cite("last set", x.describeOrigin(set.Ordinal))
 	}
 	e.cite("history", "no flap or open drift accounts for it, so it probably comes from the program or its config")
 	e.advise("See every value that it has had.", x.blameCommand(s.identity, d.path))

@@ -53,7 +53,7 @@ func (x *explainer) tellProtection(id *index.Identity) {
 	e.Summary = id.URN().Short() + " is protected, so Pulumi refuses to delete or replace it"
 	set := x.lastSet(id, diff.Options, "protect", x.latest())
 	if set != nil && x.recordUpTo(id, x.latest()).Option("protect") == true {
-		e.cite("protected", "since "+x.describe(set.Ordinal))
+		e.cite("protected", "since "+x.describeOrigin(set.Ordinal))
 	} else if set != nil {
 		e.Summary = "Pulumi refused to delete or replace " + id.URN().Short() + " as protected; in the latest version it is not"
 	}

@@ -149,7 +149,7 @@ func (x *explainer) adviseOnPlan(e *Explanation, r *textRun, root *planNode, cau
 		case d.topic == AboutNoise:
 			e.cite("spelling", d.path+": "+d.reason)
 		case made != nil && r.Preview:
-			e.cite("done since", "this very change is in "+x.describe(made.Ordinal))
+			e.cite("done since", "this very change is in "+x.describeOrigin(made.Ordinal))
 		}
 	}
 	switch {

@@ -107,9 +107,9 @@ func (x *explainer) explainOldCopies(r *textRun) {
 	}
 	e.cite("same id", names(shared))
 	e.cite(either(len(shared) > 0, "others", "copies"), names(lists.Where(copies, func(u *Unfinished) bool { return !u.SameID })))
-	e.cite("left by", x.describe(first.from))
+	e.cite("left by", x.describeOrigin(first.from))
 	if !first.Open {
-		e.cite("history", "they left the state in "+x.describe(first.until))
+		e.cite("history", "they left the state in "+x.describeOrigin(first.until))
 	}
 	if e.Next = slices.Clone(first.Next); len(shared) == 0 {
 		if !r.Preview {

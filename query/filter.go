@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/suggest"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -24,6 +25,25 @@ type Filter struct {
 	// All adds what is normally left out as harmless or over.
 	All bool
 }
+
+// String spells what a filter leaves out as a command line does. It is empty if that is nothing.
+func (f Filter) String() string {
+	var arguments []string
+	if f.Resource != "" {
+		arguments = []string{f.Resource}
+	}
+	for _, flag := range [][2]string{{"--since", f.Since}, {"--until", f.Until}, {"--type", f.Type}, {"--provider", f.Provider}} {
+		if flag[1] != "" {
+			arguments = append(arguments, flag[:]...)
+		}
+	}
+	return words.Command(arguments...)
+}
+
+// NoMatchError says that no resource of a stack has ever had a Filter's Type or Provider.
+type NoMatchError struct{ message string }
+
+func (e *NoMatchError) Error() string { return e.message }
 
 // scope is a Filter with its names looked up.
 type scope struct {
@@ -53,7 +73,7 @@ func (h *History) scope(f Filter) (*scope, error) {
 	}
 	if f.Type != "" && !slices.ContainsFunc(h.reader.Identities(), s.admits) {
 		types := lists.Map(h.reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })
-		return nil, fmt.Errorf("--type: %s has no type like %q\n%s", h.Stack(), f.Type, suggest.Hint(f.Type, types))
+		return nil, &NoMatchError{fmt.Sprintf("--type: %s has no type like %q\n%s", h.Stack(), f.Type, suggest.Hint(f.Type, types))}
 	}
 	if f.Resource != "" {
 		if s.resource, err = h.resource(f.Resource, s.to); err != nil {
@@ -72,7 +92,7 @@ func (h *History) usersOf(provider string) (map[int]bool, error) {
 	for _, p := range h.providerInstances() {
 		urn := p.identity.URN()
 		names = append(names, urn.Name())
-		if slices.Contains([]string{urn.Name(), string(urn), packageOf(urn), p.id, words.ShortID(p.id)}, provider) {
+		if slices.Contains([]string{urn.Name(), string(urn), packageOf(urn), p.id, words.ShortID(p.id), string(state.NewProviderRef(urn, p.id))}, provider) {
 			users[p.identity.Number] = true
 			for _, use := range h.reader.Users(p.id) {
 				users[use.Identity] = true
@@ -80,7 +100,7 @@ func (h *History) usersOf(provider string) (map[int]bool, error) {
 		}
 	}
 	if len(users) == 0 {
-		return nil, fmt.Errorf("--provider: %s has no provider %q\n%s", h.Stack(), provider, suggest.Hint(provider, names))
+		return nil, &NoMatchError{fmt.Sprintf("--provider: %s has no provider %q\n%s", h.Stack(), provider, suggest.Hint(provider, names))}
 	}
 	return users, nil
 }
@@ -99,9 +119,10 @@ func (s *scope) admits(id *index.Identity) bool {
 
 func (s *scope) covers(ordinal int) bool { return s.from <= ordinal && ordinal <= s.to }
 
-// meets reports whether the scope has a version in common with a span, whose end may be index.Never.
+// meets reports whether the scope overlaps a span of versions, whose end may be index.Never.
+// A scope of time in which nothing ran has no version, and meets the spans that last through it.
 func (s *scope) meets(from, to int) bool {
-	return s.from <= s.to && from <= s.to && (to == index.Never || to >= s.from)
+	return from <= s.to && (to == index.Never || to >= s.from)
 }
 
 // admitsURN is admits for the resource that had a URN at a version.

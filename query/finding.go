@@ -110,6 +110,9 @@ func (o Options) Command(name string, arguments ...string) string {
 	if slices.Contains([]string{"ingest", "repair", "explain", "doctor"}, name) && !slices.Contains(arguments, "--offline") {
 		selector = o.BackendSelector
 	}
+	if o.FromFiles && name == "ingest" {
+		selector = slices.Concat(selector, []string{"--from", "FILES"})
+	}
 	return words.Command(slices.Concat([]string{"hist", name}, arguments, selector)...)
 }
 
@@ -128,6 +131,16 @@ func (o Options) Pulumi(stack index.Stack, arguments ...string) string {
 
 func (h *History) pulumi(arguments ...string) string {
 	return h.options.Pulumi(h.Stack(), arguments...)
+}
+
+// adviseRepair adds the steps to a mended state.
+func (h *History) adviseRepair(f *Finding, text string) {
+	if !h.options.FromFiles {
+		f.advise(text, h.command("repair", "-o", "fixed.json"))
+		return
+	}
+	f.advise("Save the state as it is now.", h.pulumi("stack", "export", "--file", "state.json"))
+	f.advise(text, h.command("repair", "-o", "fixed.json", "--state", "state.json", "--offline"))
 }
 
 // blameCommand returns the command that lists a property's values, or all of a resource's.

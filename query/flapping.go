@@ -58,6 +58,8 @@ type Flap struct {
 
 	identity *index.Identity
 	flips    []flip
+	// origin is the flap that EchoOf names.
+	origin *Flap
 }
 
 // Flapping lists the inputs that flap, worst first.
@@ -159,15 +161,17 @@ func (h *History) ownsOrEchoes(f *Flap) bool {
 		flaps := h.flapsOf(source)
 		if at := slices.IndexFunc(flaps, func(other *Flap) bool { return other.flippedAt(x.Ordinal) }); at >= 0 {
 			echoes++
-			f.EchoOf = cmp.Or(flaps[at].EchoOf, flaps[at].ID)
+			f.origin = cmp.Or(flaps[at].origin, flaps[at])
 		} else if !x.Clock {
 			meant++
 		}
 	}
 	if 2*echoes <= len(sample) {
-		f.EchoOf = ""
+		f.origin = nil
+		return 2*meant <= len(sample)
 	}
-	return f.EchoOf != "" || 2*meant <= len(sample)
+	f.EchoOf = f.origin.ID
+	return true
 }
 
 func (h *History) sourceOfFlip(x flip) *index.Identity {
@@ -292,7 +296,7 @@ func (h *History) adviseOnFlap(f *Flap, byRefresh bool) {
 	}[f.Cause]
 	switch {
 	case f.EchoOf != "":
-		remedy = "Mend " + f.EchoOf + ", which this follows"
+		remedy = "Mend the flap of " + words.Join(" of ", f.origin.Path, f.origin.URN.Short()) + ", which this follows"
 	case f.Cause == Oscillation && f.flips[0].Change != nil && f.flips[0].Cosmetic != 0:
 		remedy = "Spell the value as the cloud returns it"
 	case f.Cause == Oscillation && byRefresh && !f.Hidden && len(returning(f.flips)) == f.Flips-1:

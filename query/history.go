@@ -23,6 +23,8 @@ type Options struct {
 	// OtherBackend is the stack's backend, if Pulumi is logged in to another. Pulumi commands then
 	// name it, so that they cannot reach a namesake there.
 	OtherBackend string
+	// FromFiles is set for a history that no backend holds. Commands then name files in its place.
+	FromFiles bool
 	// Isolated keeps a history from looking into the other stacks of the index.
 	Isolated bool
 }

@@ -30,6 +30,8 @@ type LogEntry struct {
 	Counts  map[string]int `json:"counts,omitempty"`
 	Renames []Rename       `json:"renames"`
 	Config  []Change       `json:"config"`
+	// OldCopiesGone counts the copies that had awaited deletion, and that this version no longer has.
+	OldCopiesGone int `json:"old_copies_gone,omitempty"`
 	// Resource is what happened to the resource that was asked about.
 	Resource *ResourceDiff `json:"resource,omitempty"`
 }
@@ -61,6 +63,7 @@ func (h *History) Log(f Filter, limit int) (*Log, error) {
 	if s.resource != nil {
 		log.URN = s.resource.URN()
 	}
+	copiesGone := h.oldCopiesByEnd(s)
 	for _, v := range slices.Backward(h.versions) {
 		if !s.covers(v.Ordinal) {
 			continue
@@ -70,20 +73,32 @@ func (h *History) Log(f Filter, limit int) (*Log, error) {
 			events = h.events(s, v.Ordinal)
 		}
 		switch {
-		case s.narrowed() && len(events) == 0:
+		case s.narrowed() && len(events)+len(copiesGone[v.Ordinal]) == 0:
 		case limit > 0 && len(log.Versions) == limit:
 			log.Omitted++
 		default:
-			log.Versions = append(log.Versions, h.logEntry(s, v, events))
+			log.Versions = append(log.Versions, h.logEntry(s, v, events, copiesGone[v.Ordinal]))
 		}
 	}
 	return log, nil
 }
 
-func (h *History) logEntry(s *scope, v index.Version, events []index.Event) LogEntry {
+// oldCopiesByEnd groups the old copies in a scope by the first version that lacks them.
+func (h *History) oldCopiesByEnd(s *scope) map[int][]*index.Episode {
+	byEnd := map[int][]*index.Episode{}
+	for _, e := range h.unfinishedWork() {
+		if e.Kind == index.PendingDelete && h.admitsURN(s, URN(e.First.Target), e.From) {
+			byEnd[e.Until] = append(byEnd[e.Until], e)
+		}
+	}
+	return byEnd
+}
+
+func (h *History) logEntry(s *scope, v index.Version, events []index.Event, copiesGone []*index.Episode) LogEntry {
 	entry := LogEntry{
 		Update: h.update(v.Ordinal), Gap: string(v.Gap), Provisional: v.Provisional, Resources: v.Resources,
 		Tally: Tally(v.Tally), Counts: h.recorded(v.Ordinal).Counts, Renames: []Rename{}, Config: h.configChanges(v.Ordinal),
+		OldCopiesGone: len(copiesGone),
 	}
 	var tally index.Tally
 	for _, e := range events {
@@ -96,9 +111,15 @@ func (h *History) logEntry(s *scope, v index.Version, events []index.Event) LogE
 	if s.narrowed() {
 		entry.Tally = Tally(tally)
 	}
-	if s.resource != nil {
-		described := h.describeEvent(&events[0])
-		entry.Resource = &described
+	switch {
+	case s.resource == nil:
+	case len(events) > 0:
+		entry.Resource = new(h.describeEvent(&events[0]))
+	default:
+		old := copiesGone[0].Last
+		entry.Resource = &ResourceDiff{
+			URN: URN(old.Target), ID: old.ID, Action: Deleted, Changes: []Change{}, OldCopy: true, Note: h.doubtOfOldCopy(v.Ordinal),
+		}
 	}
 	return entry
 }

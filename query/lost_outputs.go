@@ -90,7 +90,7 @@ func (h *History) lostIn(id *index.Identity, e *index.Event) *LostOutputs {
 		advice = "Give the dynamic provider an update method that returns every output. Their last values are here:"
 	}
 	if restored != index.Never {
-		lost.cite("restored in", h.describe(restored))
+		lost.cite("restored in", h.describeOrigin(restored))
 	}
 	lost.advise(advice, h.blameCommand(id, "", "--at", h.label(h.previous(e.Ordinal))))
 	return lost

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/suggest"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -17,6 +18,12 @@ import (
 func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
 	if id := h.holder(URN(text), ordinal); id != nil {
 		return id, nil
+	}
+	// Pulumi's errors name a provider by its URN and id.
+	if urn, cloudID := state.ProviderRef(text).Split(); urn.IsProvider() && cloudID != "" {
+		if id := h.holder(urn, ordinal); id != nil {
+			return id, nil
+		}
 	}
 	folded := strings.ToLower(text)
 	contains := func(name string) bool { return strings.Contains(strings.ToLower(name), folded) }

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -156,7 +155,7 @@ func (h *History) Providers(f Filter) ([]Provider, error) {
 	}
 	providers := []Provider{}
 	for _, p := range slices.Backward(h.providerInstances()) {
-		if s.admits(p.identity) && s.meets(p.from, cmp.Or(max(p.until, 0), len(h.versions))-1) {
+		if s.admits(p.identity) && s.meets(p.from, max(p.until-1, index.Never)) {
 			providers = append(providers, h.describeProvider(p))
 		}
 	}

@@ -90,7 +90,7 @@ func (h *History) newRef(fault *index.Episode) *Ref {
 	if valid != index.Never {
 		ref.cite("last valid", h.describe(valid))
 	}
-	ref.cite("broken in", h.describe(fault.From))
+	ref.cite("broken in", h.describeOrigin(fault.From))
 	switch {
 	case fault.Kind == integrity.Duplicate:
 		h.citeCopies(ref)
@@ -158,7 +158,10 @@ func (h *History) whoEdited(done string, ordinal int, because string) string {
 // citeLoss says what became of a missing target.
 func (h *History) citeLoss(ref *Ref, valid int) {
 	if valid == index.Never {
-		ref.cite("cause", "unknown: the history begins with this fault")
+		ref.cite("cause", "unknown: "+either(ref.from == 0, "the history begins with this fault", "the index has no state from before this fault"))
+		if h.versions[0].Gap == index.NotFetched {
+			ref.advise("Fetch the versions that --last left out.", h.command("ingest"))
+		}
 		return
 	}
 	v, urn := &h.versions[ref.from], targetURN(ref.Kind, ref.Target)
@@ -287,7 +290,7 @@ func (h *History) citeWriters(ref *Ref, fault *index.Episode) {
 			how = "it is back"
 		}
 	}
-	ref.cite("healed in", words.Join("; ", h.describe(fault.Until), when(fault.Last.Problem == integrity.Missing, how)))
+	ref.cite("healed in", words.Join("; ", h.describeOrigin(fault.Until), when(fault.Last.Problem == integrity.Missing, how)))
 }
 
 func (h *History) adviseOnRef(ref *Ref) {
@@ -295,7 +298,7 @@ func (h *History) adviseOnRef(ref *Ref) {
 		ref.advise("Nothing is left to do.", h.command("diff", ref.BrokeAt))
 		return
 	}
-	ref.advise("Write a mended state; nothing changes until you import it.", h.command("repair", "-o", "fixed.json"))
+	h.adviseRepair(&ref.Finding, "Write a mended state; nothing changes until you import it.")
 	switch {
 	case ref.Problem != integrity.Missing:
 	case ref.Kind == integrity.Provider:

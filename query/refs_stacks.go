@@ -84,7 +84,7 @@ func (h *History) lostStackOutput(via *index.Identity, e *index.Event, output st
 		Finding:  newFinding("ref", healed == index.Never, Critical, mark(via), output, h.onset(e.Ordinal)),
 	}
 	ref.cite("last valid", h.describe(valid))
-	ref.cite("broken in", h.describe(e.Ordinal))
+	ref.cite("broken in", h.describeOrigin(e.Ordinal))
 	for _, r := range readers {
 		urn := r.identity.URNAt(e.Ordinal)
 		ref.Inputs = append(ref.Inputs, Input{urn, r.path.String()})
@@ -105,7 +105,7 @@ func (h *History) lostStackOutput(via *index.Identity, e *index.Event, output st
 		}
 	}
 	if !ref.Open {
-		ref.cite("healed in", h.describe(healed))
+		ref.cite("healed in", h.describeOrigin(healed))
 	}
 	ref.advise(either(ref.Open, "Export it again upstream, or read another output. requireOutput fails where getOutput gives nothing.", "Nothing is left to do."),
 		h.blameCommand(readers[0].identity, readers[0].path.String()))
@@ -250,7 +250,7 @@ func (h *History) citeUpstream(ref *Ref, stack index.Stack) bool {
 		}
 		if dropped != nil {
 			ref.Version = upstream.labelOrNil(dropped.Ordinal)
-			ref.cite("dropped in", stack.String()+" "+upstream.describe(dropped.Ordinal))
+			ref.cite("dropped in", stack.String()+" "+upstream.describeOrigin(dropped.Ordinal))
 		}
 	})
 	return ref.Version != nil

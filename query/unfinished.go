@@ -54,7 +54,7 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		Finding: newFinding("unfinished", open, Warning, e.Kind, e.Instance, e.First.Target, h.onset(e.From)),
 	}
 	name, is := u.URN.Short(), either(open, "is", "was")
-	u.cite("since", h.describe(e.From))
+	u.cite("since", h.describeOrigin(e.From))
 	// A provisional state is the middle of a run, in which all of this is normal.
 	running := h.versions[e.From].Provisional
 	u.cite("note", when(running, "the stack was locked when this was read, so a run may still be at work on it"))
@@ -66,7 +66,7 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		if before := h.previous(e.From); before != index.Never && !running {
 			u.cite("cause", fmt.Sprintf("a run after %s was interrupted", h.label(before)))
 		}
-		u.advise("Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.", h.command("repair", "-o", "fixed.json"))
+		h.adviseRepair(&u.Finding, "Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.")
 	case index.InitErrors:
 		u.Summary = fmt.Sprintf("%s %s created but unhealthy", name, either(open, "is", "was"))
 		for _, message := range lists.Head(e.Last.Messages, 3) {
@@ -84,12 +84,12 @@ func (h *History) newUnfinished(e *index.Episode) *Unfinished {
 		}
 		u.Summary += ", with the same cloud id as the live one"
 		u.cite("id", u.CloudID)
-		u.advise("The next update may delete the live resource along with it. If both are the same object, take the copy marked delete out of the state first.",
-			h.command("repair", "-o", "fixed.json"))
+		h.adviseRepair(&u.Finding, "The next update may delete the live resource along with it. "+
+			"If both are the same object, take the copy marked delete out of the state first.")
 	}
 	switch {
 	case !open:
-		u.cite("ended in", h.describe(e.Until))
+		u.cite("ended in", h.describeOrigin(e.Until))
 		u.Next = []Step{{"Nothing is left to do.", h.command("diff", *u.Until)}}
 	case running:
 		u.Severity = Info

@@ -32,6 +32,8 @@ type Update struct {
 	URL         string `json:"url,omitempty"`
 	// Flags are those of the command's flags that bear on what it did.
 	Flags []string `json:"flags,omitempty"`
+	// AfterGap is set if the version before has no state in the index. What shows here may be its work.
+	AfterGap bool `json:"after_gap,omitempty"`
 }
 
 var tellingFlags = []string{
@@ -45,7 +47,7 @@ func (h *History) update(ordinal int) Update {
 	shown := Update{
 		Version: v.Label, Kind: v.Kind, Result: v.Result, Author: env["git.author"], RequestedBy: u.RequestedBy,
 		Commit: env["git.head"], Dirty: env["git.dirty"] == "true", Branch: strings.TrimPrefix(env["git.headName"], "refs/heads/"),
-		Message: h.text(u.Message), URL: u.URL,
+		Message: h.text(u.Message), URL: u.URL, AfterGap: v.AfterGap,
 		CIRun: h.text(cmp.Or(env["ci.build.url"], words.Join(" ", env["ci.system"], cmp.Or(env["ci.build.number"], env["ci.build.id"])))),
 	}
 	if v.End != 0 {
@@ -112,6 +114,15 @@ func (h *History) describe(ordinal int) string {
 	return words.Join(", ", text, words.Join(" ", u.ShortCommit(), cmp.Or(u.Author, u.RequestedBy), message))
 }
 
+// describeOrigin is describe for the version in which a change first shows. After a gap it names no
+// commit or author, since the change may be that of any version in the gap.
+func (h *History) describeOrigin(ordinal int) string {
+	if h.versions[ordinal].AfterGap {
+		return strings.TrimPrefix(h.gapBefore(ordinal), "in ")
+	}
+	return h.describe(ordinal)
+}
+
 // recordsEdits reports whether state edits are versions of their own, as on Pulumi Cloud.
 func (h *History) recordsEdits() bool { return strings.HasPrefix(h.Stack().Backend, "http") }
 
@@ -121,6 +132,8 @@ func (h *History) doubt(e *index.Event) string {
 	switch {
 	case v.AfterGap:
 		return h.gapBefore(e.Ordinal)
+	case e.Deleted() && v.Kind == state.KindUnrecorded:
+		return "it left the state; nothing records a deletion in the cloud"
 	case before == index.Never || v.Kind == state.KindUnrecorded || v.Kind == state.KindUnknown:
 		return ""
 	case e.Early:
@@ -137,6 +150,14 @@ func (h *History) doubt(e *index.Event) string {
 		return "probably renamed by a state edit after " + h.label(before)
 	}
 	return ""
+}
+
+// doubtOfOldCopy says why an old copy that a version lacks may not have been deleted, or returns "".
+func (h *History) doubtOfOldCopy(ordinal int) string {
+	if kind := h.versions[ordinal].Kind; kind == state.KindUpdate || kind == state.KindDestroy {
+		return ""
+	}
+	return "only an update or a destroy deletes it in the cloud; " + h.whoEdited("removed from the state", ordinal, "")
 }
 
 func (h *History) gapBefore(ordinal int) string {

@@ -224,6 +224,9 @@ func (h *History) changes(before, after *record, found []diff.Change) []Change {
 	})
 }
 
+// betweenSecrets reports whether a change is one that the stack's key would let hist see through.
+func betweenSecrets(c diff.Change) bool { return isSecret(c.Old) && isSecret(c.New) }
+
 // evidenceWidth is how much of a value, or of a pair of values, goes into a sentence.
 const evidenceWidth = 72
 

@@ -34,6 +34,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 	if err != nil {
 		return err
 	}
+	copiesGone := h.oldCopiesByEnd(s)
 	for _, v := range h.versions {
 		if !s.covers(v.Ordinal) {
 			continue
@@ -48,7 +49,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 		if s.resource != nil && len(events) == 0 {
 			continue
 		}
-		r := &Revision{LogEntry: h.logEntry(s, v, events), Ordinal: v.Ordinal, history: h, scope: s}
+		r := &Revision{LogEntry: h.logEntry(s, v, events, copiesGone[v.Ordinal]), Ordinal: v.Ordinal, history: h, scope: s}
 		if v.Start != 0 {
 			r.Started = time.Unix(v.Start, 0).UTC()
 		}

@@ -225,6 +225,9 @@ func (h *History) phraseRoot(root *link, named bool) string {
 	case ChangedSpelling:
 		return "only the spelling of " + its(paths[0]) + " changed"
 	case PossibleSecret:
+		if !slices.ContainsFunc(changes, betweenSecrets) {
+			return its(words.List(paths, 2)) + either(isSecret(changes[0].New), " became a secret", " ceased to be a secret") + ", and may have changed"
+		}
 		return "nothing readable changed, but " + its("secret "+words.List(paths, 2)) + " may have"
 	case NewDependency:
 		if root.displaced != "" {
@@ -301,7 +304,7 @@ func (h *History) citeUpgrades(c *Cascade, members []*link) {
 
 func (h *History) adviseOnCascade(c *Cascade, root *link, members []*link) {
 	switch {
-	case root.cause == PossibleSecret:
+	case root.cause == PossibleSecret && slices.ContainsFunc(root.changes, betweenSecrets):
 		c.advise("With the key, hist can tell which secret changed.", h.command("ingest", "--decrypt"))
 	case root.cause == ChangedInput && root.changes[0].Path[0] == "__provider":
 		c.advise("Give the dynamic provider a diff method that looks only at its real inputs, and an update method that returns every output.",

@@ -152,8 +152,8 @@ func dumpOf(t *testing.T, flags ...string) (rows []dumpRow) {
 	return rows
 }
 
-// The picture has a mark, and the dump a row, for just what hist log tells of each resource, and
-// every finding of the dump can be linked to in the page.
+// The picture has a mark, and the dump a row, for just what hist log tells of each resource, its old
+// copies aside, and every finding of the dump can be linked to in the page.
 func TestReportAndDumpAgreeWithTheLog(t *testing.T) {
 	for _, name := range []string{"surgery", "provider-cascade", "dynamic-outputs", "failed-update", "quiet"} {
 		isolate(t, testbackend.URL(testbackend.Recorded(t, name)))
@@ -162,12 +162,15 @@ func TestReportAndDumpAgreeWithTheLog(t *testing.T) {
 		picture := decodeAnswer[drawing](t, packs[0])
 		var drawn, logged, dumped []string
 		for _, r := range picture.Resources {
-			log := decodeAnswer[struct {
-				Versions []struct {
-					Version  string
-					Resource struct{ URN, Action string }
+			type entry struct {
+				Version  string
+				Resource struct {
+					URN, Action string
+					OldCopy     bool `json:"old_copy"`
 				}
-			}](t, answerOf(t, "log", r.URN, "-n", "0", "--json"))
+			}
+			log := decodeAnswer[struct{ Versions []entry }](t, answerOf(t, "log", r.URN, "-n", "0", "--json"))
+			log.Versions = slices.DeleteFunc(log.Versions, func(v entry) bool { return v.Resource.OldCopy })
 			for i, v := range slices.Backward(log.Versions) {
 				logged = append(logged, v.Version+v.Resource.URN+v.Resource.Action)
 				if at := len(log.Versions) - 1 - i; len(r.Columns) == len(log.Versions) {

@@ -73,8 +73,8 @@ func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, alon
 }
 
 // prepare readies a printer for an answer about the subject.
-func (s subject) prepare(p *render.Printer, all bool) {
-	p.All, p.Command = all, s.options.Command
+func (s subject) prepare(p *render.Printer, f query.Filter) {
+	p.All, p.Filter, p.Command = f.All, f.String(), s.options.Command
 }
 
 // answer asks one question of the selected stack, and prints the result under the stack's title.
@@ -88,7 +88,7 @@ func answer[T any](a *app, cmd *cobra.Command, f query.Filter, ask func(subject)
 			a.warn(gap)
 		}
 		return show(a, render.AboutStack(s.Stack()), result, func(p *render.Printer) {
-			s.prepare(p, f.All)
+			s.prepare(p, f)
 			p.Title(s.Stack())
 			draw(p, result)
 		})

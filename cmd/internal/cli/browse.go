@@ -66,7 +66,7 @@ part of one. A path is written as in ignoreChanges, and may hold *.`,
 	a.versionFlags(cmd, &f)
 	cmd.Flags().StringVar(&at, "at", "", "as of this `version` (default: the latest)")
 	cmd.Flags().BoolVar(&f.All, "all", false, "count cosmetic changes that the provider did not act on")
-	cmd.MarkFlagsMutuallyExclusive("at", "until")
+	exclude(cmd, "at", "until")
 	completeFlag(cmd, "at", a.completeVersions)
 	return cmd
 }

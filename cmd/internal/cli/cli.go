@@ -154,6 +154,19 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// exclude makes a command refuse a flag beside any of some others, in plainer words than cobra's.
+func exclude(cmd *cobra.Command, flag string, others ...string) {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		for _, other := range others {
+			if cmd.Flags().Changed(flag) && cmd.Flags().Changed(other) {
+				return fmt.Errorf("--%s and --%s ask for different things\ngive one of them", flag, other)
+			}
+		}
+		return run(cmd, args)
+	}
+}
+
 // argument returns an optional argument, or "".
 func argument(args []string, at int) string {
 	if at < len(args) {

@@ -54,7 +54,7 @@ func (a *app) explain(ctx context.Context, path string, o explainOptions) error 
 	if err != nil && message.Empty() && a.stack == "" && ctx.Err() == nil {
 		nothing := query.NothingExplained()
 		return show(a, render.About{}, nothing, func(p *render.Printer) {
-			subject{}.prepare(p, o.all)
+			subject{}.prepare(p, query.Filter{All: o.all})
 			p.Explained(nothing)
 		})
 	}
@@ -67,7 +67,7 @@ func (a *app) explain(ctx context.Context, path string, o explainOptions) error 
 			return err
 		}
 		return show(a, render.AboutStack(s.Stack()), explained, func(p *render.Printer) {
-			s.prepare(p, o.all)
+			s.prepare(p, query.Filter{All: o.all})
 			p.Title(s.Stack())
 			p.Explained(explained)
 		})

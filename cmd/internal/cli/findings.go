@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
@@ -79,10 +80,14 @@ func (a *app) whyCommand() *cobra.Command {
 			f.Since, f.Until = label, label
 		}
 		return s.Why(f)
-	}, (*render.Printer).Why)
+	}, func(p *render.Printer, found *query.Replacements) {
+		if at != "" {
+			p.Filter = words.Join(" ", p.Filter, words.Command("--at", at))
+		}
+		p.Why(found)
+	})
 	cmd.Flags().StringVar(&at, "at", "", "only the replacements of this `version`")
-	cmd.MarkFlagsMutuallyExclusive("at", "since")
-	cmd.MarkFlagsMutuallyExclusive("at", "until")
+	exclude(cmd, "at", "since", "until")
 	completeFlag(cmd, "at", a.completeVersions)
 	return cmd
 }

@@ -25,10 +25,7 @@ func ingestFlags(cmd *cobra.Command, options *ingest.Options) {
 }
 
 // excludeOffline refuses the flags of an ingest beside --offline.
-func excludeOffline(cmd *cobra.Command) {
-	cmd.MarkFlagsMutuallyExclusive("offline", "decrypt")
-	cmd.MarkFlagsMutuallyExclusive("offline", "last")
-}
+func excludeOffline(cmd *cobra.Command) { exclude(cmd, "offline", "decrypt", "last") }
 
 type ingestOptions struct {
 	ingest.Options

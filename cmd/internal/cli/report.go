@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +14,7 @@ import (
 func (a *app) reportCommand() *cobra.Command {
 	var o report.Options
 	var path string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "report -o FILE",
 		Short: "Write the findings and a picture of the history as one HTML page",
@@ -25,6 +28,9 @@ func (a *app) reportCommand() *cobra.Command {
 			}
 			if err := checkOutsideBackend(path); err != nil && path != "-" {
 				return err
+			}
+			if path != "-" && !force && holdsOtherThanReport(path) {
+				return fmt.Errorf("-o: %s exists, and is not an earlier report\ngive another name, or --force to overwrite it", path)
 			}
 			var page []byte
 			err := a.read(cmd.Context(), func(s subject) (err error) {
@@ -49,5 +55,20 @@ func (a *app) reportCommand() *cobra.Command {
 	a.filterFlags(cmd, &o.Filter, "add the findings and the cosmetic changes that are normally left out")
 	a.revealFlag(cmd)
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `file` to write, or - for stdout")
+	cmd.Flags().BoolVar(&force, "force", false, "overwrite that file even if it is not an earlier report")
 	return cmd
+}
+
+// holdsOtherThanReport reports whether replacing a file would lose what hist cannot write again.
+func holdsOtherThanReport(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 64<<10)) // what cannot be read is no report
+	return !report.IsPage(start)
 }

@@ -17,7 +17,7 @@ func (p *Printer) Blame(b *query.Blame) {
 		fields = append(fields, Field{Label: "removed in", Text: b.Deleted.Version + "  " + headline(b.Deleted.Update)},
 			Field{Label: "removed in", Text: b.Deleted.Note})
 	}
-	p.Fields(fields...)
+	p.Fields(append(fields, Field{Label: "note", Text: b.Note})...)
 
 	shown := NewestFirst(b.Properties)
 	columns := 0
@@ -69,20 +69,22 @@ func propertyName(property query.Property) string {
 
 func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int) {
 	first := group[0]
-	p.version(first.Update)
+	p.origin(first.Update)
 	var rows []Row
 	note := func(text string) {
 		if text != "" && !slices.ContainsFunc(rows, func(row Row) bool { return row.Text == text }) {
 			rows = append(rows, Row{Lead: "    ", Text: text, Style: Faint})
 		}
 	}
-	if first.RanProgram() {
+	switch {
+	case first.AfterGap:
+	case first.RanProgram():
 		source := first.Source
 		if source == b.Source {
 			source = ""
 		}
 		note(words.Join("  ", source, first.CIRun, first.URL))
-	} else {
+	default:
 		note("as read from the cloud")
 	}
 	for _, row := range p.configRows(first.Config, "    ") {

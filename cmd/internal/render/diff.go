@@ -29,7 +29,7 @@ func (p *Printer) Diff(d *query.Diff) {
 		}
 	}
 	if p.Block(rows); len(rows) == 0 {
-		p.Line(Plain, "No resource differs.")
+		p.Line(Plain, p.within("No resource differs"))
 	}
 	if d.Reencrypted > 0 {
 		p.Break()
@@ -54,6 +54,10 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 	switch {
 	case r.OldCopy && r.Action == query.Created:
 		what = "an old copy now awaits deletion"
+	case r.OldCopy && r.Action == query.Deleted:
+		what = "old copy gone"
+	case r.Action == query.Deleted && r.Note != "":
+		what = "gone"
 	case r.OldCopy:
 		what = "old copy " + what
 	case r.Action == query.Touched:

@@ -47,19 +47,25 @@ func Census(entries []query.Entry) string {
 	return words.List(counts, len(counts))
 }
 
+// NewestMissing is the verdict in place of a healthy one, where hist could not see how things stand.
+const NewestMissing = "The newest state could not be read, so the stack may have faults that do not show."
+
 // Doctor prints what is open whole, worst first, and then a line for each thing that is over.
 func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
 	open, over := splitOpen(Causes(d))
-	if len(open)+len(over) == 0 && !p.Markdown {
-		p.Line(Plain, title(stack)+". No fault found.")
+	if len(open)+len(over) == 0 && !p.Markdown && !d.NewestMissing {
+		p.Line(Plain, title(stack)+". "+p.within("No fault found"))
 		p.Notes(d.Notes)
 		return
 	}
 	p.Title(stack)
-	if len(open) == 0 {
-		p.Line(Green, "No finding is open.")
-	} else if len(open) > 1 {
-		p.Line(Bold, "Open: "+Census(open)+".")
+	switch {
+	case len(open) == 0 && d.NewestMissing:
+		p.Line(Yellow, NewestMissing)
+	case len(open) == 0:
+		p.Line(Green, p.within("No finding is open"))
+	case len(open) > 1:
+		p.Line(Bold, p.within("Open: "+Census(open)))
 	}
 	p.Findings(d, open)
 	if p.All {
@@ -164,7 +170,7 @@ type Checkup struct {
 
 // Fleet prints a line for each stack, the worst first.
 func (p *Printer) Fleet(checkups []Checkup) {
-	order := []string{"error", string(query.Critical), string(query.Warning), string(query.Info), "ok"}
+	order := []string{"error", string(query.Critical), "unknown", string(query.Warning), string(query.Info), "ok"}
 	var rows [][]string
 	for _, c := range checkups {
 		status, what := "error", words.FirstLine(c.Error)
@@ -174,6 +180,8 @@ func (p *Printer) Fleet(checkups []Checkup) {
 				status, what = string(open[0].Severity), open[0].Summary
 			} else if len(open) > 1 {
 				status, what = string(open[0].Severity), Census(open)
+			} else if c.NewestMissing {
+				status, what = "unknown", NewestMissing
 			}
 		}
 		indexed := ""

@@ -70,7 +70,7 @@ func (p *Printer) Notes(notes []string) {
 // Refs prints broken references.
 func (p *Printer) Refs(refs []*query.Ref) {
 	if len(refs) == 0 {
-		p.Line(Plain, "No reference is or was broken.")
+		p.Line(Plain, p.within("No reference is or was broken"))
 	}
 	for _, ref := range refs {
 		if !slices.ContainsFunc(refs, func(other *query.Ref) bool { return other.ID == ref.EchoOf }) {
@@ -97,9 +97,9 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	switch {
 	case len(ledger.Drift) > 0:
 	case ledger.Refreshes == 0:
-		p.Line(Plain, "No refresh is recorded here, and only a refresh can see drift.")
+		p.Line(Plain, p.within("Only a refresh can see drift, and none is recorded"))
 	default:
-		p.Line(Plain, "No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes")+".")
+		p.Line(Plain, p.within("No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes")))
 	}
 	own := lists.Where(ledger.Drift, func(d *query.Drift) bool { return d.EchoOf == "" || p.All })
 	var rows [][]string

@@ -16,7 +16,7 @@ const mostFlaps = 12
 // Flapping prints a table of flaps, and then the remedy for each cause.
 func (p *Printer) Flapping(flaps []*query.Flap) {
 	if len(flaps) == 0 {
-		p.Line(Plain, "No input flaps.")
+		p.Line(Plain, p.within("No input flaps"))
 		return
 	}
 	shown := p.flapTable(flaps, mostFlaps)

@@ -49,6 +49,9 @@ func (p *Printer) updates(log *query.Log) {
 				notes[i] = append(notes[i], "renamed "+renaming(rename.From, rename.To))
 			}
 		}
+		if v.OldCopiesGone > 0 {
+			notes[i] = append(notes[i], words.Count(v.OldCopiesGone, "old copy", "old copies")+" left the state")
+		}
 		if v.Provisional {
 			notes[i] = append(notes[i], "provisional: read while the stack was locked")
 		}
@@ -117,6 +120,15 @@ func (p *Printer) version(u query.Update) {
 	if lead := pad("", width(u.Version)+2); message != "" {
 		p.write(lead + p.styled(Bold, cut(p.clean(message), p.Width-len(lead))))
 	}
+}
+
+// origin is version for the update in which a change first shows. It names nobody who may be innocent.
+func (p *Printer) origin(u query.Update) {
+	if u.AfterGap {
+		p.Heading(Yellow, u.Version, "or an earlier version, whose state is not in the index")
+		return
+	}
+	p.version(u)
 }
 
 func (p *Printer) life(log *query.Log) {

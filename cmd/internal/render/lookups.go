@@ -52,7 +52,8 @@ const mostMatches = 40
 // Search prints where a text came and went.
 func (p *Printer) Search(matches []query.Match) {
 	if len(matches) == 0 {
-		p.Line(Plain, "No match. Letter case counts, and secrets cannot be searched.")
+		p.Line(Plain, p.within("No value matches"))
+		p.Line(Faint, "Letter case counts, and secrets cannot be searched. For a resource's name, use hist log NAME.")
 	}
 	matches = lists.Where(matches, func(m query.Match) bool { return !m.EchoesInput })
 	for i, m := range matches {
@@ -63,7 +64,7 @@ func (p *Printer) Search(matches []query.Match) {
 			return
 		}
 		if i == 0 || matches[i-1].Version != m.Version {
-			p.version(m.Update)
+			p.origin(m.Update)
 		}
 		row := Row{Lead: "  + ", Style: Green}
 		if m.Event == "left" {

@@ -13,6 +13,8 @@ type Printer struct {
 	Reveal          bool
 	// All is set when the user asked for what is normally folded away.
 	All bool
+	// Filter spells what narrowed the answer, if anything did.
+	Filter string
 	// Command returns a hist command about the stack that is being shown.
 	Command func(name string, arguments ...string) string
 
@@ -74,6 +76,14 @@ func (p *Printer) Line(style Style, text string) {
 	default:
 		p.hang("", 0, style, p.clean(text))
 	}
+}
+
+// within ends a sentence that would be false of the whole stack if a filter narrowed the answer.
+func (p *Printer) within(sentence string) string {
+	if p.Filter == "" {
+		return sentence + "."
+	}
+	return sentence + " within the filter: " + p.Filter
 }
 
 // Heading starts a paragraph with a word that says what kind of thing follows. The word may be empty.

@@ -13,7 +13,7 @@ const mostCascades = 6
 // Why prints each cascade as a tree under its root.
 func (p *Printer) Why(found *query.Replacements) {
 	if len(found.Cascades)+len(found.Resets) == 0 {
-		p.Line(Plain, "Nothing was replaced.")
+		p.Line(Plain, p.within("Nothing was replaced"))
 	}
 	var rows [][]string
 	for i, c := range found.Cascades {

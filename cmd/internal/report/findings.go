@@ -90,6 +90,8 @@ func (p *page) setFindings(t text, d *query.Diagnosis) {
 	case len(open) > 0:
 		p.Verdict, p.Tone = "Open: "+render.Census(open)+".", tone(open[0].Finding)
 		expandFirst(p.Open)
+	case d.NewestMissing:
+		p.Verdict, p.Tone = render.NewestMissing, string(query.Warning)
 	case p.Narrowed != "":
 		p.Verdict, p.Tone = "No finding about this part of the history is open.", "well"
 	case len(over) > 0:

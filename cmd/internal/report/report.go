@@ -67,7 +67,7 @@ func Page(h *query.History, o Options) ([]byte, error) {
 	stack := h.Stack()
 	p := page{
 		Stack: t.clean(stack.String()), Backend: t.clean(stack.Backend), Indexed: stack.IngestedAt.UTC(), Revealed: o.Reveal,
-		Extent: pic.extent(), Narrowed: t.clean(narrowing(o.Filter)), Notes: lists.Map(d.Notes, t.clean),
+		Extent: pic.extent(), Narrowed: t.clean(o.Filter.String()), Notes: lists.Map(d.Notes, t.clean),
 	}
 	p.setFindings(t, d)
 	marks := h.Marks(d)
@@ -79,16 +79,8 @@ func Page(h *query.History, o Options) ([]byte, error) {
 	return p.html()
 }
 
-// narrowing spells a filter as its flags, so that a reader knows what the page leaves out.
-func narrowing(f query.Filter) string {
-	var flags []string
-	for _, flag := range [][2]string{{"--since", f.Since}, {"--until", f.Until}, {"--type", f.Type}, {"--provider", f.Provider}} {
-		if flag[1] != "" {
-			flags = append(flags, flag[:]...)
-		}
-	}
-	return words.Command(flags...)
-}
+// IsPage reports whether a file that starts with these bytes is a report.
+func IsPage(start []byte) bool { return bytes.Contains(start, []byte(" · hist report</title>")) }
 
 func (p page) html() ([]byte, error) {
 	style, script := joined(styles), joined(scripts)
