@@ -16,6 +16,11 @@ import (
 // resource returns the one resource that text names. Of the ways to name one, the most exact that
 // fits anything decides; of several that fit, one that is there at the version is preferred.
 func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
+	return h.resourceAmong(h.reader.Identities(), "resource", text, ordinal)
+}
+
+// resourceAmong is resource, where all but a URN must name one of some candidates. noun says what they are.
+func (h *History) resourceAmong(candidates []*index.Identity, noun, text string, ordinal int) (*index.Identity, error) {
 	if id := h.holder(URN(text), ordinal); id != nil {
 		return id, nil
 	}
@@ -35,7 +40,7 @@ func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
 		byID(contains),
 	}
 	for _, fits := range ways {
-		matches := lists.Where(h.reader.Identities(), fits)
+		matches := lists.Where(candidates, fits)
 		if len(matches) > 1 {
 			if there := lists.Where(matches, func(id *index.Identity) bool { return h.rowAt(id, ordinal) != 0 }); len(there) == 1 {
 				matches = there
@@ -49,7 +54,7 @@ func (h *History) resource(text string, ordinal int) (*index.Identity, error) {
 			return nil, h.ambiguous(text, matches)
 		}
 	}
-	return nil, fmt.Errorf("%s has no resource %q\n%s", h.Stack(), text, suggest.Hint(URN(text).Name(), h.ResourceNames()))
+	return nil, fmt.Errorf("%s has no %s %q\n%s", h.Stack(), noun, text, suggest.Hint(URN(text).Name(), lists.Map(candidates, h.argument)))
 }
 
 func byURN(fits func(URN) bool) func(*index.Identity) bool {

@@ -149,9 +149,17 @@ func (h *History) successorOf(p *instance) *instance {
 
 // Providers lists the provider instances: those that are live or in use first, then the newest.
 func (h *History) Providers(f Filter) ([]Provider, error) {
+	resource := f.Resource
+	f.Resource = ""
 	s, err := h.scope(f)
 	if err != nil {
 		return nil, err
+	}
+	if resource != "" {
+		providers := lists.Distinct(lists.Map(h.providerInstances(), func(p *instance) *index.Identity { return p.identity }))
+		if s.resource, err = h.resourceAmong(providers, "provider", resource, s.to); err != nil {
+			return nil, err
+		}
 	}
 	providers := []Provider{}
 	for _, p := range slices.Backward(h.providerInstances()) {
