@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -24,7 +25,11 @@ func (j *driftJudge) isAnotherResource(c diff.Change) bool {
 	came, went := membersExchanged(c)
 	unexplained := func(relatives func() []relative) func(any) bool {
 		return func(part any) bool {
-			return !slices.ContainsFunc(relatives(), func(other relative) bool { return j.declares(other, c, part) })
+			texts := textsOf(part, c.Path)
+			if len(texts) == 0 && !c.Added() {
+				return true // a changed number or switch points to nobody
+			}
+			return !slices.ContainsFunc(relatives(), func(other relative) bool { return j.declares(other, c, part, texts) })
 		}
 	}
 	return len(came)+len(went) > 0 &&
@@ -52,14 +57,17 @@ func without(members, others []any) []any {
 	return lists.Where(members, func(member any) bool { return !known[diff.Digest(member)] })
 }
 
-// declares reports whether a relative stands for a part of what a change brought or took.
-func (j *driftJudge) declares(other relative, c diff.Change, part any) bool {
-	var texts []string
-	state.Leaves(part, c.Path, func(_ state.Path, leaf any) {
+func textsOf(value any, at state.Path) (texts []string) {
+	state.Leaves(value, at, func(_ state.Path, leaf any) {
 		if text, _ := leaf.(string); text != "" {
 			texts = append(texts, text)
 		}
 	})
+	return texts
+}
+
+// declares reports whether a relative stands for a part, with its texts, of what a change brought or took.
+func (j *driftJudge) declares(other relative, c diff.Change, part any, texts []string) bool {
 	_, inList := c.New.([]any)
 	appeared := inList || c.Added()
 	if other.ID != j.after.ID && (appeared || other.recent) &&
@@ -131,29 +139,37 @@ func isCompanion(urn, owner URN) bool {
 }
 
 func (j *driftJudge) liveRelatives() []relative {
-	if j.live == nil {
-		ordinal, seen := j.event.Ordinal, j.lastSeen(j.identity, j.event.Ordinal)
-		j.live = lists.Map(j.dependentsOf(j.after.URN, ordinal), func(r *state.Resource) relative {
-			id := j.holder(r.URN, ordinal)
-			if id == nil {
-				return relative{record: recordOf(r)}
-			}
-			events, _ := j.split(id, ordinal)
-			return relative{recordOf(r), len(events) > 0 && events[len(events)-1].Ordinal >= seen}
-		})
-	}
+	j.loadRelatives()
 	return j.live
 }
 
 // formerRelatives are those that were deleted or replaced since the judged resource was last seen.
 func (j *driftJudge) formerRelatives() []relative {
-	if j.former == nil {
-		j.former = []relative{}
-		for ordinal := j.lastSeen(j.identity, j.event.Ordinal); ordinal <= j.event.Ordinal; ordinal++ {
-			for _, r := range j.formerDependentsOf(j.identity.URNAt(max(ordinal-1, 0)), ordinal) {
-				j.former = append(j.former, relative{recordOf(r), true})
+	j.loadRelatives()
+	return j.former
+}
+
+func (j *driftJudge) loadRelatives() {
+	if j.live != nil {
+		return
+	}
+	j.live = []relative{}
+	seen := j.lastSeen(j.identity, j.event.Ordinal)
+	add := func(list *[]relative, e *index.Event, recent bool) {
+		if slices.Contains(j.standsOn(e), j.identity.Number) {
+			*list = append(*list, relative{recordOf(j.reader.Resource(e.After)), recent})
+		}
+	}
+	for _, id := range j.everDependents(j.identity) {
+		events, _ := j.split(id, j.event.Ordinal)
+		last := len(events) - 1
+		if last >= 0 {
+			add(&j.live, &events[last], events[last].Ordinal >= seen)
+		}
+		for i := last; i > 0 && events[i].Ordinal >= seen; i-- {
+			if events[i].Deleted() || events[i].Replaced {
+				add(&j.former, &events[i-1], true)
 			}
 		}
 	}
-	return j.former
 }

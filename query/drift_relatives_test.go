@@ -65,3 +65,19 @@ func TestARelativeThatChangesOrGoesIsNoDrift(t *testing.T) {
 	s.Run(refresh, network("10.8/16", "10.2/16"), subnet("a", "10.9/16"), subnet("b", "10.2/16"))
 	expect(t, diagnose(t, s.Dir).Drift, describeDrift, "net subnets[0].prefix changed 5 open")
 }
+
+func TestRelativesAreThoseOfTheRefreshsOwnTime(t *testing.T) {
+	owner := func(name string, members ...string) resource {
+		return resource{Name: name, ID: "id-owner", Inputs: props{"members": append([]string{}, members...)}}
+	}
+	member := func(name string, on ...string) resource { return resource{Name: name, Dependencies: on} }
+	s := newStack(t)
+	s.Up(owner("net"), member("joins"), member("leaves", "net"), member("stays", "net"))
+	s.Up(owner("net"), member("joins", "net"), member("leaves"), member("stays", "net"))
+	s.Up(owner("vpc"), member("joins", "vpc"), member("leaves"), member("stays", "vpc"))
+	s.Run(refresh, owner("vpc", "id-joins", "id-stays"), member("joins", "vpc"), member("leaves"), member("stays", "vpc"))
+	expect(t, diagnose(t, s.Dir).Drift, describeDrift)
+
+	s.Run(refresh, owner("vpc", "id-joins", "id-stays", "id-leaves"), member("joins", "vpc"), member("leaves"), member("stays", "vpc"))
+	expect(t, diagnose(t, s.Dir).Drift, describeDrift, "vpc members changed 5 open")
+}

@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -47,10 +46,8 @@ type History struct {
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
-	// dependents holds, once asked for, the children and dependents of lastSnapshot's resources.
-	dependents map[URN][]*state.Resource
-	// formerDependents holds the same for what each version deleted or replaced.
-	formerDependents map[int]map[URN][]*state.Resource
+	// dependents is filled by everDependents.
+	dependents map[int][]*index.Identity
 	// lastRecords and lastCompared hold what was decoded last, the latest first.
 	lastRecords  [4]*record
 	lastCompared []*comparedInputs
@@ -62,7 +59,6 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 		return ask(&History{
 			ctx: ctx, dir: dir, reader: reader, options: options, versions: reader.Versions(),
 			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, flaps: map[int][]*Flap{},
-			formerDependents: map[int]map[URN][]*state.Resource{},
 		})
 	})
 }
@@ -119,39 +115,9 @@ func (h *History) unfinishedWork() []*index.Episode {
 
 func (h *History) snapshot(ordinal int) *state.Snapshot {
 	if h.lastSnapshot == nil || h.lastOrdinal != ordinal {
-		h.lastSnapshot, h.lastOrdinal, h.dependents = h.reader.Snapshot(ordinal), ordinal, nil
+		h.lastSnapshot, h.lastOrdinal = h.reader.Snapshot(ordinal), ordinal
 	}
 	return h.lastSnapshot
-}
-
-// dependentsOf returns the live cloud resources that depend on a resource or are its children.
-func (h *History) dependentsOf(urn URN, ordinal int) []*state.Resource {
-	snapshot := h.snapshot(ordinal)
-	if h.dependents == nil {
-		h.dependents = byDependency(snapshot.Resources)
-	}
-	return h.dependents[urn]
-}
-
-// formerDependentsOf returns those that a version deleted or replaced, as they were before it.
-func (h *History) formerDependentsOf(urn URN, ordinal int) []*state.Resource {
-	if h.formerDependents[ordinal] == nil {
-		ended := lists.Where(h.reader.Events(ordinal), func(e index.Event) bool { return e.Deleted() || e.Replaced })
-		h.formerDependents[ordinal] = byDependency(lists.Map(ended, func(e index.Event) *state.Resource { return h.reader.Resource(e.Before) }))
-	}
-	return h.formerDependents[ordinal][urn]
-}
-
-func byDependency(resources []*state.Resource) map[URN][]*state.Resource {
-	dependents := map[URN][]*state.Resource{}
-	for _, r := range resources {
-		for _, on := range append([]URN{r.Parent}, r.Dependencies...) {
-			if r.Custom && !r.Delete {
-				dependents[on] = append(dependents[on], r)
-			}
-		}
-	}
-	return dependents
 }
 
 func (h *History) timeline(id *index.Identity) []index.Event {
