@@ -126,7 +126,9 @@ type mender struct {
 	choseFor map[string]state.ProviderRef
 	// absent are the resources that were referred to, and stay out of the state.
 	absent []URN
-	loaded map[int]*state.Snapshot
+	// readersOfAbsent have inputs that came from one of those.
+	readersOfAbsent []URN
+	loaded          map[int]*state.Snapshot
 }
 
 // Repair mends a state from the history. An error means that the state or the request is unfit.

@@ -204,6 +204,9 @@ func (m *mender) mendDependency(target URN) {
 		m.follow(target, id)
 		return
 	}
+	readers := urnsOfEntries(lists.Where(m.entries, func(e *draftEntry) bool {
+		return slices.ContainsFunc(e.PropertyDependencies, func(d state.PropertyDependency) bool { return d.On == target })
+	}))
 	changed, kinds := m.relink(target, "")
 	edit := m.linkEdit(changed, kinds, string(target), "",
 		fmt.Sprintf("drop the references of %s to %s, which is gone", words.Count(len(changed), "resource"), target.Short()))
@@ -216,7 +219,7 @@ func (m *mender) mendDependency(target URN) {
 	if m.detached[target] {
 		return
 	}
-	m.absent = append(m.absent, target)
+	m.absent, m.readersOfAbsent = append(m.absent, target), append(m.readersOfAbsent, readers...)
 	if why := m.hindrance(old); why != "" {
 		edit.cite("why", "it cannot be put back: "+why)
 	} else if isCloudResource(old.Resource) {

@@ -29,6 +29,7 @@ func (m *mender) settlePending() error {
 		cite(&edit.Finding)
 		edit.cite("why", "you asked for it; what an interrupted run did create stays in the cloud, unmanaged")
 		m.adviseAdoption(&edit.Finding)
+		m.expect("What the interrupted run did not record for %s is planned again.", shortNames(urns, 3))
 		return nil
 	}
 	c := m.offer(index.PendingOperation, Warning, urns, fmt.Sprintf("an interrupted run left %s, which may or may not have taken effect",
@@ -79,6 +80,9 @@ func (m *mender) adviseAdoption(f *Finding) {
 func (m *mender) expectUnfinished() {
 	if absent := slices.Compact(slices.Sorted(slices.Values(m.absent))); len(absent) > 0 {
 		m.expect("If the program still declares %s, %s created.", shortNames(absent, 5), words.Choose(len(absent), "it is", "they are"))
+	}
+	if readers := lists.Distinct(m.readersOfAbsent); len(readers) > 0 {
+		m.expect("The new outputs may then update or replace %s.", shortNames(readers, 3))
 	}
 	those := func(test func(*draftEntry) bool) []URN { return urnsOfEntries(lists.Where(m.entries, test)) }
 	if old := those(func(e *draftEntry) bool { return e.Delete }); len(old) > 0 {

@@ -267,3 +267,18 @@ func TestRepairOfAGivenState(t *testing.T) {
 		t.Errorf("with AllowStale it gave %+v, %v", repair, err)
 	}
 }
+
+func TestRepairSaysWhatTheNextPreviewMayShow(t *testing.T) {
+	reader := resource{Name: "fn", Dependencies: []string{"role"}, PropertyDependencies: map[string][]string{"role": {"role"}}}
+	waiter := resource{Name: "job", Dependencies: []string{"role"}}
+	s := newStack(t)
+	s.Up(resource{Name: "role"}, reader, waiter)
+	pending := props{"type": "creating", "resource": props{"urn": s.URN("fn") + "2", "type": "test:index:Thing"}}
+	s.Run(tb.Update{Failed: true, Deployment: props{"pending_operations": []props{pending}}}, reader, waiter)
+	repair, err := repairLive(t, s, query.RepairRequest{DropPending: true})
+	check(t, err)
+	expect(t, repair.Expect, func(text string) string { return text },
+		"What the interrupted run did not record for Thing fn2 is planned again.",
+		"If the program still declares Thing role, it is created.",
+		"The new outputs may then update or replace Thing fn.")
+}
