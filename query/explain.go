@@ -126,6 +126,8 @@ type explainer struct {
 	driftOn map[int][]*Drift
 	places  map[string]int // of each explanation in the result, by id
 	twins   map[string]bool
+	// liveByID is filled by identifyStep.
+	liveByID map[string][]*index.Identity
 }
 
 // Explain returns the history behind what Pulumi printed.

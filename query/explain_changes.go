@@ -81,10 +81,11 @@ func differencesOf(steps []*textStep) []*difference {
 				at[path] = &difference{step: s, path: path}
 				all = append(all, at[path])
 			}
-			if s.Refresh {
-				at[path].found = changes
-			} else {
-				at[path].made = changes
+			switch d := at[path]; {
+			case s.Refresh:
+				d.found = changes
+			case len(d.made) == 0 || !changes[0].Output: // the input is the cause
+				d.made = changes
 			}
 		}
 	}

@@ -88,7 +88,8 @@ func (x *explainer) withProvider(r *textRun, s *textStep) string {
 }
 
 func (x *explainer) citeAttempt(e *Explanation, s *textStep) {
-	tried := lists.Map(inputChanges(s), func(c transcript.Change) string { return phraseShown(x.shown(s.before, c)) })
+	inputs := lists.Where(inputChanges(s), func(c transcript.Change) bool { return !c.Output })
+	tried := lists.Map(inputs, func(c transcript.Change) string { return phraseShown(x.shown(s.before, c)) })
 	e.cite("it tried", words.List(tried, 3))
 }
 
@@ -100,7 +101,7 @@ func (x *explainer) citeProgress(e *Explanation, r *textRun) {
 			e.cite("got done", fmt.Sprintf("%sd %s%s", op, x.withProvider(r, done[0]), others))
 		}
 	}
-	e.cite("not reached", words.List(lists.Map(r.unreached, stepName), 3))
+	e.cite("not done", words.List(lists.Map(r.unreached, stepName), 3))
 }
 
 const sameError = "the same error"

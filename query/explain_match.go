@@ -47,7 +47,7 @@ func (x *explainer) matchVersion(r *textRun) {
 		case order > 0:
 			best, r.ordinal, r.rivals = score, ordinal, nil
 			r.fit = lists.Where([]string{
-				when(hits[ordinal] > 0, either(hits[ordinal] == expected, "the same steps", "most of the steps")),
+				when(hits[ordinal] > 0, either(hits[ordinal] >= expected, "the same steps", "most of the steps")),
 				when(values > 0, "the same values"),
 				when(exact, "the same counts"),
 				when(erred[ordinal] && r.Failed, sameError),
@@ -68,10 +68,13 @@ func (x *explainer) stepsByVersion(r *textRun) (hits []int, expected int) {
 		}
 		expected++
 		for _, e := range x.timeline(s.identity) {
-			if isStep(&e, s.Step) {
+			if isStep(&e, s.Step) || r.Failed && s.Op == transcript.OpReplace && beginsReplacement(&e) {
 				hits[e.Ordinal]++
 			}
 		}
+	}
+	for _, failed := range r.uncounted {
+		expected -= failed
 	}
 	return hits, expected
 }
@@ -128,7 +131,10 @@ func (x *explainer) compareValues(r *textRun, ordinal int) (equal int, contradic
 			if compared == sample || s.Failed || s.Refresh || c.New.Kind != transcript.Shown {
 				continue
 			}
-			if held, known := holdsValue(x.record(x.rowAt(s.identity, ordinal)), c.Path, c.New); known {
+			// A step that failed has left the old value.
+			after := x.record(x.rowAt(s.identity, ordinal))
+			mayHaveFailed := r.uncounted[s.Op] > 0 || after.PendingReplacement
+			if held, known := holdsValue(after, c.Path, c.New); known && (held || !mayHaveFailed) {
 				compared, equal = compared+1, equal+oneIf(held)
 			}
 		}

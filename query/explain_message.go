@@ -86,6 +86,28 @@ func (x *explainer) identify(r transcript.Resource) *index.Identity {
 	return fits[0]
 }
 
+// identifyStep is identify, and goes by the cloud id where an alias gives a resource a new URN.
+func (x *explainer) identifyStep(s transcript.Step) *index.Identity {
+	if id := x.identify(s.Resource); id != nil || s.ID == "" || s.Op != transcript.OpUpdate && s.Op != transcript.OpReplace {
+		return id
+	}
+	if x.liveByID == nil {
+		x.liveByID = map[string][]*index.Identity{}
+		for _, id := range x.reader.Identities() {
+			if id.Gone == index.Never && len(id.IDs) > 0 {
+				cloudID := id.IDs[len(id.IDs)-1].Value
+				x.liveByID[cloudID] = append(x.liveByID[cloudID], id)
+			}
+		}
+	}
+	// A bucket and its policy have the same id.
+	fits := lists.Where(x.liveByID[s.ID], func(id *index.Identity) bool { return id.URN().Type() == URN(s.URN).Type() })
+	if len(fits) != 1 {
+		return nil
+	}
+	return fits[0]
+}
+
 // shortName is URN.Short for a resource that the text may name without a URN.
 func shortName(r transcript.Resource) string {
 	return URN("urn:pulumi:s::p::" + r.Type + "::" + r.Name).Short()

@@ -85,8 +85,9 @@ func (x *explainer) tellReplacements(r *textRun, root *planNode, replaced []*pla
 			"A preview cannot know its outputs and assumes that %s of %s changes; the update decides.",
 			root.urn.Short(), replaced[0].through, replaced[0].urn.Short()))
 	case r.Preview && len(replaced) > 1 && borneOut:
-		e.cite("expect it", fmt.Sprintf("%s gets a new id and new outputs, so the %d below it are likely to follow",
-			root.urn.Short(), len(replaced)-oneIf(root.isReplaced())))
+		below := len(replaced) - oneIf(root.isReplaced())
+		e.cite("expect it", fmt.Sprintf("%s gets a new id and new outputs, so the %d below it %s likely to follow",
+			root.urn.Short(), below, words.Choose(below, "is", "are")))
 	}
 	for _, d := range generated {
 		e.cite("an effect", "the new "+d.path+" is made up for the replacement, and not its cause")
@@ -94,7 +95,31 @@ func (x *explainer) tellReplacements(r *textRun, root *planNode, replaced []*pla
 	if len(causes) > 1 && root.isReplaced() && !causes[0].made[0].Replace {
 		e.cite(GuessLabel, "the text does not say which changed input forces it; the likeliest is first")
 	}
+	if own := x.ownCauses(replaced); len(own) > 0 {
+		e.cite(GuessLabel, words.List(own, 3)+" may force a replacement too; the text does not say which changed input does")
+	}
 	x.adviseOnPlan(e, r, root, causes, replaced)
+}
+
+// ownCauses names the changed inputs of replaced resources below the root that no resource feeds.
+func (x *explainer) ownCauses(replaced []*planNode) (names []string) {
+	for _, n := range replaced {
+		if n.above == nil || n.through == "provider" {
+			continue
+		}
+		causes, _ := x.causesOf(n.textStep)
+		for _, d := range causes {
+			c := d.made[0]
+			if sources, _ := n.before.sourcesOf(state.Property(d.path)); len(sources) == 0 && !c.Replace && !c.Output && !isOutputOnly(n.before, c.Path) {
+				names = append(names, x.text(d.path)+" of "+n.urn.Short())
+			}
+		}
+	}
+	return names
+}
+
+func isOutputOnly(r *record, path string) bool {
+	return r.has(diff.Outputs, path) && !r.has(diff.Inputs, path)
 }
 
 // isReplacedForShownValue reports whether the text shows the new value that comes from the step above.

@@ -17,6 +17,8 @@ type textRun struct {
 	// others, and unreached those that the run's preview had and the run did not get to.
 	steps                []*textStep
 	strangers, unreached []transcript.Step
+	// uncounted is how many steps of each operation failed, where the text does not say which.
+	uncounted map[transcript.Op]int
 	// ordinal is the version that the run became, or index.Never. base is the one that it ran on.
 	ordinal, base int
 	// rivals are the versions that fit as well as ordinal, and fit says what they have in common.
@@ -89,14 +91,14 @@ func carriesOut(run, preview transcript.Run) bool {
 
 // resolve looks up a run's resources and its version. Its preview may show more of each change.
 func (x *explainer) resolve(run, preview transcript.Run) *textRun {
-	r := &textRun{Run: run, ordinal: index.Never, base: x.latest(), updatedFor: map[*Flap]bool{}}
+	r := &textRun{Run: run, ordinal: index.Never, base: x.latest(), uncounted: uncountedSteps(run), updatedFor: map[*Flap]bool{}}
 	type key struct {
 		name    string
 		id      *index.Identity
 		refresh bool
 	}
 	keyOf := func(s transcript.Step) key {
-		if id := x.identify(s.Resource); id != nil {
+		if id := x.identifyStep(s); id != nil {
 			return key{"", id, s.Refresh}
 		}
 		return key{shortName(s.Resource), nil, s.Refresh}
@@ -120,6 +122,7 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 	r.unreached = lists.Where(preview.Steps, func(s transcript.Step) bool { return acts(s) && !s.Refresh && !reached[keyOf(s)] })
 	if !r.Preview {
 		x.matchVersion(r)
+		x.markFailedSteps(r)
 	}
 	if r.ordinal != index.Never {
 		r.base = x.previous(r.ordinal)
@@ -127,6 +130,9 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 	for _, s := range r.steps {
 		s.before = x.recordUpTo(s.identity, r.base)
 		s.urn = s.identity.URNAt(max(r.ordinal, r.base))
+		if s.URN != "" && x.holder(URN(s.URN), x.latest()) == nil {
+			s.urn = URN(s.URN)
+		}
 	}
 	return r
 }

@@ -12,6 +12,8 @@ type diagnostic struct {
 	Diagnostic
 	run   *run // nil before any run
 	lines int
+	// midRun is set if it came before the run summed up, and so is not from whatever ran next.
+	midRun bool
 	// inline is the first line of a message, from the Info column. It serves only where the
 	// Diagnostics section is missing.
 	inline bool
@@ -21,6 +23,7 @@ func (p *parser) addDiagnostic(res Resource, message string) {
 	d := diagnostic{Diagnostic: Diagnostic{res, message}, lines: 1}
 	if len(p.runs) > 0 {
 		d.run = p.current()
+		d.midRun = d.run.Counts == nil
 	}
 	p.diagnostics = append(p.diagnostics, d)
 }
@@ -82,8 +85,8 @@ func (p *parser) finishDiagnostics() {
 					break
 				}
 			}
-		} else if d.run != nil && d.run.Counts == nil {
-			d.run.Failed = true // the error came before the run could sum up
+		} else if d.midRun {
+			d.run.Failed = true
 		}
 		distinct.add(d.Diagnostic)
 	}

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -19,6 +20,7 @@ type diffBlock struct {
 	status
 	run     *run
 	step    *step  // nil until the URN has been read
+	id      string // comes before the URN
 	wrapped string // the start of a URN whose line was wrapped
 	indent  int    // of the URN's line
 	outputs bool
@@ -71,6 +73,7 @@ func (p *parser) readDiffDetail(line string) bool {
 		if urn, whole := strings.CutSuffix(d.wrapped, "]"); whole {
 			if res := resourceOf(urn[len("[urn="):]); res.Name != "" {
 				d.step = p.record(d.run, res, d.op, d.refresh)
+				d.step.ID = cmp.Or(d.step.ID, d.id)
 			}
 			d.wrapped = ""
 		} else if len(d.wrapped) > maxURNLength || text == "" {
@@ -78,7 +81,9 @@ func (p *parser) readDiffDetail(line string) bool {
 		}
 	case strings.HasPrefix(text, "[provider: ") && d.step != nil:
 		d.step.option(OptionProvider)
-	case strings.HasPrefix(text, "[provider="), strings.HasPrefix(text, "[id="):
+	case strings.HasPrefix(text, "[id="):
+		d.id = strings.TrimSuffix(text[len("[id="):], "]")
+	case strings.HasPrefix(text, "[provider="):
 	case text == "--outputs:--":
 		d.outputs, d.nesting = true, nil
 		// The stack's outputs follow the last resource with no header, only less indented.

@@ -48,7 +48,7 @@ type jsonStep struct {
 
 type jsonState struct {
 	Inputs, Outputs map[string]any
-	Provider        string
+	ID, Provider    string
 	Protect         bool
 }
 
@@ -187,6 +187,9 @@ func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
 	// The end of a refresh may be named for what it found: same, update or delete.
 	endsRefresh := finished && earlier != nil && !earlier.done
 	s := p.record(r, resourceOf(js.URN), status.op, status.refresh || endsRefresh)
+	if before != nil {
+		s.ID = cmp.Or(s.ID, before.ID)
+	}
 	switch {
 	case s.Refresh && finished:
 		if earlier != nil {

@@ -72,6 +72,8 @@ const (
 // Step is what one run does to one resource. With --refresh a resource can have two steps.
 type Step struct {
 	Resource
+	// ID is the resource's cloud id before the step, where the text has it.
+	ID        string
 	Op        Op
 	Predicted bool // its run is a preview
 	// Refresh marks what a refresh found: OpSame for nothing, OpUpdate for a difference and
