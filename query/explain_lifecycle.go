@@ -215,7 +215,9 @@ func (x *explainer) citeRenames(e *Explanation, r *textRun, deleted []*textStep)
 // tellBareUpdate tells of an update for which the text shows no changed property.
 func (x *explainer) tellBareUpdate(r *textRun, s *textStep) {
 	behind := slices.Concat(
-		openOnes(x.unfinishedOn(s.urn, index.InitErrors), func(*Unfinished) bool { return true }),
+		lists.Map(lists.Where(x.unfinishedOn(s.urn, index.InitErrors), func(u *Unfinished) bool {
+			return u.from <= r.base && (u.Open || r.base < u.until)
+		}), func(u *Unfinished) AnyFinding { return u }),
 		openOnes(x.driftOn[s.identity.Number], func(*Drift) bool { return true }),
 		openOnes(x.flapsOn[s.identity.Number], func(f *Flap) bool { return f.Effect != Harmless }),
 	)

@@ -147,6 +147,10 @@ func (x *explainer) tellChange(r *textRun, d *difference, follows *textStep) {
 	if set != nil {
 		e.cite("last set", x.describeOrigin(set.Ordinal))
 	}
-	e.cite("history", "no flap or open drift accounts for it, so it probably comes from the program or its config")
+	source := "the program or its config"
+	if follows != nil {
+		source = follows.urn.Short() + ", which it reads and the run also changes"
+	}
+	e.cite("history", "no flap or open drift accounts for it, so it probably comes from "+source)
 	e.advise("See every value that it has had.", x.blameCommand(s.identity, d.path))
 }

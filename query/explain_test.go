@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackhist/hist/internal/testbackend"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query"
 )
@@ -114,4 +115,33 @@ func TestExplainPutsTheLargestCascadeFirst(t *testing.T) {
 	if len(x.Explanations) != 2 || gist(x.Explanations[0]) != "replacement net range" {
 		t.Errorf("got %d explanations, first %+v", len(x.Explanations), x.Explanations[0])
 	}
+}
+
+func TestExplainPutsAnUpdateDownToWhatItReads(t *testing.T) {
+	host := func(net string) resource {
+		return resource{Name: "host", Inputs: props{"net": net}, PropertyDependencies: map[string][]string{"net": {"net"}}}
+	}
+	s := newStack(t)
+	s.Up(resource{Name: "net", Inputs: props{"range": "a"}}, host("id-net"))
+	s.Up(resource{Name: "net", ID: "id-next", Inputs: props{"range": "b"}}, host("id-next"))
+	x := explained(t, s.Dir, "Updating (dev):\n +- test:index:Thing net replaced [diff: ~range]\n ~  test:index:Thing host updated [diff: ~net]\n")
+	expect(t, x.Explanations, gist, "replacement net range", "change host net")
+	cites(t, x.Explanations[1].Finding, "probably comes from Thing net")
+}
+
+func TestExplainKnowsTheRetryThatCuredAResource(t *testing.T) {
+	s := newStack(t)
+	s.Run(testbackend.Update{Failed: true}, resource{Name: "api", Fields: props{"initErrors": []string{"down"}}})
+	s.Up(resource{Name: "api"})
+	x := explained(t, s.Dir, "Updating (dev):\n ~  test:index:Thing api updated\n")
+	cites(t, x.Explanations[0].Finding, "perhaps because")
+}
+
+func TestExplainTakesNoEarlyDeletionForAnOldCopy(t *testing.T) {
+	s := newStack(t)
+	s.Up(resource{Name: "vm"})
+	s.Run(testbackend.Update{Failed: true}, resource{Name: "vm", Fields: props{"pendingReplacement": true}})
+	x := explained(t, s.Dir, "Updating (dev):\n -- test:index:Thing vm deleted original\nerror: update failed\n")
+	expect(t, x.Explanations, gist, "failure")
+	expect(t, x.Unmatched, strings.TrimSpace)
 }

@@ -80,7 +80,8 @@ func (x *explainer) isInterruptedWork(c *Cascade) bool {
 func (x *explainer) explainOldCopies(r *textRun) {
 	var copies []*Unfinished
 	for _, s := range r.steps {
-		if s.Op != transcript.OpDeleteReplaced || s.Failed {
+		// A replacement that deletes first, and is cut short, prints the same step for the live resource.
+		if s.Op != transcript.OpDeleteReplaced || s.Failed || x.recordUpTo(s.identity, r.ordinal).PendingReplacement {
 			continue
 		}
 		if found := x.unfinishedOn(s.urn, index.PendingDelete); len(found) > 0 {

@@ -50,7 +50,7 @@ func (x *explainer) markFailedSteps(r *textRun) {
 	}
 	failed := func(s transcript.Step) bool {
 		if e := trace(s); e != nil {
-			return x.isLeftUnfinished(e)
+			return s.Op != transcript.OpDeleteReplaced && x.isLeftUnfinished(e)
 		}
 		return traceless[s.Op] == r.uncounted[s.Op]
 	}
