@@ -131,9 +131,7 @@ func (r *record) hasInput(text string) bool {
 // isCompanion reports whether a type exists to set a part of another, going by their names:
 // BucketPolicy beside Bucket, or any attachment or association.
 func isCompanion(urn, owner URN) bool {
-	kind, _, _ := strings.Cut(typedName(urn), "::")
-	ownerKind, _, _ := strings.Cut(typedName(owner), "::")
-	ownerKind = strings.TrimRight(ownerKind, "V0123456789")
+	kind, ownerKind := urn.TypeName(), strings.TrimRight(owner.TypeName(), "V0123456789")
 	return urn.Type() != owner.Type() && strings.HasPrefix(kind, ownerKind) ||
 		strings.HasSuffix(kind, "Attachment") || strings.HasSuffix(kind, "Association")
 }

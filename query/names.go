@@ -86,10 +86,7 @@ func (h *History) ambiguous(text string, matches []*index.Identity) error {
 }
 
 // typedName returns the end of a URN, such as "Bucket::uploads".
-func typedName(urn URN) string {
-	kind := urn.Type()
-	return kind[strings.LastIndexByte(kind, ':')+1:] + "::" + urn.Name()
-}
+func typedName(urn URN) string { return urn.TypeName() + "::" + urn.Name() }
 
 // named returns the resources that have ever had a logical name.
 func (h *History) named(name string) []*index.Identity {

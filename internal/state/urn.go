@@ -75,14 +75,19 @@ func (u URN) IsDefaultProvider() bool {
 
 // Short returns the last word of the type and the name, such as "Bucket uploads".
 func (u URN) Short() string {
-	kind := u.Type()
 	switch {
-	case kind == "":
+	case u.Type() == "":
 		return u.Name()
 	case u.IsProvider():
 		return "provider " + u.Name()
 	}
-	return kind[strings.LastIndexByte(kind, ':')+1:] + " " + u.Name()
+	return u.TypeName() + " " + u.Name()
+}
+
+// TypeName returns the end of the type, such as "Bucket".
+func (u URN) TypeName() string {
+	kind := u.Type()
+	return kind[strings.LastIndexByte(kind, ':')+1:]
 }
 
 // ProviderRef names one instance of a provider: its URN, "::" and its id.
