@@ -33,7 +33,7 @@ func (x *explainer) explainFailure(r *textRun) bool {
 	sure := len(r.fit) > 1 || r.Version != "" || slices.Contains(r.fit, sameError)
 	e.Summary = fmt.Sprintf("the text %s %s %s, which failed",
 		either(sure, "best matches", "may be of"), x.versions[r.ordinal].Kind, x.label(r.ordinal))
-	if erred := lists.Where(r.Steps, func(s transcript.Step) bool { return s.Failed && s.Type != state.RootType }); len(erred) > 0 {
+	if erred := lists.Where(r.Steps, failsOnResource); len(erred) > 0 {
 		e.Summary += either(sure, " on ", "; it shows an error on ") + words.List(slices.Compact(lists.Map(erred, stepName)), 2)
 	}
 	e.cite("match", x.phraseFit(r))

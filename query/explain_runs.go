@@ -119,7 +119,7 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 			r.strangers = append(r.strangers, s)
 		}
 	}
-	r.unreached = lists.Where(preview.Steps, func(s transcript.Step) bool { return acts(s) && !s.Refresh && !reached[keyOf(s)] })
+	r.unreached = lists.Where(preview.Steps, func(s transcript.Step) bool { return writes(s) && !reached[keyOf(s)] })
 	if !r.Preview {
 		x.matchVersion(r)
 		x.markFailedSteps(r)
@@ -141,6 +141,12 @@ func (x *explainer) resolve(run, preview transcript.Run) *textRun {
 func acts(s transcript.Step) bool {
 	return s.Type != state.RootType && s.Op != transcript.OpSame && s.Op != transcript.OpRead && s.Op != transcript.OpDiscard
 }
+
+// writes reports whether a step changes a resource, which a refresh never does.
+func writes(s transcript.Step) bool { return acts(s) && !s.Refresh }
+
+// failsOnResource reports whether a step is marked as failed. The stack's own row only repeats that one did.
+func failsOnResource(s transcript.Step) bool { return s.Failed && s.Type != state.RootType }
 
 // recordUpTo returns a resource as it was at a version or, if it had gone, before that.
 func (h *History) recordUpTo(id *index.Identity, ordinal int) *record {

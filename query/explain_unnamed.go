@@ -15,8 +15,7 @@ import (
 
 // hidesFailedStep reports whether a run failed on a step that the text does not mark.
 func hidesFailedStep(run transcript.Run) bool {
-	return run.Failed && !run.Preview && run.Kind != state.KindRefresh &&
-		!slices.ContainsFunc(run.Steps, func(s transcript.Step) bool { return s.Failed && s.Type != state.RootType })
+	return run.Failed && !run.Preview && run.Kind != state.KindRefresh && !slices.ContainsFunc(run.Steps, failsOnResource)
 }
 
 // uncountedSteps returns, by operation, how many steps such a run began and did not end.
@@ -26,7 +25,7 @@ func uncountedSteps(run transcript.Run) map[transcript.Op]int {
 		return uncounted
 	}
 	for _, op := range []transcript.Op{transcript.OpCreate, transcript.OpUpdate, transcript.OpDelete} {
-		begun := lists.Count(run.Steps, func(s transcript.Step) bool { return s.Op == op && acts(s) && !s.Refresh })
+		begun := lists.Count(run.Steps, func(s transcript.Step) bool { return s.Op == op && writes(s) })
 		uncounted[op] = max(begun-run.Counts[op], 0)
 	}
 	return uncounted
@@ -43,9 +42,8 @@ func (x *explainer) markFailedSteps(r *textRun) {
 		}
 		return nil
 	}
-	begun := func(s transcript.Step) bool { return acts(s) && !s.Refresh }
 	traceless := map[transcript.Op]int{}
-	for _, s := range lists.Where(r.Steps, begun) {
+	for _, s := range lists.Where(r.Steps, writes) {
 		traceless[s.Op] += oneIf(trace(s) == nil)
 	}
 	failed := func(s transcript.Step) bool {
@@ -56,10 +54,10 @@ func (x *explainer) markFailedSteps(r *textRun) {
 	}
 	r.Steps = slices.Clone(r.Steps)
 	for i, s := range r.Steps {
-		r.Steps[i].Failed = s.Failed || begun(s) && failed(s)
+		r.Steps[i].Failed = s.Failed || writes(s) && failed(s)
 	}
 	for _, s := range r.steps {
-		s.Failed = begun(s.Step) && failed(s.Step)
+		s.Failed = writes(s.Step) && failed(s.Step)
 	}
 }
 
