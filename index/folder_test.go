@@ -13,8 +13,8 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/testbackend"
-	"github.com/stackhist/hist/internal/testindex"
+	"github.com/stackhist/hist/internal/testing/testbackend"
+	"github.com/stackhist/hist/internal/testing/testindex"
 )
 
 func TestFilesStayInTheFolderAndPrivate(t *testing.T) {

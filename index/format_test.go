@@ -12,7 +12,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 var keepFormat = flag.Bool("keep-format", false, "write the sample index of the current format to testdata")

@@ -16,8 +16,8 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/testbackend"
-	"github.com/stackhist/hist/internal/testindex"
+	"github.com/stackhist/hist/internal/testing/testbackend"
+	"github.com/stackhist/hist/internal/testing/testindex"
 )
 
 // fixture is a recorded history and its index, built without a fault.

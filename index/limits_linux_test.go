@@ -18,7 +18,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/checkpoint"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // inSubprocess reports whether this is a process of the test's own, whose limits it may lower.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/testbackend"
-	"github.com/stackhist/hist/internal/testseed"
+	"github.com/stackhist/hist/internal/testing/testbackend"
+	"github.com/stackhist/hist/internal/testing/testseed"
 )
 
 // hideEntries moves a backend's history files and live checkpoints away. Each of the functions

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/cloudmock"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 func BenchmarkAllStacks(b *testing.B) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 func remove(t *testing.T, entries ...testbackend.Entry) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/cloudmock"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 const cloudStack = "acme/shop/dev"

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/ingest/internal/bucketmock"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/bucketmock"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // served is a backend folder's history, as one kind of source offers it.

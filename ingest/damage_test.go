@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // damages are the ways in which a file goes bad.

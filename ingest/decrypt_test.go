@@ -20,8 +20,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/internal/cloudmock"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // The secrets of these tests have one length, so that only the key tells them apart.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // exportsOf saves the states of a growing disk as v1.json, v2.json and so on.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/cloudmock"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // project is the folder of a Pulumi project named shop, with a Pulumi home of its own.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/cloudmock"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // TestMain hides the user's own Pulumi login and cloud credentials.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/integration/internal/harness"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

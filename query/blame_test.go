@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/stackhist/hist/internal/testbackend"
-	"github.com/stackhist/hist/internal/testseed"
+	"github.com/stackhist/hist/internal/testing/testbackend"
+	"github.com/stackhist/hist/internal/testing/testseed"
 	"github.com/stackhist/hist/query"
 )
 

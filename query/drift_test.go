@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/query"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query"
 )

@@ -3,7 +3,7 @@ package query_test
 import (
 	"testing"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/query"
 )
 

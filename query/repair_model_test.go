@@ -13,8 +13,8 @@ import (
 
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/integrity"
-	tb "github.com/stackhist/hist/internal/testbackend"
-	"github.com/stackhist/hist/internal/testseed"
+	tb "github.com/stackhist/hist/internal/testing/testbackend"
+	"github.com/stackhist/hist/internal/testing/testseed"
 	"github.com/stackhist/hist/query"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	tb "github.com/stackhist/hist/internal/testbackend"
+	tb "github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/query"
 )
 

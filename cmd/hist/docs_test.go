@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // An example is a console block after a comment that names its history: a recorded one, or "demo".

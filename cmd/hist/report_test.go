@@ -12,7 +12,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 func answerOf(t *testing.T, args ...string) string {

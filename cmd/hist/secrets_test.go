@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/internal/cloudmock"
-	"github.com/stackhist/hist/internal/testbackend"
-	"github.com/stackhist/hist/internal/testindex"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
+	"github.com/stackhist/hist/internal/testing/testbackend"
+	"github.com/stackhist/hist/internal/testing/testindex"
 )
 
 // marked is in every planted secret, and unmarked in every credential that nobody marked.

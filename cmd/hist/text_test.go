@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // hostile holds what a terminal, a shell, Markdown or a browser would act on.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackhist/hist/integration/internal/harness"
 	"github.com/stackhist/hist/integration/internal/harness/toy"
-	"github.com/stackhist/hist/internal/testbackend"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

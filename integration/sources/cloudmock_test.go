@@ -12,7 +12,7 @@ import (
 
 	"github.com/stackhist/hist/integration/internal/harness"
 	"github.com/stackhist/hist/integration/internal/harness/toy"
-	"github.com/stackhist/hist/internal/cloudmock"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 func serveCloudMock(t *testing.T) (*cloudmock.Server, *harness.Backend) {

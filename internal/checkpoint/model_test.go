@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/testseed"
+	"github.com/stackhist/hist/internal/testing/testseed"
 )
 
 type object = map[string]any

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/testseed"
+	"github.com/stackhist/hist/internal/testing/testseed"
 )
 
 // spellings holds, in each line, values that mean the same.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/testseed"
+	"github.com/stackhist/hist/internal/testing/testseed"
 )
 
 // urn expands "Type::name" or "stack/Type::name".

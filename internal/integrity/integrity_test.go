@@ -11,7 +11,7 @@ import (
 
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/testseed"
+	"github.com/stackhist/hist/internal/testing/testseed"
 )
 
 // plainCheck is the model: it searches the list for the target of each reference.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/internal/cloudmock"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 const urn = "urn:pulumi:prod::shop::a:b:C::"

@@ -19,8 +19,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stackhist/hist/ingest/internal/source"
-	"github.com/stackhist/hist/internal/cloudmock"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 var prod = state.StackName{Org: "acme", Project: "shop", Stack: "prod"}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/ingest/internal/source"
-	"github.com/stackhist/hist/internal/cloudmock"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 func answer(status int, body string) cloudmock.Fault {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackhist/hist/ingest/internal/bucketmock"
+	"github.com/stackhist/hist/internal/testing/bucketmock"
 )
 
 const plantedSecret = bucketmock.Secret

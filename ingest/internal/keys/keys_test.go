@@ -22,8 +22,8 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/ingest/internal/cloud"
-	"github.com/stackhist/hist/internal/cloudmock"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 func TestMain(m *testing.M) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackhist/hist/internal/synthetic"
+	"github.com/stackhist/hist/internal/testing/synthetic"
 )
 
 // What "flat" allows for ten times the versions. Listing ten times the files is not free, and the

@@ -1,7 +1,7 @@
 // Command benchmark times whole hist processes on made-up histories, and prints the figures of
 // docs/speed.md. Run it from the repository's root:
 //
-//	go run ./internal/benchmark
+//	go run ./internal/testing/benchmark
 //
 // It exits with 1 if a target is missed.
 package main
@@ -22,7 +22,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackhist/hist/internal/synthetic"
+	"github.com/stackhist/hist/internal/testing/synthetic"
 )
 
 // bench is one run of the benchmark.

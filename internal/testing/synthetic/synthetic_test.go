@@ -7,7 +7,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
-	"github.com/stackhist/hist/internal/synthetic"
+	"github.com/stackhist/hist/internal/testing/synthetic"
 	"github.com/stackhist/hist/query"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stackhist/hist/internal/cloudmock"
-	"github.com/stackhist/hist/internal/synthetic"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
+	"github.com/stackhist/hist/internal/testing/synthetic"
 )
 
 const latency = 50 * time.Millisecond

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackhist/hist/internal/cloudmock"
+	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
 // cost is what one process took.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackhist/hist/internal/synthetic"
+	"github.com/stackhist/hist/internal/testing/synthetic"
 )
 
 var largeShape = synthetic.Shape{Resources: 1500, Versions: 1000}

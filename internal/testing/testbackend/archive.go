@@ -21,7 +21,7 @@ func URL(dir string) string { return "file://" + filepath.ToSlash(dir) }
 // Root returns the root of the repository.
 func Root() string {
 	if _, file, _, _ := runtime.Caller(0); filepath.IsAbs(file) {
-		return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+		return filepath.Join(file, "..", "..", "..", "..")
 	}
 	dir, _ := os.Getwd() // under -trimpath; tests start in their package
 	for dir != filepath.Dir(dir) {

@@ -7,7 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/synthetic"
+	"github.com/stackhist/hist/internal/testing/synthetic"
 	"github.com/stackhist/hist/query"
 )
 
