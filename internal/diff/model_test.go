@@ -98,6 +98,13 @@ func vary(t *rapid.T, value any, edit bool) any {
 		for _, element := range rapid.Permutation(value).Draw(t, "order") {
 			varied = append(varied, vary(t, element, edit))
 		}
+		if edit && rapid.IntRange(0, 2).Draw(t, "insert") == 2 {
+			varied = slices.Insert(varied, rapid.IntRange(0, len(varied)).Draw(t, "at"), drawValue(t, 2))
+		}
+		if edit && len(varied) > 0 && rapid.IntRange(0, 3).Draw(t, "remove") == 3 {
+			at := rapid.IntRange(0, len(varied)-1).Draw(t, "at")
+			varied = slices.Delete(varied, at, at+1)
+		}
 		return varied
 	}
 	return rapid.SampledFrom(spellingsOf(value)).Draw(t, "spelling")
@@ -126,6 +133,9 @@ func TestDiffAgreesWithTheModel(t *testing.T) {
 			tracer := NewTracer(before, after, false)
 			state.Leaves(after, nil, func(path state.Path, leaf any) {
 				origin := tracer.Trace(path)
+				if slices.Contains(origin.Path, any(unmatched)) {
+					t.Fatalf("%s is traced to no place: %s", path, story)
+				}
 				if origin.Changed && meaning(before) == meaning(after) {
 					t.Fatalf("%s is traced as changed: %s", path, story)
 				}

@@ -4,7 +4,8 @@ import "github.com/stackhist/hist/internal/state"
 
 // Origin says where a leaf was one version earlier, and how it has changed since.
 type Origin struct {
-	// Path is the leaf's earlier path: another one if it is in a list member that moved.
+	// Path is the leaf's earlier path: another one if it is in a list member that moved, and
+	// none if that member is new.
 	Path state.Path
 	// Changed is set for a real change, which includes a leaf that was not there.
 	Changed  bool
@@ -43,6 +44,9 @@ func (t *Tracer) Trace(path state.Path) Origin {
 			list := t.list(path[:depth], oldList, newList)
 			if list.reordered && list.origin[index] != index && list.origin[index] != unmatched {
 				origin.Cosmetic |= Order
+			}
+			if !t.byPosition && list.origin[index] == unmatched {
+				return Origin{Changed: true}
 			}
 			if !t.byPosition {
 				oldStep = list.origin[index]
