@@ -5,9 +5,8 @@ import (
 	"runtime"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/work"
 )
 
 // Outcome is what [Backend.Ingest] returned for one of several stacks.
@@ -26,9 +25,8 @@ func (b *Backend) IngestAll(ctx context.Context, dir index.Dir, stacks []StackNa
 
 	labels := &catalog{dir: dir}
 	outcomes := make([]Outcome, len(stacks))
-	var group errgroup.Group
 	// More than the cores, since each stack also waits for the backend and the disk.
-	group.SetLimit(min(2*runtime.GOMAXPROCS(0), 8))
+	group, _ := work.NewGroup(ctx, min(2*runtime.GOMAXPROCS(0), 8))
 	for i, name := range stacks {
 		group.Go(func() error {
 			outcomes[i].Name = name

@@ -17,6 +17,7 @@ import (
 	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/ingest/internal/workspace"
+	"github.com/stackhist/hist/internal/work"
 )
 
 // StackName names a stack within a backend.
@@ -94,28 +95,11 @@ var errNoBackend = errors.New("no backend: Pulumi is not logged in, and PULUMI_B
 // OpenFiles reads files and folders of exports or checkpoints; "-" is standard input. They are
 // grouped by the project and stack in their URNs, unless oneStack names the stack of them all.
 func OpenFiles(ctx context.Context, paths []string, oneStack string) (*Backend, error) {
-	src, err := unlessCancelled(ctx, func() (source.Source, error) { return files.Open(paths, oneStack) })
+	src, err := work.UnlessCancelled(ctx, func() (source.Source, error) { return files.Open(paths, oneStack) })
 	if err != nil {
 		return nil, err
 	}
 	return &Backend{source: src}, nil
-}
-
-// unlessCancelled stops waiting for a read that cannot itself be interrupted, as that of a pipe.
-func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
 }
 
 func openCloud(ctx context.Context, url string, warn func(string)) (*cloud.Source, error) {

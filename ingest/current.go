@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/work"
 )
 
 // LiveState is a stack's state as the backend has it now.
@@ -56,5 +57,5 @@ func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) 
 // ReadExport returns the JSON of the export or checkpoint in a file, a pipe, or "-" for standard
 // input. It may be compressed, UTF-16, or among lines that the shell captured with it.
 func ReadExport(ctx context.Context, path string) ([]byte, error) {
-	return unlessCancelled(ctx, func() ([]byte, error) { return files.ReadOne(path) })
+	return work.UnlessCancelled(ctx, func() ([]byte, error) { return files.ReadOne(path) })
 }

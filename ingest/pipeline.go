@@ -3,15 +3,14 @@ package ingest
 import (
 	"bytes"
 	"context"
-	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/work"
 )
 
 // fetched is what a source gave for one entry. Each half can fail without the other.
@@ -33,9 +32,12 @@ func (d *download) fetch(ctx context.Context, entry source.Entry) {
 	d.fetched, d.hasText = fetched{}, false
 	if entry.Update != nil {
 		// Side by side, since an entry that takes two round trips holds up all those after it.
-		var update sync.WaitGroup
-		defer update.Wait()
-		update.Go(func() { d.update, d.updateErr = entry.Update(ctx) })
+		update, _ := work.NewGroup(ctx, work.NoLimit)
+		defer func() { d.updateErr = update.Wait() }()
+		update.Go(func() (err error) {
+			d.update, err = entry.Update(ctx)
+			return err
+		})
 	}
 	if entry.State == nil {
 		return
@@ -113,7 +115,7 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 	inFlight, waiting := semaphore.NewWeighted(bytesInFlight), semaphore.NewWeighted(bytesWaiting)
 	var last atomic.Pointer[sizes]
 
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := work.NewGroup(ctx, work.NoLimit)
 	group.Go(func() error {
 		defer close(slots)
 		for _, j := range jobs {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/work"
 )
 
 // The exit statuses.
@@ -49,7 +50,13 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	return (&app{stdin: stdin, stdout: stdout, stderr: stderr}).run(ctx, args)
 }
 
-func (a *app) run(ctx context.Context, args []string) int {
+func (a *app) run(ctx context.Context, args []string) (status int) {
+	defer func() {
+		if value := recover(); value != nil {
+			a.reportBug(work.Recovered(value))
+			status = exitError
+		}
+	}()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)

@@ -15,6 +15,7 @@ import (
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/internal/work"
 	"github.com/stackhist/hist/query"
 )
 
@@ -107,19 +108,7 @@ func (a *app) readStdin(ctx context.Context) (*query.Message, error) {
 	}
 	a.say("paste Pulumi's error, log or preview, then press Ctrl-D (on Windows Ctrl-Z and Enter)\n" +
 		"or pipe it in: pulumi preview 2>&1 | hist explain")
-	var message *query.Message
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		message, err = query.ReadMessage(a.stdin)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return message, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return work.UnlessCancelled(ctx, func() (*query.Message, error) { return query.ReadMessage(a.stdin) })
 }
 
 // stackOfMessage returns the stack that a text is to be explained by, freshly ingested if that can be done.

@@ -7,12 +7,11 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/internal/work"
 	"github.com/stackhist/hist/query"
 )
 
@@ -58,8 +57,7 @@ func (a *app) examine(ctx context.Context, c *catalog, stacks []index.Stack, fil
 			return err
 		})
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group, _ := work.NewGroup(ctx, runtime.GOMAXPROCS(0))
 	for i := range stacks {
 		group.Go(func() error {
 			diagnose(i, isolated)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
@@ -14,6 +15,8 @@ const grace = 800 * time.Millisecond
 // Process is Main for this process: its arguments, streams and signals. A second Ctrl-C ends it at once.
 func Process() int {
 	paceCollector()
+	// What cannot be recovered from, such as a lack of memory, would otherwise exit with 2.
+	debug.SetTraceback("crash")
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/work"
 )
 
 const (
@@ -192,8 +192,7 @@ func (h *history) wanted() (n int) {
 }
 
 func forEach(ctx context.Context, numbers []int, do func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism / 2)
+	group, ctx := work.NewGroup(ctx, parallelism/2)
 	for _, number := range numbers {
 		group.Go(func() error { return do(ctx, number) })
 	}

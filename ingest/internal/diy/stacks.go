@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/work"
 )
 
 type stackSet map[state.StackName]bool
@@ -81,8 +80,7 @@ func (b *backend) addHistoryOnlyStacks(ctx context.Context, stacks stackSet, pro
 // listEach lists folders of parent side by side, then visits them one at a time.
 func (b *backend) listEach(ctx context.Context, parent string, dirs []string, visit func(dir string, objects []object)) error {
 	listings := make([][]object, len(dirs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(b.store.parallelism())
+	group, ctx := work.NewGroup(ctx, b.store.parallelism())
 	for i, dir := range dirs {
 		group.Go(func() (err error) {
 			listings[i], err = b.store.list(ctx, parent+dir+"/", "")

@@ -10,10 +10,9 @@ import (
 	"regexp"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/work"
 )
 
 // file is what is remembered of one file between Open and its fetch.
@@ -39,8 +38,7 @@ type file struct {
 }
 
 func inspectAll(all []*file) error {
-	var group errgroup.Group
-	group.SetLimit(parallelism)
+	group, _ := work.NewGroup(context.Background(), parallelism)
 	for _, f := range all {
 		group.Go(f.inspect)
 	}
