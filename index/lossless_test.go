@@ -33,7 +33,7 @@ func eachHistory(t *testing.T, test func(t *testing.T, folder string)) {
 			})
 		}
 	}
-	run(testbackend.RecordedNames(), testbackend.Recorded)
+	run(append(testbackend.RecordedNames(), testbackend.RealNames()...), testbackend.Recorded)
 	run(publicHistories, testbackend.Public)
 }
 

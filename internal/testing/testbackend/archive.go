@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -33,9 +34,16 @@ func Root() string {
 	return dir
 }
 
-// RecordedArchive returns the path of an archive in testdata/recorded.
+// RecordedArchive returns the path of an archive in testdata/real, or else in testdata/recorded.
 func RecordedArchive(name string) string {
-	return filepath.Join(Root(), "testdata", "recorded", name+".tar.gz")
+	if slices.Contains(RealNames(), name) {
+		return archiveIn("real", name)
+	}
+	return archiveIn("recorded", name)
+}
+
+func archiveIn(folder, name string) string {
+	return filepath.Join(Root(), "testdata", folder, name+".tar.gz")
 }
 
 // PublicArchive returns the path of a public history, which may not exist: those are kept beside
@@ -44,9 +52,14 @@ func PublicArchive(name string) string {
 	return filepath.Join(Root(), "..", "shared", "corpus", "public", name+".tar.gz")
 }
 
-// RecordedNames lists the archives in testdata/recorded.
-func RecordedNames() []string {
-	names, _ := filepath.Glob(RecordedArchive("*"))
+// RecordedNames lists the histories that simulated providers made.
+func RecordedNames() []string { return namesIn("recorded") }
+
+// RealNames lists the histories that real providers made.
+func RealNames() []string { return namesIn("real") }
+
+func namesIn(folder string) []string {
+	names, _ := filepath.Glob(archiveIn(folder, "*"))
 	for i, path := range names {
 		names[i] = strings.TrimSuffix(filepath.Base(path), ".tar.gz")
 	}
