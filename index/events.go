@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/identity"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -47,7 +48,7 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 		switch {
 		case c.Side == diff.Inputs:
 			c.Clock = c.Real() && holdsTime(found.New, s.version.Start, s.version.End)
-			c.Generated = event.Replaced && regenerated(after, found)
+			c.Generated = event.Replaced && providers.Regenerated(after, found)
 		case c.Side == diff.Outputs && refresh && c.Real():
 			if oldInputs == nil {
 				oldInputs = before.Inputs()

@@ -3,14 +3,16 @@ package query
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/suggest"
+	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/safe"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Blame says which update last changed each property of a resource, or lists one property's values.
@@ -69,77 +71,57 @@ func (h *History) Blame(f Filter, path string) (*Blame, error) {
 	if err != nil {
 		return nil, err
 	}
-	if events, later := h.split(s.resource, s.to); len(events) == 0 {
-		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", s.resource.URN().Short(), f.Until, h.label(later[0].Ordinal))
+	if events, later := h.timeline.Split(s.Resource, s.To); len(events) == 0 {
+		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", s.Resource.URN().Short(), f.Until, h.label(later[0].Ordinal))
 	}
-	b, err := h.blame(s, path)
-	if err == nil {
-		b.Note = h.formerID(s, f.Resource, b.ID)
+	b := h.newBlamer(s)
+	if next := browse.FormerID(s.Resource, f.Resource, b.ID, s.To); next > 0 {
+		b.Note = h.words.FormerID(s.Resource, next)
 	}
-	return b, err
-}
-
-// formerID says when a resource lost the cloud id by which it was named, or returns "".
-func (h *History) formerID(s *scope, text, current string) string {
-	names := func(name string) bool {
-		return strings.Contains(strings.ToLower(name), strings.ToLower(text)) || strings.HasSuffix(text, "::"+name)
-	}
-	if names(current) || byURN(func(urn URN) bool { return names(string(urn)) })(s.resource) {
-		return ""
-	}
-	for i, next := range slices.Backward(s.resource.IDs) {
-		if i > 0 && next.Ordinal <= s.to && names(s.resource.IDs[i-1].Value) {
-			return fmt.Sprintf("its id was %s until version %s; --at %s shows it as it was then",
-				s.resource.IDs[i-1].Value, h.label(next.Ordinal), h.label(h.previous(next.Ordinal)))
-		}
-	}
-	return ""
-}
-
-// blame answers for the scope's resource, which must have been in the state by the scope's end.
-func (h *History) blame(s *scope, path string) (*Blame, error) {
-	id := s.resource
-	events, _ := h.split(id, s.to)
-	b := &Blame{URN: id.URNAt(s.to), At: h.label(s.to), Path: path, Properties: []Property{}}
-	living := events
-	if last := &events[len(events)-1]; last.Deleted() {
-		b.Deleted, living = &Deletion{h.update(last.Ordinal), h.doubt(last)}, events[:len(events)-1]
-	}
-	current := h.record(living[len(living)-1].After)
-	b.ID, b.Source = current.ID, sourceOf(current)
-	blamer := blamer{History: h, all: s.all, described: map[int]Property{}}
 	if path != "" {
-		return b, blamer.listValues(b, s, events, current)
+		return b.Blame, b.listValues(path)
 	}
-	for _, side := range []diff.Side{diff.Inputs, diff.Outputs} {
-		leaves := blamer.trace(side, nil, living)
-		b.Properties = slices.Grow(b.Properties, len(leaves))
-		for _, l := range leaves {
-			p := blamer.property(l.event, side, l.path)
-			p.Value, p.Cosmetic = h.show(current, side, l.path, l.value), l.cosmetic.Names()
-			p.EchoesInput = side == diff.Outputs && diff.Digest(l.path.Get(current.side(diff.Inputs))) == diff.Digest(l.value)
-			if isSecret(l.value) && (l.unreadable || !h.reader.Decrypted()) && l.event.Ordinal < s.to {
-				p.Note = h.secretDoubt(l)
-			}
-			b.Properties = append(b.Properties, p)
-		}
-	}
-	return b, nil
+	b.listProperties()
+	return b.Blame, nil
 }
 
+// Paths returns every path into the last known properties of a resource.
+func (h *History) Paths(resource string) ([]string, error) {
+	id, err := h.timeline.Resource(resource, h.timeline.Latest())
+	if err != nil {
+		return nil, err
+	}
+	return browse.PathsOf(h.timeline.RecordUpTo(id, h.timeline.Latest())), nil
+}
+
+// blamer fills a Blame of the scope's resource, which must have been in the state by the scope's end.
 type blamer struct {
-	*History
-	all bool
+	*Blame
+	h     *History
+	scope timeline.Scope
+	// living are the resource's events without a last deletion, and current is its record after them.
+	living  []index.Event
+	current *timeline.Record
 	// described holds what the properties of one version have in common.
 	described map[int]Property
 }
 
+func (h *History) newBlamer(s timeline.Scope) *blamer {
+	b := &blamer{h: h, scope: s, current: h.timeline.RecordUpTo(s.Resource, s.To), described: map[int]Property{}}
+	b.Blame = &Blame{URN: s.Resource.URNAt(s.To), ID: b.current.ID, At: h.label(s.To), Source: b.current.Source(), Properties: []Property{}}
+	b.living, _ = h.timeline.Split(s.Resource, s.To)
+	if last := &b.living[len(b.living)-1]; last.Deleted() {
+		b.Deleted, b.living = &Deletion{h.update(last.Ordinal), h.words.Doubt(last)}, b.living[:len(b.living)-1]
+	}
+	return b
+}
+
 func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Property {
 	p, known := b.described[e.Ordinal]
-	if !known {
+	if t := b.h.timeline; !known {
 		p = Property{
-			Update: b.update(e.Ordinal), Age: b.latest() - e.Ordinal, Source: sourceOf(b.record(e.After)),
-			Config: b.configChanges(e.Ordinal), Note: b.doubt(e),
+			Update: b.h.update(e.Ordinal), Age: t.Latest() - e.Ordinal, Source: t.Record(e.After).Source(),
+			Config: b.h.config(t.ConfigChanges(e.Ordinal)), Note: b.h.words.Doubt(e),
 		}
 		b.described[e.Ordinal] = p
 	}
@@ -147,165 +129,39 @@ func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Prope
 	return p
 }
 
-// leaf is a value on its way back through a timeline.
-type leaf struct {
-	path  state.Path
-	value any
-	// earlier is its path in the version reached, which differs in a list member that moved.
-	earlier  state.Path
-	event    *index.Event
-	cosmetic diff.Labels
-	// unreadable is set for a secret that was re-encrypted since event; suspect is the last update
-	// since then that wrote the resource and changed no readable input.
-	unreadable bool
-	suspect    *index.Event
-	// concealed is the update that made a secret of a plain value. No key can compare those two.
-	concealed   *index.Event
-	respellings []respelled
-}
-
-// trace finds the event that set each leaf at or below a path. It reads only the rows of events
-// that touch a leaf which is still open.
-func (b *blamer) trace(side diff.Side, path state.Path, events []index.Event) []*leaf {
-	var leaves []*leaf
-	open := map[string][]*leaf{}
-	state.Leaves(path.Get(b.record(events[len(events)-1].After).side(side)), path, func(path state.Path, value any) {
-		l := &leaf{path: path, value: value, earlier: path}
-		property, _ := path[0].(string)
-		leaves, open[property] = append(leaves, l), append(open[property], l)
+func (b *blamer) listProperties() {
+	t := b.h.timeline
+	b.Properties = lists.Map(browse.Blame(t, b.living, b.scope.All), func(l *browse.Leaf) Property {
+		p := b.property(l.Event, l.Side, l.Path)
+		p.Value, p.Cosmetic = Value{b.h.mask.At(b.current, l.Side, l.Path, l.Value)}, l.Cosmetic.Names()
+		p.EchoesInput = l.Side == diff.Outputs && diff.Digest(l.Path.Get(b.current.Side(diff.Inputs))) == diff.Digest(l.Value)
+		if state.IsSecret(l.Value) && (l.Reencrypted || !t.Reader.Decrypted()) && l.Event.Ordinal < b.scope.To {
+			p.Note = b.h.words.SecretDoubt(l)
+		}
+		return p
 	})
-	for i := len(events) - 1; i >= 0 && len(open) > 0; i-- {
-		e := &events[i]
-		var tracer *diff.Tracer
-		trace := func(path state.Path) diff.Origin {
-			if tracer == nil {
-				tracer = diff.NewTracer(b.record(e.Before).side(side), b.record(e.After).side(side), b.all)
-			}
-			return tracer.Trace(path)
+}
+
+func (b *blamer) listValues(text string) error {
+	b.Path = text
+	path, err := state.ParsePath(text)
+	if err != nil || len(path) == 0 {
+		return fmt.Errorf("%q is not a property path\nwrite it as Pulumi does: tags.owner, rules[0].port or labels[\"app.io/name\"]", text)
+	}
+	values := browse.ValuesOf(b.h.timeline, b.scope, path)
+	if values == nil {
+		return fmt.Errorf("%s has never had a property %s\n%s", b.URN.Short(), text, suggest.Hint(text, browse.PathsOf(b.current)))
+	}
+	b.Skipped = values.Skipped
+	for _, set := range values.Settings {
+		p := b.property(set.Event, set.Side, set.Path)
+		// A value that was ever a secret is masked in the versions where it was none.
+		p.Value = Value{b.h.mask.Value(set.New, set.EverSecret || safe.HoldsCredential(set.After, set.Side, set.Path))}
+		p.Removed, p.Cosmetic, p.EchoesInput = p.Value.IsZero(), set.Cosmetic.Names(), set.EchoesInput()
+		if set.Unknown {
+			p.Note = describe.ProbablyChanged
 		}
-		for property, waiting := range open {
-			changes := lists.Where(e.Changes, func(c index.Change) bool { return c.Side == side && state.Property(c.Path) == property })
-			if !e.Created() && len(changes) == 0 {
-				continue
-			}
-			settled := func(l *leaf) bool { return b.settle(l, side, e, l.origin(changes, trace)) }
-			if open[property] = slices.DeleteFunc(waiting, settled); len(open[property]) == 0 {
-				delete(open, property)
-			}
-		}
-	}
-	return leaves
-}
-
-// respelled is where a leaf was before some cosmetic changes of its property.
-type respelled struct {
-	changes []index.Change
-	path    state.Path
-	origin  diff.Origin
-}
-
-// origin traces a leaf through the changes of its property. A flap makes the same few cosmetic
-// changes hundreds of times, and their digests tell so without the rows.
-func (l *leaf) origin(changes []index.Change, trace func(state.Path) diff.Origin) diff.Origin {
-	const remembered, mostChanges = 4, 32
-	for _, known := range l.respellings {
-		if slices.Equal(known.changes, changes) && slices.Equal(known.path, l.earlier) {
-			return known.origin
-		}
-	}
-	origin := trace(l.earlier)
-	if len(changes) > 0 && len(changes) <= mostChanges && !slices.ContainsFunc(changes, func(c index.Change) bool { return c.Cosmetic == 0 }) {
-		l.respellings = append(l.respellings[max(len(l.respellings)-remembered+1, 0):], respelled{changes, l.earlier, origin})
-	}
-	return origin
-}
-
-// settle reports whether an event set a leaf, and otherwise moves the leaf to before it.
-func (b *blamer) settle(l *leaf, side diff.Side, e *index.Event, origin diff.Origin) bool {
-	switch {
-	case e.Created(), origin.Changed:
-	case origin.Cosmetic != 0 && (b.all || b.actedOn(e, l.earlier.String())):
-		l.cosmetic = origin.Cosmetic
-	default:
-		if origin.Unknown {
-			l.unreadable = true
-			if l.suspect == nil && b.hidesCause(e) {
-				l.suspect = e
-			}
-			if l.concealed == nil && !isSecret(origin.Path.Get(b.record(e.Before).sideWith(side, state.Property(origin.Path.String())))) {
-				l.concealed = e
-			}
-		}
-		l.earlier = origin.Path
-		return false
-	}
-	l.event = e
-	return true
-}
-
-// actedOn reports whether a provider did something about the respelling of a path.
-func (h *History) actedOn(e *index.Event, path string) bool {
-	if h.isRefresh(e.Ordinal) || !touches(e, diff.Inputs, path) {
-		return false
-	}
-	if touches(e, diff.Outputs, path) {
-		return true
-	}
-	// The write is put down to this path unless another change accounts for it.
-	other := e.Has(func(c index.Change) bool {
-		return c.Side == diff.Inputs && !c.Unknown && !c.Generated && !state.Overlap(c.Path, path) &&
-			(c.Real() && !c.Removed || touches(e, diff.Outputs, c.Path))
-	})
-	return !other && (e.Replaced || wrote(e) && !h.versions[e.Ordinal].Refreshing)
-}
-
-// wrote reports whether a provider wrote or read a resource. Early releases kept no modification time.
-func wrote(e *index.Event) bool { return e.Modified || e.Replaced || touches(e, diff.Outputs, "") }
-
-// hidesCause reports whether an update wrote a resource although no readable input changed.
-func (h *History) hidesCause(e *index.Event) bool {
-	return (e.Modified || e.Replaced) && !h.isRefresh(e.Ordinal) &&
-		!e.Has(func(c index.Change) bool { return c.Side == diff.Inputs && !c.Unknown && !c.Generated })
-}
-
-func (h *History) secretDoubt(l *leaf) string {
-	switch {
-	case l.concealed != nil && l.concealed == l.suspect:
-		return fmt.Sprintf("%s became a secret in %s, and probably changed there: that update wrote the resource with no other change",
-			l.path, h.label(l.concealed.Ordinal))
-	case l.suspect != nil:
-		return fmt.Sprintf("the secret %s probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell",
-			l.path, h.label(l.suspect.Ordinal))
-	case l.concealed != nil:
-		return fmt.Sprintf("%s became a secret in %s, and may have changed then or since", l.path, h.label(l.concealed.Ordinal))
-	}
-	return "a secret: without --decrypt, a change to one of the same length does not show"
-}
-
-// lastSet returns the last event up to a version that really changed anything at or below a path.
-func (h *History) lastSet(id *index.Identity, side diff.Side, path string, ordinal int) *index.Event {
-	events, _ := h.split(id, ordinal)
-	for i := len(events) - 1; i >= 0; i-- {
-		e := &events[i]
-		if e.Created() || !h.isRefresh(e.Ordinal) && e.ChangedAt(path, func(c index.Change) bool { return c.Side == side && c.Real() }) {
-			return e
-		}
+		b.Properties = append(b.Properties, p)
 	}
 	return nil
-}
-
-// sourceOf turns "project:///infra/db.ts#12,3" into "infra/db.ts:12".
-func sourceOf(r *record) string {
-	position, err := url.Parse(r.SourcePosition())
-	if err != nil || position.Path == "" {
-		return ""
-	}
-	file := position.Path
-	if position.Scheme == "project" {
-		file = strings.TrimPrefix(file, "/")
-	}
-	if line, _, _ := strings.Cut(position.Fragment, ","); line != "" {
-		return file + ":" + line
-	}
-	return file
 }

@@ -1,12 +1,10 @@
 package query
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/finding"
 )
 
 // Diagnosis is every finding about a stack. In each list the open ones come first.
@@ -25,6 +23,7 @@ type Diagnosis struct {
 	// NewestMissing is set if the index lacks the stack's newest state, so that a fault may not show.
 	NewestMissing bool `json:"newest_missing"`
 
+	verdicts []finding.Verdict
 	// ages counts, by label, the versions that have come since.
 	ages map[string]int
 }
@@ -36,46 +35,19 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	if err != nil {
 		return nil, err
 	}
-	withoutIgnored := *s
-	withoutIgnored.all = false
-	ledger := h.drift(&withoutIgnored)
+	c := doctor.New(h.timeline, s)
 	d := &Diagnosis{
-		Refs: h.refs(s), Flapping: h.flapping(s), Drift: ledger.Drift, Replacements: *h.why(s),
-		Unfinished: h.unfinished(s), LostOutputs: h.lostOutputs(s), Vanished: ledger.Vanished,
-		Notes: append(h.Gaps(), ledger.Notes...), ages: map[string]int{},
-		NewestMissing: h.Stack().LiveDamaged || h.endsInGap(),
+		Notes: append(h.Gaps(), h.words.HiddenDrift(c.Ledger())...), NewestMissing: h.Stack().LiveDamaged || h.timeline.EndsInGap(),
+		verdicts: verdictsOf(c), ages: map[string]int{},
 	}
-	for _, v := range h.versions {
-		d.ages[v.Label] = h.latest() - v.Ordinal
+	for _, k := range kinds {
+		k.fill(h, c, d)
 	}
-	d.Failures, d.Dropped = h.failures(s, d.Unfinished), h.dropped(s, d.Refs, d.Resets)
-	d.Unfinished = lists.Where(d.Unfinished, func(u *Unfinished) bool { return s.all || u.Open })
-	for _, failure := range d.Failures { // Pulumi cannot run on a broken state
-		if at := slices.IndexFunc(d.Refs, func(ref *Ref) bool { return ref.Upstream == nil && ref.from == failure.ordinals[0] }); at >= 0 {
-			failure.EchoOf = d.Refs[at].ID
-		}
+	for _, v := range h.timeline.Versions {
+		d.ages[v.Label] = h.timeline.Latest() - v.Ordinal
 	}
 	return d, nil
 }
-
-// Gaps returns a sentence for each way in which states are missing from the index.
-func (h *History) Gaps() []string {
-	notes := []string{}
-	gaps := lists.Map(lists.Where(h.versions, func(v index.Version) bool { return v.Gap != "" }), func(v index.Version) string { return v.Label })
-	if len(gaps) > 0 {
-		consequence := either(h.endsInGap(), "The newest state is missing, so what holds now is not known.",
-			"What changed there shows in the next version that it has.")
-		notes = append(notes, fmt.Sprintf("The index has no state for %s %s. %s",
-			words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence))
-	}
-	if h.Stack().LiveDamaged {
-		notes = append(notes, "The live checkpoint was damaged at the last ingest, so Pulumi probably cannot read it either. "+
-			"Its .bak file, the bucket's earlier versions and hist export latest are copies, but each may lack the last changes.")
-	}
-	return notes
-}
-
-func (h *History) endsInGap() bool { return len(h.versions) > 0 && h.versions[h.latest()].Gap != "" }
 
 // Entry is a finding of any kind.
 type Entry struct {
@@ -89,29 +61,45 @@ type Entry struct {
 	*Finding
 }
 
-// Kinds lists the kinds of finding, in the order in which equally severe ones are shown.
-func Kinds() []string {
-	return []string{"refs", "vanished", "unfinished", "failures", "resets", "dropped", "lost_outputs", "drift", "cascades", "replacements", "flapping"}
-}
-
 // Entries returns all findings in one list, worst first.
 func (d *Diagnosis) Entries() []Entry {
-	entry := func(kind, version string, urn URN, f *Finding) Entry {
-		return Entry{kind, version, urn, d.ages[version], f}
+	var entries []Entry
+	for _, k := range kinds {
+		for _, r := range k.results(d) {
+			version, urn := r.subject()
+			entries = append(entries, Entry{k.key, version, urn, d.ages[version], r.Common()})
+		}
 	}
-	entries := slices.Concat(
-		lists.Map(d.Refs, func(f *Ref) Entry { return entry("refs", f.BrokeAt, targetURN(f.Kind, f.Target), &f.Finding) }),
-		lists.Map(d.Vanished, func(f *Vanished) Entry { return entry("vanished", f.Version, f.Provider, &f.Finding) }),
-		lists.Map(d.Unfinished, func(f *Unfinished) Entry { return entry("unfinished", f.Since, f.URN, &f.Finding) }),
-		lists.Map(d.Failures, func(f *Failure) Entry { return entry("failures", f.Versions[0], "", &f.Finding) }),
-		lists.Map(d.Resets, func(f *Reset) Entry { return entry("resets", f.Version, "", &f.Finding) }),
-		lists.Map(d.Dropped, func(f *Dropped) Entry { return entry("dropped", f.Version, f.URNs[0], &f.Finding) }),
-		lists.Map(d.LostOutputs, func(f *LostOutputs) Entry { return entry("lost_outputs", f.Version, f.URN, &f.Finding) }),
-		lists.Map(d.Drift, func(f *Drift) Entry { return entry("drift", f.DetectedAt, f.URN, &f.Finding) }),
-		lists.Map(d.Cascades, func(f *Cascade) Entry { return entry("cascades", f.Version, f.Root.URN, &f.Finding) }),
-		lists.Map(d.Replacements.Replacements, func(f *Replacement) Entry { return entry("replacements", f.Version, f.URN, &f.Finding) }),
-		lists.Map(d.Flapping, func(f *Flap) Entry { return entry("flapping", f.First, f.URN, &f.Finding) }),
-	)
-	slices.SortStableFunc(entries, func(a, b Entry) int { return worseFirst(a.Finding, b.Finding) })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return finding.WorseFirst(a.head(), b.head()) })
 	return entries
+}
+
+// WholeStack stands in a Mark for no resource in particular.
+const WholeStack = -1
+
+// Mark is a place in the history at which a finding shows.
+type Mark struct {
+	// Resource is the number of a [Resource], or WholeStack.
+	Resource int
+	// First and Last are the ordinals of versions, and are included.
+	First, Last int
+	// Origin is set for the resource that the others follow: the root of a cascade, or the target
+	// of a broken reference.
+	Origin bool
+}
+
+// Marks returns, by id, where the findings of a diagnosis of this history show. An origin comes
+// before what follows from it.
+func (h *History) Marks(d *Diagnosis) map[string][]Mark {
+	marks := map[string][]Mark{}
+	for _, v := range d.verdicts {
+		for _, place := range v.Places(h.timeline) {
+			mark := Mark{WholeStack, place.First, max(place.First, place.Last), place.Origin}
+			if place.Identity != nil {
+				mark.Resource = place.Identity.Number
+			}
+			marks[v.Common().ID] = append(marks[v.Common().ID], mark)
+		}
+	}
+	return marks
 }

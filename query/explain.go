@@ -1,16 +1,11 @@
 package query
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/explain"
 )
 
 // Topic is the kind of thing that an Explanation is about.
@@ -36,11 +31,12 @@ const (
 	AboutChange Topic = "change"
 )
 
-// topics is the order in which equally severe explanations are given.
-var topics = []Topic{
-	AboutBrokenState, AboutRefusal, AboutOldCopies, AboutPending, AboutFailure, AboutReplacement,
-	AboutDeletion, AboutDrift, AboutCreation, AboutFlap, AboutChange, AboutNoise,
-}
+// The actions of a Node that a preview predicts.
+const (
+	ToReplace Action = "to replace"
+	ToUpdate  Action = "to update"
+	ToCreate  Action = "to create"
+)
 
 // Explained is the history behind a Message.
 type Explained struct {
@@ -81,9 +77,6 @@ type Explanation struct {
 	Tree       *Node        `json:"tree,omitempty"`
 	Precedents []Precedent  `json:"precedents,omitempty"`
 	Findings   []AnyFinding `json:"findings"`
-
-	// size counts the resources that are replaced.
-	size int
 }
 
 // Precedent is an earlier version in which the root of a predicted replacement changed likewise.
@@ -94,150 +87,77 @@ type Precedent struct {
 	CameTrue bool `json:"came_true"`
 }
 
-// restOn adds findings, each once.
-func restOn[T AnyFinding](e *Explanation, findings ...T) {
-	known := map[string]bool{}
-	for _, f := range e.Findings {
-		known[f.Common().ID] = true
-	}
-	for _, f := range findings {
-		if id := f.Common().ID; !known[id] {
-			known[id] = true
-			e.Findings = append(e.Findings, f)
-		}
-	}
-}
-
-// retell takes over a finding's evidence and advice.
-func (e *Explanation) retell(f AnyFinding) {
-	restOn(e, f)
-	e.Evidence, e.Next = append(e.Evidence, f.Common().Evidence...), append(e.Next, f.Common().Next...)
-}
-
-// explainer matches one Message with one history.
-type explainer struct {
-	*History
-	said      *transcript.Transcript
-	diagnosis *Diagnosis
-	result    *Explained
-
-	names   []state.StackName
-	flapsOn map[int][]*Flap
-	driftOn map[int][]*Drift
-	places  map[string]int // of each explanation in the result, by id
-	twins   map[string]bool
-	// liveByID is filled by identifyStep.
-	liveByID map[string][]*index.Identity
+// NothingExplained is the answer to a Message that is empty.
+func NothingExplained() *Explained {
+	return &Explained{Explanations: []*Explanation{}, Runs: []RunInText{}, Notes: []string{}, Unmatched: []string{describe.NothingRecognised}}
 }
 
 // Explain returns the history behind what Pulumi printed.
 func (h *History) Explain(m *Message) (*Explained, error) {
-	x := &explainer{
-		History: h, said: m.text, names: h.ownNames(), result: NothingExplained(),
-		flapsOn: map[int][]*Flap{}, driftOn: map[int][]*Drift{}, places: map[string]int{}, twins: map[string]bool{},
+	if m.Empty() {
+		return NothingExplained(), nil
 	}
-	switch {
-	case m.Empty():
-		return x.result, nil
-	case m.NamesStack() && !slices.ContainsFunc(x.names, m.IsAbout):
-		other := slices.Concat(m.Stacks(), m.text.RootNames)[0]
-		x.result.Unmatched = []string{fmt.Sprintf("The text is about %s, not %s.", other, h.Stack())}
-		return x.result, nil
+	checkup := doctor.New(h.timeline, h.timeline.Everything())
+	found := explain.Explain(checkup, m.text)
+	x := &Explained{
+		Explanations: lists.Map(found.Causes, h.explanation), Unmatched: h.words.Unmatched(found.Unmatched), Notes: []string{},
+		Runs: lists.Map(found.Runs, func(r *explain.Run) RunInText { return RunInText{r.Kind, r.Preview, r.Failed, h.labelOrNil(r.Ordinal)} }),
 	}
-	x.result.Unmatched = []string{}
-	if err := x.lookUp(); err != nil {
-		return nil, err
+	if found.OfOtherStack() {
+		return x, nil
 	}
-	x.explainFaults()
-	x.explainPending()
-	x.explainProblems()
-	x.explainRuns()
-	x.finish()
-	return x.result, nil
+	x.Notes = h.Gaps()
+	if untold := found.Untold(verdictsOf(checkup)); len(untold) > 0 {
+		x.Notes = append(x.Notes, h.words.Untold(untold))
+	}
+	return x, nil
 }
 
-// NothingExplained is the answer to a Message that is empty.
-func NothingExplained() *Explained {
-	return &Explained{
-		Explanations: []*Explanation{}, Runs: []RunInText{}, Notes: []string{},
-		Unmatched: []string{
-			"Nothing in the text looks like a Pulumi error, log or preview. Pulumi prints errors to stderr, so pipe it with 2>&1.",
-		},
-	}
-}
-
-func (x *explainer) lookUp() (err error) {
-	if x.diagnosis, err = x.Doctor(Filter{All: true}); err != nil {
-		return err
-	}
-	for _, f := range x.diagnosis.Flapping {
-		x.flapsOn[f.identity.Number] = append(x.flapsOn[f.identity.Number], f)
-	}
-	for _, d := range x.diagnosis.Drift {
-		x.driftOn[d.identity.Number] = append(x.driftOn[d.identity.Number], d)
-	}
-	return nil
-}
-
-// add starts an explanation. It takes the place of one of the same cause, so that of several runs
-// the last counts; but a prediction never takes the place of what happened.
-func (x *explainer) add(topic Topic, urn URN, path string, predicted bool, severity Severity, marks ...string) *Explanation {
+func (h *History) explanation(c *explain.Cause) *Explanation {
+	worded := h.words.Cause(c)
 	e := &Explanation{
-		Topic: topic, URN: urn, Path: x.text(path), Predicted: predicted, Findings: []AnyFinding{},
-		Finding: newFinding("explanation", true, severity, append(marks, string(topic), string(urn), path)...),
+		Topic: Topic(c.Topic), URN: c.URN, Path: h.mask.Text(c.Path), Predicted: c.Predicted, Finding: findingOf(&c.Head, worded.Text),
+		Reason: worded.Reason, Effect: Effect(worded.Effect), Findings: lists.Map(c.Verdicts, h.resultOf),
 	}
-	switch at, known := x.places[e.ID]; {
-	case !known:
-		x.places[e.ID] = len(x.result.Explanations)
-		x.result.Explanations = append(x.result.Explanations, e)
-	case !predicted || x.result.Explanations[at].Predicted:
-		x.result.Explanations[at] = e
+	if worded.Change != nil {
+		e.Change = new(changeOf(*worded.Change))
+	}
+	switch story := c.Story.(type) {
+	case explain.RecordedCascade:
+		e.Tree = h.node(story.Cascade.Root, story.Ordinal)
+	case explain.Replacements:
+		e.Tree = h.plannedTree(story)
+		for _, p := range story.Precedents {
+			e.Precedents = append(e.Precedents, Precedent{h.label(p.Ordinal), p.Properties, p.CameTrue})
+		}
 	}
 	return e
 }
 
-// settle marks an explanation of something that is over.
-func (e *Explanation) settle() { e.Open, e.Severity = false, Info }
-
-func (x *explainer) unmatched(format string, arguments ...any) {
-	if text := fmt.Sprintf(format, arguments...); len(x.result.Unmatched) < 20 && !slices.Contains(x.result.Unmatched, text) {
-		x.result.Unmatched = append(x.result.Unmatched, text)
-	}
-}
-
-// weightierFirst is the order of explanations. What stopped a run leads even if it is over, since
-// that is what was asked about.
-func weightierFirst(a, b *Explanation) int {
-	placeA, placeB := slices.Index(topics, a.Topic), slices.Index(topics, b.Topic)
-	lastToStop := slices.Index(topics, AboutFailure)
-	return cmp.Or(
-		oneIf(placeA > lastToStop)-oneIf(placeB > lastToStop),
-		worseFirst(&a.Finding, &b.Finding),
-		placeA-placeB,
-		b.size-a.size,
-	)
-}
-
-func (x *explainer) finish() {
-	slices.SortStableFunc(x.result.Explanations, weightierFirst)
-	if len(x.twins) > 0 {
-		x.unmatched("%s: several resources have this type and name. With --diff, Pulumi prints their URNs.",
-			words.List(slices.Sorted(maps.Keys(x.twins)), 3))
-	}
-	told := map[string]bool{}
-	for _, e := range x.result.Explanations {
-		for _, f := range e.Findings {
-			told[f.Common().ID] = true
+func (h *History) plannedTree(plan explain.Replacements) *Node {
+	root := h.plannedNode(plan.Root, plan.Preview)
+	root.Changes = []Change{}
+	for _, d := range plan.Causes {
+		if !d.IsCoarse() {
+			root.Changes = append(root.Changes, changeOf(h.mask.Printed(plan.Root.Before, d.Made[0])))
 		}
 	}
-	untold := lists.Where(x.diagnosis.Entries(), func(e Entry) bool { return e.Severity == Critical && !told[e.ID] && !told[e.EchoOf] })
-	if x.result.Notes = x.Gaps(); len(untold) > 0 {
-		x.result.Notes = append(x.result.Notes, fmt.Sprintf("Not in the text, but open and critical: %s%s. See %s",
-			untold[0].Summary, when(len(untold) > 1, fmt.Sprintf("; and %d more", len(untold)-1)), x.command("doctor")))
-	}
+	return root
 }
 
-// adviseLog is the advice where there is no better.
-func (x *explainer) adviseLog(e *Explanation, id *index.Identity) {
-	e.advise("See what has happened to it.", x.command("log", x.argument(id)))
+var (
+	doneActions      = map[transcript.Op]Action{transcript.OpReplace: Replaced, transcript.OpUpdate: Changed, transcript.OpCreate: Created}
+	predictedActions = map[transcript.Op]Action{transcript.OpReplace: ToReplace, transcript.OpUpdate: ToUpdate, transcript.OpCreate: ToCreate}
+)
+
+func (h *History) plannedNode(n *explain.Node, predicted bool) *Node {
+	node := &Node{
+		URN: n.Subject, Action: doneActions[n.Op], Through: h.mask.Text(n.Through),
+		Changes:  lists.Map(n.OwnChanges(), func(c transcript.Change) Change { return changeOf(h.mask.Printed(n.Before, c)) }),
+		Children: lists.Map(n.Below, func(child *explain.Node) *Node { return h.plannedNode(child, predicted) }),
+	}
+	if predicted {
+		node.Action = predictedActions[n.Op]
+	}
+	return node
 }

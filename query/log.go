@@ -1,10 +1,9 @@
 package query
 
 import (
-	"slices"
-
-	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Log is a stack's updates, or those that did something to one resource, newest first.
@@ -59,78 +58,36 @@ func (h *History) Log(f Filter, limit int) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{Versions: []LogEntry{}}
-	if s.resource != nil {
-		log.URN = s.resource.URN()
-	}
-	copiesGone := h.oldCopiesByEnd(s)
-	for _, v := range slices.Backward(h.versions) {
-		if !s.covers(v.Ordinal) {
-			continue
-		}
-		var events []index.Event
-		if s.narrowed() || v.Tally.Renamed > 0 {
-			events = h.events(s, v.Ordinal)
-		}
-		switch {
-		case s.narrowed() && len(events)+len(copiesGone[v.Ordinal]) == 0:
-		case limit > 0 && len(log.Versions) == limit:
-			log.Omitted++
-		default:
-			log.Versions = append(log.Versions, h.logEntry(s, v, events, copiesGone[v.Ordinal]))
-		}
+	entries, omitted := browse.NewLog(h.timeline, s).Newest(limit)
+	log := &Log{Versions: lists.Map(entries, func(e browse.Entry) LogEntry { return h.logEntry(s, e) }), Omitted: omitted}
+	if s.Resource != nil {
+		log.URN = s.Resource.URN()
 	}
 	return log, nil
 }
 
-// oldCopiesByEnd groups the old copies in a scope by the first version that lacks them.
-func (h *History) oldCopiesByEnd(s *scope) map[int][]*index.Episode {
-	byEnd := map[int][]*index.Episode{}
-	for _, e := range h.unfinishedWork() {
-		if e.Kind == index.PendingDelete && h.admitsURN(s, URN(e.First.Target), e.From) {
-			byEnd[e.Until] = append(byEnd[e.Until], e)
-		}
-	}
-	return byEnd
-}
-
-func (h *History) logEntry(s *scope, v index.Version, events []index.Event, copiesGone []*index.Episode) LogEntry {
+func (h *History) logEntry(s timeline.Scope, e browse.Entry) LogEntry {
+	v := &h.timeline.Versions[e.Ordinal]
 	entry := LogEntry{
-		Update: h.update(v.Ordinal), Gap: string(v.Gap), Provisional: v.Provisional, Resources: v.Resources,
-		Tally: Tally(v.Tally), Counts: h.recorded(v.Ordinal).Counts, Renames: []Rename{}, Config: h.configChanges(v.Ordinal),
-		OldCopiesGone: len(copiesGone),
+		Update: h.update(e.Ordinal), Gap: string(v.Gap), Provisional: v.Provisional, Resources: v.Resources,
+		Tally: Tally(e.Tally), Counts: h.timeline.Recorded(e.Ordinal).Counts, Renames: []Rename{},
+		Config: h.config(h.timeline.ConfigChanges(e.Ordinal)), OldCopiesGone: len(e.CopiesGone),
 	}
-	var tally index.Tally
-	for _, e := range events {
-		tally.Count(&e)
-		if e.Renamed {
-			id := h.reader.Identity(e.Identity)
-			entry.Renames = append(entry.Renames, Rename{id.URNAt(v.Ordinal - 1), id.URNAt(v.Ordinal)})
+	for _, event := range e.Events {
+		if event.Renamed {
+			id := h.timeline.Reader.Identity(event.Identity)
+			entry.Renames = append(entry.Renames, Rename{id.URNAt(e.Ordinal - 1), id.URNAt(e.Ordinal)})
 		}
-	}
-	if s.narrowed() {
-		entry.Tally = Tally(tally)
 	}
 	switch {
-	case s.resource == nil:
-	case len(events) > 0:
-		entry.Resource = new(h.describeEvent(&events[0]))
+	case s.Resource == nil:
+	case len(e.Events) > 0:
+		entry.Resource = new(h.resourceDiff(browse.OfEvent(h.timeline, &e.Events[0])))
 	default:
-		old := copiesGone[0].Last
+		old := e.CopiesGone[0].Last
 		entry.Resource = &ResourceDiff{
-			URN: URN(old.Target), ID: old.ID, Action: Deleted, Changes: []Change{}, OldCopy: true, Note: h.doubtOfOldCopy(v.Ordinal),
+			URN: URN(old.Target), ID: old.ID, Action: Deleted, Changes: []Change{}, OldCopy: true, Note: h.words.DoubtOfOldCopy(e.Ordinal),
 		}
 	}
 	return entry
-}
-
-func (h *History) describeEvent(e *index.Event) ResourceDiff {
-	before, after := h.record(e.Before), h.record(e.After)
-	var changes []diff.Change
-	if !e.Created() && !e.Deleted() {
-		before, after, changes = h.changesOf(e)
-	}
-	d := h.resourceDiff(before, after, changes, e.Replaced, e.Renamed)
-	d.Note = h.doubt(e)
-	return d
 }

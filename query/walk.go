@@ -5,6 +5,8 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Revision is one version, with all that it did.
@@ -16,7 +18,7 @@ type Revision struct {
 	Started time.Time
 
 	history *History
-	scope   *scope
+	scope   *timeline.Scope
 }
 
 // ResourceEvent is what one version did to one resource.
@@ -34,24 +36,18 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 	if err != nil {
 		return err
 	}
-	copiesGone := h.oldCopiesByEnd(s)
-	for _, v := range h.versions {
-		if !s.covers(v.Ordinal) {
-			continue
-		}
-		if err := h.ctx.Err(); err != nil {
+	log := browse.NewLog(h.timeline, s)
+	for ordinal := s.From; ordinal <= s.To; ordinal++ {
+		if err := h.timeline.Context.Err(); err != nil {
 			return err
 		}
-		var events []index.Event
-		if s.narrowed() || v.Tally.Renamed > 0 {
-			events = h.events(s, v.Ordinal)
-		}
-		if s.resource != nil && len(events) == 0 {
+		entry := log.Entry(ordinal)
+		if s.Resource != nil && len(entry.Events) == 0 {
 			continue
 		}
-		r := &Revision{LogEntry: h.logEntry(s, v, events, copiesGone[v.Ordinal]), Ordinal: v.Ordinal, history: h, scope: s}
-		if v.Start != 0 {
-			r.Started = time.Unix(v.Start, 0).UTC()
+		r := &Revision{LogEntry: h.logEntry(s, entry), Ordinal: ordinal, history: h, scope: &s}
+		if start := h.timeline.Versions[ordinal].Start; start != 0 {
+			r.Started = time.Unix(start, 0).UTC()
 		}
 		if err := visit(r); err != nil {
 			return err
@@ -62,9 +58,9 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 
 // Events compares the resources that the version touched. It is what a walk spends its time on.
 func (r *Revision) Events() []ResourceEvent {
-	h := r.history
-	return lists.Map(h.events(r.scope, r.Ordinal), func(e index.Event) ResourceEvent {
-		return ResourceEvent{e.Identity, h.reader.Identities()[e.Identity].URN(), h.describeEvent(&e)}
+	t := r.history.timeline
+	return lists.Map(t.Events(*r.scope, r.Ordinal), func(e index.Event) ResourceEvent {
+		return ResourceEvent{e.Identity, t.Reader.Identities()[e.Identity].URN(), r.history.resourceDiff(browse.OfEvent(t, &e))}
 	})
 }
 
@@ -87,20 +83,17 @@ func (h *History) EachResource(f Filter, visit func(Resource) error) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range h.identities(s) {
-		if err := h.ctx.Err(); err != nil {
+	for _, id := range h.timeline.Identities(s) {
+		if err := h.timeline.Context.Err(); err != nil {
 			return err
 		}
-		events, _ := h.split(id, s.to)
-		earlier := h.rowAt(id, s.from-1) != 0
-		if len(events) == 0 || !earlier && events[len(events)-1].Ordinal < s.from {
+		last, earlier := h.timeline.LastEvent(id, s.To), h.timeline.Holds(id, s.From-1)
+		if last == nil || !earlier && last.Ordinal < s.From {
 			continue
 		}
-		blame, err := h.blame(&scope{to: s.to, resource: id, all: s.all}, "")
-		if err != nil {
-			return err
-		}
-		if err := visit(Resource{id.Number, h.argument(id), earlier, blame}); err != nil {
+		b := h.newBlamer(timeline.Scope{To: s.To, Resource: id, All: s.All})
+		b.listProperties()
+		if err := visit(Resource{id.Number, h.timeline.Argument(id), earlier, b.Blame}); err != nil {
 			return err
 		}
 	}

@@ -46,6 +46,9 @@ func (c Change) Added() bool { return appears(c.Old, c.New) }
 // Removed reports whether a value went, or became empty.
 func (c Change) Removed() bool { return appears(c.New, c.Old) }
 
+// BetweenSecrets reports whether both values are secrets, which the stack's key would let hist compare.
+func (c Change) BetweenSecrets() bool { return state.IsSecret(c.Old) && state.IsSecret(c.New) }
+
 func appears(before, after any) bool {
 	return state.IsAbsent(before) || state.IsEmpty(before) && !state.IsEmpty(after)
 }

@@ -77,3 +77,14 @@ func Group[T any, K comparable](items []T, key func(T) K) [][]T {
 	}
 	return groups
 }
+
+// TrueFirst compares two conditions for a sort that puts those that hold first.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

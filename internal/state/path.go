@@ -17,6 +17,14 @@ func ParsePath(text string) (Path, error) {
 	return Path(path), err
 }
 
+// PathOf parses a path that may come from a text. One that does not parse is taken for a single key.
+func PathOf(text string) Path {
+	if path, err := ParsePath(text); err == nil && len(path) > 0 {
+		return path
+	}
+	return Path{text}
+}
+
 // String prints as Pulumi does, except for the keys whose printed form Pulumi itself cannot read.
 // Its syntax has no spelling at all for a key that ends in a backslash and also holds "." or "[".
 func (p Path) String() string {
@@ -48,6 +56,15 @@ func isWord(key string) bool {
 	return !strings.ContainsFunc(key, func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_'
 	})
+}
+
+// Property returns the top-level property that p leads into, or "".
+func (p Path) Property() string {
+	if len(p) == 0 {
+		return ""
+	}
+	key, _ := p[0].(string)
+	return key
 }
 
 // Child returns a copy of p that is one step longer.

@@ -2,7 +2,9 @@ package state
 
 import (
 	"bytes"
+	"reflect"
 	"strconv"
+	"time"
 
 	"github.com/stackhist/hist/internal/rawjson"
 )
@@ -23,6 +25,14 @@ type PendingOperation struct {
 	Type string // creating, updating, deleting or reading
 	URN  URN
 	ID   string
+	text []byte
+}
+
+// Resource returns the resource as the step meant to leave it. Fields that are malformed stay empty.
+func (p PendingOperation) Resource() *Resource {
+	body, _ := ParseBody(p.text)
+	links, _ := ParseLinks(p.text)
+	return &Resource{Body: body, Links: links}
 }
 
 // Deployment returns the text of the deployment in the frame, whichever envelope holds it.
@@ -52,9 +62,28 @@ func (s *Snapshot) Manifest(field string) string {
 	return rawjson.String(rawjson.Member(rawjson.Member(s.Deployment(), "manifest"), field))
 }
 
+// Written returns the time of the engine's last write, which state edits keep. It is zero if there is none.
+func (s *Snapshot) Written() time.Time {
+	written, _ := time.Parse(time.RFC3339Nano, s.Manifest("time"))
+	return written
+}
+
 // SecretsProvider returns the JSON that says how the secrets were encrypted, or nil.
 func (s *Snapshot) SecretsProvider() []byte {
 	return rawjson.Member(s.Deployment(), "secrets_providers")
+}
+
+// SameKey reports whether ciphertext from under one secrets provider opens under another.
+func SameKey(a, b []byte) bool {
+	kind := func(provider []byte) string { return rawjson.String(rawjson.Member(provider, "type")) }
+	key := func(provider []byte) any {
+		settings := rawjson.Member(provider, "state")
+		if kind(provider) == "service" { // its other settings name the stack, which keeps its key when renamed
+			settings = rawjson.Member(settings, "url")
+		}
+		return Decode(settings, nil)
+	}
+	return kind(a) == kind(b) && reflect.DeepEqual(key(a), key(b))
 }
 
 // IntegrityError returns what the engine noted when it saved a state that it knew to be broken.
@@ -72,6 +101,7 @@ func (s *Snapshot) PendingOperations() []PendingOperation {
 			Type: rawjson.String(rawjson.Member(operation, "type")),
 			URN:  URN(rawjson.String(rawjson.Member(resource, "urn"))),
 			ID:   rawjson.String(rawjson.Member(resource, "id")),
+			text: resource,
 		})
 	}
 	return pending

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
+
+	"github.com/stackhist/hist/internal/words"
 )
 
 // Resource types that Pulumi itself defines.
@@ -106,6 +108,17 @@ func (p ProviderRef) Split() (URN, string) {
 func (p ProviderRef) URN() URN {
 	provider, _ := p.Split()
 	return provider
+}
+
+// ID returns the provider's id.
+func (p ProviderRef) ID() string {
+	_, id := p.Split()
+	return id
+}
+
+// Short names the provider in a sentence, such as "provider east (id 09fe6cf7)".
+func (p ProviderRef) Short() string {
+	return p.URN().Short() + " (id " + words.ShortID(p.ID()) + ")"
 }
 
 // NewProviderRef joins a provider's URN and id.

@@ -34,6 +34,12 @@ type Secret struct {
 	Class      SecretClass
 }
 
+// IsSecret reports whether value is a Secret.
+func IsSecret(value any) bool {
+	_, secret := value.(Secret)
+	return secret
+}
+
 // SecretClass says which secrets were found equal while the key was at hand. Within one family,
 // secrets are equal exactly if their numbers are. The zero value is in no family.
 type SecretClass struct{ Family, Number uint32 }
@@ -135,13 +141,6 @@ func IsBookkeeping(key string, topLevel bool) bool {
 	return key == "__defaults" || key == "__meta"
 }
 
-// IsDefault reports whether a provider says that it filled in an input, which the program left out.
-func IsDefault(inputs map[string]any, path Path) bool {
-	last := len(path) - 1
-	defaults, _ := path[:last].Child("__defaults").Get(inputs).([]any)
-	return slices.Contains(defaults, path[last])
-}
-
 // IsEmpty reports whether value says nothing: absent, null, "", [], or an object of such values.
 func IsEmpty(value any) bool {
 	switch value := value.(type) {
@@ -182,4 +181,27 @@ func Leaves(value any, path Path, visit func(Path, any)) {
 	if children == 0 && len(path) > 0 && !IsAbsent(value) {
 		visit(path, value)
 	}
+}
+
+// LeafValues returns the values that Leaves would visit below the top level, in no particular order.
+func LeafValues(value any) []any { return appendLeaves(nil, value) }
+
+func appendLeaves(leaves []any, value any) []any {
+	start := len(leaves)
+	switch value := value.(type) {
+	case map[string]any:
+		for key, member := range value {
+			if !IsBookkeeping(key, false) {
+				leaves = appendLeaves(leaves, member)
+			}
+		}
+	case []any:
+		for _, element := range value {
+			leaves = appendLeaves(leaves, element)
+		}
+	}
+	if len(leaves) == start && !IsAbsent(value) {
+		return append(leaves, value)
+	}
+	return leaves
 }

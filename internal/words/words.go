@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -46,6 +47,14 @@ func Join(separator string, parts ...string) string {
 		}
 	}
 	return strings.Join(kept, separator)
+}
+
+// After puts a lead before a text, unless the text is empty.
+func After(lead, text string) string {
+	if text == "" {
+		return ""
+	}
+	return lead + text
 }
 
 // Shorten cuts text to limit characters, the last of which is then "…".
@@ -104,4 +113,12 @@ func ShortID(id string) string {
 		return id[:8]
 	}
 	return id
+}
+
+// Time spells Unix seconds to the minute, or returns "" for 0.
+func Time(seconds int64) string {
+	if seconds == 0 {
+		return ""
+	}
+	return time.Unix(seconds, 0).UTC().Format("2006-01-02 15:04 UTC")
 }

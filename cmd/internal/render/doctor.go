@@ -41,8 +41,8 @@ func ByKind(entries []query.Entry) [][]query.Entry {
 // Census counts findings by kind, in the order given.
 func Census(entries []query.Entry) string {
 	counts := lists.Map(ByKind(entries), func(group []query.Entry) string {
-		kind := kinds[group[0].Kind]
-		return words.Count(len(group), kind.one, kind.many)
+		kind := query.WordsFor(group[0].Kind)
+		return words.Count(len(group), kind.One, kind.Many)
 	})
 	return words.List(counts, len(counts))
 }

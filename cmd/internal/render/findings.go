@@ -9,28 +9,12 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
-// kinds holds the words for each of query.Kinds: the tags that head a finding while it is open and
-// once it is over, and the nouns for one and for many.
-var kinds = map[string]struct{ open, over, one, many string }{
-	"refs":         {"BROKEN", "HEALED", "broken reference", "broken references"},
-	"vanished":     {"VANISHED", "VANISHED", "provider whose resources vanished", "providers whose resources vanished"},
-	"unfinished":   {"UNFINISHED", "FINISHED", "piece of unfinished work", "pieces of unfinished work"},
-	"failures":     {"FAILED", "RECOVERED", "failure", "failures"},
-	"resets":       {"RESET", "RESET", "state reset", "state resets"},
-	"dropped":      {"DROPPED", "DROPPED", "removal from the state", "removals from the state"},
-	"lost_outputs": {"LOST", "LOST", "loss of outputs", "losses of outputs"},
-	"drift":        {"DRIFT", "SETTLED", "drift", "drifts"},
-	"cascades":     {"REPLACED", "REPLACED", "cause of replacement", "causes of replacement"},
-	"replacements": {"REPLACED", "REPLACED", "replacement", "replacements"},
-	"flapping":     {"FLAPPING", "STOPPED", "flapping input", "flapping inputs"},
-}
-
 // Tag returns the word that heads a finding of a kind.
 func Tag(kind string, f *query.Finding) string {
 	if f.Open {
-		return kinds[kind].open
+		return query.WordsFor(kind).Open
 	}
-	return kinds[kind].over
+	return query.WordsFor(kind).Over
 }
 
 func styleOf(f *query.Finding) Style {

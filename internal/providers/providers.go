@@ -1,0 +1,36 @@
+// Package providers is the one home for what hist knows of Pulumi's providers. Each family has a
+// file. A resource of no known family gets the general rules, which go by names and values alone.
+package providers
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// seldomReplaces are names of properties that nearly every provider updates in place.
+var seldomReplaces = []string{"tags", "tagsAll", "labels", "annotations", "description"}
+
+// IsMetadata reports whether a path leads into tags, labels or the like.
+func IsMetadata(path state.Path) bool {
+	for _, step := range path {
+		if key, isKey := step.(string); isKey && slices.Contains(seldomReplaces, key) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsPluginDetail reports whether a provider's input only says which plugin to run.
+func IsPluginDetail(path string) bool { return path == "version" || path == "pluginDownloadURL" }
+
+// IsCompanion reports whether a type exists to set a part of another, going by their names:
+// BucketPolicy beside Bucket, or any attachment or association.
+func IsCompanion(urn, owner state.URN) bool {
+	kind := urn.TypeName()
+	if strings.HasSuffix(kind, "Attachment") || strings.HasSuffix(kind, "Association") {
+		return true
+	}
+	return urn.Type() != owner.Type() && strings.HasPrefix(kind, strings.TrimRight(owner.TypeName(), "V0123456789"))
+}

@@ -1,0 +1,158 @@
+package browse
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/safe"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Match is a place where a text came or went.
+type Match struct {
+	// URN is empty for stack config.
+	URN     state.URN
+	Ordinal int
+	Side    diff.Side
+	Path    state.Path
+	// Left is set where it went. Value holds the text: it is the old value then, and otherwise the new one.
+	Left  bool
+	Value safe.Value
+	// EchoesInput is set for an output that only repeats a match among the inputs.
+	EchoesInput bool
+}
+
+// Search lists, newest first, where a text came into or left a value, a key, a cloud id or the config.
+func Search(h *timeline.History, s timeline.Scope, mask safe.Mask, text string) []Match {
+	search := searcher{History: h, mask: mask, text: text}
+	for _, e := range search.candidates(s) {
+		search.event(e)
+	}
+	for ordinal := s.From; ordinal <= s.To && !s.Narrowed(); ordinal++ {
+		search.config(ordinal)
+	}
+	slices.SortStableFunc(search.matches, func(a, b Match) int { return b.Ordinal - a.Ordinal })
+	return search.matches
+}
+
+type searcher struct {
+	*timeline.History
+	mask    safe.Mask
+	text    string
+	matches []Match
+}
+
+// candidates returns the events whose rows may hold the text.
+func (s *searcher) candidates(scope timeline.Scope) []*index.Event {
+	part := []byte(longestUnescaped(s.text))
+	rows := map[uint64]bool{}
+	for row := range s.Reader.RowsWhere(func(body []byte) bool { return bytes.Contains(body, part) }) {
+		rows[row] = true
+	}
+	var found []*index.Event
+	for _, id := range s.Identities(scope) {
+		events := s.Timeline(id)
+		for i, e := range events {
+			if scope.Covers(e.Ordinal) && (rows[e.Before] || rows[e.After]) {
+				found = append(found, &events[i])
+			}
+		}
+	}
+	// Rows are stored in the order of versions, and read several times as fast in that order.
+	slices.SortStableFunc(found, func(a, b *index.Event) int { return a.Ordinal - b.Ordinal })
+	return found
+}
+
+// longestUnescaped returns the longest part of a text that no JSON encoder would escape.
+func longestUnescaped(text string) string {
+	longest := ""
+	for _, part := range strings.FieldsFunc(text, func(c rune) bool { return c < ' ' || c > '~' || strings.ContainsRune(`"\/<>&'+`, c) }) {
+		if len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return longest
+}
+
+func (s *searcher) event(e *index.Event) {
+	type place struct {
+		path string
+		left bool
+	}
+	seen := map[place]bool{}
+	compared := s.Compare(e)
+	for _, c := range compared.Changes {
+		if c.Side == diff.Options && c.Path[0] != "id" {
+			continue
+		}
+		for _, m := range s.matchesIn(compared.With(c)) {
+			at := place{m.Path.String(), m.Left}
+			m.URN, m.Ordinal = s.Reader.Identity(e.Identity).URNAt(e.Ordinal), e.Ordinal
+			m.EchoesInput = c.Side == diff.Outputs && seen[at]
+			seen[at] = true
+			s.matches = append(s.matches, m)
+		}
+	}
+}
+
+func (s *searcher) config(ordinal int) {
+	v := &s.Versions[ordinal]
+	if v.Config == 0 || ordinal > 0 && s.Versions[ordinal-1].Config == v.Config {
+		return
+	}
+	for _, c := range timeline.CompareConfig(cmp.Or(s.ConfigAt(ordinal-1), &state.Update{}), s.Recorded(ordinal)) {
+		for _, m := range s.matchesIn(c) {
+			m.Path, m.Ordinal = c.Path, ordinal
+			s.matches = append(s.matches, m)
+		}
+	}
+}
+
+// matchesIn returns the leaves on the side of a change that has the text more often than the other.
+func (s *searcher) matchesIn(c timeline.Change) []Match {
+	left, came := s.find(c.Before, c.Side, c.OldPath, c.Old), s.find(c.After, c.Side, c.Path, c.New)
+	for i := range left {
+		left[i].Left = true
+	}
+	more, fewer := left, came
+	switch {
+	case len(left) == len(came):
+		return nil
+	case len(left) < len(came):
+		more, fewer = came, left
+	}
+	stayed := map[string]bool{}
+	for _, m := range fewer {
+		stayed[m.Value.String()] = true
+	}
+	return lists.Where(more, func(m Match) bool { return !stayed[m.Value.String()] })
+}
+
+func (s *searcher) find(r *timeline.Record, side diff.Side, path state.Path, value any) []Match {
+	var found []Match
+	state.Leaves(value, path, func(path state.Path, leaf any) {
+		if s.has(leaf) || slices.ContainsFunc(path, s.has) {
+			found = append(found, Match{Side: side, Path: path, Value: s.mask.At(r, side, path, leaf)})
+		}
+	})
+	return found
+}
+
+// has reports whether a leaf or a key holds the text.
+func (s *searcher) has(leaf any) bool {
+	switch leaf := leaf.(type) {
+	case string:
+		return strings.Contains(leaf, s.text)
+	case state.Special:
+		return strings.Contains(leaf.Identity, s.text)
+	case float64, bool:
+		return s.mask.Value(leaf, false).String() == s.text
+	}
+	return false
+}

@@ -1,0 +1,121 @@
+package browse
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Setting is one change at or below a path.
+type Setting struct {
+	timeline.Change
+	Event *index.Event
+	// EverSecret is set if the place has held a secret in any version.
+	EverSecret bool
+}
+
+// EchoesInput reports whether this is an output that only took the input's new value.
+func (s Setting) EchoesInput() bool {
+	inputChanged := s.Event.Created() || timeline.Touches(s.Event, diff.Inputs, s.Path.String())
+	return s.Side == diff.Outputs && inputChanged && diff.Digest(s.Path.Get(s.After.Side(diff.Inputs))) == diff.Digest(s.New)
+}
+
+// Values is the history of one path of one resource.
+type Values struct {
+	// Settings are newest first.
+	Settings []Setting
+	// Skipped counts the cosmetic changes that are left out.
+	Skipped int
+}
+
+// ValuesOf lists every value that a path has had in the scope's resource. It returns nil if there
+// has never been such a path.
+func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
+	events, _ := h.Split(s.Resource, s.To)
+	settings := settingsOf(h, events, path)
+	if len(settings) == 0 {
+		return nil
+	}
+	// Where a provider acts on a spelling, all changes of it are shown, or the values would make no sense.
+	secret, acted, isProperty := map[string]bool{}, map[string]bool{}, false
+	for _, set := range settings {
+		at := set.Path.String()
+		acted[at] = acted[at] || set.isRespelling() && h.ActedOn(set.Event, at)
+		secret[at] = secret[at] || state.IsSecret(set.New)
+		isProperty = isProperty || set.Side != diff.Options
+	}
+	values := &Values{}
+	for _, set := range settings {
+		switch at := set.Path.String(); {
+		case !s.Covers(set.Event.Ordinal), isProperty && set.Side == diff.Options, set.Unknown && !h.HidesCause(set.Event):
+		case set.isRespelling() && !s.All && !acted[at]:
+			if set.Side == diff.Inputs || !timeline.Touches(set.Event, diff.Inputs, at) {
+				values.Skipped++
+			}
+		default:
+			set.EverSecret = secret[at]
+			values.Settings = append(values.Settings, set)
+		}
+	}
+	return values
+}
+
+func (s Setting) isRespelling() bool { return s.Cosmetic != 0 && !s.Event.Created() }
+
+func settingsOf(h *timeline.History, events []index.Event, path state.Path) []Setting {
+	mayBeWithin := func(c index.Change) bool { return path[0] == "*" || state.Property(c.Path) == path[0] }
+	var settings []Setting
+	for i := range slices.Backward(events) {
+		e := &events[i]
+		if e.Deleted() || !e.Created() && !e.Has(mayBeWithin) {
+			continue
+		}
+		compared := h.Compare(e)
+		for _, whole := range compared.Changes {
+			for _, c := range narrow(whole, path) {
+				settings = append(settings, Setting{Change: compared.With(c), Event: e})
+			}
+		}
+	}
+	return settings
+}
+
+// narrow returns the parts of a change that lie at or below a path.
+func narrow(c diff.Change, path state.Path) []diff.Change {
+	if path.Matches(c.Path) {
+		return []diff.Change{c}
+	}
+	if len(c.Path) >= len(path) || !path[:len(c.Path)].Matches(c.Path) {
+		return nil
+	}
+	// The change is of a whole list or member, and the path leads into it.
+	steps := state.Path{path[len(c.Path)]}
+	if steps[0] == "*" {
+		steps = lists.Distinct(slices.Concat(stepsInto(c.New), stepsInto(c.Old)))
+	}
+	var parts []diff.Change
+	for _, step := range steps {
+		part := c
+		part.Path, part.OldPath = c.Path.Child(step), c.OldPath.Child(step)
+		part.Old, part.New = state.Step(c.Old, step), state.Step(c.New, step)
+		if diff.Digest(part.Old) != diff.Digest(part.New) {
+			parts = append(parts, narrow(part, path)...)
+		}
+	}
+	return parts
+}
+
+// stepsInto returns the first step of the path to each leaf in a value.
+func stepsInto(value any) state.Path {
+	var steps state.Path
+	state.Leaves(value, state.Path{""}, func(path state.Path, _ any) {
+		if len(path) > 1 {
+			steps = append(steps, path[1])
+		}
+	})
+	return steps
+}

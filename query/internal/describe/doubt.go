@@ -1,0 +1,105 @@
+package describe
+
+import (
+	"fmt"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Doubt says why an event may not be the work of its version, or returns "".
+func (w *Writer) Doubt(e *index.Event) string {
+	doubt := w.History.Doubt(e)
+	switch doubt {
+	case timeline.NoDoubt:
+		return ""
+	case timeline.AfterGap:
+		return "in " + orInGap(w.Run(e.Ordinal))
+	case timeline.OnlyLeftState:
+		return "it left the state; nothing records a deletion in the cloud"
+	}
+	version, before := w.Label(e.Ordinal), w.Label(w.Previous(e.Ordinal))
+	switch doubt {
+	case timeline.EarlierRun:
+		return fmt.Sprintf("done before %s began, by a run after %s that left no entry", version, before)
+	case timeline.UncountedDeletion:
+		return fmt.Sprintf("%s counts no deletion, so probably removed by a state edit after %s", version, before)
+	case timeline.UncountedCreation:
+		return fmt.Sprintf("%s counts no creation, so probably added by a state edit or a killed run after %s", version, before)
+	case timeline.Unstamped:
+		return fmt.Sprintf("in %s, or in an unrecorded edit after %s: the resource's modification time did not move", version, before)
+	}
+	return "probably renamed by a state edit after " + before
+}
+
+// DoubtOfOldCopy says why an old copy that a version lacks may not have been deleted, or returns "".
+func (w *Writer) DoubtOfOldCopy(ordinal int) string {
+	if kind := w.Versions[ordinal].Kind; kind == state.KindUpdate || kind == state.KindDestroy {
+		return ""
+	}
+	return "only an update or a destroy deletes it in the cloud; " + w.whoEdited("removed from the state", ordinal, timeline.NoSign)
+}
+
+// whoEdited words an inference about a change that a version shows and that the engine would not
+// have made. done is a participle, such as "removed".
+func (w *Writer) whoEdited(done string, ordinal int, sign timeline.EditSign) string {
+	v := &w.Versions[ordinal]
+	if v.AfterGap {
+		return done + " in " + orInGap(w.Run(ordinal))
+	}
+	before := w.Label(w.Previous(ordinal))
+	switch {
+	case v.Kind == state.KindUnrecorded:
+		return fmt.Sprintf("%s after %s, by something that left no entry: a state edit, an import, or a run that was killed or crashed", done, before)
+	case v.Kind == state.KindImport:
+		return fmt.Sprintf("%s by the state edit or import that is version %s", done, v.Label)
+	case w.RecordsEdits():
+		return done + " in " + v.Label
+	case sign != timeline.NoSign:
+		return fmt.Sprintf("probably %s by a state edit between %s and %s: %s", done, before, v.Label, editSign(sign, v.Label))
+	}
+	return fmt.Sprintf("%s in %s, or in an unrecorded edit after %s", done, v.Label, before)
+}
+
+func editSign(sign timeline.EditSign, version string) string {
+	switch sign {
+	case timeline.EngineOrders:
+		return "the engine lists what is needed first"
+	case timeline.RefreshKeepsProviders:
+		return "a refresh does not remove providers"
+	case timeline.RefreshRemovesOnlyCloudResources:
+		return "a refresh removes only cloud resources"
+	case timeline.IntegrityCheckOff:
+		return version + " ran with --disable-integrity-checking, as if the state was already broken"
+	case timeline.NoDeletionCounted:
+		return version + " counts no deletion"
+	}
+	return version + " does not count it"
+}
+
+// SecretDoubt says what blame cannot know of a secret.
+func (w *Writer) SecretDoubt(l *browse.Leaf) string {
+	switch {
+	case l.Concealed != nil && l.Concealed == l.Suspect:
+		return fmt.Sprintf("%s became a secret in %s, and probably changed there: that update wrote the resource with no other change",
+			l.Path, w.Label(l.Concealed.Ordinal))
+	case l.Suspect != nil:
+		return fmt.Sprintf("the secret %s probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell",
+			l.Path, w.Label(l.Suspect.Ordinal))
+	case l.Concealed != nil:
+		return fmt.Sprintf("%s became a secret in %s, and may have changed then or since", l.Path, w.Label(l.Concealed.Ordinal))
+	}
+	return "a secret: without --decrypt, a change to one of the same length does not show"
+}
+
+// ProbablyChanged is the note on a secret whose change is inferred.
+const ProbablyChanged = "a secret that probably changed: the update wrote the resource with no other change"
+
+// FormerID says when a resource got the id at a position among its ids.
+func (w *Writer) FormerID(id *index.Identity, next int) string {
+	changed := id.IDs[next].Ordinal
+	return fmt.Sprintf("its id was %s until version %s; --at %s shows it as it was then",
+		id.IDs[next-1].Value, w.Label(changed), w.Label(w.Previous(changed)))
+}

@@ -1,0 +1,193 @@
+package describe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/repair"
+)
+
+// RepairWriter words one repair.
+type RepairWriter struct {
+	*Writer
+	// Command is the command line of the request, to which suggestions add a flag.
+	Command []string
+	// Given names the state that the user gave, if any.
+	Given string
+}
+
+// again returns this request's command with more flags.
+func (w RepairWriter) again(flags ...string) string {
+	return words.Command(slices.Concat(w.Command, flags)...)
+}
+
+var prospects = map[repair.Prospect]struct {
+	one, many string
+	names     int
+}{
+	repair.CreatedIfDeclared: {"If the program still declares %s, it is created.", "If the program still declares %s, they are created.", 5},
+	repair.OldCopiesDeleted:  {"The old copy of %s is deleted.", "The old copies of %s are deleted.", 3},
+
+	repair.UpdatedByNewOutputs: {one: "The new outputs may then update or replace %s.", names: 3},
+	repair.WorkTakenUp:         {one: "The unfinished work on %s is taken up again.", names: 3},
+	repair.PlannedAgain:        {one: "What the interrupted run did not record for %s is planned again.", names: 3},
+}
+
+// Expectation says what the next preview may show.
+func Expectation(e repair.Expectation) string {
+	if e.Prospect == repair.ReplacementResumes {
+		return fmt.Sprintf("The interrupted replacement of %s may resume, and replace the %s that %s it.",
+			e.URNs[0].Short(), words.Count(e.Users, "resource"), words.Choose(e.Users, "uses", "use"))
+	}
+	p := prospects[e.Prospect]
+	return fmt.Sprintf(words.Choose(len(e.URNs), p.one, cmp.Or(p.many, p.one)), shortNames(e.URNs, p.names))
+}
+
+// Warnings says what the user should know before importing.
+func (w RepairWriter) Warnings(r *repair.Result) []string {
+	warnings := []string{}
+	if r.Unchecked {
+		warnings = append(warnings, fmt.Sprintf("the live state was not read, so hist cannot tell whether %s is still current", w.Given))
+	}
+	if m := r.Mismatch; m != nil {
+		what := w.Given + " differs from " + newestKnown(m)
+		if m.Staleness != repair.NotStale {
+			what = w.Given + " is stale (" + w.staleness(m) + ")"
+		}
+		warnings = append(warnings, what+", and an import applies that too: "+mismatch(m))
+	}
+	if r.Locked {
+		warnings = append(warnings, "the stack is locked, so a run may still be changing its state")
+	}
+	return warnings
+}
+
+// Refusal words an error of a repair that carries facts, and returns any other as it is.
+func (w RepairWriter) Refusal(err error) error {
+	if m, stale := errors.AsType[*repair.Mismatch](err); stale {
+		return fmt.Errorf("%s is stale: %s\nagainst %s, %s\nsave the current one, and give it with --state: %s\n--allow-stale goes on regardless",
+			w.Given, w.staleness(m), newestKnown(m), mismatch(m), w.Commands.Export(w.Stack(), "state.json"))
+	}
+	if e, hindered := errors.AsType[*repair.CannotRestoreError](err); hindered {
+		return fmt.Errorf("--restore: %s cannot be put back: %s\nleave the flag out to see the choices", e.URN.Short(), w.hindrance(e.Old))
+	}
+	return err
+}
+
+func newestKnown(m *repair.Mismatch) string {
+	if m.Live {
+		return "the live state"
+	}
+	return "the last indexed version"
+}
+
+func (w RepairWriter) staleness(m *repair.Mismatch) string {
+	switch m.Staleness {
+	case repair.RunSince:
+		return "a run has written the state since it was exported"
+	case repair.ImportSince:
+		return "another state has been imported since it was exported"
+	}
+	return "it is version " + w.Label(m.Version)
+}
+
+func mismatch(m *repair.Mismatch) string {
+	return words.Join("; ",
+		words.After("it lacks ", shortNames(m.Lacks, 3)),
+		words.After("it adds ", shortNames(m.Adds, 3)),
+		words.After("it changes ", shortNames(m.Changes, 3)))
+}
+
+func (w RepairWriter) hindrance(old *repair.Relic) string {
+	switch old.Hindrance {
+	case repair.SecretsNotKept:
+		return fmt.Sprintf("version %s was read with its secrets in plain text, which hist does not keep", w.Label(old.Ordinal))
+	case repair.KeyChanged:
+		return fmt.Sprintf("the stack's secrets provider or passphrase has changed since %s, so Pulumi could not decrypt its secrets", w.Label(old.Ordinal))
+	}
+	return old.TakenBy.Short() + " now has its cloud id, and would be deleted along with it"
+}
+
+// citeLeaving says when and how an entry left the state.
+func (w RepairWriter) citeLeaving(t *Text, old *repair.Relic) {
+	t.cite("last held", w.version(old.Ordinal))
+	if old.Left == index.Never {
+		t.cite("cause", "removed since then, by a change that the index has not seen")
+	} else {
+		t.cite("cause", w.whoEdited("removed", old.Left, old.Sign))
+	}
+}
+
+func mayBeOnPurpose(old *repair.Relic) string {
+	return "it is a cloud resource (id " + old.ID + "), and may have been removed on purpose"
+}
+
+func comparison(c repair.Comparison) string {
+	paths := words.List(c.Paths, 3)
+	switch {
+	case c.Likeness == repair.SameConfig:
+		return "it has the same package and configuration"
+	case c.Likeness == repair.OtherConfig:
+		return "it differs in " + paths
+	case c.Likeness == repair.OtherSecrets:
+		return "it differs in the secret " + paths
+	case c.Likeness == repair.UnreadConfig:
+		return "whether its secret " + paths + " is the same cannot be read"
+	case paths == "":
+		return "there is nothing to compare it with"
+	}
+	return "its " + paths + " cannot be compared, being secret in only one of the two"
+}
+
+func whereabouts(twin repair.Twin) string {
+	switch {
+	case twin.SameProvider:
+		return "one provider has both, so they are probably the same object"
+	case twin.SameObject():
+		return "their providers have the same configuration, so they are probably the same object"
+	case twin.Providers == nil:
+		return "they have different providers, so they may be two objects"
+	}
+	return "they may be two objects, as the live one has another provider: " + comparison(*twin.Providers)
+}
+
+func citePending(t *Text, p repair.Pending) {
+	for _, operation := range p.Operations {
+		text := operation.Type + " " + operation.URN.Short()
+		if operation.ID != "" {
+			text += " (id " + operation.ID + ")"
+		}
+		t.cite("pending", text)
+	}
+}
+
+// adviseAdoption gives the command that takes in what a pending create made. Pulumi's own
+// refresh --import-pending-creates does not put the resource into the state.
+func (w RepairWriter) adviseAdoption(t *Text, p repair.Pending) {
+	for _, c := range p.Creations {
+		if c.InState {
+			t.advise("The state has "+c.URN.Short()+" already. "+
+				"If its replacement was made, it is in the cloud unmanaged, and the next update makes another.", "")
+		} else {
+			t.advise("If "+c.URN.Short()+" exists in the cloud, adopt it after the import, with its id for ID. Otherwise the next update creates it.",
+				w.adopt(c.Resource, "ID"))
+		}
+	}
+}
+
+// adopt returns the command that imports a cloud resource under the URN that it had.
+func (w *Writer) adopt(r *state.Resource, id string) string {
+	arguments := []string{"import", r.URN.Type(), r.URN.Name(), id, "--protect=false", "--generate-code=false"}
+	if r.Parent != "" && r.Parent.Type() != state.RootType {
+		arguments = append(arguments, "--parent", "parent="+string(r.Parent))
+	}
+	if provider := r.Provider.URN(); provider != "" && !provider.IsDefaultProvider() {
+		arguments = append(arguments, "--provider", "provider="+string(provider))
+	}
+	return w.pulumi(arguments...)
+}

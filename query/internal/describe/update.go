@@ -1,0 +1,126 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Update is a version and the run that made it. It has the fields of query.Update.
+type Update struct {
+	Version     string
+	Kind        string
+	Result      string
+	Time        time.Time
+	Author      string
+	RequestedBy string
+	Commit      string
+	Dirty       bool
+	Branch      string
+	Message     string
+	CIRun       string
+	URL         string
+	Flags       []string
+	AfterGap    bool
+}
+
+// tellingFlags are those of Pulumi's flags that bear on what a run did.
+var tellingFlags = []string{
+	"refresh", "target", "target-dependents", "exclude", "replace", "target-replace", "continue-on-error",
+	"clear-pending-creates", "disable-integrity-checking",
+}
+
+// Update returns what may be shown of a version's run.
+func (w *Writer) Update(ordinal int) Update {
+	return w.updateOf(timeline.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal)})
+}
+
+func (w *Writer) updateOf(run timeline.Run) Update {
+	env := run.Update.Environment
+	build := words.Join(" ", env["ci.system"], cmp.Or(env["ci.build.number"], env["ci.build.id"]))
+	u := Update{
+		Version: run.Label, Kind: run.Kind, Result: run.Result, AfterGap: run.AfterGap,
+		Author: env["git.author"], RequestedBy: run.Update.RequestedBy,
+		Commit: env["git.head"], Dirty: env["git.dirty"] == "true", Branch: strings.TrimPrefix(env["git.headName"], "refs/heads/"),
+		Message: w.Mask.Text(run.Update.Message), URL: run.Update.URL, CIRun: w.Mask.Text(cmp.Or(env["ci.build.url"], build)),
+	}
+	if run.End != 0 {
+		u.Time = time.Unix(run.End, 0).UTC()
+	}
+	for _, flag := range tellingFlags {
+		if run.Update.Flag(flag) {
+			u.Flags = append(u.Flags, "--"+flag)
+		}
+	}
+	return u
+}
+
+// Operation says what was run, such as "update --target, failed".
+func (u Update) Operation() string {
+	switch u.Kind {
+	case state.KindUnrecorded:
+		entry, _, _ := strings.Cut(u.Version, "+")
+		if entry == "0" {
+			return "the live state"
+		}
+		return "after " + entry + ", unrecorded"
+	case state.KindUnknown:
+		return "state without a record"
+	}
+	text := words.Join(" ", append([]string{u.Kind}, u.Flags...)...)
+	if u.Result != state.Succeeded {
+		return words.Join(", ", text, u.Result)
+	}
+	return text
+}
+
+// ShortCommit returns the commit as git abbreviates it, and "*" after it if there were local edits.
+func (u Update) ShortCommit() string {
+	commit := u.Commit[:min(len(u.Commit), 7)]
+	if u.Dirty && commit != "" {
+		commit += "*"
+	}
+	return commit
+}
+
+func (w *Writer) timeOf(ordinal int) string { return words.Time(w.Versions[ordinal].End) }
+
+// version puts a version into a sentence: its label, what was run, when, and from which commit.
+func (w *Writer) version(ordinal int) string { return w.run(w.Run(ordinal)) }
+
+func (w *Writer) run(run timeline.Run) string {
+	u := w.updateOf(run)
+	text := u.Version + "  " + words.Join(", ", u.Operation(), words.Time(run.End))
+	if u.Kind == state.KindRefresh { // it only saw what had happened, whatever the commit
+		return text
+	}
+	var message string
+	if u.Message != "" {
+		message = `"` + words.Shorten(words.FirstLine(u.Message), 60) + `"`
+	}
+	return words.Join(", ", text, words.Join(" ", u.ShortCommit(), cmp.Or(u.Author, u.RequestedBy), message))
+}
+
+// origin is version for the one in which a change first shows. After a gap it names no commit or
+// author, since the change may be that of any version in the gap.
+func (w *Writer) origin(ordinal int) string { return w.originRun(w.Run(ordinal)) }
+
+func (w *Writer) originRun(run timeline.Run) string {
+	if run.AfterGap {
+		return orInGap(run)
+	}
+	return w.run(run)
+}
+
+func orInGap(run timeline.Run) string {
+	first, last := run.Missing[0], run.Missing[len(run.Missing)-1]
+	if len(run.Missing) == 1 {
+		return fmt.Sprintf("%s or in %s, whose state is missing (%s)", run.Label, first.Label, first.Gap)
+	}
+	return fmt.Sprintf("%s or in %s to %s, whose states are missing", run.Label, first.Label, last.Label)
+}

@@ -1,0 +1,60 @@
+package drift
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// fewestVanished is how many resources must go at once before their provider is suspected.
+const fewestVanished = 2
+
+// Vanished is every resource of one provider, found gone by one refresh.
+type Vanished struct {
+	finding.Head
+	Provider state.URN
+	Ordinal  int
+	URNs     []state.URN
+}
+
+// Places has each resource at the refresh.
+func (v *Vanished) Places(h *timeline.History) []finding.Place {
+	return finding.AtURNs(h, v.Ordinal, v.URNs...)
+}
+
+// vanished groups deletions by provider, and makes those of a whole provider echoes of one verdict.
+func vanished(h *timeline.History, drift []*Verdict) []*Vanished {
+	type loss struct {
+		provider state.ProviderRef
+		ordinal  int
+	}
+	lossOf := func(d *Verdict) loss {
+		return loss{h.Record(h.EventAt(d.Identity, d.Ordinal).Before).Provider, d.Ordinal}
+	}
+	var found []*Vanished
+	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && !d.InRun }), lossOf) {
+		at := lossOf(group[0])
+		p := h.ProviderOf(at.provider, at.ordinal)
+		if p == nil || len(group) < fewestVanished || managesAnything(h, p, at.ordinal) {
+			continue
+		}
+		open := slices.ContainsFunc(group, func(d *Verdict) bool { return d.Open })
+		v := &Vanished{
+			Head:     finding.New("vanished", open, finding.Critical, timeline.FirstURN(p.Identity), h.Versions[at.ordinal].Key),
+			Provider: at.provider.URN(), Ordinal: at.ordinal, URNs: lists.Map(group, (*Verdict).URN),
+		}
+		for _, d := range group {
+			d.EchoOf = v.ID
+		}
+		found = append(found, v)
+	}
+	return found
+}
+
+func managesAnything(h *timeline.History, p *timeline.Provider, ordinal int) bool {
+	return slices.ContainsFunc(h.UsersAt(p, ordinal), func(id *index.Identity) bool { return h.RecordAt(id, ordinal).Managed() })
+}

@@ -1,0 +1,186 @@
+// Package explain matches what Pulumi printed with a history, and ties each thing in the text to
+// the verdicts of the analyses.
+package explain
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/drift"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/flap"
+)
+
+// Topic is the kind of thing that a Cause is about.
+type Topic string
+
+// The topics, which query.Topic explains.
+const (
+	AboutBrokenState Topic = "broken"
+	AboutRefusal     Topic = "refusal"
+	AboutOldCopies   Topic = "old-copies"
+	AboutPending     Topic = "pending"
+	AboutFailure     Topic = "failure"
+	AboutReplacement Topic = "replacement"
+	AboutDeletion    Topic = "deletion"
+	AboutDrift       Topic = "drift"
+	AboutCreation    Topic = "creation"
+	AboutFlap        Topic = "flap"
+	AboutChange      Topic = "change"
+	AboutNoise       Topic = "noise"
+)
+
+// stopping are the topics that end a run. With others, they are in the order of equally severe causes.
+var (
+	stopping = []Topic{AboutBrokenState, AboutRefusal, AboutOldCopies, AboutPending, AboutFailure}
+	topics   = slices.Concat(stopping, []Topic{AboutReplacement, AboutDeletion, AboutDrift, AboutCreation, AboutFlap, AboutChange, AboutNoise})
+)
+
+// Result is the history behind a text.
+type Result struct {
+	// Causes are worst first.
+	Causes    []*Cause
+	Runs      []*Run
+	Unmatched []Unmatched
+}
+
+// OfOtherStack reports whether the text is not about this stack at all.
+func (r *Result) OfOtherStack() bool {
+	return len(r.Unmatched) > 0 && r.Unmatched[0].Lack == OtherStack
+}
+
+// Untold returns those of a stack's verdicts that are critical, and that no cause rests on.
+func (r *Result) Untold(verdicts []finding.Verdict) []finding.Verdict {
+	told := map[string]bool{}
+	for _, c := range r.Causes {
+		for _, v := range c.Verdicts {
+			told[v.Common().ID] = true
+		}
+	}
+	return lists.Where(verdicts, func(v finding.Verdict) bool {
+		head := v.Common()
+		return head.Severity == finding.Critical && !told[head.ID] && !told[head.EchoOf]
+	})
+}
+
+// Cause is one cause of something in a text.
+type Cause struct {
+	finding.Head
+	Topic Topic
+	URN   state.URN
+	Path  string
+	// Predicted is set for what a preview expects.
+	Predicted bool
+	Story     Story
+	// Verdicts are what it rests on.
+	Verdicts []finding.Verdict
+
+	// size counts the resources that are replaced.
+	size int
+}
+
+// Story holds the facts of a Cause. Each kind is declared beside the rule that finds it.
+type Story interface{ story() }
+
+// restOn adds verdicts to a cause, each once.
+func restOn[V finding.Verdict](c *Cause, verdicts ...V) {
+	known := map[string]bool{}
+	for _, v := range c.Verdicts {
+		known[v.Common().ID] = true
+	}
+	for _, v := range verdicts {
+		if id := v.Common().ID; !known[id] {
+			known[id] = true
+			c.Verdicts = append(c.Verdicts, v)
+		}
+	}
+}
+
+// openOnes returns the open verdicts that pass a test.
+func openOnes[V finding.Verdict](verdicts []V, keep func(V) bool) []finding.Verdict {
+	var kept []finding.Verdict
+	for _, v := range verdicts {
+		if v.Common().Open && keep(v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}
+
+// explainer matches one text with one history.
+type explainer struct {
+	*doctor.Checkup
+	said   *transcript.Transcript
+	result *Result
+
+	// names are the stack's name, and the others that its URNs have had.
+	names   []state.StackName
+	flapsOn map[int][]*flap.Verdict
+	driftOn map[int][]*drift.Verdict
+	// places holds where each cause is in the result, by id.
+	places map[string]int
+	// twins are the resources that the text does not tell from a namesake.
+	twins    map[string]bool
+	liveByID func() map[string][]*index.Identity
+}
+
+// Explain returns the history behind a text. The checkup must be of the whole history.
+func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result {
+	x := &explainer{
+		Checkup: c, said: said, result: &Result{}, names: namesOf(c.History),
+		flapsOn: map[int][]*flap.Verdict{}, driftOn: map[int][]*drift.Verdict{}, places: map[string]int{}, twins: map[string]bool{},
+	}
+	x.liveByID = sync.OnceValue(x.indexByID)
+	if said.NamesStack() && !slices.ContainsFunc(x.names, said.IsAbout) {
+		x.unmatched(OtherStack, append(lists.Map(said.Stacks, state.StackName.String), said.RootNames...)[0])
+		return x.result
+	}
+	for _, f := range c.Flapping() {
+		x.flapsOn[f.Identity.Number] = append(x.flapsOn[f.Identity.Number], f)
+	}
+	for _, d := range c.Drift() {
+		x.driftOn[d.Identity.Number] = append(x.driftOn[d.Identity.Number], d)
+	}
+	x.explainFaults()
+	x.explainPending()
+	x.explainProblems()
+	x.explainRuns()
+	slices.SortStableFunc(x.result.Causes, weightierFirst)
+	if len(x.twins) > 0 {
+		x.unmatched(Namesakes, slices.Sorted(maps.Keys(x.twins))...)
+	}
+	return x.result
+}
+
+// add notes a cause. It takes the place of an equal one, so that of several runs the last counts;
+// but a prediction never takes the place of what happened. The parts tell it from others of its
+// topic, resource and path.
+func (x *explainer) add(c Cause, severity finding.Severity, parts ...string) *Cause {
+	c.Head = finding.New("explanation", true, severity, append(parts, string(c.Topic), string(c.URN), c.Path)...)
+	switch at, known := x.places[c.ID]; {
+	case !known:
+		x.places[c.ID] = len(x.result.Causes)
+		x.result.Causes = append(x.result.Causes, &c)
+	case !c.Predicted || x.result.Causes[at].Predicted:
+		x.result.Causes[at] = &c
+	}
+	return &c
+}
+
+// weightierFirst is the order of causes. What stopped a run leads even if it is over, since that
+// is what was asked about.
+func weightierFirst(a, b *Cause) int {
+	return cmp.Or(
+		lists.TrueFirst(slices.Contains(stopping, a.Topic), slices.Contains(stopping, b.Topic)),
+		finding.WorseFirst(&a.Head, &b.Head),
+		slices.Index(topics, a.Topic)-slices.Index(topics, b.Topic),
+		b.size-a.size,
+	)
+}

@@ -1,0 +1,227 @@
+package explain
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/drift"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/outputs"
+	"github.com/stackhist/hist/query/internal/refs"
+	"github.com/stackhist/hist/query/internal/replace"
+	"github.com/stackhist/hist/query/internal/runs"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// The errors in a text are compared and never repeated: they may quote a credential of any shape.
+
+// FailedRun is a run of the text that became a failed version.
+type FailedRun struct {
+	*Run
+	Failure *runs.Failure
+	// Sure is set if more than one thing, or an error, ties the run to its version.
+	Sure bool
+	// Erred are the steps that failed, and Culprits those of them on known resources.
+	Erred    []transcript.Step
+	Culprits []*Step
+	// Left is the unfinished work that began in this very run.
+	Left []*runs.Unfinished
+	// Suspects are the open verdicts that may lie behind its errors.
+	Suspects []finding.Verdict
+}
+
+// Error is an error of a run that is no version, such as a preview.
+type Error struct {
+	// Identity is nil for an error of the program.
+	Identity *index.Identity
+	Suspects []finding.Verdict
+	// SameIn are the versions that recorded the same error.
+	SameIn []int
+	// Attempt is the step that failed, if the text shows its changes.
+	Attempt *Step
+}
+
+func (FailedRun) story() {}
+func (Error) story()     {}
+
+// failureOf returns the series of failures that a run's version is in, or nil.
+func (x *explainer) failureOf(r *Run) *runs.Failure {
+	return lists.Find(x.Failures(), func(f *runs.Failure) bool { return slices.Contains(f.Ordinals, r.Ordinal) })
+}
+
+func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
+	story := FailedRun{
+		Run: r, Failure: f, Sure: len(r.Fit) > 1 || r.Version != "" || slices.Contains(r.Fit, SameError),
+		Erred:    lists.Where(r.Steps, failsOnResource),
+		Culprits: lists.Where(r.Known, func(s *Step) bool { return s.Failed }),
+		Left:     lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool { return u.From == r.Ordinal }),
+	}
+	cause := Cause{Topic: AboutFailure}
+	if len(story.Culprits) > 0 {
+		cause.URN, cause.Path = story.Culprits[0].Subject, suspectPath(f, story.Culprits[0])
+	}
+	c := x.add(cause, finding.Warning, f.ID)
+	restOn(c, f)
+	restOn(c, story.Left...)
+	restOn(c, x.cascadesOf(r)...)
+	told := len(c.Verdicts)
+	for _, d := range x.said.Diagnostics {
+		restOn(c, x.suspects(d)...)
+	}
+	story.Suspects = c.Verdicts[told:]
+	c.Story = story
+	if !f.Open {
+		c.Settle()
+	}
+}
+
+func (x *explainer) cascadesOf(r *Run) []*replace.Cascade {
+	return lists.Where(x.Cascades(), func(c *replace.Cascade) bool { return c.Ordinal == r.Ordinal })
+}
+
+// suspectPath returns the input that a failed step changed, as the history or else the text has it.
+func suspectPath(f *runs.Failure, s *Step) string {
+	for _, c := range f.Changes {
+		if c.After.URN == s.Subject {
+			return c.Path.String()
+		}
+	}
+	if len(s.Changes) > 0 {
+		return s.Changes[0].Path
+	}
+	return ""
+}
+
+// versionsWithError returns the versions that recorded one of the text's errors, on the same resource.
+func (x *explainer) versionsWithError() map[int]bool {
+	found := map[int]bool{}
+	for _, d := range x.said.Diagnostics {
+		if id := x.culprit(d); id != nil {
+			maps.Copy(found, x.sameErrors(id, d.Message))
+		}
+	}
+	return found
+}
+
+func (x *explainer) sameErrors(id *index.Identity, message string) map[int]bool {
+	same := func(known string) bool { return sameMessage(message, known) }
+	found := map[int]bool{}
+	for _, e := range x.UnfinishedWork() {
+		if e.Kind == index.InitErrors && state.URN(e.First.Target) == id.URNAt(e.From) && slices.ContainsFunc(e.First.Messages, same) {
+			found[e.From] = true
+		}
+	}
+	for _, f := range x.Failures() {
+		for _, ordinal := range f.Ordinals {
+			fits := func(e state.ErrorEvent) bool { return state.URN(e.URN) == id.URNAt(ordinal) && same(e.Message) }
+			if events := x.Recorded(ordinal).Events; events != nil && slices.ContainsFunc(events.Errors, fits) {
+				found[ordinal] = true
+			}
+		}
+	}
+	return found
+}
+
+// shortestMessage is the length from which one error inside another is unlikely to be chance.
+const shortestMessage = 11
+
+// sameMessage reports whether one error holds the other, however each is wrapped.
+func sameMessage(a, b string) bool {
+	a, b = strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " ")
+	return min(len(a), len(b)) >= shortestMessage && (strings.Contains(a, b) || strings.Contains(b, a))
+}
+
+// explainErrors explains the errors of a run that is no version.
+func (x *explainer) explainErrors() {
+	if len(x.said.Faults)+len(x.said.Problems) > 0 || len(x.said.Diagnostics) == 0 {
+		return
+	}
+	if r := x.runOfBareErrors(); r != nil && x.failureOf(r) != nil {
+		x.explainFailure(r, x.failureOf(r))
+		return
+	}
+	failed := lists.Where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed && !s.Refresh && len(s.Changes) > 0 })
+	known := 0
+	for _, d := range x.said.Diagnostics {
+		if story := (Error{Identity: x.culprit(d), Suspects: x.suspects(d)}); story.Identity != nil || len(story.Suspects) > 0 {
+			x.explainError(story, d, failed)
+			known++
+		}
+	}
+	if known == 0 {
+		x.unmatched(UnknownError)
+	}
+}
+
+// runOfBareErrors makes up the run of errors that were pasted without it, if a version recorded them.
+func (x *explainer) runOfBareErrors() *Run {
+	erred := slices.Sorted(maps.Keys(x.versionsWithError()))
+	if len(erred) == 0 || slices.ContainsFunc(x.said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
+		return nil
+	}
+	last := len(erred) - 1
+	r := &Run{Ordinal: erred[last], Rivals: erred[:last], Fit: []Likeness{SameError}}
+	for _, d := range x.said.Diagnostics {
+		if id := x.culprit(d); id != nil {
+			step := transcript.Step{Resource: d.Resource, Failed: true}
+			r.Steps = append(r.Steps, step)
+			r.Known = append(r.Known, &Step{Step: step, Identity: id, Subject: id.URNAt(r.Ordinal), Before: x.Record(0)})
+		}
+	}
+	return r
+}
+
+func (x *explainer) explainError(story Error, d transcript.Diagnostic, failed []transcript.Step) {
+	cause := Cause{Topic: AboutFailure}
+	if id := story.Identity; id != nil {
+		cause.URN, story.SameIn = id.URN(), slices.Sorted(maps.Keys(x.sameErrors(id, d.Message)))
+		if at := slices.IndexFunc(failed, func(s transcript.Step) bool { return s.Name == d.Name && x.identify(s.Resource) == id }); at >= 0 {
+			story.Attempt = &Step{Step: failed[at], Before: x.RecordUpTo(id, x.Latest())}
+		}
+	}
+	cause.Story = story
+	c := x.add(cause, finding.Warning)
+	restOn(c, story.Suspects...)
+	for _, f := range x.Failures() {
+		if slices.ContainsFunc(story.SameIn, func(ordinal int) bool { return slices.Contains(f.Ordinals, ordinal) }) {
+			restOn(c, f)
+		}
+	}
+}
+
+// mostSuspects is how many guesses at one error are worth reading.
+const mostSuspects = 3
+
+// suspects returns the open verdicts that may lie behind an error: those about its resource, and
+// lost outputs that the resource reads or the error names.
+func (x *explainer) suspects(d transcript.Diagnostic) []finding.Verdict {
+	var urn state.URN
+	var dependencies []state.URN
+	if id := x.culprit(d); id != nil {
+		urn, dependencies = id.URN(), x.RecordUpTo(id, x.Latest()).Dependencies
+	}
+	terms := strings.FieldsFunc(d.Message, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' })
+	named := func(output string) bool {
+		return len(output) >= timeline.ShortestTelling && slices.Contains(terms, output)
+	}
+	return lists.Head(slices.Concat(
+		openOnes(x.Refs(), func(v *refs.Verdict) bool {
+			return v.Upstream != nil && (slices.Contains(v.Referrers, urn) || named(v.Upstream.Output))
+		}),
+		openOnes(x.LostOutputs(), func(v *outputs.Loss) bool {
+			return v.URN() == urn || slices.Contains(dependencies, v.URN()) || slices.ContainsFunc(v.Keys, named)
+		}),
+		openOnes(x.Vanished(), func(v *drift.Vanished) bool { return slices.Contains(v.URNs, urn) }),
+		openOnes(x.Dropped(), func(v *runs.Dropped) bool { return slices.Contains(v.URNs, urn) }),
+		openOnes(x.Unfinished(), func(v *runs.Unfinished) bool { return v.URN == urn && v.Kind != index.PendingDelete }),
+		openOnes(x.Drift(), func(v *drift.Verdict) bool {
+			return v.EchoOf == "" && (v.URN() == urn || v.Gone() && slices.Contains(dependencies, v.URN()))
+		}),
+	), mostSuspects)
+}

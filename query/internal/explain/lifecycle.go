@@ -1,0 +1,245 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/drift"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/flap"
+)
+
+// Absence is resources that the stack has had, and that a run creates again or its refresh finds gone.
+type Absence struct {
+	*Run
+	Missing []*Step
+	// CreatedAgain is set if the run creates them.
+	CreatedAgain bool
+	// Verdict accounts for their absence. Without one, Left is the version that they left the state
+	// in, or index.Never if only the text's refresh found them gone.
+	Verdict finding.Verdict
+	Left    int
+	// WholeProvider is set if they are all that this provider manages.
+	WholeProvider state.URN
+}
+
+// Deletion is the resources that a run deletes.
+type Deletion struct {
+	*Run
+	Deleted []*Step
+	// Births groups them by the version that created them.
+	Births []Birth
+	// DoneSince is set if they have all left the state, though no version fits the run.
+	DoneSince bool
+	Renames   []Rename
+}
+
+// Birth is the resources that one version created.
+type Birth struct {
+	Ordinal int
+	URNs    []state.URN
+}
+
+// Rename is a deletion that may be only half of a move. NewName is empty if only the parent changes.
+type Rename struct {
+	URN     state.URN
+	NewName string
+}
+
+// BareUpdate is an update for which the text shows no changed property.
+type BareUpdate struct {
+	*Run
+	Step *Step
+	// Behind is the verdict that may account for it, or nil.
+	Behind finding.Verdict
+}
+
+func (Absence) story()    {}
+func (Deletion) story()   {}
+func (BareUpdate) story() {}
+
+// whyAbsent is what the resources of one Absence have in common.
+type whyAbsent struct {
+	verdict  finding.Verdict
+	provider state.ProviderRef
+	left     int
+}
+
+func (x *explainer) explainCreations(r *Run) {
+	created, gone := map[int]bool{}, map[int]bool{}
+	for _, s := range r.effective() {
+		created[s.Identity.Number] = created[s.Identity.Number] || s.Op == transcript.OpCreate
+	}
+	for _, s := range r.Known {
+		gone[s.Identity.Number] = gone[s.Identity.Number] || s.Op == transcript.OpDelete && s.Refresh
+	}
+	steps := lists.Where(r.Known, func(s *Step) bool {
+		if gone[s.Identity.Number] {
+			return s.Refresh
+		}
+		return created[s.Identity.Number] && s.Op == transcript.OpCreate && s.Before.URN != ""
+	})
+	for _, group := range lists.Group(steps, func(s *Step) whyAbsent { return x.whyAbsent(r, s) }) {
+		number, why := group[0].Identity.Number, x.whyAbsent(r, group[0])
+		story := Absence{Run: r, Missing: group, CreatedAgain: created[number], Verdict: why.verdict, Left: why.left}
+		if why.verdict == nil && why.left == index.Never && !gone[number] {
+			x.unmatched(AlreadyThere, lists.Map(Subjects(group), state.URN.Short)...)
+		} else {
+			x.explainAbsence(story)
+		}
+	}
+}
+
+func (x *explainer) explainAbsence(story Absence) {
+	cause := Cause{Topic: AboutCreation, URN: story.Missing[0].Subject, Predicted: story.Preview && story.CreatedAgain, Story: story}
+	switch {
+	case story.Verdict != nil:
+		switch story.Verdict.(type) {
+		case *drift.Verdict, *drift.Vanished:
+			cause.Topic = AboutDrift
+		}
+		head := story.Verdict.Common()
+		c := x.add(cause, head.Severity)
+		restOn(c, story.Verdict)
+		c.Open = head.Open
+		if c.Predicted && !c.Open {
+			c.Open, c.Severity = true, finding.Warning
+		}
+	case story.Left != index.Never:
+		cause.Predicted = story.Preview
+		x.add(cause, finding.Info)
+	default:
+		severity := finding.Warning
+		if story.WholeProvider = x.wholeProvider(story); story.WholeProvider != "" {
+			severity = finding.Critical
+		}
+		cause.Topic, cause.Story = AboutDrift, story
+		x.add(cause, severity)
+	}
+}
+
+func (x *explainer) whyAbsent(r *Run, s *Step) whyAbsent {
+	left, goneIn := index.Never, r.Ordinal
+	if e := x.LastEvent(s.Identity, r.Base); e != nil && e.Deleted() {
+		left, goneIn = e.Ordinal, e.Ordinal
+	}
+	if v := x.verdictOnAbsence(s, goneIn); v != nil {
+		return whyAbsent{verdict: v}
+	}
+	if left == index.Never {
+		return whyAbsent{provider: s.Before.Provider, left: left}
+	}
+	return whyAbsent{left: left}
+}
+
+// verdictOnAbsence returns the verdict about a resource's leaving the state in a version, or nil.
+func (x *explainer) verdictOnAbsence(s *Step, ordinal int) finding.Verdict {
+	if pending := x.unfinishedOn(s.Subject, index.PendingReplacement); len(pending) > 0 && pending[0].Open {
+		return pending[0]
+	}
+	urn := s.Identity.URNAt(ordinal)
+	for _, v := range x.Vanished() {
+		if v.Ordinal == ordinal && slices.Contains(v.URNs, urn) {
+			return v
+		}
+	}
+	for _, v := range x.Dropped() {
+		if v.Ordinal == ordinal && slices.Contains(v.URNs, urn) {
+			return v
+		}
+	}
+	for _, v := range x.driftOn[s.Identity.Number] {
+		if v.Gone() && v.Ordinal == ordinal {
+			return v
+		}
+	}
+	return nil
+}
+
+// wholeProvider returns the provider of several missing resources if it manages no other, or "".
+func (x *explainer) wholeProvider(a Absence) state.URN {
+	p := x.ProviderOf(a.Missing[0].Before.Provider, a.Base)
+	if p == nil || len(a.Missing) == 1 {
+		return ""
+	}
+	managed := lists.Count(x.UsersAt(p, a.Base), func(id *index.Identity) bool { return x.RecordUpTo(id, a.Base).Managed() })
+	if len(a.Missing) < managed {
+		return ""
+	}
+	return p.Identity.URN()
+}
+
+func (x *explainer) explainDeletions(r *Run) {
+	deleted := lists.Where(r.Known, func(s *Step) bool {
+		return s.Op == transcript.OpDelete && !s.Refresh && !s.Failed && !s.Subject.IsDefaultProvider()
+	})
+	if len(deleted) == 0 {
+		return
+	}
+	stillThere := slices.ContainsFunc(deleted, func(s *Step) bool { return s.Identity.Gone == index.Never })
+	story := Deletion{Run: r, Deleted: deleted, DoneSince: r.Ordinal == index.Never && !stillThere}
+	born := func(s *Step) int { return x.lastCreation(s.Identity, r.Base) }
+	for _, group := range lists.Group(deleted, born) {
+		story.Births = append(story.Births, Birth{born(group[0]), Subjects(group)})
+	}
+	if r.Kind != state.KindDestroy {
+		story.Renames = renamesAmong(r, deleted)
+	}
+	c := x.add(Cause{Topic: AboutDeletion, URN: deleted[0].Subject, Predicted: r.Preview, Story: story}, finding.Warning)
+	if story.DoneSince {
+		c.Settle()
+	}
+}
+
+func (x *explainer) lastCreation(id *index.Identity, ordinal int) int {
+	events, _ := x.Split(id, ordinal)
+	for _, e := range slices.Backward(events) {
+		if e.Created() {
+			return e.Ordinal
+		}
+	}
+	return 0
+}
+
+// renamesAmong pairs deletions with creations of the same type: by name, or where there is one of each.
+func renamesAmong(r *Run, deleted []*Step) []Rename {
+	created := map[string][]string{}
+	for _, s := range r.Steps {
+		if s.Op == transcript.OpCreate {
+			created[s.TypeName()] = append(created[s.TypeName()], s.Name)
+		}
+	}
+	var renames []Rename
+	for _, group := range lists.Group(deleted, func(s *Step) string { return s.Type }) {
+		names := created[group[0].TypeName()]
+		for _, s := range group {
+			if slices.Contains(names, s.Name) {
+				renames = append(renames, Rename{URN: s.Subject})
+			} else if len(group) == 1 && len(names) == 1 {
+				renames = append(renames, Rename{s.Subject, names[0]})
+			}
+		}
+	}
+	return renames
+}
+
+func (x *explainer) explainBareUpdate(r *Run, s *Step) {
+	var behind []finding.Verdict
+	for _, u := range x.unfinishedOn(s.Subject, index.InitErrors) {
+		if u.From <= r.Base && (u.Open || r.Base < u.Until) {
+			behind = append(behind, u)
+		}
+	}
+	behind = append(behind, openOnes(x.driftOn[s.Identity.Number], func(*drift.Verdict) bool { return true })...)
+	behind = append(behind, openOnes(x.flapsOn[s.Identity.Number], func(f *flap.Verdict) bool { return f.Effect != flap.Harmless })...)
+	story := BareUpdate{Run: r, Step: s}
+	if len(s.Options) > 0 {
+		behind = nil
+	} else if len(behind) > 0 {
+		story.Behind = behind[0]
+	}
+	restOn(x.add(Cause{Topic: AboutChange, URN: s.Subject, Predicted: r.Preview, Story: story}, finding.Info), behind...)
+}

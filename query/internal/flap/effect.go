@@ -1,0 +1,65 @@
+package flap
+
+import (
+	"cmp"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// effectOf returns what most of the updates did about a flip. Once is not enough: an update for
+// another reason writes every input.
+func (f *Finder) effectOf(path string, cause Cause, flips Flips) Effect {
+	byUpdate := flips.ByUpdate()
+	acted := byUpdate.where(func(x Flip) bool {
+		return f.ActedOn(x.Event, path) || cause == Volatile && timeline.Wrote(x.Event)
+	})
+	switch {
+	case !most(len(acted), len(byUpdate)):
+		return Harmless
+	case most(acted.Count(func(x Flip) bool { return x.Replaced }), len(acted)):
+		return Replaces
+	}
+	return Updates
+}
+
+// sampledFlips is how many of the latest flips are traced, so that a long history costs no more than a short one.
+const sampledFlips = 8
+
+// upstreamOf looks at what a changed value was computed from. If it followed a dependency that
+// flaps, it is an echo of origin. If it followed one that does not, it was meant, and is no flap.
+func (f *Finder) upstreamOf(cause Cause, flips Flips) (origin *Verdict, meant bool) {
+	if cause != Volatile && cause != Oscillation {
+		return nil, false
+	}
+	sample := flips.ByUpdate()
+	sample = sample[max(len(sample)-sampledFlips, 0):]
+	echoes, followed := 0, 0
+	for _, x := range sample {
+		source := f.sourceOf(x)
+		if source == nil {
+			continue
+		}
+		if theirs := lists.Find(f.Of(source), func(other *Verdict) bool { return other.Flips.At(x.Ordinal) }); theirs != nil {
+			echoes++
+			origin = cmp.Or(theirs.Origin, theirs)
+		} else if !x.Clock {
+			followed++
+		}
+	}
+	if most(echoes, len(sample)) {
+		return origin, false
+	}
+	return nil, most(followed, len(sample))
+}
+
+func (f *Finder) sourceOf(x Flip) *index.Identity {
+	compared := f.CompareInput(x.Event, x.Path)
+	for _, c := range compared.Changes {
+		if source := f.Feeder(compared.With(c), x.Ordinal); source != nil {
+			return f.Reader.Identity(source.Identity)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+// Package flap finds the inputs that keep changing with nobody meaning them to.
+package flap
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Cause is why an input keeps changing.
+type Cause string
+
+// The causes. Each but Unseen has its rule in rules.go.
+const (
+	Reorder          Cause = "reorder"
+	JSONFormat       Cause = "json-format"
+	DefaultInjection Cause = "default-injection"
+	Volatile         Cause = "volatile"
+	Oscillation      Cause = "oscillation"
+	Unseen           Cause = "unseen"
+)
+
+// Effect is what Pulumi did to a resource because of a flap.
+type Effect string
+
+// The effects.
+const (
+	Replaces Effect = "replace"
+	Updates  Effect = "update"
+	// UnknownEffect is for a hidden flap, where the run's refresh alone may have written the resource.
+	UnknownEffect Effect = "unknown"
+	Harmless      Effect = "none"
+)
+
+var worstEffectFirst = []Effect{Replaces, Updates, UnknownEffect, Harmless}
+
+func (e Effect) severity() finding.Severity {
+	switch e {
+	case Replaces:
+		return finding.Critical
+	case Harmless:
+		return finding.Info
+	}
+	return finding.Warning
+}
+
+// Verdict is an input that flaps.
+type Verdict struct {
+	finding.Head
+	Identity *index.Identity
+	// Path is empty if the cause is Unseen.
+	Path   string
+	Cause  Cause
+	Effect Effect
+	Flips  Flips
+	// Origin is the flap that EchoOf names.
+	Origin *Verdict
+	// Parts are the respellings inside a reordered list, for which the list stands.
+	Parts  []*Verdict
+	isPart bool
+}
+
+// Hidden reports whether the flips happen inside each run, so that no checkpoint shows them.
+func (v *Verdict) Hidden() bool { return v.Flips[0].Change == nil }
+
+// Places has each flip.
+func (v *Verdict) Places(*timeline.History) []finding.Place {
+	return lists.Map(v.Flips, func(f Flip) finding.Place { return finding.At(v.Identity, f.Ordinal) })
+}
+
+// Finder judges the resources of one history, each once.
+type Finder struct {
+	*timeline.History
+	judged map[int][]*Verdict
+}
+
+// NewFinder returns a Finder that has judged nothing yet.
+func NewFinder(h *timeline.History) *Finder { return &Finder{h, map[int][]*Verdict{}} }
+
+// Find lists the flaps in a scope, worst first.
+func (f *Finder) Find(s timeline.Scope) []*Verdict {
+	var found []*Verdict
+	for _, id := range f.Identities(s) {
+		for _, v := range f.Of(id) {
+			if !v.isPart && slices.ContainsFunc(v.Flips, func(x Flip) bool { return s.Covers(x.Ordinal) }) {
+				found = append(found, v)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *Verdict) int {
+		return cmp.Or(
+			finding.WorseFirst(&a.Head, &b.Head),
+			slices.Index(worstEffectFirst, a.Effect)-slices.Index(worstEffectFirst, b.Effect),
+			lists.TrueFirst(a.Origin == nil, b.Origin == nil),
+			len(b.Flips)-len(a.Flips),
+		)
+	})
+	return found
+}
+
+// Of returns the flaps of one resource, with those that are parts of another.
+func (f *Finder) Of(id *index.Identity) []*Verdict {
+	if flaps, known := f.judged[id.Number]; known || id.Events <= minFlips {
+		return flaps
+	}
+	f.judged[id.Number] = nil // dependencies are judged on the way, and over time they can form a cycle
+	flaps := f.recordedFlaps(id)
+	if len(flaps) == 0 {
+		flaps = f.hiddenFlaps(id)
+	}
+	for _, list := range flaps {
+		for _, part := range flaps {
+			if isPartOf(part, list) {
+				list.Parts, part.isPart = append(list.Parts, part), true
+			}
+		}
+	}
+	f.judged[id.Number] = flaps
+	return flaps
+}
+
+func (f *Finder) recordedFlaps(id *index.Identity) []*Verdict {
+	var flaps []*Verdict
+	byPath := f.flipsByPath(id)
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		cause, flips := f.judge(byPath[path])
+		if cause == "" || !f.isProgramsInput(path, cause, flips) {
+			continue
+		}
+		origin, meant := f.upstreamOf(cause, flips)
+		if meant {
+			continue
+		}
+		v := f.newVerdict(id, path, cause, f.effectOf(path, cause, flips), flips)
+		if origin != nil {
+			v.Origin, v.EchoOf = origin, origin.ID
+		}
+		flaps = append(flaps, v)
+	}
+	return flaps
+}
+
+func (f *Finder) flipsByPath(id *index.Identity) map[string]Flips {
+	byPath := map[string]Flips{}
+	events := f.Timeline(id)
+	for i := range events {
+		e := &events[i]
+		if f.Versions[e.Ordinal].AfterGap { // who changed it, and how often, is not known
+			continue
+		}
+		for j := range e.Changes {
+			if c := &e.Changes[j]; timeline.IsReadableInput(*c) {
+				byPath[c.Path] = append(byPath[c.Path], Flip{e, c, f.IsRefresh(e.Ordinal)})
+			}
+		}
+	}
+	return byPath
+}
+
+func (f *Finder) newVerdict(id *index.Identity, path string, cause Cause, effect Effect, flips Flips) *Verdict {
+	open := id.Gone == index.Never && !f.hasStopped(flips)
+	return &Verdict{
+		Head:     finding.New("flap", open, effect.severity(), timeline.FirstURN(id), path),
+		Identity: id, Path: path, Cause: cause, Effect: effect, Flips: flips,
+	}
+}

@@ -1,0 +1,128 @@
+package replace
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Reset is a version in which resources have new ids although the run replaced none: they were
+// created again, because the state or the cloud had lost them.
+type Reset struct {
+	finding.Head
+	Ordinal int
+	URNs    []state.URN
+	// Whole is set when the state was started anew, providers and all.
+	Whole bool
+	// Imported is set when they came back by an import, with the ids that they had.
+	Imported bool
+
+	events []index.Event
+}
+
+// Places has each resource at the version.
+func (r *Reset) Places(h *timeline.History) []finding.Place {
+	return finding.AtURNs(h, r.Ordinal, r.URNs...)
+}
+
+// findReset returns a Reset for those of a version's new incarnations that are no replacements, or nil.
+func findReset(h *timeline.History, ordinal int, events, replaced []index.Event) *Reset {
+	v, counts := &h.Versions[ordinal], h.Recorded(ordinal).Counts
+	uncounted := len(replaced) - replacementsIn(counts)
+	if uncounted <= 0 || v.AfterGap {
+		return nil
+	}
+	noneCounted := uncounted == len(replaced)
+	if noneCounted && startedAnew(h, events, counts) {
+		return newReset(h, ordinal, replaced, true)
+	}
+	var again []index.Event
+	for _, e := range replaced {
+		// Beside real replacements, only what has no other cause can be told from them.
+		if (noneCounted || !e.Has(forcesReplacement)) && !e.Early && !h.Record(e.Before).PendingReplacement && !leftOldCopy(h, &e) {
+			again = append(again, e)
+		}
+	}
+	if len(again) > uncounted && v.Refreshing { // the run's refresh gave these a cause
+		again = lists.Where(again, func(e index.Event) bool { return len(h.Record(e.Before).Disagreements()) == 0 })
+	}
+	creations := uncounted + v.Tally.Created - uncountedCreations(h, events)
+	if len(again) != uncounted || counts["create"]+counts["import"] < creations {
+		return nil
+	}
+	return newReset(h, ordinal, again, false)
+}
+
+func forcesReplacement(c index.Change) bool {
+	return c.Real() && (timeline.IsReadableInput(c) || c.Side == diff.Options && c.Path == "provider")
+}
+
+func replacementsIn(counts map[string]int) int {
+	return max(counts["replace"], counts["create-replacement"]+counts["import-replacement"])
+}
+
+// startedAnew reports whether what no update replaces is new: the stack resource, or a default
+// provider whose configuration does not account for it.
+func startedAnew(h *timeline.History, events []index.Event, counts map[string]int) bool {
+	for _, e := range events {
+		switch urn := h.Reader.Identities()[e.Identity].URN(); {
+		case e.Created() || e.Deleted():
+		case urn.Type() == state.RootType:
+			if was := h.Record(e.Before).Created; was != "" && was != h.Record(e.After).Created {
+				return true
+			}
+		case e.Replaced && urn.IsDefaultProvider():
+			reconfigured := e.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
+			if counts["create"] > 0 || !reconfigured {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayBeRecreation reports whether new incarnations follow a gap with no run counting a replacement:
+// the gap may hide a deletion.
+func mayBeRecreation(h *timeline.History, ordinal int) bool {
+	if !h.Versions[ordinal].AfterGap {
+		return false
+	}
+	for at := h.Previous(ordinal) + 1; at <= ordinal; at++ {
+		if replacementsIn(h.Recorded(at).Counts) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func newReset(h *timeline.History, ordinal int, events []index.Event, whole bool) *Reset {
+	r := &Reset{
+		Head:    finding.New("reset", !h.CleanRunSince(ordinal), finding.Warning, h.Onset(ordinal)),
+		Ordinal: ordinal, Whole: whole, events: events,
+		URNs: lists.Map(events, func(e index.Event) state.URN { return h.Record(e.After).URN }),
+	}
+	hasNewID := slices.ContainsFunc(events, func(e index.Event) bool { return timeline.Touches(&e, diff.Options, "id") })
+	if !whole && !hasNewID && h.Recorded(ordinal).Counts["import"] >= len(events) {
+		r.Imported, r.Severity = true, finding.Info
+	}
+	return r
+}
+
+// uncountedCreations counts the new resources that Pulumi does not count as created.
+func uncountedCreations(h *timeline.History, events []index.Event) int {
+	return lists.Count(events, func(e index.Event) bool {
+		return e.Created() && (h.Reader.Identities()[e.Identity].URN().IsDefaultProvider() || h.Record(e.After).External)
+	})
+}
+
+func leftOldCopy(h *timeline.History, e *index.Event) bool {
+	urn := h.Record(e.After).URN
+	return slices.ContainsFunc(h.UnfinishedWork(), func(old *index.Episode) bool {
+		return old.Kind == index.PendingDelete && old.From == e.Ordinal && state.URN(old.First.Target) == urn
+	})
+}

@@ -1,0 +1,170 @@
+package runs
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Failure is a series of failed runs, with no success between them.
+type Failure struct {
+	finding.Head
+	Ordinals []int
+	// LastClean is the last clean run before it, and Until the success that ended it. Either may be index.Never.
+	LastClean, Until int
+	// Troubles are the resources that are known to have failed.
+	Troubles []Trouble
+	// Changes are the inputs that changed in ChangedIn, the first of the runs that changed any.
+	// Those of troubled resources come first.
+	Changes   []timeline.Change
+	ChangedIn int
+	// Left is the unfinished work that began in these runs.
+	Left []*Unfinished
+}
+
+// Trouble is an error of one resource.
+type Trouble struct {
+	URN, Provider state.URN
+	Message       string
+}
+
+// Places has each stretch of failed runs.
+func (f *Failure) Places(*timeline.History) []finding.Place {
+	var places []finding.Place
+	for _, ordinal := range f.Ordinals {
+		if last := len(places) - 1; last >= 0 && places[last].Last == ordinal-1 {
+			places[last].Last = ordinal
+		} else {
+			places = append(places, finding.At(nil, ordinal))
+		}
+	}
+	return places
+}
+
+// Providers returns those under which a resource is known to have failed.
+func (f *Failure) Providers() []state.URN {
+	providers := []state.URN{}
+	for _, t := range f.Troubles {
+		if t.Provider != "" && !slices.Contains(providers, t.Provider) {
+			providers = append(providers, t.Provider)
+		}
+	}
+	return providers
+}
+
+// FindFailures lists the series of failed runs, newest first, and makes unfinished work their echo.
+func FindFailures(h *timeline.History, s timeline.Scope, unfinished []*Unfinished) []*Failure {
+	var found []*Failure
+	for _, f := range slices.Backward(failedSeries(h)) {
+		first := f.Ordinals[0]
+		if !s.Meets(first, f.Until) {
+			continue
+		}
+		f.Head = finding.New("failure", f.Until == index.Never, finding.Warning, h.Versions[first].Key)
+		for _, u := range unfinished {
+			if slices.Contains(f.Ordinals, u.From) {
+				f.Left, u.EchoOf = append(f.Left, u), f.ID
+			}
+		}
+		f.findTroubles(h)
+		f.findChanges(h, s)
+		if !s.Narrowed() || len(f.Changes)+len(f.Left) > 0 {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func failedSeries(h *timeline.History) []*Failure {
+	var all []*Failure
+	var current *Failure
+	lastClean := index.Never
+	for ordinal, v := range h.Versions {
+		if v.Result == state.Failed {
+			if current == nil {
+				current = &Failure{LastClean: lastClean, Until: index.Never}
+				all = append(all, current)
+			}
+			current.Ordinals = append(current.Ordinals, ordinal)
+		}
+		if current != nil && v.Result == state.Succeeded && endsSeries(h, v, current.Ordinals) {
+			current.Until, current = ordinal, nil
+		}
+		if h.IsClean(ordinal) {
+			lastClean = ordinal
+		}
+	}
+	return all
+}
+
+// endsSeries reports whether a success is at least as wide as what failed: a refresh does not end
+// failed updates, nor does a targeted run end untargeted ones.
+func endsSeries(h *timeline.History, success index.Version, failed []int) bool {
+	if !success.Targeted && (success.Kind == state.KindUpdate || success.Kind == state.KindDestroy) {
+		return true
+	}
+	for _, ordinal := range failed {
+		if v := &h.Versions[ordinal]; v.Kind != success.Kind || success.Targeted && !v.Targeted {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *Failure) isTroubled(urn state.URN) bool {
+	return slices.ContainsFunc(f.Troubles, func(t Trouble) bool { return t.URN == urn })
+}
+
+func (f *Failure) findTroubles(h *timeline.History) {
+	add := func(urn state.URN, ordinal int, message string) {
+		if f.isTroubled(urn) {
+			return
+		}
+		t := Trouble{URN: urn, Message: message}
+		if id := h.Holder(urn, ordinal); id != nil {
+			t.Provider = h.RecordAt(id, ordinal).Provider.URN()
+		}
+		f.Troubles = append(f.Troubles, t)
+	}
+	for _, ordinal := range f.Ordinals {
+		if events := h.Recorded(ordinal).Events; events != nil {
+			for _, failure := range events.Errors {
+				add(state.URN(failure.URN), ordinal, failure.Message)
+			}
+		}
+		for _, u := range f.Left {
+			if u.From == ordinal && len(u.Last.Messages) > 0 {
+				add(u.URN, ordinal, u.Last.Messages[0])
+			}
+		}
+	}
+}
+
+// mostCompared is how many resources of a failed run are compared. A few examples tell what it tried.
+const mostCompared = 50
+
+func (f *Failure) findChanges(h *timeline.History, s timeline.Scope) {
+	for _, ordinal := range f.Ordinals {
+		events := lists.Where(h.Events(s, ordinal), func(e index.Event) bool { return timeline.Touches(&e, diff.Inputs, "") })
+		if h.IsRefresh(ordinal) || len(events) == 0 {
+			continue
+		}
+		troubled := func(e index.Event) bool { return f.isTroubled(h.Reader.Identity(e.Identity).URNAt(ordinal)) }
+		slices.SortStableFunc(events, func(a, b index.Event) int { return lists.TrueFirst(troubled(a), troubled(b)) })
+		for _, e := range lists.Head(events, mostCompared) {
+			compared := h.Compare(&e)
+			for _, c := range timeline.WithoutGenerated(&e, compared.Changes) {
+				if c.Side == diff.Inputs && c.Real() {
+					f.Changes = append(f.Changes, compared.With(c))
+				}
+			}
+		}
+		f.ChangedIn = ordinal
+		return
+	}
+}

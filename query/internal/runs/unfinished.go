@@ -1,0 +1,68 @@
+// Package runs judges what runs left behind: unfinished work, failures, and resources that left the
+// state with no run deleting them.
+package runs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Unfinished is work that a run left undone.
+type Unfinished struct {
+	finding.Head
+	*index.Episode
+	URN state.URN
+	// SameID is set for an old copy that has the type and cloud id of a live resource.
+	SameID bool
+	// Running is set if the stack was locked when this was read. In the middle of a run it is all normal.
+	Running bool
+}
+
+// Places has the resource for as long as the work was undone.
+func (u *Unfinished) Places(h *timeline.History) []finding.Place {
+	return []finding.Place{{Identity: h.Holder(u.URN, u.From), First: u.From, Last: finding.LastOf(h, u.Until)}}
+}
+
+var mostUrgentFirst = []string{index.PendingOperation, index.InitErrors, index.PendingReplacement, index.PendingDelete}
+
+// FindUnfinished lists unfinished work, open or not, worst first.
+func FindUnfinished(h *timeline.History, s timeline.Scope) []*Unfinished {
+	var found []*Unfinished
+	for _, e := range h.UnfinishedWork() {
+		if s.Meets(e.From, e.Until) && h.AdmitsAny(s, e.From, state.URN(e.First.Target)) {
+			found = append(found, newUnfinished(h, e))
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *Unfinished) int {
+		return cmp.Or(
+			finding.WorseFirst(&a.Head, &b.Head),
+			lists.TrueFirst(a.SameID, b.SameID),
+			slices.Index(mostUrgentFirst, a.Kind)-slices.Index(mostUrgentFirst, b.Kind),
+			b.From-a.From,
+		)
+	})
+	return found
+}
+
+func newUnfinished(h *timeline.History, e *index.Episode) *Unfinished {
+	open := e.Until == index.Never
+	u := &Unfinished{
+		Episode: e, URN: state.URN(e.First.Target),
+		SameID: e.Last.SameID || !open && e.First.SameID, Running: h.Versions[e.From].Provisional,
+	}
+	severity := finding.Warning
+	switch {
+	case u.Running:
+		severity = finding.Info
+	case u.SameID:
+		severity = finding.Critical
+	}
+	u.Head = finding.New("unfinished", open, severity, e.Kind, e.Instance, e.First.Target, h.Onset(e.From))
+	return u
+}

@@ -1,0 +1,77 @@
+// Package timeline reads one stack's index for the analyses: its runs, each resource's events and
+// records, and what follows from them directly. It passes no verdicts.
+//
+// A version is counted by its ordinal, its place in the history from 0, and index.Never stands for none.
+package timeline
+
+import (
+	"context"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/command"
+)
+
+// URN is a resource's name in a state.
+type URN = state.URN
+
+// History is one stack's open index, with what has been looked up in it. It is valid only during
+// the Read that made it, and only in that goroutine.
+type History struct {
+	Context  context.Context
+	Reader   *index.Reader
+	Versions []index.Version
+	Commands command.Builder
+
+	dir      index.Dir
+	isolated bool
+
+	updates    map[int]*state.Update
+	timelines  map[int][]index.Event
+	namesakes  map[string][]*index.Identity
+	providers  []*Provider
+	unfinished []*index.Episode
+	dependents map[int][]*index.Identity
+	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
+	lastSnapshot *state.Snapshot
+	lastOrdinal  int
+	// lastRecords and lastCompared hold what was decoded last, the latest first.
+	lastRecords  [4]*Record
+	lastCompared []*comparedInputs
+}
+
+// Options say how a history is read.
+type Options struct {
+	Commands command.Builder
+	// Isolated keeps it from looking into the other stacks of the index.
+	Isolated bool
+}
+
+// Read calls ask with a stack's history. A damaged index ends the call with an error.
+func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
+	return dir.View(ctx, stack, func(reader *index.Reader) error {
+		return ask(&History{
+			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
+			dir: dir, isolated: options.Isolated, updates: map[int]*state.Update{}, timelines: map[int][]index.Event{},
+		})
+	})
+}
+
+// Stack returns the stack's label.
+func (h *History) Stack() index.Stack { return h.Reader.Stack() }
+
+// Snapshot returns a version's state, or nil for a gap.
+func (h *History) Snapshot(ordinal int) *state.Snapshot {
+	if h.lastSnapshot == nil || h.lastOrdinal != ordinal {
+		h.lastSnapshot, h.lastOrdinal = h.Reader.Snapshot(ordinal), ordinal
+	}
+	return h.lastSnapshot
+}
+
+// UnfinishedWork returns the episodes of work that a run left undone.
+func (h *History) UnfinishedWork() []*index.Episode {
+	if h.unfinished == nil {
+		h.unfinished = h.Reader.Unfinished()
+	}
+	return h.unfinished
+}

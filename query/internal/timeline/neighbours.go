@@ -1,0 +1,75 @@
+package timeline
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Neighbours returns the other indexed stacks of the same backend.
+func (h *History) Neighbours() []index.Stack {
+	if h.isolated {
+		return nil
+	}
+	stacks, _ := h.dir.Stacks(h.Context) // without them an answer only says less
+	own := h.Stack()
+	return lists.Where(stacks, func(stack index.Stack) bool {
+		return stack.Backend == own.Backend && stack.ID != own.ID && !stack.Superseded
+	})
+}
+
+// Visit reads another stack. If that fails, the answer goes without it, and the user is told.
+func (h *History) Visit(stack index.Stack, look func(*History)) {
+	err := Read(h.Context, h.dir, stack, Options{Isolated: true}, func(other *History) error {
+		look(other)
+		return nil
+	})
+	if err != nil && h.dir.Notify != nil {
+		h.dir.Notify(err.Error())
+	}
+}
+
+// Upstream returns the stack that a StackReference names, and its label if it is indexed.
+func (h *History) Upstream(reference *Record) (state.StackName, *index.Stack) {
+	text, _ := reference.Side(diff.Inputs)["name"].(string)
+	parts := strings.Split(cmp.Or(text, reference.URN.Name()), "/")
+	isBare := len(parts) == 1
+	name := state.StackName{Project: reference.URN.Stack().Project, Stack: parts[len(parts)-1]}
+	if len(parts) == 3 {
+		name.Project = parts[1]
+	}
+	if !isBare && h.Stack().Name.Org != "" {
+		name.Org = parts[0]
+	}
+	for _, stack := range h.Neighbours() {
+		sameProject := stack.Name.Project == name.Project || stack.Legacy && isBare
+		sameOrg := stack.Name.Org == "" || isBare || stack.Name.Org == parts[0]
+		if stack.Name.Stack == name.Stack && sameProject && sameOrg {
+			return stack.Name, &stack
+		}
+	}
+	return name, nil
+}
+
+// StackOutputs returns what a StackReference has read.
+func (r *Record) StackOutputs() map[string]any {
+	outputs, _ := r.Side(diff.Outputs)["outputs"].(map[string]any)
+	return outputs
+}
+
+// Run is a version with its update record. Unlike an ordinal, it outlasts the reading of its stack.
+type Run struct {
+	index.Version
+	Update *state.Update
+	// Missing are the versions just before it that have no state.
+	Missing []index.Version
+}
+
+// Run returns what is known of the run that made a version.
+func (h *History) Run(ordinal int) Run {
+	return Run{h.Versions[ordinal], h.Recorded(ordinal), h.Versions[h.Previous(ordinal)+1 : ordinal]}
+}

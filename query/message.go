@@ -1,0 +1,40 @@
+package query
+
+import (
+	"errors"
+	"io"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+)
+
+// Message is something that the Pulumi CLI printed: an error, a log or a preview.
+type Message struct{ text *transcript.Transcript }
+
+// ReadMessage reads r to its end. The text may be gzipped, and in UTF-8 or UTF-16.
+func ReadMessage(r io.Reader) (*Message, error) {
+	data, err := io.ReadAll(io.LimitReader(r, transcript.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	text, err := transcript.Parse(data)
+	if errors.Is(err, io.ErrUnexpectedEOF) && len(data) > transcript.MaxBytes {
+		err = transcript.ErrTooLarge
+	}
+	return &Message{text}, err
+}
+
+// Empty reports whether nothing in the text looks like Pulumi's output.
+func (m *Message) Empty() bool { return m.text.Empty() }
+
+// Stacks returns the stacks that the text names, as commands take them. Those that ran come first.
+func (m *Message) Stacks() []string { return lists.Map(m.text.Stacks, state.StackName.String) }
+
+// NamesStack reports whether the text gives any hint of its stack.
+func (m *Message) NamesStack() bool { return m.text.NamesStack() }
+
+// IsAbout reports whether the text may be of a stack: whether one of its runs is or, if no run
+// names a stack, whether it mentions this one.
+func (m *Message) IsAbout(stack index.StackName) bool { return m.text.IsAbout(stack) }
