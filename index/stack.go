@@ -29,6 +29,11 @@ type Stack struct {
 	Generation int `json:"generation"`
 	// SourceID is the backend's own id for the stack, if it has one.
 	SourceID string `json:"sourceId,omitempty"`
+	// RecordsEdits is set where an edit of the state is a version of its own, as on Pulumi Cloud.
+	RecordsEdits bool `json:"recordsEdits"`
+	// NoBackend is set for a history that was handed over, as exported files are, so that there is
+	// no backend to ask for more.
+	NoBackend bool `json:"noBackend"`
 	// LiveTag identifies the live checkpoint that was last read, and LiveDamaged says that it was unusable.
 	LiveTag     string    `json:"liveTag,omitempty"`
 	LiveDamaged bool      `json:"liveDamaged,omitempty"`
@@ -42,6 +47,18 @@ type Stack struct {
 	// Path is the index file, and Superseded is set if a namesake came later. [Dir.Stacks] sets both.
 	Path       string `json:"-"`
 	Superseded bool   `json:"-"`
+}
+
+// UnmarshalJSON reads a label. One of the first release lacks RecordsEdits and NoBackend, which
+// then followed from Backend.
+func (s *Stack) UnmarshalJSON(text []byte) error {
+	var place struct{ Backend string }
+	if err := json.Unmarshal(text, &place); err != nil {
+		return err
+	}
+	s.RecordsEdits, s.NoBackend = strings.HasPrefix(place.Backend, "http"), place.Backend == "files"
+	type fields Stack // without this method
+	return json.Unmarshal(text, (*fields)(s))
 }
 
 // String returns the name by which commands take the stack.

@@ -76,6 +76,9 @@ func TestEverySourceGivesTheSameIndex(t *testing.T) {
 				result = must(f.try(source.open(), ""))
 				wantEqual(t, "added by the next ingest", result.Added, len(want.Versions)-2)
 				wantEqual(t, "warnings", result.Warnings, nil)
+				label := f.wantStacks(result.Stack.String())[0]
+				wantEqual(t, "records edits", label.RecordsEdits, kind == "cloud")
+				wantEqual(t, "no backend", label.NoBackend, kind == "files")
 				wantSameContents(t, f.contents(result.Stack), want)
 
 				if source.downloads == nil {
@@ -112,4 +115,18 @@ func TestEveryBackendGivesItsLiveState(t *testing.T) {
 	stack.Lock()
 	live := must(opener(t, stack.URL())().Live(t.Context(), ingest.StackName{Project: "shop", Stack: "dev"}))
 	wantEqual(t, "locked", live.Locked, true)
+}
+
+func TestFolderThatIsNoBackend(t *testing.T) {
+	root := must(filepath.EvalSymlinks(t.TempDir()))
+	writeFile(t, filepath.Join(root, "state/.pulumi/stacks/dev.json"), []byte("{}"))
+	for path, want := range map[string]string{
+		"":                               "looked for stacks, history and backups in " + filepath.Join(root, ".pulumi"),
+		"/absent":                        "does not exist",
+		"/state/.pulumi":                 "give the folder that holds .pulumi: " + testbackend.URL(root) + "/state",
+		"/state/.pulumi/stacks/dev.json": "use --from",
+	} {
+		_, err := ingest.Open(t.Context(), "file://"+root+path)
+		wantError(t, err, want)
+	}
 }

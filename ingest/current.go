@@ -23,8 +23,8 @@ type LiveState struct {
 
 // Live reads a stack's state from the backend, past the index.
 func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) {
-	if b.cloud != nil {
-		text, locked, err := b.cloud.Export(ctx, name)
+	if exporter, ok := b.source.(source.Exporter); ok {
+		text, locked, err := exporter.Export(ctx, name)
 		if err != nil {
 			return nil, err
 		}

@@ -5,22 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/cloud"
 	"github.com/stackhist/hist/ingest/internal/keys"
-	"github.com/stackhist/hist/ingest/internal/workspace"
+	"github.com/stackhist/hist/ingest/internal/source"
 )
 
 // compareSecrets records which secrets are equal. Lacking the stack's present key is an error;
 // lacking an earlier one is only a warning, since it may be lost for good.
 func (r *run) compareSecrets(ctx context.Context) error {
-	options := keys.Options{Service: r.cloud, Stack: r.name}
-	if r.cloud == nil {
-		options = keys.Options{Service: r.currentLogin(ctx)}
-	}
-	ring := keys.New(options)
+	ring := keys.New(r.keyOptions(ctx))
 	var present []byte
 	last, err := r.lastState(r.writer.Entries())
 	if err != nil {
@@ -65,23 +60,10 @@ func (r *run) compareSecrets(ctx context.Context) error {
 	return nil
 }
 
-// login is the Pulumi Cloud backend that the user is logged in to. It holds the key of exports
-// from there, and is opened only if a state names such a key.
-type login struct{ open func() *cloud.Source }
-
-func (r *run) currentLogin(ctx context.Context) login {
-	return login{sync.OnceValue(func() *cloud.Source {
-		url, err := workspace.Find(".").Backend()
-		if err != nil || !cloud.Handles(url.Value) {
-			return nil
-		}
-		service, _ := openCloud(ctx, url.Value, r.Backend.warn) // the ring says how to log in
-		return service
-	})}
-}
-
-func (l login) Serves(url string) bool { return l.open() != nil && l.open().Serves(url) }
-
-func (l login) Decrypt(ctx context.Context, stack StackName, ciphertexts []string) ([][]byte, error) {
-	return l.open().Decrypt(ctx, stack, ciphertexts)
+// keyOptions names the service that may hold the stack's key: the source, or else Pulumi's login.
+func (r *run) keyOptions(ctx context.Context) keys.Options {
+	if service, ok := r.source.(source.KeyService); ok {
+		return keys.Options{Service: service, Stack: r.name}
+	}
+	return keys.Options{Service: cloud.CurrentLogin(ctx, r.Backend.warn)}
 }

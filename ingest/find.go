@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackhist/hist/ingest/internal/workspace"
+	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/suggest"
 )
 
@@ -21,7 +21,7 @@ func (b *Backend) Choose(ctx context.Context, text string) (name StackName, from
 	}
 	project := b.here.Project.Value
 	if selected := b.here.Stack(b.url); text == "" && selected.Value != "" {
-		name, err = b.find(ctx, request{selected.Value, project, true})
+		name, err = b.find(ctx, source.Request{Text: selected.Value, Project: project, Selected: true})
 		if err == nil {
 			return name, selected.From, nil
 		}
@@ -37,20 +37,13 @@ func (b *Backend) Choose(ctx context.Context, text string) (name StackName, from
 // Find returns the one stack that text names: as stack, project/stack, org/stack or
 // org/project/stack, or as "" if there is only one. Of several, one in project is preferred.
 func (b *Backend) Find(ctx context.Context, text, project string) (StackName, error) {
-	return b.find(ctx, request{text: text, project: project})
+	return b.find(ctx, source.Request{Text: text, Project: project})
 }
 
-// request is a stack's name, and the project of the folder in which it was given.
-type request struct {
-	text, project string
-	// selected is set for Pulumi's selection, which never means another project's stack.
-	selected bool
-}
-
-func (b *Backend) find(ctx context.Context, asked request) (StackName, error) {
-	if b.cloud != nil {
+func (b *Backend) find(ctx context.Context, asked source.Request) (StackName, error) {
+	if resolver, ok := b.source.(source.Resolver); ok {
 		// An organisation can have thousands of stacks, so they are listed only if this fails.
-		if name, err := b.resolveInCloud(ctx, asked); !errors.Is(err, ErrNoStack) {
+		if name, err := resolver.Resolve(ctx, asked); !errors.Is(err, ErrNoStack) {
 			return name, err
 		}
 	}
@@ -58,34 +51,34 @@ func (b *Backend) find(ctx context.Context, asked request) (StackName, error) {
 	if err != nil {
 		return StackName{}, err
 	}
-	switch fits := asked.narrow(all); {
+	switch fits := narrow(all, asked); {
 	case len(fits) == 1:
 		return fits[0], nil
 	case len(fits) > 1:
 		return StackName{}, fmt.Errorf("%d stacks in %s fit: %s\nname one, or take them all with `hist ingest --all-stacks`",
 			len(fits), b.Location(), someOf(names(fits)))
-	case asked.text == "":
+	case asked.Text == "":
 		return StackName{}, fmt.Errorf("%s holds no stack\ncheck the backend with `pulumi whoami --verbose`", b.Location())
 	}
 	if name, err := b.findRemoved(ctx, asked); !errors.Is(err, ErrNoStack) {
 		return name, err
 	}
 	if len(all) == 0 {
-		return StackName{}, fmt.Errorf("%w: %q in %s, which holds none\ncheck the backend with `pulumi whoami --verbose`", ErrNoStack, asked.text, b.Location())
+		return StackName{}, fmt.Errorf("%w: %q in %s, which holds none\ncheck the backend with `pulumi whoami --verbose`", ErrNoStack, asked.Text, b.Location())
 	}
-	return StackName{}, fmt.Errorf("%w: %q in %s\n%s", ErrNoStack, asked.text, b.Location(), suggest.Hint(asked.text, names(all)))
+	return StackName{}, fmt.Errorf("%w: %q in %s\n%s", ErrNoStack, asked.Text, b.Location(), suggest.Hint(asked.Text, names(all)))
 }
 
 // narrow returns the stacks that the request may mean.
-func (r request) narrow(all []StackName) []StackName {
+func narrow(all []StackName, asked source.Request) []StackName {
 	where := func(names []StackName, keep func(StackName) bool) []StackName {
 		return slices.DeleteFunc(slices.Clone(names), func(name StackName) bool { return !keep(name) })
 	}
-	parts := strings.Split(r.text, "/")
-	fits := where(all, func(name StackName) bool { return r.text == "" || name.Matches(r.text) })
-	if r.project != "" {
-		local := where(fits, func(name StackName) bool { return name.Project == r.project })
-		if len(local) > 0 || r.selected && len(parts) < 3 {
+	parts := strings.Split(asked.Text, "/")
+	fits := where(all, func(name StackName) bool { return asked.Text == "" || name.Matches(asked.Text) })
+	if asked.Project != "" {
+		local := where(fits, func(name StackName) bool { return name.Project == asked.Project })
+		if len(local) > 0 || asked.Selected && len(parts) < 3 {
 			fits = local
 		}
 	}
@@ -95,19 +88,19 @@ func (r request) narrow(all []StackName) []StackName {
 	return fits
 }
 
-// findRemoved looks for the backups that a removed stack leaves in a self-managed backend.
-func (b *Backend) findRemoved(ctx context.Context, asked request) (StackName, error) {
-	if b.cloud != nil {
+// findRemoved looks for what a removed stack has left.
+func (b *Backend) findRemoved(ctx context.Context, asked source.Request) (StackName, error) {
+	if !b.source.Abilities().ListsRemoved {
 		return StackName{}, ErrNoStack
 	}
-	parts := strings.Split(asked.text, "/")
-	projects := []string{asked.project, ""}
+	parts := strings.Split(asked.Text, "/")
+	projects := []string{asked.Project, ""}
 	if len(parts) > 1 {
 		projects = slices.Insert(projects, 0, parts[len(parts)-2])
 	}
 	for _, project := range slices.Compact(projects) {
 		name := StackName{Project: project, Stack: parts[len(parts)-1]}
-		if project != "" && !name.Matches(asked.text) {
+		if project != "" && !name.Matches(asked.Text) {
 			continue
 		}
 		if _, err := b.source.List(ctx, name); !errors.Is(err, ErrNoStack) {
@@ -115,31 +108,6 @@ func (b *Backend) findRemoved(ctx context.Context, asked request) (StackName, er
 		}
 	}
 	return StackName{}, ErrNoStack
-}
-
-// resolveInCloud completes a name by Pulumi's rules, and checks that there is such a stack.
-func (b *Backend) resolveInCloud(ctx context.Context, asked request) (name StackName, err error) {
-	switch parts := strings.Split(asked.text, "/"); {
-	case slices.Contains(parts, "") || len(parts) > 3 || len(parts) < 3 && asked.project == "":
-		return name, ErrNoStack
-	case len(parts) == 3:
-		name = StackName{Org: parts[0], Project: parts[1], Stack: parts[2]}
-	case len(parts) == 2:
-		name = StackName{Org: parts[0], Project: asked.project, Stack: parts[1]}
-	default:
-		name = StackName{Org: workspace.DefaultOrg(b.url).Value, Project: asked.project, Stack: parts[0]}
-	}
-	switch {
-	case name.Org != "":
-	case asked.selected: // Pulumi stores a bare name only for the user's own stack
-		name.Org, err = b.cloud.User(ctx)
-	default:
-		name.Org, err = b.cloud.DefaultOrg(ctx)
-	}
-	if err != nil {
-		return name, err
-	}
-	return name, b.cloud.Check(ctx, name)
 }
 
 func names(stacks []StackName) []string {

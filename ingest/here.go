@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/stackhist/hist/ingest/internal/cloud"
-	"github.com/stackhist/hist/ingest/internal/diy"
 	"github.com/stackhist/hist/ingest/internal/workspace"
 )
 
@@ -33,14 +31,6 @@ func Here(dir string) Selection {
 		}
 	}
 	return here
-}
-
-// Location returns a backend's URL as the index spells it, without contacting the backend.
-func Location(url string) (string, error) {
-	if cloud.Handles(url) {
-		return cloud.Location(url)
-	}
-	return diy.Location(url)
 }
 
 // nobodyChose reports whether url is only Pulumi's default, with no token to use it.

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/ingest/internal/cloud"
-	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/state"
@@ -53,6 +51,7 @@ type run struct {
 	*Backend
 	Options
 	*catalog
+	can     source.Abilities
 	name    StackName
 	listing *source.Listing
 	writer  *index.Writer
@@ -86,7 +85,7 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 		return nil, err
 	}
 	defer release()
-	r := &run{Backend: b, Options: options, catalog: labels, name: name}
+	r := &run{Backend: b, Options: options, catalog: labels, can: b.source.Abilities(), name: name}
 	indexed, err := labels.stacks(ctx)
 	if err != nil {
 		return nil, err
@@ -106,12 +105,13 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	return &r.result, errors.Join(err, r.writer.Close())
 }
 
-// list spares Pulumi Cloud the pages of the updates that the index has.
+// list spares a source the listing of what the index has, if it can do without.
 func (r *run) list(ctx context.Context, indexed []index.Stack) (*source.Listing, error) {
-	if r.cloud == nil {
+	resumer, ok := r.source.(source.Resumer)
+	if !ok {
 		return r.source.List(ctx, r.name)
 	}
-	return r.cloud.ListBeyond(ctx, r.name, func(id string) (held cloud.Held, err error) {
+	return resumer.ListBeyond(ctx, r.name, func(id string) (held source.Held, err error) {
 		at := slices.IndexFunc(indexed, func(stack index.Stack) bool { return stack.SourceID == id && stack.Backend == r.Location() })
 		if at < 0 {
 			return held, nil
@@ -139,7 +139,7 @@ func (r *run) update(ctx context.Context) error {
 	if r.Decrypt {
 		r.writer.ExpectClassify()
 	}
-	if r.isFiles() {
+	if settler, ok := r.source.(source.Settler); ok {
 		var known, damaged []string
 		for _, e := range r.writer.Entries() {
 			known = append(known, e.Key)
@@ -147,8 +147,7 @@ func (r *run) update(ctx context.Context) error {
 				damaged = append(damaged, e.Key)
 			}
 		}
-		files.Settle(r.listing, known)
-		files.FindMended(r.listing, known, damaged)
+		settler.Settle(r.listing, known, damaged)
 	}
 	for round := 1; ; round++ {
 		if err := r.fetchEntries(ctx); err != nil {

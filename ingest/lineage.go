@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/ingest/internal/diy"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/ingest/internal/store"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/identity"
 	"github.com/stackhist/hist/internal/state"
@@ -28,7 +28,10 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 			current = &indexed[i]
 		}
 	}
-	label := index.Stack{Backend: r.Location(), Name: r.name, Legacy: r.name.Project == "", SourceID: r.listing.ID, Generation: 1}
+	label := index.Stack{
+		Backend: r.Location(), Name: r.name, Legacy: r.name.Project == "", SourceID: r.listing.ID, Generation: 1,
+		RecordsEdits: r.can.RecordsEdits, NoBackend: r.can.NoBackend,
+	}
 	if current != nil {
 		if same, err := r.resume(ctx, *current); same || err != nil {
 			return err
@@ -52,6 +55,7 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 			}
 			moved.Backend, moved.Name, moved.Legacy = label.Backend, label.Name, label.Legacy
 			moved.Generation, moved.Superseded = label.Generation, false
+			moved.RecordsEdits, moved.NoBackend = label.RecordsEdits, label.NoBackend
 		})
 		return nil
 	}
@@ -68,7 +72,7 @@ func (r *run) resume(ctx context.Context, stack index.Stack) (same bool, err err
 		return false, r.writer.Close()
 	}
 	same, err = r.continues(ctx)
-	if r.isFiles() && !same && err == nil {
+	if r.can.NoBackend && !same && err == nil {
 		r.warn("these files and the indexed versions of %s look like separate deployments, so their differences are not updates; "+
 			"to keep them apart, use `hist forget` and then --stack", stack)
 		same = true
@@ -102,14 +106,14 @@ func (r *run) continues(ctx context.Context) (bool, error) {
 		if _, fatal := flawOf(err); fatal != nil {
 			return false, fatal
 		}
-		if first == nil || len(first.Resources) == 0 && (len(last.Resources) == 0 || r.isFiles()) {
+		if first == nil || len(first.Resources) == 0 && (len(last.Resources) == 0 || r.can.NoBackend) {
 			continue
 		}
 		if len(last.Resources) > 0 {
 			return identity.Continues(last, first), nil
 		}
 		// A destroyed stack is most likely removed next; one that never had entries has just begun.
-		return r.isFiles() || r.lastHistoryKey() == r.predecessorKey, nil
+		return r.can.NoBackend || r.lastHistoryKey() == r.predecessorKey, nil
 	}
 	return true, nil
 }
@@ -149,16 +153,16 @@ func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
 	if r.listing.ID != "" || stack.SourceID != "" {
 		return stack.SourceID == r.listing.ID && stack.Backend == r.Location()
 	}
-	if r.isFiles() || !lists(r.listing, stack.LastKey) || r.listing.Entries[0].Label != "" {
+	if r.can.NoBackend || !lists(r.listing, stack.LastKey) || r.listing.Entries[0].Label != "" {
 		return false
 	}
 	old := r.source
 	if stack.Backend != r.Location() {
-		if !strings.HasPrefix(stack.Backend, "file://") { // hist contacts only the backend that it was given
+		if !store.IsLocal(stack.Backend) { // hist contacts only the backend that it was given
 			return false
 		}
 		var err error
-		if old, err = diy.Open(ctx, stack.Backend); err != nil {
+		if old, err = openStore(ctx, stack.Backend); err != nil {
 			return true
 		}
 		defer old.Close()

@@ -12,7 +12,7 @@ import (
 func (r *run) warnOfGaps() {
 	var pruned, unfetched, undescribed, lost []string
 	for _, e := range r.writer.Entries() {
-		recorded := !e.Backup && !isLiveKey(e.Key) && !r.isFiles()
+		recorded := !e.Backup && !isLiveKey(e.Key)
 		switch {
 		case e.Flaw != "":
 			if !slices.ContainsFunc(r.result.Damage, func(d Damage) bool { return d.Version == e.Label }) {
@@ -22,9 +22,9 @@ func (r *run) warnOfGaps() {
 			pruned = append(pruned, e.Label)
 		case e.Gap == index.NotFetched:
 			unfetched = append(unfetched, e.Label)
-		case recorded && !e.Described:
+		case recorded && r.can.RecordsRuns && !e.Described:
 			undescribed = append(undescribed, e.Label)
-		case recorded && r.cloud == nil && !lists(r.listing, e.Key):
+		case recorded && r.can.ListsAll && !lists(r.listing, e.Key):
 			lost = append(lost, e.Label)
 		}
 	}
@@ -40,10 +40,10 @@ func (r *run) warnOfGaps() {
 	if len(lost) > 0 {
 		r.warn("the backend's history no longer has %s; the index keeps its copy", listVersions(lost))
 	}
-	if len(r.late) > 0 && !r.isFiles() && r.cloud == nil {
+	if len(r.late) > 0 && r.can.OrdersByClock {
 		r.warn("%s turned up late, and went where the time stamps say; if a writer's clock was wrong, so is that order", listVersions(r.late))
 	}
-	if r.listing.Live == nil && !r.isFiles() && r.cloud == nil {
+	if r.listing.Live == nil && r.can.ListsLive {
 		r.warn("the backend has no live state of the stack, as after `pulumi stack rm` or a rename; this is what is left of it")
 	}
 	if r.listing.Backups && r.result.Added > 0 && slices.ContainsFunc(r.writer.Entries(), func(e index.Entry) bool { return e.Backup }) {

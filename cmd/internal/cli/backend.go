@@ -25,7 +25,7 @@ func (a *app) choose(ctx context.Context, backend *ingest.Backend) (ingest.Stack
 	if err != nil {
 		return name, err
 	}
-	if backend.Location() != ingest.FilesLocation && (a.stack == "" || backend.From != "") {
+	if a.stack == "" || backend.From != "" {
 		a.say("reading " + withOrigin(name.String(), from) + " in " + withOrigin(backend.Location(), backend.From))
 	}
 	return name, nil

@@ -103,7 +103,16 @@ func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
 		}
 		return a.showIngested(render.About{Backend: backend.Location()}, outcomes)
 	}
-	result, err := a.catchUp(ctx, backend, o.Options)
+	var name ingest.StackName
+	if len(o.from) > 0 { // the user chose, so there is no choice to announce
+		name, err = backend.Find(ctx, a.stack, "")
+	} else {
+		name, err = a.choose(ctx, backend)
+	}
+	if err != nil {
+		return err
+	}
+	result, err := a.catchUpOn(ctx, backend, name, o.Options)
 	if err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func (a *app) stackToRepair(ctx context.Context, o *repairOptions) (index.Stack,
 		}
 	}
 	_, stack, err := a.fresh(ctx, true, o.ingest)
-	if unreachable != nil && (err != nil || stack.Backend != ingest.FilesLocation) {
+	if unreachable != nil && (err != nil || !stack.NoBackend) {
 		if err == nil {
 			unreachable = fmt.Errorf("%w\n--offline goes by the index alone", unreachable)
 		}

@@ -126,7 +126,7 @@ func (c *catalog) selector(stack index.Stack) []string {
 // wording returns the options that make suggested commands be about this stack. Those that read a
 // backend go by Pulumi's selection, not by the index, so they may need more flags.
 func (a *app) wording(c *catalog, stack index.Stack) query.Options {
-	o := query.Options{Reveal: a.reveal, Selector: c.selector(stack), FromFiles: stack.Backend == ingest.FilesLocation}
+	o := query.Options{Reveal: a.reveal, Selector: c.selector(stack), FromFiles: stack.NoBackend}
 	if a.stack != "" || len(c.stacks) > 1 || c.here().Stack != "" && !stack.Matches(c.here().Stack) {
 		o.BackendSelector = []string{"-s", stack.Name.String()}
 	}

@@ -50,21 +50,17 @@ type history struct {
 
 // List returns the finished updates of a stack.
 func (s *Source) List(ctx context.Context, stack state.StackName) (*source.Listing, error) {
-	return s.ListBeyond(ctx, stack, func(string) (Held, error) { return Held{}, nil })
+	return s.ListBeyond(ctx, stack, func(string) (source.Held, error) { return source.Held{}, nil })
 }
-
-// Held says how much of a history the caller has. It has every version up to Whole, and knows
-// that the others up to Tried had no export.
-type Held struct{ Whole, Tried int }
 
 // ListBeyond is like List, but may leave out what the caller holds of the stack with a given id.
 // Missing exports are offered again only when the stack has moved on.
-func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf func(id string) (Held, error)) (*source.Listing, error) {
+func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf func(id string) (source.Held, error)) (*source.Listing, error) {
 	before, err := s.stackInfo(ctx, stack)
 	if err != nil {
 		return nil, err
 	}
-	var held Held
+	var held source.Held
 	if before.ID != "" {
 		if held, err = heldOf(before.ID); err != nil {
 			return nil, err
@@ -110,12 +106,6 @@ func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf f
 		listing.Warnings = append(listing.Warnings, fmt.Sprintf("the backend does not show %d of the updates that it counts", missing))
 	}
 	return listing, nil
-}
-
-// Check returns an error that wraps source.ErrNoStack unless the token can read such a stack.
-func (s *Source) Check(ctx context.Context, stack state.StackName) error {
-	_, err := s.stackInfo(ctx, stack)
-	return err
 }
 
 // Export returns a stack's present state, and whether an update ran while it was read.

@@ -52,7 +52,13 @@ type Source struct {
 	pausedUntil time.Time
 }
 
-var _ source.Source = (*Source)(nil)
+var _ interface {
+	source.Source
+	source.Resolver
+	source.Resumer
+	source.Exporter
+	source.KeyService
+} = (*Source)(nil)
 
 // Open checks the options. It sends no request.
 func Open(_ context.Context, options Options) (*Source, error) {
@@ -113,6 +119,11 @@ func canonical(u *url.URL) *url.URL {
 // Location returns the API's URL.
 func (s *Source) Location() string { return s.base.String() }
 
+// Abilities lacks ListsAll, since a listing leaves out what the index holds.
+func (*Source) Abilities() source.Abilities {
+	return source.Abilities{RecordsRuns: true, RecordsEdits: true}
+}
+
 // Serves reports whether text is a spelling of this backend's URL.
 func (s *Source) Serves(text string) bool {
 	u, err := url.Parse(text)
@@ -126,31 +137,6 @@ func (s *Source) Parallelism() int { return parallelism }
 func (s *Source) Close() error {
 	s.client.CloseIdleConnections()
 	return nil
-}
-
-// User returns the login of the token's owner.
-func (s *Source) User(ctx context.Context) (string, error) {
-	var user struct{ GitHubLogin string }
-	if err := s.get(ctx, "/api/user", &user); err != nil {
-		return "", err
-	}
-	if user.GitHubLogin == "" {
-		return "", s.notTheAPI("an answer without a user")
-	}
-	return user.GitHubLogin, nil
-}
-
-// DefaultOrg returns the organisation that the server gives to a bare stack name, else the user's login.
-func (s *Source) DefaultOrg(ctx context.Context) (string, error) {
-	var org struct{ GitHubLogin string }
-	err := s.get(ctx, "/api/user/organizations/default", &org)
-	if err != nil && !hasStatus(err, http.StatusNotFound, http.StatusForbidden) {
-		return "", err
-	}
-	if org.GitHubLogin != "" {
-		return org.GitHubLogin, nil
-	}
-	return s.User(ctx)
 }
 
 // Stacks lists every stack that the token can read.

@@ -1,3 +1,6 @@
+// Package diy reads the history of a self-managed ("DIY") Pulumi backend, in any kind of store.
+//
+// Pulumi's own backend is not used, because opening it can write.
 package diy
 
 import (
@@ -13,38 +16,46 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/ingest/internal/store"
 	"github.com/stackhist/hist/internal/state"
 )
 
 // backend reads both of Pulumi's layouts, which one store can hold side by side.
-type backend struct{ store store }
+type backend struct{ store store.Store }
 
-func (b *backend) Location() string { return b.store.location() }
+// Open checks that a store holds Pulumi state.
+func Open(ctx context.Context, opened store.Store) (source.Source, error) {
+	b := &backend{opened}
+	if err := b.checkIsBackend(ctx); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
 
-func (b *backend) Parallelism() int { return b.store.parallelism() }
+func (*backend) Abilities() source.Abilities {
+	return source.Abilities{RecordsRuns: true, ListsAll: true, ListsLive: true, ListsRemoved: true, OrdersByClock: true}
+}
 
-func (b *backend) Close() error { return b.store.close() }
+func (b *backend) Location() string { return b.store.Location() }
+
+func (b *backend) Parallelism() int { return b.store.Parallelism() }
+
+func (b *backend) Close() error { return b.store.Close() }
 
 func (b *backend) checkIsBackend(ctx context.Context) error {
-	objects, err := b.store.list(ctx, rootDir, "")
+	objects, err := b.store.List(ctx, rootDir, "")
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(objects, func(o object) bool { return o.name == metaFile }) {
+	if slices.ContainsFunc(objects, func(o store.Object) bool { return o.Name == metaFile }) {
 		return b.checkLayout(ctx)
 	}
-	if slices.ContainsFunc(objects, func(o object) bool {
-		return slices.Contains([]string{"stacks", "history", "backups"}, o.name)
+	if slices.ContainsFunc(objects, func(o store.Object) bool {
+		return slices.Contains([]string{"stacks", "history", "backups"}, o.Name)
 	}) {
 		return nil
 	}
-	hint := "give the URL that `pulumi whoami --verbose` shows; for exported state files, use --from"
-	root, _, _ := strings.Cut(b.Location(), "?")
-	if above, _, inside := strings.Cut(root+"/", "/"+rootDir); inside {
-		hint = "give the folder that holds .pulumi: " + above
-	}
-	return fmt.Errorf("%s is not a Pulumi backend: looked for stacks, history and backups in %s\n%s",
-		b.Location(), b.store.describe(rootDir), hint)
+	return &source.NotHereError{Sought: "stacks, history and backups in " + b.store.Describe(rootDir)}
 }
 
 // checkLayout refuses a layout from the future, in which the folders that hist knows may be stale.
@@ -52,7 +63,7 @@ func (b *backend) checkIsBackend(ctx context.Context) error {
 func (b *backend) checkLayout(ctx context.Context) error {
 	var text bytes.Buffer
 	var meta struct{ Version int }
-	if b.store.read(ctx, rootDir+metaFile, &text) == nil && yaml.Unmarshal(text.Bytes(), &meta) == nil && meta.Version > newestLayout {
+	if b.store.Read(ctx, rootDir+metaFile, &text) == nil && yaml.Unmarshal(text.Bytes(), &meta) == nil && meta.Version > newestLayout {
 		return fmt.Errorf("%s has layout version %d, and this hist reads up to %d\nupgrade hist, or save exports and use --from",
 			b.Location(), meta.Version, newestLayout)
 	}
@@ -96,9 +107,9 @@ func (b *backend) isLocked(ctx context.Context, name state.StackName) (bool, err
 	if name.Project != "" {
 		dir += "organization/"
 	}
-	objects, err := b.store.list(ctx, dir+stackDir(name), "")
-	return slices.ContainsFunc(objects, func(o object) bool {
-		return !o.isDir && strings.HasSuffix(o.name, stateSuffix)
+	objects, err := b.store.List(ctx, dir+stackDir(name), "")
+	return slices.ContainsFunc(objects, func(o store.Object) bool {
+		return !o.IsDir && strings.HasSuffix(o.Name, stateSuffix)
 	}), err
 }
 
@@ -107,14 +118,14 @@ func (b *backend) live(ctx context.Context, name state.StackName, locked bool) (
 	if key == "" || err != nil {
 		return nil, err
 	}
-	entry := &source.Entry{Name: b.store.describe(key), Time: listed.modified, Tag: listed.tag}
+	entry := &source.Entry{Name: b.store.Describe(key), Time: listed.Modified, Tag: listed.Tag}
 	entry.State = func(ctx context.Context, buf *bytes.Buffer) error {
-		if err := b.store.read(ctx, key, buf); err != nil || locked {
+		if err := b.store.Read(ctx, key, buf); err != nil || locked {
 			return err
 		}
 		// The state of a run that began after the listing would pass for an unrecorded edit.
 		_, now, err := b.newestLive(ctx, name)
-		if err == nil && now.tag != listed.tag {
+		if err == nil && now.Tag != listed.Tag {
 			return fmt.Errorf("%s was rewritten during the ingest, so the listed state is %w", entry.Name, source.ErrGone)
 		}
 		return err
@@ -123,22 +134,22 @@ func (b *backend) live(ctx context.Context, name state.StackName, locked bool) (
 }
 
 // newestLive picks among the plain and compressed live files as Pulumi does. The key is empty if there is none.
-func (b *backend) newestLive(ctx context.Context, name state.StackName) (key string, newest revision, err error) {
+func (b *backend) newestLive(ctx context.Context, name state.StackName) (key string, newest store.Revision, err error) {
 	dir := path.Join(stacksDir, name.Project) + "/"
-	objects, err := b.store.list(ctx, dir, name.Stack+stateSuffix)
+	objects, err := b.store.List(ctx, dir, name.Stack+stateSuffix)
 	if err != nil {
-		return "", revision{}, err
+		return "", store.Revision{}, err
 	}
 	for _, o := range sortedFiles(objects) {
-		if stack, _ := cutSuffix(o.name, stateSuffix); stack != name.Stack {
+		if stack, _ := cutSuffix(o.Name, stateSuffix); stack != name.Stack {
 			continue
 		}
-		switch candidate, err := o.revision(); {
+		switch candidate, err := o.Revision(); {
 		case errors.Is(err, source.ErrGone):
 		case err != nil:
-			return "", revision{}, err
-		case key == "" || candidate.modified.After(newest.modified):
-			key, newest = dir+o.name, candidate
+			return "", store.Revision{}, err
+		case key == "" || candidate.Modified.After(newest.Modified):
+			key, newest = dir+o.Name, candidate
 		}
 	}
 	return key, newest, nil
@@ -146,16 +157,16 @@ func (b *backend) newestLive(ctx context.Context, name state.StackName) (key str
 
 func (b *backend) history(ctx context.Context, name state.StackName) ([]source.Entry, error) {
 	dir := historyDir + stackDir(name)
-	objects, err := b.store.list(ctx, dir, "")
+	objects, err := b.store.List(ctx, dir, "")
 	if err != nil {
 		return nil, err
 	}
 	entries := entrySet{}
 	for _, o := range sortedFiles(objects) {
-		if at, ok := parseStamp(o.name, '-', checkpointSuffix); ok {
-			b.addState(entries.at(at), dir+o.name)
-		} else if at, ok := parseStamp(o.name, '-', updateSuffix); ok {
-			b.addUpdate(entries.at(at), dir+o.name)
+		if at, ok := parseStamp(o.Name, '-', checkpointSuffix); ok {
+			b.addState(entries.at(at), dir+o.Name)
+		} else if at, ok := parseStamp(o.Name, '-', updateSuffix); ok {
+			b.addUpdate(entries.at(at), dir+o.Name)
 		}
 	}
 	return entries.sorted(), nil
@@ -163,14 +174,14 @@ func (b *backend) history(ctx context.Context, name state.StackName) ([]source.E
 
 func (b *backend) backups(ctx context.Context, name state.StackName) ([]source.Entry, error) {
 	dir := backupsDir + stackDir(name)
-	objects, err := b.store.list(ctx, dir, "")
+	objects, err := b.store.List(ctx, dir, "")
 	if err != nil {
 		return nil, err
 	}
 	entries := entrySet{}
 	for _, o := range sortedFiles(objects) {
-		if at, ok := parseStamp(o.name, '.', stateSuffix); ok {
-			b.addState(entries.at(at), dir+o.name)
+		if at, ok := parseStamp(o.Name, '.', stateSuffix); ok {
+			b.addState(entries.at(at), dir+o.Name)
 		}
 	}
 	return entries.sorted(), nil
@@ -180,8 +191,8 @@ func (b *backend) addState(entry *source.Entry, key string) {
 	if entry.State != nil {
 		return
 	}
-	entry.Name = b.store.describe(key)
-	entry.State = func(ctx context.Context, buf *bytes.Buffer) error { return b.store.read(ctx, key, buf) }
+	entry.Name = b.store.Describe(key)
+	entry.State = func(ctx context.Context, buf *bytes.Buffer) error { return b.store.Read(ctx, key, buf) }
 }
 
 func (b *backend) addUpdate(entry *source.Entry, key string) {
@@ -189,21 +200,21 @@ func (b *backend) addUpdate(entry *source.Entry, key string) {
 		return
 	}
 	if entry.Name == "" {
-		entry.Name = b.store.describe(key)
+		entry.Name = b.store.Describe(key)
 	}
 	entry.Update = func(ctx context.Context) (*state.Update, error) {
 		var buf bytes.Buffer
-		if err := b.store.read(ctx, key, &buf); err != nil {
+		if err := b.store.Read(ctx, key, &buf); err != nil {
 			return nil, err
 		}
-		return source.DecodeHistory(b.store.describe(key), buf.Bytes())
+		return source.DecodeHistory(b.store.Describe(key), buf.Bytes())
 	}
 }
 
 // sortedFiles fixes the order, so that of two copies of one file every store yields the same.
-func sortedFiles(objects []object) []object {
-	objects = slices.DeleteFunc(objects, func(o object) bool { return o.isDir || !isSegment(o.name) })
-	slices.SortFunc(objects, func(a, b object) int { return strings.Compare(a.name, b.name) })
+func sortedFiles(objects []store.Object) []store.Object {
+	objects = slices.DeleteFunc(objects, func(o store.Object) bool { return o.IsDir || !isSegment(o.Name) })
+	slices.SortFunc(objects, func(a, b store.Object) int { return strings.Compare(a.Name, b.Name) })
 	return objects
 }
 

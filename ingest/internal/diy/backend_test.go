@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/ingest/internal/store"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -66,7 +66,7 @@ func checkSampleBackend(t *testing.T, url string) {
 			t.Errorf("%s: got %v, want ErrNoStack", name, err)
 		}
 	}
-	if err := src.(*backend).store.read(t.Context(), "absent", new(bytes.Buffer)); !errors.Is(err, source.ErrGone) {
+	if err := src.(*backend).store.Read(t.Context(), "absent", new(bytes.Buffer)); !errors.Is(err, source.ErrGone) {
 		t.Errorf("absent key: got %v, want ErrGone", err)
 	}
 }
@@ -106,7 +106,9 @@ func summarise(t *testing.T, listing *source.Listing) (lines []string) {
 
 func open(t *testing.T, url string) source.Source {
 	t.Helper()
-	src, err := Open(t.Context(), url)
+	opened, err := store.Open(t.Context(), url)
+	check(t, err)
+	src, err := Open(t.Context(), opened)
 	check(t, err)
 	t.Cleanup(func() { check(t, src.Close()) })
 	return src
@@ -138,13 +140,6 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
 	}
 }
 

@@ -1,161 +1,25 @@
 package diy
 
 import (
-	"bytes"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stackhist/hist/internal/testing/bucketmock"
 )
 
-const plantedSecret = bucketmock.Secret
-
-func serve(t *testing.T, scheme string, handler http.Handler) (string, *httptest.Server) {
-	pause := firstPause
-	firstPause = time.Millisecond
-	t.Cleanup(func() { firstPause = pause })
-	return bucketmock.Serve(t, scheme, handler)
-}
-
-func eachBucket(t *testing.T, test func(t *testing.T, fake *bucketmock.Bucket)) {
-	t.Helper()
-	for _, scheme := range []string{"s3", "gs", "azblob"} {
-		t.Run(scheme, func(t *testing.T) { test(t, &bucketmock.Bucket{T: t, Scheme: scheme, Files: sampleBackend()}) })
-	}
-}
-
-func wantSafeError(t *testing.T, err error, want string) {
-	t.Helper()
-	wantError(t, err, want)
-	if err != nil && (strings.Contains(err.Error(), plantedSecret) || strings.Count(err.Error(), "\n") != 1) {
-		t.Errorf("want a cause, a remedy and no secret, got %v", err)
-	}
-}
-
 func TestBuckets(t *testing.T) {
-	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
-		url, _ := serve(t, fake.Scheme, fake)
-		src := open(t, url)
-		fake.Downloads.Store(0) // meta.yaml
-		before := list(t, src, "shop", "eu-1.prod").Live.Tag
-		fake.Files[".pulumi/stacks/shop/eu-1.prod.json"] = "longer"
-		if list(t, src, "shop", "eu-1.prod").Live.Tag == before || fake.Downloads.Load() != 0 {
-			t.Error("a listing alone must show that the live file changed")
-		}
-		fake.Files = sampleBackend()
-		checkSampleBackend(t, url)
-	})
-}
-
-func TestBucketRefusals(t *testing.T) {
-	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
-		for _, test := range []struct {
-			status           int
-			code, only, want string
-		}{
-			{401, "", "", "wrong or have expired"},
-			{403, "AccessDenied", "", "access is denied"},
-			{404, "NoSuchBucket", "", `no bucket or container "state"`},
-			{503, "SlowDown", "", "after 4 attempts"},
-			{200, "html", "", "web page"},
-			{407, "html", "", "web page"},
-			{400, "ExpiredToken", "s3", "wrong or have expired"},
-			{301, "PermanentRedirect", "s3", "region=eu-west-1"},
-			{403, "AuthenticationFailed", "azblob", "wrong or have expired"},
-		} {
-			if test.only != "" && test.only != fake.Scheme {
-				continue
+	for _, scheme := range []string{"s3", "gs", "azblob"} {
+		t.Run(scheme, func(t *testing.T) {
+			fake := &bucketmock.Bucket{T: t, Scheme: scheme, Files: sampleBackend()}
+			url, _ := bucketmock.Serve(t, scheme, fake)
+			src := open(t, url)
+			fake.Downloads.Store(0) // meta.yaml
+			before := list(t, src, "shop", "eu-1.prod").Live.Tag
+			fake.Files[".pulumi/stacks/shop/eu-1.prod.json"] = "longer"
+			if list(t, src, "shop", "eu-1.prod").Live.Tag == before || fake.Downloads.Load() != 0 {
+				t.Error("a listing alone must show that the live file changed")
 			}
-			url, _ := serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				w.Header().Set("Content-Type", "text/xml")
-				if test.code == "html" {
-					w.Header().Set("Content-Type", "text/html")
-				}
-				w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
-				w.Header().Set("X-Ms-Error-Code", test.code)
-				w.WriteHeader(test.status)
-				_, _ = fmt.Fprintf(w, "<Error><Code>%s</Code><Message>%s</Message></Error>", test.code, plantedSecret)
-			}))
-			_, err := Open(t.Context(), url)
-			wantSafeError(t, err, test.want)
-		}
-		url, server := serve(t, fake.Scheme, fake)
-		server.Close()
-		_, err := Open(t.Context(), url)
-		wantSafeError(t, err, "the connection to 127.0.0.1")
-	})
-}
-
-func TestBrokenDownloads(t *testing.T) {
-	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
-		var cuts atomic.Int32
-		var stall atomic.Bool
-		url, _ := serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Query().Has("prefix") || cuts.Add(-1) < 0 {
-				fake.ServeHTTP(w, r)
-				return
-			}
-			w.Header().Set("Content-Length", "5")
-			w.Header().Set("Last-Modified", "Wed, 01 Jan 2025 00:00:00 GMT")
-			_, _ = w.Write([]byte("fi"))
-			_ = http.NewResponseController(w).Flush()
-			if stall.Load() {
-				<-r.Context().Done()
-			}
-		}))
-		entry := list(t, open(t, url), "shop", "eu-1.prod").Entries[0]
-		cuts.Store(1)
-		if got := stateOf(t, entry); got != "first" {
-			t.Errorf("after a cut, got %q", got)
-		}
-
-		defer func(limit time.Duration) { stallLimit = limit }(stallLimit)
-		stallLimit = 100 * time.Millisecond
-		cuts.Store(100)
-		stall.Store(true)
-		wantSafeError(t, entry.State(t.Context(), new(bytes.Buffer)), "sent nothing for")
-	})
-}
-
-func TestS3WithoutSettings(t *testing.T) {
-	url, _ := serve(t, "s3", http.NotFoundHandler())
-	for _, name := range []string{"ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "REGION", "DEFAULT_REGION", "WEB_IDENTITY_TOKEN_FILE", "CONTAINER_CREDENTIALS_FULL_URI", "CONTAINER_CREDENTIALS_RELATIVE_URI"} {
-		t.Setenv("AWS_"+name, "")
-	}
-	for url, want := range map[string]string{
-		url:                             "no usable credentials",
-		url + "&token=" + plantedSecret: `unknown query parameter "token"`,
-		url + "&profile=absent":         "absent",
-		strings.Replace(url, "region=us-east-1", "", 1): "no region is set",
-	} {
-		_, err := Open(t.Context(), url)
-		wantSafeError(t, err, want)
-	}
-}
-
-func TestLocations(t *testing.T) {
-	for _, name := range []string{"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "STORAGE_EMULATOR_HOST", "AZURE_STORAGE_DOMAIN", "PGPORT", "PGSERVICE"} {
-		t.Setenv(name, "")
-	}
-	t.Setenv("AZURE_STORAGE_ACCOUNT", "acme")
-	for url, want := range map[string]string{
-		"s3://b/a/?region=eu-west-1&profile=p&awssdk=v2":      "s3://b/a",
-		"s3://b?endpoint=s3.eu-west-1.amazonaws.com":          "s3://b",
-		"s3://b/?endpoint=Minio.test:9000&disableSSL=true":    "s3://b?endpoint=http://minio.test:9000",
-		"s3://k:pw@b?endpoint=https://k:pw@minio.test:443/":   "s3://b?endpoint=https://minio.test",
-		"gs://b/a?anonymous=true":                             "gs://b/a",
-		"azblob://c/a":                                        "azblob://c/a?storage_account=acme",
-		"azblob://c?storage_account=other&protocol=https":     "azblob://c?storage_account=other",
-		"postgres://u:pw@db.test/state?table=pulumi_state":    "postgres://db.test:5432/state",
-		"postgres://db.test?dbname=s&table=a.b&password=p%20": "postgres://db.test:5432?dbname=s&table=a.b",
-	} {
-		if got, err := Location(url); got != want {
-			t.Errorf("%s: got %s (%v), want %s", url, got, err, want)
-		}
+			fake.Files = sampleBackend()
+			checkSampleBackend(t, url)
+		})
 	}
 }

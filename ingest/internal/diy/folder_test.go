@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 func writeFolder(t *testing.T, files map[string]string) string {
@@ -28,27 +30,11 @@ func TestFolder(t *testing.T) {
 func TestFolderSpellings(t *testing.T) {
 	root := writeFolder(t, map[string]string{"a%20b/.pulumi/meta.yaml": "version: 1"})
 	t.Chdir(root)
-	want := folder{filepath.Join(root, "a%20b")}.location()
+	want := testbackend.URL(filepath.Join(root, "a%20b"))
 	for _, url := range []string{"a%20b", "file://a%20b", "file://./a%20b/", "file://" + root + "/x/../a%20b?no_tmp_dir=true", want} {
-		if got := open(t, url).Location(); got != want || !Handles(url) {
+		if got := open(t, url).Location(); got != want {
 			t.Errorf("%s: location %s, want %s", url, got, want)
 		}
-	}
-	if Handles("https://api.pulumi.com") || Handles("absent") {
-		t.Error("Handles accepts what is no self-managed backend")
-	}
-}
-
-func TestFolderThatIsNoBackend(t *testing.T) {
-	root := writeFolder(t, map[string]string{"state/.pulumi/stacks/dev.json": "{}"})
-	for path, want := range map[string]string{
-		"":                               "looked for stacks, history and backups in " + filepath.Join(root, ".pulumi"),
-		"/absent":                        "does not exist",
-		"/state/.pulumi":                 "give the folder that holds .pulumi: " + folder{root}.location() + "/state",
-		"/state/.pulumi/stacks/dev.json": "use --from",
-	} {
-		_, err := Open(t.Context(), "file://"+root+path)
-		wantError(t, err, want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/ingest/internal/store"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/work"
 )
@@ -29,14 +30,14 @@ func (b *backend) Stacks(ctx context.Context) ([]state.StackName, error) {
 }
 
 func (b *backend) addLiveStacks(ctx context.Context, stacks stackSet) (projects []string, err error) {
-	add := func(project string, objects []object) {
+	add := func(project string, objects []store.Object) {
 		for _, o := range objects {
-			if stack, ok := cutSuffix(o.name, stateSuffix); ok && !o.isDir && isSegment(stack) {
+			if stack, ok := cutSuffix(o.Name, stateSuffix); ok && !o.IsDir && isSegment(stack) {
 				stacks[state.StackName{Project: project, Stack: stack}] = true
 			}
 		}
 	}
-	top, err := b.store.list(ctx, stacksDir, "")
+	top, err := b.store.List(ctx, stacksDir, "")
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (b *backend) addLiveStacks(ctx context.Context, stacks stackSet) (projects 
 }
 
 func (b *backend) addHistoryOnlyStacks(ctx context.Context, stacks stackSet, projects []string) error {
-	top, err := b.store.list(ctx, historyDir, "")
+	top, err := b.store.List(ctx, historyDir, "")
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (b *backend) addHistoryOnlyStacks(ctx context.Context, stacks stackSet, pro
 		return stacks[state.StackName{Stack: dir}] && !slices.Contains(projects, dir)
 	})
 	var unknown []string
-	err = b.listEach(ctx, historyDir, dirs, func(dir string, objects []object) {
+	err = b.listEach(ctx, historyDir, dirs, func(dir string, objects []store.Object) {
 		if slices.ContainsFunc(objects, isHistoryFile) {
 			stacks[state.StackName{Stack: dir}] = true
 		}
@@ -69,7 +70,7 @@ func (b *backend) addHistoryOnlyStacks(ctx context.Context, stacks stackSet, pro
 		return err
 	}
 	// On a disk, a removed stack leaves an empty folder.
-	return b.listEach(ctx, historyDir, unknown, func(dir string, objects []object) {
+	return b.listEach(ctx, historyDir, unknown, func(dir string, objects []store.Object) {
 		if slices.ContainsFunc(objects, isHistoryFile) {
 			project, stack, _ := strings.Cut(dir, "/")
 			stacks[state.StackName{Project: project, Stack: stack}] = true
@@ -78,12 +79,12 @@ func (b *backend) addHistoryOnlyStacks(ctx context.Context, stacks stackSet, pro
 }
 
 // listEach lists folders of parent side by side, then visits them one at a time.
-func (b *backend) listEach(ctx context.Context, parent string, dirs []string, visit func(dir string, objects []object)) error {
-	listings := make([][]object, len(dirs))
-	group, ctx := work.NewGroup(ctx, b.store.parallelism())
+func (b *backend) listEach(ctx context.Context, parent string, dirs []string, visit func(dir string, objects []store.Object)) error {
+	listings := make([][]store.Object, len(dirs))
+	group, ctx := work.NewGroup(ctx, b.store.Parallelism())
 	for i, dir := range dirs {
 		group.Go(func() (err error) {
-			listings[i], err = b.store.list(ctx, parent+dir+"/", "")
+			listings[i], err = b.store.List(ctx, parent+dir+"/", "")
 			return err
 		})
 	}
@@ -96,18 +97,18 @@ func (b *backend) listEach(ctx context.Context, parent string, dirs []string, vi
 	return nil
 }
 
-func dirNames(objects []object) []string {
+func dirNames(objects []store.Object) []string {
 	var names []string
 	for _, o := range objects {
-		if o.isDir && isSegment(o.name) {
-			names = append(names, o.name)
+		if o.IsDir && isSegment(o.Name) {
+			names = append(names, o.Name)
 		}
 	}
 	return names
 }
 
-func isHistoryFile(o object) bool {
-	_, isUpdate := parseStamp(o.name, '-', updateSuffix)
-	_, isCheckpoint := parseStamp(o.name, '-', checkpointSuffix)
-	return !o.isDir && (isUpdate || isCheckpoint)
+func isHistoryFile(o store.Object) bool {
+	_, isUpdate := parseStamp(o.Name, '-', updateSuffix)
+	_, isCheckpoint := parseStamp(o.Name, '-', checkpointSuffix)
+	return !o.IsDir && (isUpdate || isCheckpoint)
 }

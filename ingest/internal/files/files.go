@@ -14,7 +14,7 @@
 // Ties in 2 and 3 go by manifest time, by words such as "before" and "after", and then by name,
 // with 2 ahead of 10. These keys end in a digest of the state, which leaves out plaintext secrets,
 // so new content under an old name is a new entry. Nothing in the files orders two states with one
-// name and one manifest time: see [Settle].
+// name and one manifest time: see settleKeys.
 package files
 
 import (
@@ -44,6 +44,8 @@ type fileSource struct {
 	strays  []*source.DamageError
 }
 
+var _ source.Settler = (*fileSource)(nil)
+
 // Open reads each file once, and keeps only what it needs to group and order them. Folders are
 // searched at any depth. With oneStack, all files are versions of the stack of that name.
 func Open(paths []string, oneStack string) (source.Source, error) {
@@ -71,6 +73,13 @@ func Open(paths []string, oneStack string) (source.Source, error) {
 }
 
 func (*fileSource) Location() string { return Location }
+
+func (*fileSource) Abilities() source.Abilities { return source.Abilities{NoBackend: true} }
+
+func (*fileSource) Settle(listing *source.Listing, known, damaged []string) {
+	settleKeys(listing, known)
+	findMended(listing, known, damaged)
+}
 
 func (*fileSource) Parallelism() int { return parallelism }
 

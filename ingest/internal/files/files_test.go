@@ -153,9 +153,9 @@ func TestOverwrittenFileComesLast(t *testing.T) {
 	for i := range 10 {
 		files := map[string]string{"state.json": export("dev", 1, fmt.Sprint(i))}
 		listing, again := dev(t, files), dev(t, files)
-		Settle(listing, known)
+		settleKeys(listing, known)
 		known = append(known, listing.Entries[0].Key)
-		if Settle(again, known); again.Entries[0].Key != known[i] {
+		if settleKeys(again, known); again.Entries[0].Key != known[i] {
 			t.Errorf("key %s became %s", known[i], again.Entries[0].Key)
 		}
 	}

@@ -122,10 +122,10 @@ func splitKey(key string) (place string, generation int, digest string) {
 	return strings.Join(fields[:len(fields)-2], ","), generation, fields[len(fields)-1]
 }
 
-// Settle adjusts a listing of this package to the keys that the index already holds. A file that
-// was saved again after a state edit has its old name and manifest time; Settle puts it after its
+// settleKeys adjusts a listing to the keys that the index already holds. A file that
+// was saved again after a state edit has its old name and manifest time; it goes after its
 // earlier contents, which would otherwise be ordered by their digests.
-func Settle(listing *source.Listing, known []string) {
+func settleKeys(listing *source.Listing, known []string) {
 	type content struct{ place, digest string }
 	keys, next := map[content]string{}, map[string]int{}
 	for _, key := range known {
@@ -145,9 +145,9 @@ func Settle(listing *source.Listing, known []string) {
 	slices.SortFunc(listing.Entries, func(a, b source.Entry) int { return strings.Compare(a.Key, b.Key) })
 }
 
-// FindMended pairs the files of a settled listing with the damaged ones of their name that the
+// findMended pairs the files of a settled listing with the damaged ones of their name that the
 // index holds. That is needed because mending a file changes its key.
-func FindMended(listing *source.Listing, known, damagedKeys []string) {
+func findMended(listing *source.Listing, known, damagedKeys []string) {
 	damaged := map[string]string{}
 	for _, key := range damagedKeys {
 		if place, _, digest := splitKey(key); digest != "" &&

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -22,7 +23,7 @@ type Options struct {
 	// Passphrases are tried before those of the environment.
 	Passphrases []string
 	// Service is the Pulumi Cloud backend that the user is logged in to, if any.
-	Service Service
+	Service source.KeyService
 	// Stack is the stack's current name in Service, if the history comes from there.
 	Stack state.StackName
 }

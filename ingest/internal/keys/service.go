@@ -8,14 +8,6 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-// Service is a Pulumi Cloud backend; *cloud.Source is one.
-type Service interface {
-	// Serves reports whether a URL is this backend's.
-	Serves(url string) bool
-	// Decrypt returns nil for a ciphertext that the stack's key does not open.
-	Decrypt(ctx context.Context, stack state.StackName, ciphertexts []string) ([][]byte, error)
-}
-
 // decryptInService asks only the backend that the user is logged in to. The URL in a state is
 // compared with it and never contacted.
 func (r *Ring) decryptInService(ctx context.Context, provider providerState, ciphertexts []string) ([][]byte, error) {

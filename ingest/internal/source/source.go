@@ -2,6 +2,8 @@
 //
 // A source lists and fetches. It never writes, never takes a lock, and leaves decompressing and
 // parsing checkpoints, numbering versions and telling lineages apart to the pipeline.
+// Nothing outside a source asks which kind it is: what differs, it states as [Abilities] or offers
+// through an optional interface.
 package source
 
 import (
@@ -18,6 +20,7 @@ type Source interface {
 	// Location identifies the backend in messages and in the index. It holds no credential, and
 	// is the same for every spelling of one backend's URL.
 	Location() string
+	Abilities() Abilities
 	// Stacks lists every stack, sorted by name.
 	Stacks(ctx context.Context) ([]state.StackName, error)
 	// List returns what there is for one stack, or an error that wraps ErrNoStack.
@@ -79,6 +82,14 @@ var (
 	// ErrGone means that something listed was not there when it was fetched.
 	ErrGone = errors.New("not in the backend")
 )
+
+// NotHereError means that a store does not have the layout which a source reads.
+type NotHereError struct {
+	// Sought follows "looked for".
+	Sought string
+}
+
+func (e *NotHereError) Error() string { return "found no " + e.Sought }
 
 // DamageError means that one file or record is unusable, and that the rest may be fine.
 // Any other error from a fetch stops the ingest.

@@ -1,62 +1,40 @@
-// Package diy reads the history of a self-managed ("DIY") Pulumi backend.
-//
-// One reader of Pulumi's layout works over a small read-only store, so that every kind of
-// storage gives the same answers. Pulumi's own backend is not used, because opening it can write.
-package diy
+package store
 
 import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
-
-	"github.com/stackhist/hist/ingest/internal/source"
 )
 
 var schemes = []string{"file", "s3", "gs", "azblob", "postgres", "postgresql"}
 
-// Handles reports whether url names a self-managed backend, or is the path of an existing folder.
-func Handles(url string) bool {
-	if scheme, _, isURL := strings.Cut(url, "://"); isURL {
-		return slices.Contains(schemes, scheme)
-	}
-	info, err := os.Stat(url)
-	return err == nil && info.IsDir()
-}
-
-// Location returns what the source of url would call itself, without contacting it.
+// Location returns what the store at url would call itself, without contacting it.
 func Location(url string) (string, error) {
 	place, err := locate(url)
 	if err != nil {
 		return "", err
 	}
-	return place.location(), nil
+	return place.Location(), nil
 }
 
-// Open connects to a backend and checks that it holds Pulumi state.
-func Open(ctx context.Context, url string) (source.Source, error) {
+// IsLocal reports whether a location can be read without contacting a server.
+func IsLocal(location string) bool { return strings.HasPrefix(location, "file://") }
+
+// Open finds the credentials for a store. Only its first use shows whether they are good.
+func Open(ctx context.Context, url string) (Store, error) {
 	place, err := locate(url)
 	if err != nil {
 		return nil, err
 	}
-	store, err := place.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	b := &backend{store: store}
-	if err := b.checkIsBackend(ctx); err != nil {
-		_ = store.close()
-		return nil, err
-	}
-	return b, nil
+	return place.open(ctx)
 }
 
 // place is a backend's URL, understood but not yet opened.
 type place interface {
-	location() string
-	open(ctx context.Context) (store, error)
+	Location() string
+	open(ctx context.Context) (Store, error)
 }
 
 func locate(text string) (place, error) {

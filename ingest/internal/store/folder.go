@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ import (
 // folder is a backend on a local disk.
 type folder struct{ root string }
 
-func (f folder) open(context.Context) (store, error) {
+func (f folder) open(context.Context) (Store, error) {
 	root := f.root
 	switch info, err := os.Stat(root); {
 	case isMissing(err):
@@ -58,32 +58,32 @@ func folderPath(url string) (string, error) {
 	return path, nil
 }
 
-func (f folder) location() string {
+func (f folder) Location() string {
 	return "file:///" + strings.TrimPrefix(filepath.ToSlash(f.root), "/")
 }
 
-// describe is called for every file of a history, so it does not clean what is clean already.
-func (f folder) describe(key string) string {
+// Describe is called for every file of a history, so it does not clean what is clean already.
+func (f folder) Describe(key string) string {
 	const separator = string(filepath.Separator)
 	return strings.TrimSuffix(f.root, separator) + separator + filepath.FromSlash(strings.TrimSuffix(key, "/"))
 }
 
-func (folder) parallelism() int { return 2 }
+func (folder) Parallelism() int { return 2 }
 
-func (folder) close() error { return nil }
+func (folder) Close() error { return nil }
 
-func (f folder) list(ctx context.Context, dir, prefix string) ([]object, error) {
+func (f folder) List(ctx context.Context, dir, prefix string) ([]Object, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	dir = f.describe(dir)
+	dir = f.Describe(dir)
 	entries, err := os.ReadDir(dir)
 	if isMissing(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot list the backend: %w", err)
 	}
-	objects := make([]object, 0, len(entries))
+	objects := make([]Object, 0, len(entries))
 	for _, entry := range entries {
 		name := entry.Name()
 		if !strings.HasPrefix(name, prefix) || strings.HasSuffix(name, ".attrs") {
@@ -94,26 +94,26 @@ func (f folder) list(ctx context.Context, dir, prefix string) ([]object, error) 
 			info, err := os.Stat(filepath.Join(dir, name))
 			isDir = err == nil && info.IsDir()
 		}
-		objects = append(objects, object{name, isDir, func() (revision, error) {
+		objects = append(objects, Object{name, isDir, func() (Revision, error) {
 			return fileRevision(filepath.Join(dir, name))
 		}})
 	}
 	return objects, nil
 }
 
-func fileRevision(path string) (revision, error) {
+func fileRevision(path string) (Revision, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return revision{}, source.FileError(path, err)
+		return Revision{}, source.FileError(path, err)
 	}
-	return revision{info.ModTime(), fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())}, nil
+	return Revision{info.ModTime(), fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())}, nil
 }
 
-func (f folder) read(ctx context.Context, key string, buf *bytes.Buffer) error {
+func (f folder) Read(ctx context.Context, key string, buf *bytes.Buffer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return source.ReadFile(f.describe(key), buf)
+	return source.ReadFile(f.Describe(key), buf)
 }
 
 func isMissing(err error) bool {

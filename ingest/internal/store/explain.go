@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"context"
@@ -26,7 +26,7 @@ func (b *bucket) explain(ctx context.Context, verb, key string, o *outcome) erro
 		return err
 	}
 	cause, remedy := b.diagnose(o)
-	return fmt.Errorf("cannot %s %s: %s\n%s", verb, b.describe(key), cause, remedy)
+	return fmt.Errorf("cannot %s %s: %s\n%s", verb, b.Describe(key), cause, remedy)
 }
 
 func (b *bucket) diagnose(o *outcome) (cause, remedy string) {
@@ -101,5 +101,5 @@ func scrub(err error) string {
 
 // setupError reports a fault in a URL or in local settings.
 func (a address) setupError(err error, remedy string) error {
-	return fmt.Errorf("cannot open %s: %s\n%s", a.location(), scrub(err), remedy)
+	return fmt.Errorf("cannot open %s: %s\n%s", a.Location(), scrub(err), remedy)
 }

@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"net"
@@ -45,7 +45,7 @@ func TestPostgresRefusals(t *testing.T) {
 		"postgres://u:" + plantedSecret + "/%@" + server + "/db":     "percent-encode",
 		"postgres://u:1/" + plantedSecret + "@" + server + "/db":     "percent-encode",
 	} {
-		_, err := Open(t.Context(), url)
+		err := firstUse(t, url)
 		wantSafeError(t, err, want)
 	}
 	_, err := Location(login + server + "/db?table=t%20WHERE%20true")

@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"cmp"
@@ -66,7 +66,7 @@ func locateS3(u *url.URL) (place, error) {
 	return p, nil
 }
 
-func (p s3Place) open(ctx context.Context) (store, error) {
+func (p s3Place) open(ctx context.Context) (Store, error) {
 	// gocloud reads the URL and finds the credentials; its client is then rebuilt on our transport.
 	u := &url.URL{Scheme: p.scheme, Host: p.host, RawQuery: p.query.Encode()}
 	configured, err := new(s3blob.URLOpener).OpenBucketURL(ctx, u)

@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"net/url"
@@ -22,12 +22,12 @@ func newAddress(u *url.URL) address {
 	return address{scheme: u.Scheme, host: u.Host, prefix: prefix, identity: url.Values{}}
 }
 
-func (a address) describe(key string) string { return a.scheme + "://" + a.host + "/" + a.prefix + key }
+func (a address) Describe(key string) string { return a.scheme + "://" + a.host + "/" + a.prefix + key }
 
 var readableQuery = strings.NewReplacer("%3A", ":", "%2F", "/")
 
-func (a address) location() string {
-	location := strings.TrimSuffix(a.describe(""), "/")
+func (a address) Location() string {
+	location := strings.TrimSuffix(a.Describe(""), "/")
 	if len(a.identity) > 0 {
 		location += "?" + readableQuery.Replace(a.identity.Encode())
 	}

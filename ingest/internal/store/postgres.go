@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"bytes"
@@ -92,7 +92,7 @@ func (p *postgres) identify(config *pgconn.Config) {
 	}
 }
 
-func (p *postgres) open(ctx context.Context) (store, error) {
+func (p *postgres) open(ctx context.Context) (Store, error) {
 	p.config.MaxConns = postgresParallelism
 	p.config.ConnConfig.ConnectTimeout = cmp.Or(p.config.ConnConfig.ConnectTimeout, 2*connectLimit)
 	// Named prepared statements do not survive a connection pooler.
@@ -104,16 +104,16 @@ func (p *postgres) open(ctx context.Context) (store, error) {
 	return p, nil
 }
 
-func (*postgres) parallelism() int { return postgresParallelism }
+func (*postgres) Parallelism() int { return postgresParallelism }
 
-func (p *postgres) close() error {
+func (p *postgres) Close() error {
 	p.pool.Close()
 	return nil
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
-func (p *postgres) list(ctx context.Context, dir, prefix string) ([]object, error) {
+func (p *postgres) List(ctx context.Context, dir, prefix string) ([]Object, error) {
 	limited, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
 	dir = p.prefix + dir
@@ -125,14 +125,14 @@ func (p *postgres) list(ctx context.Context, dir, prefix string) ([]object, erro
 	if err != nil {
 		return nil, p.explain(ctx, err)
 	}
-	objects, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (o object, err error) {
+	objects, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (o Object, err error) {
 		var updated *time.Time
-		err = row.Scan(&o.name, &o.isDir, &updated)
-		o.revision = func() (revision, error) {
+		err = row.Scan(&o.Name, &o.IsDir, &updated)
+		o.Revision = func() (Revision, error) {
 			if updated == nil {
-				return revision{}, nil
+				return Revision{}, nil
 			}
-			return revision{*updated, strconv.FormatInt(updated.UnixMicro(), 10)}, nil
+			return Revision{*updated, strconv.FormatInt(updated.UnixMicro(), 10)}, nil
 		}
 		return o, err
 	})
@@ -142,21 +142,21 @@ func (p *postgres) list(ctx context.Context, dir, prefix string) ([]object, erro
 	return objects, nil
 }
 
-func (p *postgres) read(ctx context.Context, key string, buf *bytes.Buffer) error {
+func (p *postgres) Read(ctx context.Context, key string, buf *bytes.Buffer) error {
 	limited, cancel := context.WithTimeout(ctx, rowLimit)
 	defer cancel()
 	// PostgreSQL's own limit on a value is below source.MaxBytes.
 	var encoded []byte
 	err := p.pool.QueryRow(limited, `SELECT data->>'data' FROM `+p.table+` WHERE key = $1`, p.prefix+key).Scan(&encoded)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return fmt.Errorf("%s: %w", p.describe(key), source.ErrGone)
+		return fmt.Errorf("%s: %w", p.Describe(key), source.ErrGone)
 	} else if err != nil {
 		return p.explain(ctx, err)
 	}
 	buf.Grow(base64.StdEncoding.DecodedLen(len(encoded)))
 	content, err := base64.StdEncoding.AppendDecode(buf.AvailableBuffer(), encoded)
 	if err != nil || encoded == nil {
-		return &source.DamageError{Name: p.describe(key), Cause: errors.New("the row holds no base64 data")}
+		return &source.DamageError{Name: p.Describe(key), Cause: errors.New("the row holds no base64 data")}
 	}
 	buf.Write(content)
 	return nil
@@ -182,5 +182,5 @@ func (p *postgres) explain(ctx context.Context, err error) error {
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		cause = "the server did not answer in time"
 	}
-	return fmt.Errorf("cannot read %s: %s\n%s", p.location(), cause, remedy)
+	return fmt.Errorf("cannot read %s: %s\n%s", p.Location(), cause, remedy)
 }

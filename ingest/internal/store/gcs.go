@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"cmp"
@@ -53,7 +53,7 @@ func locateGCS(u *url.URL) place {
 	return p
 }
 
-func (p gcsPlace) open(ctx context.Context) (store, error) {
+func (p gcsPlace) open(ctx context.Context) (Store, error) {
 	httpClient := newHTTPClient(defaultTransport())
 	if !p.anonymous {
 		tokens, err := googleauth.Tokens(ctx)

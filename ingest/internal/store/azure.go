@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"cmp"
@@ -91,7 +91,7 @@ func locateAzure(u *url.URL) (place, error) {
 	return p, nil
 }
 
-func (p azurePlace) open(ctx context.Context) (store, error) {
+func (p azurePlace) open(ctx context.Context) (Store, error) {
 	client, err := p.newClient()
 	if err != nil {
 		return nil, p.setupError(err, azureService.signIn)

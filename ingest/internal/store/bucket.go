@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"bytes"
@@ -44,12 +44,12 @@ type service struct {
 	etag func(*blob.ListObject) string
 }
 
-func (*bucket) parallelism() int { return bucketParallelism }
+func (*bucket) Parallelism() int { return bucketParallelism }
 
-func (b *bucket) close() error { return b.blobs.Close() }
+func (b *bucket) Close() error { return b.blobs.Close() }
 
-func (b *bucket) list(ctx context.Context, dir, prefix string) ([]object, error) {
-	var objects []object
+func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error) {
+	var objects []Object
 	options := &blob.ListOptions{Prefix: b.prefix + dir + prefix, Delimiter: "/"}
 	for token := blob.FirstPageToken; len(token) > 0; {
 		var page []*blob.ListObject
@@ -63,19 +63,19 @@ func (b *bucket) list(ctx context.Context, dir, prefix string) ([]object, error)
 		}
 		for _, item := range page {
 			name := strings.TrimSuffix(strings.TrimPrefix(item.Key, b.prefix+dir), "/")
-			objects = append(objects, object{name, item.IsDir, func() (revision, error) {
-				return revision{item.ModTime, fmt.Sprintf("%d-%d-%s", item.Size, item.ModTime.UnixNano(), b.service.etag(item))}, nil
+			objects = append(objects, Object{name, item.IsDir, func() (Revision, error) {
+				return Revision{item.ModTime, fmt.Sprintf("%d-%d-%s", item.Size, item.ModTime.UnixNano(), b.service.etag(item))}, nil
 			}})
 		}
 		if bytes.Equal(next, token) {
-			return nil, fmt.Errorf("cannot list %s: the server keeps sending the same page", b.describe(dir))
+			return nil, fmt.Errorf("cannot list %s: the server keeps sending the same page", b.Describe(dir))
 		}
 		token = next
 	}
 	return objects, nil
 }
 
-func (b *bucket) read(ctx context.Context, key string, buf *bytes.Buffer) error {
+func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error {
 	start := buf.Len()
 	failed := retry(ctx, func(ctx context.Context) error {
 		buf.Truncate(start)
@@ -95,11 +95,11 @@ func (b *bucket) read(ctx context.Context, key string, buf *bytes.Buffer) error 
 	}
 	switch code := b.service.errorCode(failed.err); {
 	case errors.Is(failed.err, source.ErrTooLarge):
-		return &source.DamageError{Name: b.describe(key), Cause: source.ErrTooLarge}
+		return &source.DamageError{Name: b.Describe(key), Cause: source.ErrTooLarge}
 	case code == "InvalidObjectState" || code == "BlobArchived":
-		return &source.DamageError{Name: b.describe(key), Cause: errors.New("it is in archive storage, and has to be restored first")}
+		return &source.DamageError{Name: b.Describe(key), Cause: errors.New("it is in archive storage, and has to be restored first")}
 	case failed.status == http.StatusNotFound && !failed.webPage:
-		return fmt.Errorf("%s: %w", b.describe(key), source.ErrGone)
+		return fmt.Errorf("%s: %w", b.Describe(key), source.ErrGone)
 	}
 	return b.explain(ctx, "read", key, failed)
 }

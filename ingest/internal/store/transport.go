@@ -1,4 +1,4 @@
-package diy
+package store
 
 import (
 	"context"

@@ -1,0 +1,39 @@
+package store
+
+import (
+	"strings"
+	"testing"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want one with %q", err, want)
+	}
+}
+
+func open(t *testing.T, url string) Store {
+	t.Helper()
+	opened, err := Open(t.Context(), url)
+	check(t, err)
+	t.Cleanup(func() { check(t, opened.Close()) })
+	return opened
+}
+
+// firstUse returns the error of opening a store, or else of listing it.
+func firstUse(t *testing.T, url string) error {
+	opened, err := Open(t.Context(), url)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	_, err = opened.List(t.Context(), "a/", "")
+	return err
+}
