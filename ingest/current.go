@@ -13,7 +13,7 @@ import (
 
 // LiveState is a stack's state as the backend has it now.
 type LiveState struct {
-	// JSON is an export or a checkpoint as it was stored, but not compressed. It is not validated.
+	// JSON is an export or a checkpoint as it was stored, but in UTF-8 and not compressed. It is not validated.
 	JSON []byte
 	// Name says where it was read, for messages.
 	Name string
@@ -45,7 +45,7 @@ func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) 
 		} else if err != nil {
 			return nil, err
 		}
-		text, err := source.Decompress(stored.Bytes(), new(bytes.Buffer))
+		text, err := source.Unpack(stored.Bytes(), new(bytes.Buffer))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w\n%s", listing.Live.Name, err, remedy)
 		}

@@ -2,9 +2,12 @@ package ingest_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
@@ -136,4 +139,20 @@ func TestDamagedExportKeepsItsNumber(t *testing.T) {
 			f.wantSizes(f.ingestFiles(paths...).Stack, "1=10 2=20 3=30")
 		})
 	}
+}
+
+func TestBackendFilesSavedByAnEditorAreNoDamage(t *testing.T) {
+	f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+	entry := grow(stack, 10)[0]
+	stack.Edit(disk(11))
+	for _, path := range []string{entry.Checkpoint, entry.History, stack.LivePath()} {
+		spoil(t, path, func(whole []byte) []byte {
+			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(whole))
+		})
+	}
+	result := f.ingest(stack)
+	wantEqual(t, "damage", result.Damage, nil)
+	f.wantSizes(result.Stack, "1=10 1+1=11")
+	live := must(opener(t, stack.URL())().Live(t.Context(), result.Stack.Name))
+	wantEqual(t, "the live state is JSON", json.Valid(live.JSON), true)
 }

@@ -24,7 +24,7 @@ type fetched struct {
 type download struct {
 	fetched
 	stored, expanded bytes.Buffer
-	text             []byte // in one of the buffers
+	text             []byte // mostly in one of the buffers
 	hasText          bool
 }
 
@@ -47,7 +47,7 @@ func (d *download) fetch(ctx context.Context, entry source.Entry) {
 		return
 	}
 	var err error
-	if d.text, err = source.Decompress(d.stored.Bytes(), &d.expanded); err != nil {
+	if d.text, err = source.Unpack(d.stored.Bytes(), &d.expanded); err != nil {
 		d.stateErr = &source.DamageError{Name: entry.Name, Cause: err}
 	}
 	d.hasText = err == nil

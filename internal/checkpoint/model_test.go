@@ -27,7 +27,7 @@ type fataler interface {
 // fullDecode is the model: encoding/json on the whole text, with plaintext secrets removed.
 func fullDecode(t fataler, text []byte) any {
 	t.Helper()
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var value any
 	if err := decoder.Decode(&value); err != nil {
@@ -71,14 +71,14 @@ func scanLikeNew(t fataler, used *Scanner, text []byte) (*state.Snapshot, error)
 	scratch := bytes.Clone(text)
 	got, err := used.Scan(scratch)
 	clear(scratch) // the pipeline uses its buffers again
-	want, wantErr := Parse(text)
+	want, wantErr := new(Scanner).Scan(text)
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) {
 		t.Fatalf("got error %v, and from a new scanner %v, in %s", err, wantErr, text)
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %s\nand from a new scanner %s", whole(got), whole(want))
 	}
-	if err == nil && !json.Valid(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
+	if err == nil && !json.Valid(text) {
 		t.Fatalf("accepted invalid JSON: %s", text)
 	}
 	return got, err

@@ -13,11 +13,11 @@
 package checkpoint
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
 
+	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -42,7 +42,7 @@ type Scanner struct {
 }
 
 // Parse reads a single checkpoint or export.
-func Parse(data []byte) (*state.Snapshot, error) { return new(Scanner).Scan(data) }
+func Parse(data []byte) (*state.Snapshot, error) { return new(Scanner).Scan(input.Text(data)) }
 
 // Seed makes the next snapshot share what it has in common with one that was read elsewhere.
 func (s *Scanner) Seed(snapshot *state.Snapshot) {
@@ -51,9 +51,9 @@ func (s *Scanner) Seed(snapshot *state.Snapshot) {
 	}
 }
 
-// Scan reads a checkpoint or export. The snapshot does not refer to data.
+// Scan reads a checkpoint or export in UTF-8. The snapshot does not refer to data.
 func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
-	p := &parser{data: bytes.TrimPrefix(data, []byte("\uFEFF"))}
+	p := &parser{data: data}
 	switch first := p.peek(); {
 	case p.pos == len(p.data):
 		return nil, errors.New("the file is empty")

@@ -10,8 +10,7 @@ import (
 	"sync"
 	"unicode"
 
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/stackhist/hist/internal/input"
 )
 
 // MaxBytes bounds a text, also once it is unpacked.
@@ -35,12 +34,7 @@ func decode(data []byte) (string, error) {
 	if len(data) > MaxBytes {
 		return "", ErrTooLarge
 	}
-	encoding := utf.UTF8
-	if len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[3] == 0 {
-		encoding = utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)
-	}
-	text, _, err := transform.Bytes(utf.BOMOverride(encoding.NewDecoder()), data)
-	return strings.ToValidUTF8(string(text), "\uFFFD"), err
+	return strings.ToValidUTF8(string(input.Text(data)), "\uFFFD"), nil
 }
 
 func gunzip(data []byte) ([]byte, error) {

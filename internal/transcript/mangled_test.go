@@ -25,10 +25,10 @@ func prefixed(prefix string) func(string) string {
 	return eachLine(func(line string) string { return prefix + line })
 }
 
-func asUTF16(bom string, bigEndian bool) func(string) string {
+func asUTF16(bigEndian bool) func(string) string {
 	return func(text string) string {
 		var out []byte
-		for _, unit := range utf16.Encode([]rune(bom + text)) {
+		for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
 			if bigEndian {
 				unit = unit<<8 | unit>>8
 			}
@@ -64,9 +64,8 @@ var manglings = map[string]func(string) string{
 	"lost escapes":    func(text string) string { return strings.ReplaceAll(text, "\x1b", "") },
 	"redraws":         eachLine(func(line string) string { return "\r\x1b[2K" + line }),
 	"CRLF and BOM":    func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
-	"UTF-16LE":        asUTF16("\uFEFF", false),
-	"UTF-16BE":        asUTF16("\uFEFF", true),
-	"UTF-16, no BOM":  asUTF16("", false),
+	"UTF-16LE":        asUTF16(false),
+	"UTF-16BE":        asUTF16(true),
 	"gzip":            gzipped,
 	"collapsed":       func(text string) string { return spaces.ReplaceAllString(text, " ") },
 	"chat": func(text string) string {

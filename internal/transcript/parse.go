@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Parse reads a log, which may be gzipped, in UTF-8 or UTF-16. Text that it does not recognise
-// is skipped; the only errors are a damaged gzip stream and a text over MaxBytes.
+// Parse reads a log, which may be gzipped, in UTF-8 or in UTF-16 with a byte order mark. Text that it
+// does not recognise is skipped; the only errors are a damaged gzip stream and a text over MaxBytes.
 func Parse(data []byte) (*Transcript, error) {
 	text, err := decode(data)
 	if err != nil {

@@ -10,9 +10,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -47,11 +46,8 @@ func (g *gate) load() error {
 		return errors.New("--baseline does nothing without --fail-on\nadd --fail-on any")
 	}
 	data, err := os.ReadFile(g.baseline)
-	if err == nil { // PowerShell redirects as UTF-16
-		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	}
 	if err == nil {
-		g.known, err = parseBaseline(string(data))
+		g.known, err = parseBaseline(string(input.Text(data)))
 	}
 	if err != nil {
 		return fmt.Errorf("--baseline %s: %w\nmake one with: hist doctor --json > %s", g.baseline, err, words.Command(g.baseline))

@@ -8,9 +8,6 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/stackhist/hist/ingest/internal/source"
 )
 
@@ -35,10 +32,7 @@ func readText(path string) ([]byte, error) {
 }
 
 func decodeText(path string, stored []byte) ([]byte, error) {
-	text, err := source.Decompress(stored, new(bytes.Buffer))
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
+	text, err := source.Unpack(stored, new(bytes.Buffer))
 	if err != nil {
 		return text, &source.DamageError{Name: path, Cause: err}
 	}
@@ -55,9 +49,6 @@ const maxFalseStarts = 100
 func findState(text []byte) (found *deployment, where span, err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, span{}, errEmpty
-	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, span{}, errEncoding
 	}
 	err = errNoJSON
 	for at, tries := 0, 0; tries < maxFalseStarts; tries++ {

@@ -12,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/input"
 )
 
 // Pulumi derives a key in this many rounds, and stores checkText encrypted with it beside the salt.
@@ -81,7 +83,7 @@ func (r *Ring) passphrases() (found []string, unreadable error) {
 		add(strings.TrimSpace(content))
 	}
 	content, _ := read("HIST_PASSPHRASES_FILE")
-	for line := range strings.Lines(strings.TrimPrefix(content, "\ufeff")) {
+	for line := range strings.Lines(string(input.Text([]byte(content)))) {
 		add(strings.TrimRight(line, "\r\n"))
 	}
 	return found, unreadable

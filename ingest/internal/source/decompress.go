@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/stackhist/hist/internal/input"
 )
 
 // ErrTooLarge is the cause of the damage when a state exceeds MaxBytes.
@@ -21,9 +23,16 @@ var (
 	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 )
 
-// Decompress returns data itself if it is plain, and otherwise its content, written to scratch.
+// Unpack returns the text of a stored file, which may lie in data or in scratch. With an error, it
+// returns what could be read.
+func Unpack(data []byte, scratch *bytes.Buffer) ([]byte, error) {
+	data, err := decompress(data, scratch)
+	return input.Text(data), err
+}
+
+// decompress returns data itself if it is plain, and otherwise its content, written to scratch.
 // Like Pulumi it goes by magic bytes, since a file's suffix can be wrong.
-func Decompress(data []byte, scratch *bytes.Buffer) ([]byte, error) {
+func decompress(data []byte, scratch *bytes.Buffer) ([]byte, error) {
 	scratch.Reset()
 	switch {
 	case bytes.HasPrefix(data, gzipMagic):

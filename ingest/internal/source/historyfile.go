@@ -23,11 +23,11 @@ func DecodeHistory(name string, data []byte) (*state.Update, error) {
 }
 
 func decodeHistory(data []byte) (*state.Update, error) {
-	data, err := Decompress(data, new(bytes.Buffer))
+	data, err := Unpack(data, new(bytes.Buffer))
 	if err != nil {
 		return nil, err
 	}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	data = bytes.TrimSpace(data)
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
 	}
