@@ -6,25 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/stackhist/hist/ingest/internal/remote"
+	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/redact"
 )
 
 // statusError is an answer other than 200.
 type statusError struct {
-	backend    string
-	status     int
-	fromAPI    bool // the body was the API's own error, and not a proxy's page
-	needsSSO   bool
-	message    string
-	requestID  string
-	retryAfter time.Duration
+	backend   string
+	status    int
+	fromAPI   bool // the body was the API's own error, and not a proxy's page
+	needsSSO  bool
+	message   string
+	requestID string
 }
 
 func (s *Source) readRefusal(response *http.Response, body io.Reader) *statusError {
@@ -34,11 +33,10 @@ func (s *Source) readRefusal(response *http.Response, body io.Reader) *statusErr
 		Errors  []struct{ ErrorType string }
 	}
 	refusal := &statusError{
-		backend:    s.Location(),
-		status:     response.StatusCode,
-		fromAPI:    json.NewDecoder(body).Decode(&answer) == nil && answer.Code != 0,
-		requestID:  s.quote(response.Header.Get("X-Pulumi-Request-ID")),
-		retryAfter: parseRetryAfter(response.Header.Get("Retry-After"), time.Now()),
+		backend:   s.Location(),
+		status:    response.StatusCode,
+		fromAPI:   json.NewDecoder(body).Decode(&answer) == nil && answer.Code != 0,
+		requestID: s.quote(response.Header.Get("X-Pulumi-Request-ID")),
 	}
 	refusal.message = s.quote(answer.Message)
 	for _, detail := range answer.Errors {
@@ -85,25 +83,14 @@ func hasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, refusal.status)
 }
 
-// isPassing reports whether another try could end differently.
-func isPassing(err error) bool {
-	if refusal, ok := errors.AsType[*statusError](err); ok {
-		return refusal.status >= 500 || hasStatus(err, http.StatusTooManyRequests, http.StatusRequestTimeout)
-	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
-		return false
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !untrusted && !errors.Is(err, errTooLarge) && !errors.Is(err, errRedirects) && !errors.Is(err, http.ErrSchemeMismatch)
-}
-
 // explain adds the backend and a remedy to a network error.
-func (s *Source) explain(err error) error {
-	if _, explained := errors.AsType[*statusError](err); explained || errors.Is(err, errTooLarge) {
+func (s *Source) explain(failure *remote.Failure) error {
+	err := failure.Err
+	if _, explained := errors.AsType[*statusError](err); explained || errors.Is(err, source.ErrTooLarge) {
 		return err
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // its URL may be a redirect's, with a signature in it
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // its URL may be a redirect's, with a signature in it
 	}
 	remedy := "check the URL, the network and HTTPS_PROXY; what was fetched is kept"
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {

@@ -2,7 +2,6 @@
 package cloud
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +12,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
@@ -31,11 +30,6 @@ type Options struct {
 	Insecure bool
 	// Warn, if set, receives each distinct warning once. Calls do not overlap.
 	Warn func(string)
-
-	// Timeout is how long the server may stay silent, before or within a response. Zero means 30 s.
-	Timeout time.Duration
-	// Backoff is the wait before the first retry; it doubles with each. Zero means half a second.
-	Backoff time.Duration
 }
 
 // Source is a Pulumi Cloud backend.
@@ -43,13 +37,13 @@ type Source struct {
 	options  Options
 	base     *url.URL
 	client   *http.Client
+	retrier  remote.Retrier
 	inFlight chan struct{}
 	// lacksBatches is set once the server has shown that it decrypts only one value at a time.
 	lacksBatches atomic.Bool
 
-	mu          sync.Mutex
-	warned      map[string]bool
-	pausedUntil time.Time
+	mu     sync.Mutex
+	warned map[string]bool
 }
 
 var _ interface {
@@ -73,15 +67,15 @@ func Open(_ context.Context, options Options) (*Source, error) {
 	if strings.ContainsFunc(options.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, fmt.Errorf("the access token for %s has a character that no token has\ncheck PULUMI_ACCESS_TOKEN", base)
 	}
-	options.Timeout = cmp.Or(options.Timeout, 30*time.Second)
-	options.Backoff = cmp.Or(options.Backoff, 500*time.Millisecond)
-	return &Source{
+	s := &Source{
 		options:  options,
 		base:     base,
 		client:   newHTTPClient(base, options.Insecure),
 		inFlight: make(chan struct{}, parallelism),
 		warned:   map[string]bool{},
-	}, nil
+	}
+	s.retrier.Warn = s.warn
+	return s, nil
 }
 
 // Handles reports whether text has the scheme of a Pulumi Cloud URL.

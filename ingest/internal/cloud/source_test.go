@@ -51,9 +51,10 @@ func newFixture(t testing.TB, versions int) *fixture {
 	server := httptest.NewServer(f.mock)
 	t.Cleanup(server.Close)
 	f.Source = must(Open(t.Context(), Options{
-		URL: server.URL, Token: cloudmock.Token, Backoff: time.Microsecond,
+		URL: server.URL, Token: cloudmock.Token,
 		Warn: func(warning string) { f.warnings = append(f.warnings, warning) },
 	}))
+	f.retrier.FirstPause = time.Microsecond
 	return f
 }
 

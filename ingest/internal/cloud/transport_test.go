@@ -33,8 +33,8 @@ func TestFailuresNameCauseAndRemedy(t *testing.T) {
 		"pulumi whoami":   {answer(401, `{"code":401,"message":"bad\n\u001b[2J `+cloudmock.Token+`"}`), 1},
 		"single sign-on":  {answer(401, `{"code":401,"errors":[{"errorType":"saml_reauth_required"}]}`), 1},
 		"read permission": {cloudmock.Fault{Status: 403}, 1},
-		"request r-17":    {answer(502, "<html>"), maxFailures},
-		"few minutes":     {cloudmock.Fault{Status: 429}, maxRateLimits},
+		"request r-17":    {answer(502, "<html>"), 4},
+		"few minutes":     {cloudmock.Fault{Status: 429}, 8},
 		"a web page":      {answer(200, "<!doctype html>"), 1},
 		"no proxy":        {answer(404, "<html>"), 1},
 		"shape":           {answer(200, `{"id":[]}`), 1},
@@ -62,7 +62,7 @@ func stall(w http.ResponseWriter, r *http.Request) {
 func TestPassingFailuresAreRetried(t *testing.T) {
 	f := newFixture(t, 1)
 	entry := f.list().Entries[0]
-	f.options.Timeout = 300 * time.Millisecond
+	f.retrier.Silence = 300 * time.Millisecond
 	f.mock.Fail(cloudmock.Fault{Times: 1, Status: 503})
 	f.mock.Fail(cloudmock.Fault{Times: 1, Handler: stall})
 	f.mock.Fail(cloudmock.Fault{Times: 1, Handler: func(w http.ResponseWriter, _ *http.Request) {
@@ -75,7 +75,7 @@ func TestPassingFailuresAreRetried(t *testing.T) {
 	wantEqual(t, buf.String(), export)
 	wantEqual(t, f.warnings, []string{"the backend warns: maintenance tonight"})
 
-	f.options.Timeout = 20 * time.Millisecond
+	f.retrier.Silence = 20 * time.Millisecond
 	f.mock.Fail(cloudmock.Fault{Handler: stall})
 	if err := entry.State(t.Context(), &buf); !strings.Contains(fmt.Sprint(err), "stopped answering") || buf.String() != export {
 		t.Errorf("a stalled body gave %v and left %q", err, &buf)
@@ -83,11 +83,6 @@ func TestPassingFailuresAreRetried(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	now := time.Date(2025, 10, 9, 8, 0, 0, 0, time.UTC)
-	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "Thu, 09 Oct 2025 08:00:09 GMT": 9 * time.Second, "soon": 0} {
-		wantEqual(t, parseRetryAfter(header, now), want)
-	}
-
 	f := newFixture(t, 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	f.options.Warn = func(string) { time.AfterFunc(20*time.Millisecond, cancel) }

@@ -80,7 +80,7 @@ func (v *version) export(ctx context.Context, buf *bytes.Buffer) error {
 	switch {
 	case hasStatus(err, http.StatusNotFound, http.StatusGone):
 		return fmt.Errorf("%s: %w", name, source.ErrGone)
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, source.ErrTooLarge):
 		return &source.DamageError{Name: name, Cause: err}
 	case err != nil:
 		return fmt.Errorf("version %d of %s: %w", v.number, v.stack, err)

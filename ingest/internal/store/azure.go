@@ -16,6 +16,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
+
+	"github.com/stackhist/hist/ingest/internal/remote"
 )
 
 const azureDomain = "blob.core.windows.net"
@@ -100,13 +102,13 @@ func (p azurePlace) open(ctx context.Context) (Store, error) {
 	if err != nil {
 		return nil, p.setupError(err, "check the URL")
 	}
-	return &bucket{p.address, blobs, azureService}, nil
+	return &bucket{address: p.address, blobs: blobs, service: azureService}, nil
 }
 
 // newClient chooses credentials in gocloud's order. gocloud's own function takes no transport.
 func (p azurePlace) newClient() (*container.Client, error) {
 	options := &container.ClientOptions{}
-	options.Transport = newHTTPClient(defaultTransport())
+	options.Transport = newHTTPClient(remote.NewTransport())
 	options.Retry.MaxRetries = -1
 	containerURL := p.accountURL + "/" + p.host
 	key := os.Getenv("AZURE_STORAGE_KEY")

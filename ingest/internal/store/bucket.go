@@ -7,31 +7,24 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"gocloud.dev/blob"
 
+	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
 )
 
 const (
 	bucketParallelism = 16
 	pageSize          = 1000
-	maxAttempts       = 4
 )
 
-// Tests shorten these.
-var (
-	stallLimit = 20 * time.Second
-	firstPause = 250 * time.Millisecond
-)
-
-// bucket is a backend in object storage. Each SDK retries in its own way, one of them for ever,
-// so their retries are off and this file has the one policy.
+// bucket is object storage.
 type bucket struct {
 	address
 	blobs   *blob.Bucket
 	service service
+	retrier remote.Retrier
 }
 
 // service is what differs between the kinds of object storage once a bucket is open.
@@ -54,7 +47,7 @@ func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error)
 	for token := blob.FirstPageToken; len(token) > 0; {
 		var page []*blob.ListObject
 		var next []byte
-		failed := retry(ctx, func(ctx context.Context) (err error) {
+		failed := b.retrier.Do(ctx, func(ctx context.Context) (err error) {
 			page, next, err = b.blobs.ListPage(ctx, token, pageSize, options)
 			return err
 		})
@@ -77,7 +70,7 @@ func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error)
 
 func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error {
 	start := buf.Len()
-	failed := retry(ctx, func(ctx context.Context) error {
+	failed := b.retrier.Do(ctx, func(ctx context.Context) error {
 		buf.Truncate(start)
 		reader, err := b.blobs.NewReader(ctx, b.prefix+key, nil)
 		if err != nil {
@@ -93,35 +86,13 @@ func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error 
 	if failed == nil {
 		return nil
 	}
-	switch code := b.service.errorCode(failed.err); {
-	case errors.Is(failed.err, source.ErrTooLarge):
+	switch code := b.service.errorCode(failed.Err); {
+	case errors.Is(failed.Err, source.ErrTooLarge):
 		return &source.DamageError{Name: b.Describe(key), Cause: source.ErrTooLarge}
 	case code == "InvalidObjectState" || code == "BlobArchived":
 		return &source.DamageError{Name: b.Describe(key), Cause: errors.New("it is in archive storage, and has to be restored first")}
-	case failed.status == http.StatusNotFound && !failed.webPage:
+	case failed.Status == http.StatusNotFound && !isWebPage(failed.Header):
 		return fmt.Errorf("%s: %w", b.Describe(key), source.ErrGone)
 	}
 	return b.explain(ctx, "read", key, failed)
-}
-
-// retry returns nil once do succeeds, or else the last attempt.
-func retry(ctx context.Context, do func(context.Context) error) *outcome {
-	stalls := 0
-	for n, pause := 1, firstPause; ; n, pause = n+1, 2*pause {
-		result := attempt(ctx, do)
-		if result.err == nil {
-			return nil
-		}
-		if result.stalled {
-			stalls++
-		}
-		if n == maxAttempts || stalls == 2 || !result.mayPass() {
-			return &result
-		}
-		select {
-		case <-ctx.Done():
-			return &result
-		case <-time.After(pause):
-		}
-	}
 }

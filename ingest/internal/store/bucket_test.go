@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,13 +13,6 @@ import (
 )
 
 const plantedSecret = bucketmock.Secret
-
-func serve(t *testing.T, scheme string, handler http.Handler) (string, *httptest.Server) {
-	pause := firstPause
-	firstPause = time.Millisecond
-	t.Cleanup(func() { firstPause = pause })
-	return bucketmock.Serve(t, scheme, handler)
-}
 
 func eachBucket(t *testing.T, test func(t *testing.T, fake *bucketmock.Bucket)) {
 	t.Helper()
@@ -58,7 +50,7 @@ func TestBucketRefusals(t *testing.T) {
 			if test.only != "" && test.only != fake.Scheme {
 				continue
 			}
-			url, _ := serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			url, _ := bucketmock.Serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Type", "text/xml")
 				if test.code == "html" {
 					w.Header().Set("Content-Type", "text/html")
@@ -71,7 +63,7 @@ func TestBucketRefusals(t *testing.T) {
 			err := firstUse(t, url)
 			wantSafeError(t, err, test.want)
 		}
-		url, server := serve(t, fake.Scheme, fake)
+		url, server := bucketmock.Serve(t, fake.Scheme, fake)
 		server.Close()
 		err := firstUse(t, url)
 		wantSafeError(t, err, "the connection to 127.0.0.1")
@@ -82,7 +74,7 @@ func TestBrokenDownloads(t *testing.T) {
 	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
 		var cuts atomic.Int32
 		var stall atomic.Bool
-		url, _ := serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		url, _ := bucketmock.Serve(t, fake.Scheme, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if cuts.Add(-1) < 0 {
 				fake.ServeHTTP(w, r)
 				return
@@ -102,8 +94,7 @@ func TestBrokenDownloads(t *testing.T) {
 			t.Errorf("after a cut, got %q, %v", &got, err)
 		}
 
-		defer func(limit time.Duration) { stallLimit = limit }(stallLimit)
-		stallLimit = 100 * time.Millisecond
+		opened.(*bucket).retrier.Silence = 100 * time.Millisecond
 		cuts.Store(100)
 		stall.Store(true)
 		wantSafeError(t, opened.Read(t.Context(), "a/b", new(bytes.Buffer)), "sent nothing for")
@@ -111,7 +102,7 @@ func TestBrokenDownloads(t *testing.T) {
 }
 
 func TestS3WithoutSettings(t *testing.T) {
-	url, _ := serve(t, "s3", http.NotFoundHandler())
+	url, _ := bucketmock.Serve(t, "s3", http.NotFoundHandler())
 	for _, name := range []string{"ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "REGION", "DEFAULT_REGION", "WEB_IDENTITY_TOKEN_FILE", "CONTAINER_CREDENTIALS_FULL_URI", "CONTAINER_CREDENTIALS_RELATIVE_URI"} {
 		t.Setenv("AWS_"+name, "")
 	}

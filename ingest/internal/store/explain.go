@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/stackhist/hist/ingest/internal/remote"
 )
 
 const checkNetwork = "check the URL, the network and any proxy in HTTPS_PROXY"
@@ -21,49 +23,49 @@ var badCredentialCodes = []string{
 
 // explain gives a failure's cause and remedy. It passes on nothing of the server's own message,
 // which can echo the request's credentials.
-func (b *bucket) explain(ctx context.Context, verb, key string, o *outcome) error {
+func (b *bucket) explain(ctx context.Context, verb, key string, f *remote.Failure) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	cause, remedy := b.diagnose(o)
+	cause, remedy := b.diagnose(f)
 	return fmt.Errorf("cannot %s %s: %s\n%s", verb, b.Describe(key), cause, remedy)
 }
 
-func (b *bucket) diagnose(o *outcome) (cause, remedy string) {
-	code := b.service.errorCode(o.err)
-	answer := fmt.Sprintf("HTTP %d", o.status)
+func (b *bucket) diagnose(f *remote.Failure) (cause, remedy string) {
+	code := b.service.errorCode(f.Err)
+	answer := fmt.Sprintf("HTTP %d", f.Status)
 	if isPlainWord(code) {
 		answer += " " + code
 	}
-	region := o.header.Get("X-Amz-Bucket-Region")
-	wrongRegion := o.status == http.StatusMovedPermanently && b.scheme == "s3" ||
+	region := f.Header.Get("X-Amz-Bucket-Region")
+	wrongRegion := f.Status == http.StatusMovedPermanently && b.scheme == "s3" ||
 		slices.Contains([]string{"AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion"}, code)
 	switch {
-	case o.host == "":
-		return "no usable credentials: " + scrub(o.err), b.service.signIn
-	case o.stalled:
-		return fmt.Sprintf("%s sent nothing for %s", o.host, stallLimit), checkNetwork
-	case o.netErr != nil:
-		return fmt.Sprintf("the connection to %s failed: %s", o.host, scrub(o.netErr)), checkNetwork
-	case o.webPage:
-		return fmt.Sprintf("%s answered with a web page (HTTP %d), as a proxy or a console does", o.host, o.status), checkNetwork
+	case f.Host == "":
+		return "no usable credentials: " + scrub(f.Err), b.service.signIn
+	case f.Silence > 0:
+		return fmt.Sprintf("%s sent nothing for %s", f.Host, f.Silence), checkNetwork
+	case f.NetErr != nil:
+		return fmt.Sprintf("the connection to %s failed: %s", f.Host, scrub(f.NetErr)), checkNetwork
+	case isWebPage(f.Header):
+		return fmt.Sprintf("%s answered with a web page (HTTP %d), as a proxy or a console does", f.Host, f.Status), checkNetwork
 	case wrongRegion && isPlainWord(region):
 		return "the bucket is in region " + region, "set region=" + region + " in the URL"
 	case wrongRegion:
 		return "the bucket is in another region (" + answer + ")", "set region= in the URL to the bucket's region"
 	case code == "RequestTimeTooSkewed":
 		return "this machine's clock is too far from the server's", "set the clock"
-	case o.status == http.StatusUnauthorized || slices.Contains(badCredentialCodes, code):
+	case f.Status == http.StatusUnauthorized || slices.Contains(badCredentialCodes, code):
 		return "the credentials are wrong or have expired (" + answer + ")", b.service.signIn
-	case o.status == http.StatusForbidden:
+	case f.Status == http.StatusForbidden:
 		return "access is denied (" + answer + ")", "check which account is signed in; it needs " + b.service.rights
-	case o.status == http.StatusNotFound:
-		return fmt.Sprintf("%s has no bucket or container %q", o.host, b.host), "check the name, and the account or endpoint"
-	case o.mayPass():
-		return fmt.Sprintf("%s still fails after %d attempts (%s)", o.host, maxAttempts, answer),
+	case f.Status == http.StatusNotFound:
+		return fmt.Sprintf("%s has no bucket or container %q", f.Host, b.host), "check the name, and the account or endpoint"
+	case f.MayPass():
+		return fmt.Sprintf("%s still fails after %d attempts (%s)", f.Host, f.Tries, answer),
 			"run the command again later; what was fetched is kept"
 	}
-	return fmt.Sprintf("unexpected answer from %s (%s)", o.host, answer), checkNetwork
+	return fmt.Sprintf("unexpected answer from %s (%s)", f.Host, answer), checkNetwork
 }
 
 func isPlainWord(text string) bool { return len(text) <= 64 && plainWord.MatchString(text) }

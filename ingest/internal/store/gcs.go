@@ -15,6 +15,7 @@ import (
 	"google.golang.org/api/option"
 
 	"github.com/stackhist/hist/ingest/internal/googleauth"
+	"github.com/stackhist/hist/ingest/internal/remote"
 )
 
 var gcsService = service{
@@ -54,7 +55,7 @@ func locateGCS(u *url.URL) place {
 }
 
 func (p gcsPlace) open(ctx context.Context) (Store, error) {
-	httpClient := newHTTPClient(defaultTransport())
+	httpClient := newHTTPClient(remote.NewTransport())
 	if !p.anonymous {
 		tokens, err := googleauth.Tokens(ctx)
 		if err != nil {
@@ -75,5 +76,5 @@ func (p gcsPlace) open(ctx context.Context) (Store, error) {
 	if err != nil {
 		return nil, p.setupError(err, "check the URL")
 	}
-	return &bucket{p.address, blobs, gcsService}, nil
+	return &bucket{address: p.address, blobs: blobs, service: gcsService}, nil
 }

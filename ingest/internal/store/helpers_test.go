@@ -3,6 +3,7 @@ package store
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func check(t *testing.T, err error) {
@@ -23,6 +24,7 @@ func open(t *testing.T, url string) Store {
 	t.Helper()
 	opened, err := Open(t.Context(), url)
 	check(t, err)
+	hurry(opened)
 	t.Cleanup(func() { check(t, opened.Close()) })
 	return opened
 }
@@ -34,6 +36,14 @@ func firstUse(t *testing.T, url string) error {
 		return err
 	}
 	defer opened.Close()
+	hurry(opened)
 	_, err = opened.List(t.Context(), "a/", "")
 	return err
+}
+
+// hurry shortens the pauses between tries.
+func hurry(opened Store) {
+	if b, ok := opened.(*bucket); ok {
+		b.retrier.FirstPause = time.Millisecond
+	}
 }

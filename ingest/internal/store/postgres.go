@@ -20,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
 )
 
@@ -94,7 +95,7 @@ func (p *postgres) identify(config *pgconn.Config) {
 
 func (p *postgres) open(ctx context.Context) (Store, error) {
 	p.config.MaxConns = postgresParallelism
-	p.config.ConnConfig.ConnectTimeout = cmp.Or(p.config.ConnConfig.ConnectTimeout, 2*connectLimit)
+	p.config.ConnConfig.ConnectTimeout = cmp.Or(p.config.ConnConfig.ConnectTimeout, 2*remote.ConnectLimit)
 	// Named prepared statements do not survive a connection pooler.
 	p.config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
 	var err error
@@ -114,7 +115,7 @@ func (p *postgres) Close() error {
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 func (p *postgres) List(ctx context.Context, dir, prefix string) ([]Object, error) {
-	limited, cancel := context.WithTimeout(ctx, stallLimit)
+	limited, cancel := context.WithTimeout(ctx, remote.SilenceLimit)
 	defer cancel()
 	dir = p.prefix + dir
 	rows, err := p.pool.Query(limited, `

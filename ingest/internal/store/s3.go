@@ -17,6 +17,8 @@ import (
 	"github.com/aws/smithy-go/logging"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
+
+	"github.com/stackhist/hist/ingest/internal/remote"
 )
 
 var s3Service = service{
@@ -83,7 +85,7 @@ func (p s3Place) open(ctx context.Context) (Store, error) {
 	if options.Region == "" {
 		return nil, p.setupError(errors.New("no region is set"), "add region= to the URL, or set AWS_REGION")
 	}
-	transport := defaultTransport()
+	transport := remote.NewTransport()
 	if built, ok := options.HTTPClient.(*awshttp.BuildableClient); ok {
 		transport = built.GetTransport() // keeps AWS_CA_BUNDLE
 	}
@@ -94,5 +96,5 @@ func (p s3Place) open(ctx context.Context) (Store, error) {
 	if err != nil {
 		return nil, p.setupError(err, "check the URL")
 	}
-	return &bucket{p.address, blobs, s3Service}, nil
+	return &bucket{address: p.address, blobs: blobs, service: s3Service}, nil
 }
