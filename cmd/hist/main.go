@@ -5,6 +5,9 @@ import (
 	"os"
 
 	"github.com/stackhist/hist/cmd/internal/cli"
+	"github.com/stackhist/hist/cmd/internal/quietstart"
 )
+
+func init() { quietstart.End() }
 
 func main() { os.Exit(cli.Process()) }

@@ -10,11 +10,7 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/securestore"
-
-	"github.com/stackhist/hist/ingest/internal/quietstart"
 )
-
-func init() { quietstart.End() }
 
 const credentialsFile = "credentials.json"
 
