@@ -3,6 +3,7 @@
 package googleauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -17,6 +18,12 @@ const (
 	scope        = "https://www.googleapis.com/auth/cloud-platform"
 	renewalLimit = 20 * time.Second
 )
+
+// PublicUniverse is the domain of Google's public cloud.
+const PublicUniverse = "googleapis.com"
+
+// Universe returns the domain of Google's services, as its own libraries choose it.
+func Universe() string { return cmp.Or(os.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN"), PublicUniverse) }
 
 // Tokens returns a source of access tokens. It outlives ctx.
 func Tokens(ctx context.Context) (oauth2.TokenSource, error) {

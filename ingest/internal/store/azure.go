@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"regexp"
@@ -14,8 +15,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/azureblob"
 
 	"github.com/stackhist/hist/ingest/internal/remote"
 )
@@ -33,13 +32,7 @@ var azureService = service{
 		}
 		return ""
 	},
-	etag: func(item *blob.ListObject) string {
-		var listed container.BlobItem
-		if !item.As(&listed) || listed.Properties == nil || listed.Properties.ETag == nil {
-			return ""
-		}
-		return string(*listed.Properties.ETag)
-	},
+	escaped: "\\\"#%?\x7f",
 }
 
 type azurePlace struct {
@@ -47,24 +40,50 @@ type azurePlace struct {
 	accountURL string
 }
 
-// locateAzure builds the account's URL by Pulumi's rules. gocloud's are now stricter, and refuse
-// URLs that Pulumi writes to, such as a private domain or an emulator without localemu=true.
+// azureSettings say where an account is.
+type azureSettings struct {
+	account, domain, protocol string
+	isCDN, isEmulator         bool
+}
+
+func azureConnectionString() string {
+	return cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
+}
+
+func azureSettingsOfEnvironment() azureSettings {
+	connection := map[string]string{}
+	for part := range strings.SplitSeq(azureConnectionString(), ";") {
+		name, value, _ := strings.Cut(part, "=")
+		connection[name] = value
+	}
+	settings := azureSettings{
+		account:  cmp.Or(os.Getenv("AZURE_STORAGE_ACCOUNT"), connection["AccountName"]),
+		protocol: cmp.Or(os.Getenv("AZURE_STORAGE_PROTOCOL"), connection["DefaultEndpointsProtocol"]),
+		domain:   os.Getenv("AZURE_STORAGE_DOMAIN"),
+	}
+	// As for Pulumi, what is not true is false.
+	settings.isCDN, _ = strconv.ParseBool(os.Getenv("AZURE_STORAGE_IS_CDN"))
+	settings.isEmulator, _ = strconv.ParseBool(os.Getenv("AZURE_STORAGE_IS_LOCAL_EMULATOR"))
+	return settings
+}
+
+// locateAzure builds the account's URL by Pulumi's rules.
 func locateAzure(u *url.URL) (place, error) {
 	p := azurePlace{address: newAddress(u)}
-	settings := azureblob.NewDefaultServiceURLOptions()
+	settings := azureSettingsOfEnvironment()
 	for name, values := range u.Query() {
 		var err error
 		switch value := values[0]; name {
 		case "storage_account":
-			settings.AccountName = value
+			settings.account = value
 		case "domain":
-			settings.StorageDomain = value
+			settings.domain = value
 		case "protocol":
-			settings.Protocol = value
+			settings.protocol = value
 		case "cdn":
-			settings.IsCDN, err = strconv.ParseBool(value)
+			settings.isCDN, err = strconv.ParseBool(value)
 		case "localemu":
-			settings.IsLocalEmulator, err = strconv.ParseBool(value)
+			settings.isEmulator, err = strconv.ParseBool(value)
 		default:
 			err = fmt.Errorf("unknown query parameter %q", name)
 		}
@@ -72,7 +91,7 @@ func locateAzure(u *url.URL) (place, error) {
 			return nil, p.setupError(err, "the URL takes storage_account, domain, protocol, cdn and localemu")
 		}
 	}
-	account, domain := settings.AccountName, cmp.Or(settings.StorageDomain, azureDomain)
+	account, domain := settings.account, cmp.Or(settings.domain, azureDomain)
 	if !azureAccount.MatchString(account) {
 		return nil, p.setupError(errors.New("no valid storage account is set"),
 			"add storage_account= to the URL, or set AZURE_STORAGE_ACCOUNT")
@@ -81,11 +100,11 @@ func locateAzure(u *url.URL) (place, error) {
 	if domain != azureDomain {
 		p.identity.Set("domain", domain)
 	}
-	p.accountURL = cmp.Or(settings.Protocol, "https") + "://"
+	p.accountURL = cmp.Or(settings.protocol, "https") + "://"
 	switch {
-	case settings.IsLocalEmulator || strings.HasPrefix(domain, "127.0.0.1") || strings.HasPrefix(domain, "localhost"):
+	case settings.isEmulator || strings.HasPrefix(domain, "127.0.0.1") || strings.HasPrefix(domain, "localhost"):
 		p.accountURL += domain + "/" + account
-	case settings.IsCDN:
+	case settings.isCDN:
 		p.accountURL += domain
 	default:
 		p.accountURL += account + "." + domain
@@ -93,19 +112,15 @@ func locateAzure(u *url.URL) (place, error) {
 	return p, nil
 }
 
-func (p azurePlace) open(ctx context.Context) (Store, error) {
+func (p azurePlace) open(context.Context) (Store, error) {
 	client, err := p.newClient()
 	if err != nil {
 		return nil, p.setupError(err, azureService.signIn)
 	}
-	blobs, err := azureblob.OpenBucket(ctx, client, nil)
-	if err != nil {
-		return nil, p.setupError(err, "check the URL")
-	}
-	return &bucket{address: p.address, blobs: blobs, service: azureService}, nil
+	return newBucket(p.address, azureService, azureObjects{client}), nil
 }
 
-// newClient chooses credentials in gocloud's order. gocloud's own function takes no transport.
+// newClient chooses credentials in Pulumi's order.
 func (p azurePlace) newClient() (*container.Client, error) {
 	options := &container.ClientOptions{}
 	options.Transport = newHTTPClient(remote.NewTransport())
@@ -114,7 +129,7 @@ func (p azurePlace) newClient() (*container.Client, error) {
 	key := os.Getenv("AZURE_STORAGE_KEY")
 	// The portal shows a SAS token with its question mark.
 	sas := strings.TrimPrefix(os.Getenv("AZURE_STORAGE_SAS_TOKEN"), "?")
-	connection := cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
+	connection := azureConnectionString()
 	switch keyOwner := os.Getenv("AZURE_STORAGE_ACCOUNT"); {
 	case key != "" && keyOwner != "":
 		credential, err := container.NewSharedKeyCredential(keyOwner, key)
@@ -136,4 +151,38 @@ func (p azurePlace) newClient() (*container.Client, error) {
 		return nil, err
 	}
 	return container.NewClient(containerURL, credential, options)
+}
+
+type azureObjects struct{ client *container.Client }
+
+func (a azureObjects) list(ctx context.Context, prefix, token string) (page, error) {
+	options := &container.ListBlobsHierarchyOptions{Prefix: &prefix, MaxResults: new(int32(pageSize))}
+	if token != "" {
+		options.Marker = &token
+	}
+	answer, err := a.client.NewListBlobsHierarchyPager("/", options).NextPage(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	if answer.Segment == nil {
+		return page{}, errors.New("the answer is no listing")
+	}
+	found := page{next: orZero(answer.NextMarker)}
+	for _, item := range answer.Segment.BlobItems {
+		about := orZero(item.Properties)
+		found.files = append(found.files,
+			listedFile{orZero(item.Name), orZero(about.ContentLength), orZero(about.LastModified), string(orZero(about.ETag))})
+	}
+	for _, dir := range answer.Segment.BlobPrefixes {
+		found.dirs = append(found.dirs, orZero(dir.Name))
+	}
+	return found, nil
+}
+
+func (a azureObjects) download(ctx context.Context, key string) (io.ReadCloser, int64, error) {
+	answer, err := a.client.NewBlobClient(key).DownloadStream(ctx, nil)
+	if err != nil {
+		return nil, 0, err
+	}
+	return answer.Body, orZero(answer.ContentLength), nil
 }

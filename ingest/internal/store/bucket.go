@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
-
-	"gocloud.dev/blob"
+	"time"
 
 	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
@@ -22,66 +22,113 @@ const (
 // bucket is object storage.
 type bucket struct {
 	address
-	blobs   *blob.Bucket
 	service service
+	objects objects
+	// root is the address's prefix as it is stored.
+	root    string
 	retrier remote.Retrier
 }
 
-// service is what differs between the kinds of object storage once a bucket is open.
+// service is what is known of one kind of object storage.
 type service struct {
 	// signIn and rights are the remedies for a bad credential and for a weak one.
 	signIn, rights string
 	// errorCode returns the service's own name for an error, if it has one.
 	errorCode func(error) string
-	// etag returns a listed object's entity tag.
-	etag func(*blob.ListObject) string
+	// escaped are the printable characters that Pulumi does not put in a key there.
+	escaped string
+}
+
+// objects is a service's client. Each method makes one request, and takes whole keys.
+type objects interface {
+	// list returns a page of what lies between prefix and the next slash. The first has no token.
+	list(ctx context.Context, prefix, token string) (page, error)
+	// download returns a size of 0 or less if it is not stated.
+	download(ctx context.Context, key string) (body io.ReadCloser, size int64, err error)
+}
+
+type page struct {
+	files []listedFile
+	dirs  []string
+	next  string
+}
+
+type listedFile struct {
+	key      string
+	size     int64
+	modified time.Time
+	etag     string
+}
+
+func (f listedFile) revision() (Revision, error) {
+	return Revision{f.modified, fmt.Sprintf("%d-%d-%s", f.size, f.modified.UnixNano(), f.etag)}, nil
+}
+
+func newBucket(at address, kind service, client objects) *bucket {
+	return &bucket{address: at, service: kind, objects: client, root: escapeKey(at.prefix, kind.escaped)}
+}
+
+// escapeKey spells a key as Pulumi's storage library, gocloud, does. The names of projects and
+// stacks never need it.
+func escapeKey(key, escaped string) string {
+	var out strings.Builder
+	for i, c := range key {
+		if c < ' ' || strings.ContainsRune(escaped, c) || c == '/' && strings.HasSuffix(key[:i], "..") {
+			fmt.Fprintf(&out, "__%#x__", c)
+		} else {
+			out.WriteRune(c)
+		}
+	}
+	return out.String()
 }
 
 func (*bucket) Parallelism() int { return bucketParallelism }
 
-func (b *bucket) Close() error { return b.blobs.Close() }
+// Close has nothing to do: idle connections time out.
+func (*bucket) Close() error { return nil }
 
 func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error) {
-	var objects []Object
-	options := &blob.ListOptions{Prefix: b.prefix + dir + prefix, Delimiter: "/"}
-	for token := blob.FirstPageToken; len(token) > 0; {
-		var page []*blob.ListObject
-		var next []byte
+	var found []Object
+	nameOf := func(key string) string { return strings.TrimSuffix(strings.TrimPrefix(key, b.root+dir), "/") }
+	for token := ""; ; {
+		var listed page
 		failed := b.retrier.Do(ctx, func(ctx context.Context) (err error) {
-			page, next, err = b.blobs.ListPage(ctx, token, pageSize, options)
+			listed, err = b.objects.list(ctx, b.root+dir+prefix, token)
 			return err
 		})
 		if failed != nil {
 			return nil, b.explain(ctx, "list", dir, failed)
 		}
-		for _, item := range page {
-			name := strings.TrimSuffix(strings.TrimPrefix(item.Key, b.prefix+dir), "/")
-			objects = append(objects, Object{name, item.IsDir, func() (Revision, error) {
-				return Revision{item.ModTime, fmt.Sprintf("%d-%d-%s", item.Size, item.ModTime.UnixNano(), b.service.etag(item))}, nil
-			}})
+		for _, file := range listed.files {
+			found = append(found, Object{Name: nameOf(file.key), Revision: file.revision})
 		}
-		if bytes.Equal(next, token) {
+		for _, key := range listed.dirs {
+			found = append(found, Object{Name: nameOf(key), IsDir: true})
+		}
+		switch listed.next {
+		case "":
+			return found, nil
+		case token:
 			return nil, fmt.Errorf("cannot list %s: the server keeps sending the same page", b.Describe(dir))
 		}
-		token = next
+		token = listed.next
 	}
-	return objects, nil
 }
 
 func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error {
 	start := buf.Len()
 	failed := b.retrier.Do(ctx, func(ctx context.Context) error {
 		buf.Truncate(start)
-		reader, err := b.blobs.NewReader(ctx, b.prefix+key, nil)
+		body, size, err := b.objects.download(ctx, b.root+key)
 		if err != nil {
 			return err
 		}
-		defer reader.Close()
-		if reader.Size() > source.MaxBytes {
+		defer body.Close()
+		if size > source.MaxBytes {
 			return source.ErrTooLarge
 		}
-		buf.Grow(int(max(reader.Size(), 0)) + bytes.MinRead)
-		return source.CopyLimited(buf, reader)
+		buf.Grow(int(max(size, 0)) + bytes.MinRead)
+		return source.CopyLimited(buf, body)
 	})
 	if failed == nil {
 		return nil
@@ -95,4 +142,12 @@ func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error 
 		return fmt.Errorf("%s: %w", b.Describe(key), source.ErrGone)
 	}
 	return b.explain(ctx, "read", key, failed)
+}
+
+// orZero reads one of an SDK's optional fields.
+func orZero[T any](field *T) (value T) {
+	if field != nil {
+		return *field
+	}
+	return value
 }

@@ -3,7 +3,9 @@ package store
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -136,5 +138,43 @@ func TestLocations(t *testing.T) {
 		if got, err := Location(url); got != want {
 			t.Errorf("%s: got %s (%v), want %s", url, got, err, want)
 		}
+	}
+}
+
+func TestKeysAreEscapedAsPulumiDoes(t *testing.T) {
+	eachBucket(t, func(t *testing.T, fake *bucketmock.Bucket) {
+		stored := map[bool]string{false: "5%/a..__0x2f__b/", true: "5__0x25__/a..__0x2f__b/"}[fake.Scheme == "azblob"]
+		fake.Files = map[string]string{stored + "file": "content"}
+		url, _ := bucketmock.Serve(t, fake.Scheme, fake)
+		var got bytes.Buffer
+		url = regexp.MustCompile(`/team/?`).ReplaceAllString(url, "/team/5%25/a../b")
+		if err := open(t, url).Read(t.Context(), "file", &got); err != nil || got.String() != "content" {
+			t.Errorf("got %q, %v", &got, err)
+		}
+	})
+}
+
+func TestGoogleTokenIsSent(t *testing.T) {
+	url, server := bucketmock.Serve(t, "gs", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.Header.Get("Authorization"))
+	}))
+	located, err := locate(url)
+	check(t, err)
+	place := located.(gcsPlace)
+	place.anonymous, place.endpoint = false, server.URL // an emulator gets no token
+	opened, err := place.open(t.Context())
+	check(t, err)
+	var got bytes.Buffer
+	if err := opened.Read(t.Context(), "file", &got); err != nil || got.String() != "Bearer "+plantedSecret {
+		t.Errorf("got %q, %v", &got, err)
+	}
+}
+
+func TestAzureAccountFromAConnectionString(t *testing.T) {
+	t.Setenv("AZURE_STORAGE_ACCOUNT", "")
+	t.Setenv("AZURE_STORAGE_DOMAIN", "")
+	t.Setenv("AZURE_STORAGE_CONNECTION_STRING", "DefaultEndpointsProtocol=https;AccountName=acme;AccountKey=a2V5==")
+	if got, err := Location("azblob://c"); got != "azblob://c?storage_account=acme" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

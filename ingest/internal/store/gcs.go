@@ -3,16 +3,17 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
-	"cloud.google.com/go/storage"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/gcsblob"
 	"golang.org/x/oauth2"
-	"google.golang.org/api/option"
 
 	"github.com/stackhist/hist/ingest/internal/googleauth"
 	"github.com/stackhist/hist/ingest/internal/remote"
@@ -22,23 +23,17 @@ var gcsService = service{
 	signIn:    "sign in as for Pulumi: `gcloud auth application-default login`, GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN",
 	rights:    "storage.objects.list and storage.objects.get (the role Storage Object Viewer)",
 	errorCode: func(error) string { return "" },
-	etag: func(item *blob.ListObject) string {
-		var attributes storage.ObjectAttrs
-		item.As(&attributes)
-		return strconv.FormatInt(attributes.Generation, 10)
-	},
 }
 
 type gcsPlace struct {
 	address
 	anonymous bool
-	// endpoint is empty for Google's public cloud.
-	endpoint string
+	endpoint  string
 }
 
 func locateGCS(u *url.URL) place {
 	query := u.Query()
-	p := gcsPlace{address: newAddress(u)}
+	p := gcsPlace{address: newAddress(u), endpoint: "https://storage." + googleauth.Universe()}
 	p.anonymous, _ = strconv.ParseBool(query.Get("anonymous"))
 	p.anonymous = p.anonymous || query.Get("access_id") == "-"
 	if emulator := os.Getenv("STORAGE_EMULATOR_HOST"); emulator != "" {
@@ -47,7 +42,7 @@ func locateGCS(u *url.URL) place {
 		}
 		p.endpoint, p.anonymous = canonicalEndpoint(emulator), true
 		p.identity.Set("emulator", p.endpoint)
-	} else if universe := cmp.Or(query.Get("universe_domain"), "googleapis.com"); universe != "googleapis.com" {
+	} else if universe := cmp.Or(query.Get("universe_domain"), googleauth.PublicUniverse); universe != googleauth.PublicUniverse {
 		p.endpoint = "https://storage." + universe
 		p.identity.Set("universe_domain", universe)
 	}
@@ -55,26 +50,72 @@ func locateGCS(u *url.URL) place {
 }
 
 func (p gcsPlace) open(ctx context.Context) (Store, error) {
-	httpClient := newHTTPClient(remote.NewTransport())
+	client := newHTTPClient(remote.NewTransport())
 	if !p.anonymous {
 		tokens, err := googleauth.Tokens(ctx)
 		if err != nil {
 			return nil, p.setupError(err, gcsService.signIn)
 		}
-		httpClient.Transport = &oauth2.Transport{Source: tokens, Base: httpClient.Transport}
+		client.Transport = &oauth2.Transport{Source: tokens, Base: client.Transport}
 	}
-	options := []option.ClientOption{option.WithHTTPClient(httpClient), option.WithoutAuthentication()}
-	if p.endpoint != "" {
-		options = append(options, option.WithEndpoint(p.endpoint+"/storage/v1/"))
+	return newBucket(p.address, gcsService, gcsObjects{client, p.endpoint + "/storage/v1/b/" + url.PathEscape(p.host) + "/o"}), nil
+}
+
+// gcsObjects speaks the JSON API. For these two requests, even Google's REST client would add
+// some 60 packages to the build.
+type gcsObjects struct {
+	client *http.Client
+	url    string
+}
+
+func (g gcsObjects) list(ctx context.Context, prefix, token string) (page, error) {
+	query := url.Values{
+		"prefix": {prefix}, "delimiter": {"/"}, "maxResults": {strconv.Itoa(pageSize)},
+		"fields": {"nextPageToken,prefixes,items(name,size,updated,generation)"},
 	}
-	client, err := storage.NewClient(ctx, options...)
+	if token != "" {
+		query.Set("pageToken", token)
+	}
+	body, _, err := g.get(ctx, g.url+"?"+query.Encode())
 	if err != nil {
-		return nil, p.setupError(err, "check the URL")
+		return page{}, err
 	}
-	client.SetRetry(storage.WithPolicy(storage.RetryNever))
-	blobs, err := gcsblob.OpenBucket(ctx, nil, p.host, &gcsblob.Options{Client: client})
+	defer body.Close()
+	var answer struct {
+		NextPageToken string
+		Prefixes      []string
+		Items         []struct {
+			Name, Generation string
+			Size             int64 `json:",string"`
+			Updated          time.Time
+		}
+	}
+	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		return page{}, err
+	}
+	found := page{dirs: answer.Prefixes, next: answer.NextPageToken}
+	for _, item := range answer.Items {
+		found.files = append(found.files, listedFile{item.Name, item.Size, item.Updated, item.Generation})
+	}
+	return found, nil
+}
+
+func (g gcsObjects) download(ctx context.Context, key string) (io.ReadCloser, int64, error) {
+	return g.get(ctx, g.url+"/"+url.PathEscape(key)+"?alt=media")
+}
+
+func (g gcsObjects) get(ctx context.Context, url string) (io.ReadCloser, int64, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, p.setupError(err, "check the URL")
+		return nil, 0, err
 	}
-	return &bucket{address: p.address, blobs: blobs, service: gcsService}, nil
+	response, err := g.client.Do(request)
+	if err != nil {
+		return nil, 0, err
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, 0, errors.New(response.Status)
+	}
+	return response.Body, response.ContentLength, nil
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"maps"
 	"net/url"
 	"os"
 	"strconv"
@@ -12,11 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/s3blob"
+	gcaws "gocloud.dev/aws"
 
 	"github.com/stackhist/hist/ingest/internal/remote"
 )
@@ -29,11 +30,6 @@ var s3Service = service{
 			return api.ErrorCode()
 		}
 		return ""
-	},
-	etag: func(item *blob.ListObject) string {
-		var object types.Object
-		item.As(&object)
-		return aws.ToString(object.ETag)
 	},
 }
 
@@ -69,19 +65,10 @@ func locateS3(u *url.URL) (place, error) {
 }
 
 func (p s3Place) open(ctx context.Context) (Store, error) {
-	// gocloud reads the URL and finds the credentials; its client is then rebuilt on our transport.
-	u := &url.URL{Scheme: p.scheme, Host: p.host, RawQuery: p.query.Encode()}
-	configured, err := new(s3blob.URLOpener).OpenBucketURL(ctx, u)
+	options, err := p.options(ctx)
 	if err != nil {
-		err = errors.New(strings.TrimPrefix(err.Error(), "open bucket "+u.String()+": "))
 		return nil, p.setupError(err, "check the URL's parameters and the AWS profile")
 	}
-	defer configured.Close()
-	var client *s3.Client
-	if !configured.As(&client) {
-		return nil, errors.New("the S3 driver has no client")
-	}
-	options := client.Options()
 	if options.Region == "" {
 		return nil, p.setupError(errors.New("no region is set"), "add region= to the URL, or set AWS_REGION")
 	}
@@ -92,9 +79,61 @@ func (p s3Place) open(ctx context.Context) (Store, error) {
 	options.HTTPClient = newHTTPClient(transport)
 	options.Retryer, options.RetryMaxAttempts = aws.NopRetryer{}, 0
 	options.Logger = logging.Nop{}
-	blobs, err := s3blob.OpenBucket(ctx, s3.New(options), p.host, nil)
-	if err != nil {
-		return nil, p.setupError(err, "check the URL")
+	return newBucket(p.address, s3Service, s3Objects{s3.New(options), p.host}), nil
+}
+
+// options reads the parameters that are S3's own. gocloud reads the rest, and finds the credentials.
+func (p s3Place) options(ctx context.Context) (s3.Options, error) {
+	query, switches := maps.Clone(p.query), map[string]bool{}
+	for _, name := range []string{"accelerate", "disable_https", "use_path_style", "s3ForcePathStyle"} {
+		var err error
+		if switches[name], err = strconv.ParseBool(cmp.Or(query.Get(name), "false")); err != nil {
+			return s3.Options{}, fmt.Errorf("%s is neither true nor false", name)
+		}
+		query.Del(name)
 	}
-	return &bucket{address: p.address, blobs: blobs, service: s3Service}, nil
+	// These say how to encrypt what is written.
+	query.Del("ssetype")
+	query.Del("kmskeyid")
+	config, err := gcaws.V2ConfigFromURLParams(ctx, query)
+	if err != nil {
+		return s3.Options{}, err
+	}
+	options := s3.NewFromConfig(config).Options()
+	options.UseAccelerate = switches["accelerate"]
+	options.EndpointOptions.DisableHTTPS = switches["disable_https"]
+	options.UsePathStyle = switches["use_path_style"] || switches["s3ForcePathStyle"]
+	return options, nil
+}
+
+type s3Objects struct {
+	client *s3.Client
+	bucket string
+}
+
+func (s s3Objects) list(ctx context.Context, prefix, token string) (page, error) {
+	request := &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix, Delimiter: new("/"), MaxKeys: new(int32(pageSize))}
+	if token != "" {
+		request.ContinuationToken = &token
+	}
+	answer, err := s.client.ListObjectsV2(ctx, request)
+	if err != nil {
+		return page{}, err
+	}
+	found := page{next: orZero(answer.NextContinuationToken)}
+	for _, item := range answer.Contents {
+		found.files = append(found.files, listedFile{orZero(item.Key), orZero(item.Size), orZero(item.LastModified), orZero(item.ETag)})
+	}
+	for _, dir := range answer.CommonPrefixes {
+		found.dirs = append(found.dirs, orZero(dir.Prefix))
+	}
+	return found, nil
+}
+
+func (s s3Objects) download(ctx context.Context, key string) (io.ReadCloser, int64, error) {
+	answer, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+	if err != nil {
+		return nil, 0, err
+	}
+	return answer.Body, orZero(answer.ContentLength), nil
 }

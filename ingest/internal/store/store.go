@@ -28,7 +28,7 @@ type Store interface {
 type Object struct {
 	Name  string
 	IsDir bool
-	// Revision is a function because it costs a local folder a system call.
+	// Revision is a function because it costs a local folder a system call. A folder has none.
 	Revision func() (Revision, error)
 }
 
