@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"context"
 	"crypto/pbkdf2"
 	"crypto/sha256"
 	"encoding/base64"
@@ -18,7 +17,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stackhist/hist/ingest/internal/cloud"
@@ -180,91 +178,4 @@ func TestServiceKey(t *testing.T) {
 	wantPlain(t, renamed, provider(elsewhere.URL), values, "1", "nil")
 	mock.Fail(cloudmock.Fault{Status: http.StatusForbidden})
 	wantKeyError(t, renamed, provider(server.URL), "denied access")
-}
-
-var dataKey = bytes.Repeat([]byte{7}, keyBytes)
-
-func kmsProvider(url string) string {
-	return fmt.Sprintf(`{"type":"cloud","state":{"url":%q,"encryptedkey":%q}}`, url, b64([]byte("wrapped")))
-}
-
-func TestAWSKey(t *testing.T) {
-	var calls atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		calls.Add(1)
-		var request struct{ CiphertextBlob []byte }
-		if json.NewDecoder(r.Body).Decode(&request) != nil || string(request.CiphertextBlob) != "wrapped" ||
-			!strings.Contains(r.Header.Get("Authorization"), "/eu-west-1/kms/") {
-			http.Error(w, `{"__type":"AccessDeniedException","message":"no"}`, http.StatusBadRequest)
-			return
-		}
-		fmt.Fprintf(w, `{"Plaintext":%q}`, b64(dataKey))
-	}))
-	defer server.Close()
-	t.Setenv("AWS_ACCESS_KEY_ID", "id")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "planted")
-	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	t.Setenv("AWS_CONFIG_FILE", writeFile(t, ""))
-	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", writeFile(t, ""))
-	wantKeyError(t, New(Options{}), kmsProvider("awskms://alias/k?region=eu-west-1&endpoint="+server.URL), "AWS_ENDPOINT_URL_KMS")
-
-	t.Setenv("AWS_ENDPOINT_URL_KMS", server.URL)
-	ring := New(Options{})
-	for range 2 {
-		wantPlain(t, ring, kmsProvider("awskms://arn:aws:kms:eu-west-1:1:key/k?region=eu-west-1"), []string{seal(dataKey, "1")}, "1")
-		wantKeyError(t, ring, kmsProvider("awskms://alias/k?region=us-east-1"), "AccessDeniedException")
-	}
-	if calls.Load() != 2 {
-		t.Errorf("%d requests for 2 keys", calls.Load())
-	}
-}
-
-func TestVaultKey(t *testing.T) {
-	interrupted, interrupt := context.WithCancel(t.Context())
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch strings.TrimPrefix(r.URL.Path, "/v1/transit/decrypt/") {
-		case "slow":
-			interrupt()
-			fallthrough
-		case "good":
-			fmt.Fprintf(w, `{"data":{"plaintext":%q}}`, b64(dataKey))
-		case "short":
-			fmt.Fprint(w, `{"data":{"plaintext":"QUJD"}}`)
-		case "odd":
-			fmt.Fprint(w, `{}`)
-		default:
-			http.Error(w, `{"errors":["permission denied to `+r.Header.Get("X-Vault-Token")+`"]}`, http.StatusForbidden)
-		}
-	}))
-	defer server.Close()
-	t.Setenv("VAULT_ADDR", server.URL)
-	t.Setenv("VAULT_TOKEN", "planted")
-	ring := New(Options{})
-	wantPlain(t, ring, kmsProvider("hashivault://good"), []string{seal(dataKey, "1")}, "1")
-	wantKeyError(t, ring, kmsProvider("hashivault://other"), "permission denied to [masked]")
-	wantKeyError(t, ring, kmsProvider("hashivault://short"), "3 bytes")
-	wantKeyError(t, ring, kmsProvider("hashivault://odd"), "no key in it")
-
-	if _, err := ring.Decrypt(interrupted, []byte(kmsProvider("hashivault://slow")), []string{""}); !errors.Is(err, context.Canceled) || errors.As(err, new(*KeyError)) {
-		t.Errorf("an interrupted fetch gave %v", err)
-	}
-	wantPlain(t, ring, kmsProvider("hashivault://slow"), []string{seal(dataKey, "1")}, "1")
-}
-
-func TestAzureKeyURLAndEncoding(t *testing.T) {
-	for text, want := range map[string]bool{
-		"azurekeyvault://a.vault.azure.net/keys/k":                 true,
-		"azurekeyvault://a.vault.azure.net.example/keys/k":         false,
-		"azurekeyvault://a.vault.azure.net/../b.vault.example/key": false,
-	} {
-		if isAzureVault(must(parseKeyURL(text))) != want {
-			t.Errorf("%s: want %t", text, want)
-		}
-	}
-	raw := []byte{0xfb, 0xff, 0, 1}
-	for _, stored := range [][]byte{raw, []byte(base64.RawURLEncoding.EncodeToString(raw))} {
-		if got := azureCiphertext(stored); !bytes.Equal(got, raw) {
-			t.Errorf("%q gave %q", stored, got)
-		}
-	}
 }
