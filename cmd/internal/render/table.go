@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -62,27 +63,95 @@ func (p *Printer) AnnotatedTable(columns []Column, rows [][]string, notes map[in
 		columns[1].Title = columns[0].Title + " / " + columns[1].Title
 		widths[0], widths[1] = 0, max(widths[1]+gutter, width(columns[1].Title))
 	}
-	widths = fit(columns, widths, rows, p.Width)
+	p.drawRows(columns, fit(columns, widths, rows, p.Width), rows, notes, grouped)
+}
+
+// drawRows prints the titles and the rows. If grouped, the first cell is a line above its rows.
+func (p *Printer) drawRows(columns []Column, widths []int, rows [][]string, notes map[int][]string, grouped bool) {
+	var shown grid
 	titles := make([]string, len(columns))
 	for i, column := range columns {
 		titles[i] = column.Title
+		if widths[i] > 0 {
+			shown.columns, shown.widths = append(shown.columns, column), append(shown.widths, widths[i])
+		}
 	}
-	p.tableRow(columns, widths, titles, Faint)
-	indent, group := min(widths[0], 4)+gutter, ""
+	if len(shown.columns) == 0 {
+		return
+	}
+	header := p.bands(columns, widths, titles, Faint)
+	body, group := make([][]*band, len(rows)), ""
 	for i, row := range rows {
 		if columns[0].Groups && row[0] == group {
 			row[0] = ""
-		} else if group = row[0]; grouped {
-			p.write(p.styled(Bold, group))
+		} else {
+			group = row[0]
 		}
 		if grouped {
 			row[1] = pad("", gutter) + row[1]
 		}
-		p.tableRow(columns, widths, row, Plain)
+		body[i] = p.bands(columns, widths, row, Plain)
+	}
+	shown.draw(slices.Concat(header, slices.Concat(body...)))
+
+	p.writeBands(header)
+	indent := min(widths[0], 4) + gutter
+	for i, row := range rows {
+		if grouped && row[0] != "" {
+			p.write(p.styled(Bold, row[0]))
+		}
+		p.writeBands(body[i])
 		for _, note := range notes[i] {
-			p.hang(strings.Repeat(" ", indent), indent, Faint, p.clean(note))
+			p.hang(pad("", indent), indent, Faint, p.clean(note))
 		}
 	}
+}
+
+func (p *Printer) writeBands(bands []*band) {
+	for _, b := range bands {
+		for _, line := range b.lines {
+			p.write(line)
+		}
+	}
+}
+
+// bands cuts and wraps the cells of a row, and divides it after each that is still too wide.
+// A style other than Plain replaces the columns' own.
+func (p *Printer) bands(columns []Column, widths []int, row []string, style Style) []*band {
+	var bands []*band
+	current := &band{}
+	for i, column := range columns {
+		if widths[i] == 0 {
+			continue
+		}
+		lines := column.lines(row[i], widths[i])
+		tooWide := slices.ContainsFunc(lines, func(line string) bool { return width(line) > widths[i] })
+		for n, line := range lines {
+			lines[n] = p.styled(cmp.Or(style, column.Style), line)
+		}
+		current.cells = append(current.cells, strings.Join(lines, "\n"))
+		current.height = max(current.height, len(lines))
+		if tooWide {
+			bands = append(bands, current)
+			current = &band{cells: make([]string, len(current.cells))}
+		}
+	}
+	if current.height > 0 {
+		bands = append(bands, current)
+	}
+	return bands
+}
+
+func (c Column) lines(cell string, limit int) []string {
+	switch {
+	case cell == "":
+		return nil
+	case c.Fit == Cut:
+		return []string{cut(cell, limit)}
+	case c.Fit == Wrap:
+		return wrap(cell, limit)
+	}
+	return []string{cell}
 }
 
 // sum returns the width of a table. A column of width 0 is left out.
@@ -146,46 +215,4 @@ func fit(columns []Column, natural []int, rows [][]string, limit int) []int {
 		}
 	}
 	return widths
-}
-
-func (p *Printer) tableRow(columns []Column, widths []int, cells []string, style Style) {
-	lines, used := []string{""}, []int{0}
-	top, left := 0, 0
-	place := func(line int, text string, column Column) {
-		for len(lines) <= line {
-			lines, used = append(lines, ""), append(used, 0)
-		}
-		if style != Plain {
-			column.Style = style
-		}
-		lines[line] += strings.Repeat(" ", max(left-used[line], 0)) + p.styled(column.Style, text)
-		used[line] = max(left, used[line]) + width(text)
-	}
-	for i, column := range columns {
-		text := cells[i]
-		if widths[i] == 0 {
-			continue
-		}
-		if text != "" && left > 0 && used[top] > left-gutter {
-			top = len(lines)
-			lines, used = append(lines, ""), append(used, 0)
-		}
-		switch {
-		case text == "":
-		case column.Right:
-			place(top, strings.Repeat(" ", max(widths[i]-width(text), 0))+text, column)
-		case column.Fit == Cut:
-			place(top, cut(text, widths[i]), column)
-		case column.Fit == Wrap:
-			for n, line := range wrap(text, widths[i]) {
-				place(top+n, line, column)
-			}
-		default:
-			place(top, text, column)
-		}
-		left += widths[i] + gutter
-	}
-	for _, line := range lines {
-		p.write(line)
-	}
 }
