@@ -111,3 +111,14 @@ func TestNothingSelected(t *testing.T) {
 	}
 	wantEqual(t, "files made in Pulumi's home", len(must(os.ReadDir(p.home))), 0)
 }
+
+func TestRelativeBackendKeepsItsPrefix(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "Pulumi.yaml"), []byte("name: shop\nbackend:\n  url: file://state?prefix=team/\n"))
+	stack := testbackend.New(t, filepath.Join(dir, "state", "team"))
+	grow(stack, 10)
+	backend, err := ingest.Discover(t.Context(), dir, "")
+	check(t, err)
+	defer backend.Close()
+	wantEqual(t, "location", backend.Location(), must(ingest.Location(stack.URL())))
+}

@@ -44,5 +44,9 @@ func relativeTo(dir, url string) string {
 	if !isLocal || filepath.IsAbs(path) || strings.HasPrefix(path, "/") || strings.HasPrefix(path, "~") {
 		return url
 	}
-	return "file://" + filepath.Join(dir, path)
+	path, query, hasQuery := strings.Cut(path, "?")
+	if hasQuery {
+		query = "?" + query
+	}
+	return "file://" + filepath.Join(dir, path) + query
 }

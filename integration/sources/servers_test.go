@@ -148,6 +148,34 @@ func TestHistoryThatPulumiWroteOnEachServer(t *testing.T) {
 	})
 }
 
+// The parameter goes before the URL's path, and Pulumi adds no slash to it.
+func TestPrefixParameterMeansWhatItDoesToPulumi(t *testing.T) {
+	program := func(size int) toy.Program {
+		return toy.Program{Resources: []toy.Resource{{Name: "disk", Inputs: toy.Props{"size": size}}}}
+	}
+	harness.EachBackend(t, func(t *testing.T, backend *harness.Backend) {
+		separator := "?"
+		if strings.Contains(backend.URL, "?") {
+			separator = "&"
+		}
+		// Each place has a stack of the same name, so that reading another one shows.
+		var projects []*harness.Project
+		for size, parameter := range []string{"", separator + "prefix=one/", separator + "prefix=two/x-"} {
+			p := harness.NewProject(t, &harness.Backend{URL: backend.URL + parameter, Env: backend.Env}, "shop")
+			p.Pulumi("stack", "init", "dev")
+			p.Up(program(size))
+			projects = append(projects, p)
+		}
+		for i, p := range projects {
+			p.Hist("ingest")
+			got, want := p.Hist("export", "1").Stdout, p.Pulumi("stack", "export").Stdout
+			if !reflect.DeepEqual(decoded[map[string]any](t, got), decoded[map[string]any](t, want)) {
+				t.Errorf("place %d: hist read %s\nPulumi has %s", i, got, want)
+			}
+		}
+	})
+}
+
 func wantBlamed(t *testing.T, blame, input string, version int) {
 	t.Helper()
 	type property struct{ Side, Path, Version string }

@@ -74,6 +74,7 @@ func locateAzure(u *url.URL) (place, error) {
 	for name, values := range u.Query() {
 		var err error
 		switch value := values[0]; name {
+		case prefixParameter: // the address has it
 		case "storage_account":
 			settings.account = value
 		case "domain":
@@ -88,7 +89,7 @@ func locateAzure(u *url.URL) (place, error) {
 			err = fmt.Errorf("unknown query parameter %q", name)
 		}
 		if err != nil {
-			return nil, p.setupError(err, "the URL takes storage_account, domain, protocol, cdn and localemu")
+			return nil, p.setupError(err, "the URL takes prefix, storage_account, domain, protocol, cdn and localemu")
 		}
 	}
 	account, domain := settings.account, cmp.Or(settings.domain, azureDomain)

@@ -129,6 +129,12 @@ func TestLocations(t *testing.T) {
 		"s3://b?endpoint=s3.eu-west-1.amazonaws.com":          "s3://b",
 		"s3://b/?endpoint=Minio.test:9000&disableSSL=true":    "s3://b?endpoint=http://minio.test:9000",
 		"s3://k:pw@b?endpoint=https://k:pw@minio.test:443/":   "s3://b?endpoint=https://minio.test",
+		"s3://b/a?prefix=team/":                               "s3://b/team/a",
+		"s3://b/a?prefix=team-":                               "s3://b/team-a",
+		"s3://b?prefix=team-":                                 "s3://b?prefix=team-",
+		"gs://b/a?prefix=/team/":                              "gs://b?prefix=/team/a/",
+		"azblob://c?prefix=a%26b":                             "azblob://c?prefix=a%26b&storage_account=acme",
+		"postgres://db.test/state?prefix=team/":               "postgres://db.test:5432/team/state?dbname=state",
 		"gs://b/a?anonymous=true":                             "gs://b/a",
 		"azblob://c/a":                                        "azblob://c/a?storage_account=acme",
 		"azblob://c?storage_account=other&protocol=https":     "azblob://c?storage_account=other",
@@ -137,6 +143,9 @@ func TestLocations(t *testing.T) {
 	} {
 		if got, err := Location(url); got != want {
 			t.Errorf("%s: got %s (%v), want %s", url, got, err, want)
+		}
+		if again, err := Location(want); again != want {
+			t.Errorf("%s is not its own location, but %s (%v)", want, again, err)
 		}
 	}
 }

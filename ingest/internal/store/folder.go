@@ -2,10 +2,12 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -17,7 +19,11 @@ import (
 )
 
 // folder is a backend on a local disk.
-type folder struct{ root string }
+type folder struct {
+	root string
+	// stem starts the name of everything at the root. It is what follows the last slash of ?prefix=.
+	stem string
+}
 
 func (f folder) open(context.Context) (Store, error) {
 	root := f.root
@@ -32,25 +38,40 @@ func (f folder) open(context.Context) (Store, error) {
 	return f, nil
 }
 
-// folderPath follows Pulumi: a file URL has no host and no percent-encoding.
-func folderPath(url string) (string, error) {
-	path, isURL := strings.CutPrefix(url, "file://")
+// locateFolder follows Pulumi: a file URL has no host, and no percent-encoding before its query.
+func locateFolder(text string) (place, error) {
+	path, isURL := strings.CutPrefix(text, "file://")
+	var rawQuery string
 	if isURL {
-		path, _, _ = strings.Cut(path, "?")
+		path, rawQuery, _ = strings.Cut(path, "?")
 	}
+	query, _ := url.ParseQuery(rawQuery) // Pulumi too skips what is malformed
+	prefix := escapeKey(query.Get(prefixParameter), "")
+	// A second slash in a row would be lost on a disk, so gocloud spells it out.
+	prefix = strings.ReplaceAll(prefix, "//", "/__0x2f__")
+	lastSlash := strings.LastIndexByte(prefix, '/')
+	root, err := resolvePath(path, prefix[:lastSlash+1])
+	if err != nil {
+		return nil, fmt.Errorf("cannot resolve %s: %w", text, err)
+	}
+	return folder{root, prefix[lastSlash+1:]}, nil
+}
+
+// resolvePath returns the real path of a folder below path.
+func resolvePath(path, below string) (string, error) {
 	if runtime.GOOS == "windows" && len(path) > 2 && path[0] == '/' && path[2] == ':' {
 		path = path[1:]
 	}
 	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		account, err := user.Current()
 		if err != nil {
-			return "", fmt.Errorf("cannot find the home folder for %s: %w", url, err)
+			return "", fmt.Errorf("there is no home folder: %w", err)
 		}
 		path = filepath.Join(account.HomeDir, path[1:])
 	}
-	path, err := filepath.Abs(path)
+	path, err := filepath.Abs(filepath.Join(cmp.Or(path, "."), below))
 	if err != nil {
-		return "", fmt.Errorf("cannot resolve %s: %w", url, err)
+		return "", err
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -59,13 +80,17 @@ func folderPath(url string) (string, error) {
 }
 
 func (f folder) Location() string {
-	return "file:///" + strings.TrimPrefix(filepath.ToSlash(f.root), "/")
+	location := "file:///" + strings.TrimPrefix(filepath.ToSlash(f.root), "/")
+	if f.stem != "" {
+		location += "?" + url.Values{prefixParameter: {f.stem}}.Encode()
+	}
+	return location
 }
 
 // Describe is called for every file of a history, so it does not clean what is clean already.
 func (f folder) Describe(key string) string {
 	const separator = string(filepath.Separator)
-	return strings.TrimSuffix(f.root, separator) + separator + filepath.FromSlash(strings.TrimSuffix(key, "/"))
+	return strings.TrimSuffix(f.root, separator) + separator + filepath.FromSlash(f.stem+strings.TrimSuffix(key, "/"))
 }
 
 func (folder) Parallelism() int { return 2 }
@@ -76,7 +101,12 @@ func (f folder) List(ctx context.Context, dir, prefix string) ([]Object, error) 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	dir = f.Describe(dir)
+	stem := ""
+	if dir == "" {
+		dir, stem = f.root, f.stem
+	} else {
+		dir = f.Describe(dir)
+	}
 	entries, err := os.ReadDir(dir)
 	if isMissing(err) {
 		return nil, nil
@@ -86,7 +116,7 @@ func (f folder) List(ctx context.Context, dir, prefix string) ([]Object, error) 
 	objects := make([]Object, 0, len(entries))
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasPrefix(name, prefix) || strings.HasSuffix(name, ".attrs") {
+		if !strings.HasPrefix(name, stem+prefix) || strings.HasSuffix(name, ".attrs") {
 			continue
 		}
 		isDir := entry.IsDir()
@@ -94,7 +124,7 @@ func (f folder) List(ctx context.Context, dir, prefix string) ([]Object, error) 
 			info, err := os.Stat(filepath.Join(dir, name))
 			isDir = err == nil && info.IsDir()
 		}
-		objects = append(objects, Object{name, isDir, func() (Revision, error) {
+		objects = append(objects, Object{name[len(stem):], isDir, func() (Revision, error) {
 			return fileRevision(filepath.Join(dir, name))
 		}})
 	}

@@ -40,8 +40,7 @@ type place interface {
 func locate(text string) (place, error) {
 	scheme, _, isURL := strings.Cut(text, "://")
 	if !isURL || scheme == "file" {
-		root, err := folderPath(text)
-		return folder{root}, err
+		return locateFolder(text)
 	}
 	if !slices.Contains(schemes, scheme) {
 		return nil, fmt.Errorf("%q is not a kind of self-managed backend\nuse file://, s3://, gs://, azblob:// or postgres://", scheme)

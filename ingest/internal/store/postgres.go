@@ -50,7 +50,7 @@ func locatePostgres(u *url.URL) (place, error) {
 		return nil, errors.New("table= in the backend URL is not the name of a table")
 	}
 	// Pulumi's driver has a few parameters of its own, and insists on TLS unless told otherwise.
-	for _, name := range []string{"table", "binary_parameters", "disable_prepared_binary_result", "fallback_application_name"} {
+	for _, name := range []string{"table", prefixParameter, "binary_parameters", "disable_prepared_binary_result", "fallback_application_name"} {
 		query.Del(name)
 	}
 	if query.Get("sslmode") == "" && os.Getenv("PGSSLMODE") == "" {

@@ -46,6 +46,7 @@ func locateS3(u *url.URL) (place, error) {
 		return nil, p.setupError(errors.New("disableSSL is neither true nor false"), "correct the URL")
 	}
 	p.query.Del("disableSSL")
+	p.query.Del(prefixParameter)
 	if endpoint := p.query.Get("endpoint"); !strings.Contains(endpoint, "://") {
 		scheme := "https://"
 		if disableSSL {
