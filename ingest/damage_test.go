@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +43,7 @@ func spoil(t *testing.T, path string, damage func([]byte) []byte) (mend func()) 
 func wantDamage(t *testing.T, result *ingest.Result, version, path string) {
 	t.Helper()
 	if len(result.Damage) != 1 || result.Damage[0].Version != version || !strings.Contains(result.Damage[0].Problem, path) {
-		t.Errorf("damage = %q, want version %s and %s", result.Damage, version, path)
+		t.Errorf("damage = %v, want version %s and %s", result.Damage, version, path)
 	}
 }
 
@@ -155,4 +157,51 @@ func TestBackendFilesSavedByAnEditorAreNoDamage(t *testing.T) {
 	f.wantSizes(result.Stack, "1=10 1+1=11")
 	live := must(opener(t, stack.URL())().Live(t.Context(), result.Stack.Name))
 	wantEqual(t, "the live state is JSON", json.Valid(live.JSON), true)
+}
+
+func TestForeignFilesAreToldOnceWithTheirCause(t *testing.T) {
+	starting := func(start string) func([]byte) []byte { return func([]byte) []byte { return []byte(start) } }
+	for want, damage := range map[string]func([]byte) []byte{
+		"git-crypt":      starting("\x00GITCRYPT\x00\x9c\x01"),
+		"Git LFS":        starting("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"),
+		"with age":       starting("age-encryption.org/v1\n-> X25519 abc\n"),
+		"HTML":           starting("\n<!DOCTYPE html><title>Sign in</title>"),
+		"merge conflict": func(whole []byte) []byte { return slices.Concat(whole[:1], []byte("\n<<<<<<< HEAD\n"), whole[1:]) },
+		"SOPS": func(whole []byte) []byte {
+			return regexp.MustCompile(`: ?("[^"]*"|\d+)`).ReplaceAll(whole, []byte(`: "ENC[AES256_GCM,data:AA==,type:str]"`))
+		},
+		"byte order mark": func(whole []byte) []byte {
+			return must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Bytes(whole))
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			f, stack := newFixture(t), testbackend.New(t, t.TempDir())
+			mends := []func(){}
+			for _, entry := range grow(stack, 10, 20, 30) {
+				mends = append(mends, spoil(t, entry.Checkpoint, damage), spoil(t, entry.History, damage))
+			}
+			mends = append(mends, spoil(t, stack.LivePath(), damage))
+			for _, newDamage := range []int{4, 0} {
+				result := f.ingest(stack)
+				wantEqual(t, "new damage", len(result.Damage), newDamage)
+				wantEqual(t, "warnings", len(result.Warnings), 1)
+				wantSaid(t, result, "7 files cannot be read", want)
+			}
+			for _, mend := range mends {
+				mend()
+			}
+			f.wantSizes(f.ingest(stack).Stack, "1=10 2=20 3=30")
+
+			paths := exportsOf(t, 10, 20)
+			spoil(t, paths[0], damage)
+			spoil(t, paths[1], damage)
+			backend, err := ingest.OpenFiles(t.Context(), paths, "")
+			if err == nil { // enough is left of the files to tell their stack
+				wantSaid(t, must(f.try(backend, "")), "2 files cannot be read", want)
+			} else {
+				wantError(t, err, "2 files cannot be read", want)
+			}
+		})
+	}
 }

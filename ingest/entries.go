@@ -139,9 +139,10 @@ func (r *run) store(j job, got fetched) error {
 		return err
 	}
 	e, update, snapshot := j.known, got.update, got.snapshot
+	r.unread.add(e.Label, got.stateErr, got.updateErr)
 	gained := snapshot != nil && (!j.indexed || e.Gap != "")
 	if flaw != "" && e.Flaw == "" {
-		r.result.Damage = append(r.result.Damage, Damage{e.Label, flaw})
+		r.result.Damage = append(r.result.Damage, Damage{Version: e.Label, Problem: flaw})
 	}
 	if j.indexed {
 		if !gained && (update == nil || e.Described) && flaw == e.Flaw && e.Gap != index.NotFetched {

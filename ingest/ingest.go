@@ -35,6 +35,8 @@ type Result struct {
 	Unrecorded string
 	// Damage lists the files that were found unusable for the first time.
 	Damage []Damage
+	// Foreign groups the damaged files, new or known, that share a cause. Each is also a warning.
+	Foreign []Foreign
 	// Warnings are about what is missing; Notes are other things worth telling.
 	Warnings, Notes []string
 }
@@ -44,6 +46,8 @@ type Damage struct {
 	// Version is "live" for the live checkpoint, and empty for a file that belongs to no stack.
 	Version string `json:"version"`
 	Problem string `json:"problem"`
+	// InForeign is set if [Result.Foreign] says all that there is to say of it.
+	InForeign bool `json:"-"`
 }
 
 // run is one ingest of one stack.
@@ -56,8 +60,11 @@ type run struct {
 	listing *source.Listing
 	writer  *index.Writer
 	result  Result
+	unread  unread
 	// predecessorKey is the last key of an earlier stack of this name, whose backups outlive it.
 	predecessorKey string
+	// knownLiveFlaw is set if the live checkpoint is as damaged as at the last ingest.
+	knownLiveFlaw string
 	// late lists the new versions that go before one that was indexed.
 	late []string
 	// breaks lists the new versions at which another stack of this name seems to begin.
@@ -163,9 +170,7 @@ func (r *run) update(ctx context.Context) error {
 	}
 	r.result.Notes = append(r.result.Notes, r.listing.Notes...)
 	r.result.Warnings = append(r.result.Warnings, r.listing.Warnings...)
-	for _, damage := range r.listing.Strays {
-		r.result.Damage = append(r.result.Damage, Damage{Problem: damage.Error()})
-	}
+	r.warnOfDamage()
 	r.warnOfGaps()
 	r.writer.Relabel(func(stack *index.Stack) { stack.IngestedAt = time.Now().UTC() })
 	if r.Decrypt {

@@ -16,6 +16,9 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
+// liveVersion stands for the live checkpoint in a [Damage].
+const liveVersion = "live"
+
 func isLiveKey(key string) bool { return strings.Contains(key, "+") }
 
 // nextLive returns the key and label of a live checkpoint that follows entries.
@@ -130,18 +133,19 @@ func lastKey(listing *source.Listing) string {
 	return listing.Entries[len(listing.Entries)-1].Key
 }
 
-// skipLive reports a damaged live checkpoint: as damage the first time, and then as a warning.
+// skipLive notes a damaged live checkpoint: as damage the first time, and then for a warning.
 func (r *run) skipLive(entry source.Entry, cause error) error {
 	flaw, err := flawOf(cause)
 	if flaw == "" {
 		return err
 	}
+	r.unread.add(liveVersion, cause)
 	if known := r.writer.Stack(); known.LiveDamaged && known.LiveTag == entry.Tag {
-		r.warn("the live checkpoint is still damaged: %s", flaw)
+		r.knownLiveFlaw = flaw
 		return nil
 	}
 	r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag, stack.LiveDamaged = entry.Tag, true })
-	r.result.Damage = append(r.result.Damage, Damage{"live", flaw})
+	r.result.Damage = append(r.result.Damage, Damage{Version: liveVersion, Problem: flaw})
 	return nil
 }
 

@@ -15,7 +15,8 @@ func (r *run) warnOfGaps() {
 		recorded := !e.Backup && !isLiveKey(e.Key)
 		switch {
 		case e.Flaw != "":
-			if !slices.ContainsFunc(r.result.Damage, func(d Damage) bool { return d.Version == e.Label }) {
+			isNew := slices.ContainsFunc(r.result.Damage, func(d Damage) bool { return d.Version == e.Label })
+			if !isNew && !r.isForeign(e.Label) {
 				r.warn("version %s is still damaged: %s", e.Label, e.Flaw)
 			}
 		case e.Gap == index.Pruned:

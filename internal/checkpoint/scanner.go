@@ -13,6 +13,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -53,12 +54,18 @@ func (s *Scanner) Seed(snapshot *state.Snapshot) {
 
 // Scan reads a checkpoint or export in UTF-8. The snapshot does not refer to data.
 func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
+	snapshot, err := s.scan(data)
+	if err != nil {
+		return nil, cmp.Or(input.Recognise(data), err)
+	}
+	return snapshot, nil
+}
+
+func (s *Scanner) scan(data []byte) (*state.Snapshot, error) {
 	p := &parser{data: data}
 	switch first := p.peek(); {
 	case p.pos == len(p.data):
 		return nil, errors.New("the file is empty")
-	case first == '<':
-		return nil, errors.New("it is an HTML or XML page, not a Pulumi state")
 	case first != '{':
 		return nil, errors.New("it is not a JSON object")
 	}

@@ -3,12 +3,15 @@ package transcript
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"github.com/stackhist/hist/internal/input"
 )
 
 func eachLine(change func(string) string) func(string) string {
@@ -178,7 +181,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(sample.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.HasPrefix(text, "\x1f\x8b") {
+		if _, err := Parse([]byte(text)); strings.HasPrefix(text, "\x1f\x8b") || errors.Is(err, input.ErrNotText) {
 			return
 		}
 		got := parse(t, text)
@@ -240,5 +243,12 @@ func BenchmarkParse(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestUTF16WithoutAMarkIsNamed(t *testing.T) {
+	data := asUTF16(false)("\x1b[1mUpdating (dev):\x1b[0m\n")[2:]
+	if _, err := Parse([]byte(data)); !errors.Is(err, input.ErrNotText) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -2,18 +2,24 @@ package transcript
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stackhist/hist/internal/input"
 )
 
 // Parse reads a log, which may be gzipped, in UTF-8 or in UTF-16 with a byte order mark. Text that it
-// does not recognise is skipped; the only errors are a damaged gzip stream and a text over MaxBytes.
+// does not recognise is skipped; the only errors are a damaged gzip stream, a text over MaxBytes,
+// and data that is not text.
 func Parse(data []byte) (*Transcript, error) {
 	text, err := decode(data)
 	if err != nil {
 		return nil, err
 	}
+	foreign := input.Recognise([]byte(text[:min(len(text), 512)]))
 	text = clean(text)
 	p := &parser{jsonBudget: jsonRetries * len(text)}
 	for text != "" {
@@ -31,7 +37,11 @@ func Parse(data []byte) (*Transcript, error) {
 			p.readLine(line)
 		}
 	}
-	return p.finish(), nil
+	result := p.finish()
+	if result.Empty() && errors.Is(foreign, input.ErrNotText) {
+		return nil, fmt.Errorf("%w\nsave it as UTF-8, or pipe Pulumi's output in", input.ErrNotText)
+	}
+	return result, nil
 }
 
 // section is the part of a run's output that a line is in.

@@ -56,6 +56,7 @@ func (a *app) catchUpOn(ctx context.Context, backend *ingest.Backend, name inges
 	result, err := backend.Ingest(ctx, dir, name, options)
 	a.endProgress()
 	a.tell("", result)
+	a.tellForeign([]ingest.Outcome{{Result: result}})
 	return result, err
 }
 
@@ -81,34 +82,8 @@ func (a *app) catchUpAll(ctx context.Context, backend *ingest.Backend, options i
 	for _, outcome := range outcomes {
 		a.tell(outcome.Name.String()+": ", outcome.Result)
 	}
+	a.tellForeign(outcomes)
 	return outcomes, ctx.Err()
-}
-
-// tell passes on what an ingest has to say, even one that failed, each message after lead.
-func (a *app) tell(lead string, result *ingest.Result) {
-	if result == nil {
-		return
-	}
-	for _, damage := range result.Damage {
-		a.foundDamage = true
-		switch damage.Version {
-		case "":
-			a.warn(lead + "skipped " + damage.Problem)
-		case "live":
-			a.warn(lead + "the live checkpoint is damaged: " + damage.Problem)
-		default:
-			a.warn(lead + "version " + damage.Version + " is damaged: " + damage.Problem)
-		}
-	}
-	if len(result.Damage) > 0 {
-		a.say(lead + "the rest was read; a damaged file is picked up once it is mended")
-	}
-	for _, warning := range result.Warnings {
-		a.warn(lead + warning)
-	}
-	for _, note := range result.Notes {
-		a.say(lead + note)
-	}
 }
 
 // fresh returns the selected stack: after an ingest, or as the index has it if offline is set.

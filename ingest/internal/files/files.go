@@ -63,10 +63,16 @@ func Open(paths []string, oneStack string) (source.Source, error) {
 	}
 	if len(src.stacks) == 0 {
 		lines := append([]string{"found no Pulumi state in " + strings.Join(paths, ", ")}, src.skipped...)
-		for _, stray := range src.strays {
+		groups, others := source.GroupForeign(src.strays)
+		for _, stray := range others {
 			lines = append(lines, "skipped "+stray.Error())
 		}
-		lines = append(lines, howToExport)
+		for _, group := range groups {
+			lines = append(lines, group.String())
+		}
+		if len(groups) == 0 {
+			lines = append(lines, howToExport)
+		}
 		return nil, errors.New(strings.Join(lines, "\n"))
 	}
 	return src, nil

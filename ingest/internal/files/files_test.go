@@ -232,7 +232,7 @@ func TestCheckpointsWithoutEnvelopeOrManifest(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	dir := write(t, map[string]string{"backend/.pulumi/stacks/dev.json": "{}", "page.json": "<html>"})
 	for path, want := range map[string]string{
-		"absent": "no such file", "backend": "use --backend", "backend/.pulumi": "use --backend", "page.json": "page.json: it holds no JSON",
+		"absent": "no such file", "backend": "use --backend", "backend/.pulumi": "use --backend", "page.json": "page.json: it is an HTML",
 	} {
 		if _, err := Open([]string{filepath.Join(dir, path)}, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)

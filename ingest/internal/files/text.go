@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/input"
 )
 
 var (
@@ -46,7 +48,18 @@ type span struct{ start, end int }
 const maxFalseStarts = 100
 
 // findState returns the one state in text, skipping the lines that a shell captured around it.
-func findState(text []byte) (found *deployment, where span, err error) {
+func findState(text []byte) (*deployment, span, error) {
+	found, where, err := findJSON(text)
+	if err == nil {
+		text = text[where.start:where.end] // SOPS leaves the shape of a state
+	}
+	if err = cmp.Or(input.Recognise(text), err); err != nil {
+		return nil, span{}, err
+	}
+	return found, where, nil
+}
+
+func findJSON(text []byte) (found *deployment, where span, err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, span{}, errEmpty
 	}

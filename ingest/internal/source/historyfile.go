@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -30,6 +31,9 @@ func decodeHistory(data []byte) (*state.Update, error) {
 	data = bytes.TrimSpace(data)
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
+	}
+	if err := input.Recognise(data); err != nil { // first, since SOPS leaves valid JSON
+		return nil, err
 	}
 	if rawjson.Depth(data) > checkpoint.MaxDepth {
 		return nil, checkpoint.ErrTooDeep
