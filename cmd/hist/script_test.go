@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -40,6 +42,10 @@ func TestScripts(t *testing.T) {
 			"json":     checkJSON,
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "race" {
+				info, _ := debug.ReadBuildInfo()
+				return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
+			}
 			if name != "public" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}

@@ -3,6 +3,7 @@ package transcript
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -14,10 +15,19 @@ import (
 )
 
 // MaxBytes bounds a text, also once it is unpacked.
-const MaxBytes = 256 << 20
+const MaxBytes = input.MaxBytes
 
 // ErrTooLarge is the error for a longer one.
-var ErrTooLarge = fmt.Errorf("it is larger than %d MiB\ngive only the part with the error or the plan", MaxBytes>>20)
+var ErrTooLarge = fmt.Errorf("%w\ngive only the part with the error or the plan", input.ErrTooLarge)
+
+// Read reads a text for [Parse], and refuses a larger one in little memory.
+func Read(r io.Reader) ([]byte, error) {
+	data, err := input.ReadAll(r)
+	if errors.Is(err, input.ErrTooLarge) {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
 
 // lazy compiles a pattern on first use, so that commands which read no transcript start faster.
 func lazy(pattern string) func() *regexp.Regexp {
@@ -27,7 +37,9 @@ func lazy(pattern string) func() *regexp.Regexp {
 func decode(data []byte) (string, error) {
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		var err error
-		if data, err = gunzip(data); err != nil {
+		if data, err = gunzip(data); errors.Is(err, ErrTooLarge) {
+			return "", err
+		} else if err != nil {
 			return "", fmt.Errorf("cannot unpack gzip data: %w\nunpack what is left of it with gzip -dc and pipe that in", err)
 		}
 	}
@@ -42,7 +54,7 @@ func gunzip(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(reader, MaxBytes+1))
+	return Read(reader)
 }
 
 // clean undoes what terminals, CI systems and chats did to the text. Each redraw after a

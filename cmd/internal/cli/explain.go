@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,9 @@ import (
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/internal/work"
 	"github.com/stackhist/hist/query"
@@ -87,7 +90,7 @@ func (a *app) readMessage(ctx context.Context, path string) (*query.Message, err
 	var message *query.Message
 	if err == nil {
 		defer file.Close()
-		message, err = query.ReadMessage(file)
+		message, err = parseMessage(file)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w\ngive a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist explain",
@@ -100,15 +103,31 @@ func (a *app) readMessage(ctx context.Context, path string) (*query.Message, err
 
 func (a *app) readStdin(ctx context.Context) (*query.Message, error) {
 	if _, isTerminal := terminal(a.stdin); !isTerminal {
-		// A pipe is read to its end even after an error or Ctrl-C: closing it could kill Pulumi in mid-update.
 		a.readingPipe.Lock()
 		defer a.readingPipe.Unlock()
-		defer io.Copy(io.Discard, a.stdin) //nolint:errcheck // nothing of it is needed
-		return query.ReadMessage(a.stdin)
+		defer drain(a.stdin)
+		return parseMessage(a.stdin)
 	}
 	a.say("paste Pulumi's error, log or preview, then press Ctrl-D (on Windows Ctrl-Z and Enter)\n" +
 		"or pipe it in: pulumi preview 2>&1 | hist explain")
-	return work.UnlessCancelled(ctx, func() (*query.Message, error) { return query.ReadMessage(a.stdin) })
+	return work.UnlessCancelled(ctx, func() (*query.Message, error) { return parseMessage(a.stdin) })
+}
+
+// drain reads a pipe to its end even after an error or Ctrl-C: closing it could kill Pulumi in
+// mid-update. What goes on for longer than any run of Pulumi does is given up.
+func drain(r io.Reader) {
+	const longestRun = 2 << 30
+	if _, isFile := input.FileSize(r); !isFile {
+		_, _ = io.CopyN(io.Discard, r, longestRun) // nothing of it is needed
+	}
+}
+
+func parseMessage(r io.Reader) (*query.Message, error) {
+	data, err := transcript.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	return query.ReadMessage(bytes.NewReader(data))
 }
 
 // stackOfMessage returns the stack that a text is to be explained by, freshly ingested if that can be done.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,7 +44,7 @@ func (g *gate) load() error {
 	if len(g.kinds) == 0 {
 		return errors.New("--baseline does nothing without --fail-on\nadd --fail-on any")
 	}
-	data, err := os.ReadFile(g.baseline)
+	data, err := input.ReadFile(g.baseline)
 	if err == nil {
 		g.known, err = parseBaseline(string(input.Text(data)))
 	}

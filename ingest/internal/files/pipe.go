@@ -2,11 +2,13 @@ package files
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/input"
 )
 
 // stdin is the path that stands for standard input.
@@ -22,19 +24,24 @@ func isPipe(path string) bool {
 
 // drain keeps what a pipe holds, since it can be read only once.
 func drain(path string) (*file, error) {
-	f, pipe := &file{path: path, piped: new(bytes.Buffer)}, os.Stdin
+	f, pipe := &file{path: path}, os.Stdin
 	var err error
 	if path == stdin {
 		f.path = "standard input"
 	} else if pipe, err = os.Open(path); err == nil {
 		defer pipe.Close()
 	}
+	var data []byte
 	if err == nil {
-		err = source.CopyLimited(f.piped, pipe)
+		data, err = input.ReadAll(pipe)
+	}
+	if errors.Is(err, input.ErrTooLarge) {
+		err = fmt.Errorf("%w\nname a file, which may have up to %d GiB, or compress it with gzip", err, source.MaxBytes>>30)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", f.path, err)
 	}
+	f.piped = bytes.NewBuffer(data)
 	return f, nil
 }
 

@@ -65,10 +65,12 @@ func (r *Ring) passphrases() (found []string, unreadable error) {
 		if path == "" {
 			return "", false
 		}
-		content, err := os.ReadFile(path)
+		content, err := input.ReadFile(path)
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			// The path is left out: it may be a passphrase that was put in the wrong variable.
-			unreadable = fmt.Errorf("cannot read the file that %s names: %w\ncheck its path and permissions", variable, failure.Err)
+			err = failure.Err // the path may be a passphrase that was put in the wrong variable
+		}
+		if err != nil {
+			unreadable = fmt.Errorf("cannot read the file that %s names: %w\ncheck its path and permissions", variable, err)
 		}
 		return string(content), err == nil
 	}
