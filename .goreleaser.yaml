@@ -7,8 +7,6 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    # hist reaches Google Cloud Storage over HTTP; this leaves out the SDK's gRPC extras.
-    tags: [disable_grpc_modules]
     ldflags: ["-s -w -X github.com/stackhist/hist/cmd/internal/cli.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
