@@ -1,7 +1,6 @@
 package query
 
 import (
-	"errors"
 	"io"
 
 	"github.com/stackhist/hist/index"
@@ -15,14 +14,11 @@ type Message struct{ text *transcript.Transcript }
 
 // ReadMessage reads r to its end. The text may be gzipped, and in UTF-8 or UTF-16.
 func ReadMessage(r io.Reader) (*Message, error) {
-	data, err := io.ReadAll(io.LimitReader(r, transcript.MaxBytes+1))
+	data, err := transcript.Read(r)
 	if err != nil {
 		return nil, err
 	}
 	text, err := transcript.Parse(data)
-	if errors.Is(err, io.ErrUnexpectedEOF) && len(data) > transcript.MaxBytes {
-		err = transcript.ErrTooLarge
-	}
 	return &Message{text}, err
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/internal/work"
 	"github.com/stackhist/hist/query"
@@ -90,7 +88,7 @@ func (a *app) readMessage(ctx context.Context, path string) (*query.Message, err
 	var message *query.Message
 	if err == nil {
 		defer file.Close()
-		message, err = parseMessage(file)
+		message, err = query.ReadMessage(file)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w\ngive a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist explain",
@@ -106,11 +104,11 @@ func (a *app) readStdin(ctx context.Context) (*query.Message, error) {
 		a.readingPipe.Lock()
 		defer a.readingPipe.Unlock()
 		defer drain(a.stdin)
-		return parseMessage(a.stdin)
+		return query.ReadMessage(a.stdin)
 	}
 	a.say("paste Pulumi's error, log or preview, then press Ctrl-D (on Windows Ctrl-Z and Enter)\n" +
 		"or pipe it in: pulumi preview 2>&1 | hist explain")
-	return work.UnlessCancelled(ctx, func() (*query.Message, error) { return parseMessage(a.stdin) })
+	return work.UnlessCancelled(ctx, func() (*query.Message, error) { return query.ReadMessage(a.stdin) })
 }
 
 // drain reads a pipe to its end even after an error or Ctrl-C: closing it could kill Pulumi in
@@ -120,14 +118,6 @@ func drain(r io.Reader) {
 	if _, isFile := input.FileSize(r); !isFile {
 		_, _ = io.CopyN(io.Discard, r, longestRun) // nothing of it is needed
 	}
-}
-
-func parseMessage(r io.Reader) (*query.Message, error) {
-	data, err := transcript.Read(r)
-	if err != nil {
-		return nil, err
-	}
-	return query.ReadMessage(bytes.NewReader(data))
 }
 
 // stackOfMessage returns the stack that a text is to be explained by, freshly ingested if that can be done.

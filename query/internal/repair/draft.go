@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
@@ -35,7 +36,7 @@ func newDraft(text []byte) (*draft, error) {
 		return nil, err
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, bytes.TrimPrefix(text, []byte("\uFEFF"))); err != nil {
+	if err := json.Compact(&compact, input.Text(text)); err != nil {
 		return nil, err
 	}
 	whole := &state.Snapshot{Frame: compact.Bytes()}

@@ -58,7 +58,7 @@ func (h *History) Recorded(ordinal int) *state.Update {
 }
 
 // RecordsEdits reports whether state edits are versions of their own, as on Pulumi Cloud.
-func (h *History) RecordsEdits() bool { return strings.HasPrefix(h.Stack().Backend, "http") }
+func (h *History) RecordsEdits() bool { return h.Stack().RecordsEdits }
 
 // IsRefresh reports whether a version only read the cloud.
 func (h *History) IsRefresh(ordinal int) bool { return h.Versions[ordinal].Kind == state.KindRefresh }
