@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -15,8 +16,12 @@ type Health struct {
 	// Records counts those whose checksums were found good.
 	Records  int       `json:"records"`
 	Problems []Problem `json:"problems"`
-	// Unreadable lists the versions whose state or update record is lost.
+	// Unreadable lists the versions whose state or update record cannot be read as the file is.
 	Unreadable []string `json:"unreadable"`
+	// Lost is what a rebuild cannot bring back, or what an earlier one could not.
+	Lost Loss `json:"lost"`
+	// Foreign is set if the file holds nothing of this history, so that [Dir.Rebuild] refuses it.
+	Foreign bool `json:"foreign,omitempty"`
 	// Behind is set when the derived tables await their next use to be completed, as after an
 	// interrupted ingest or an upgrade of hist. That is no damage.
 	Behind bool `json:"behind"`
@@ -31,24 +36,21 @@ type Problem struct {
 // Layer says what is damaged.
 type Layer string
 
-// A rebuild mends the structure of the file and the derived tables, but not the facts.
+// A rebuild mends the structure of the file and the derived tables, and saves what it can of the facts.
 const (
 	Structure Layer = "structure"
 	Facts     Layer = "facts"
 	Derived   Layer = "derived"
 )
 
-// Whole reports whether nothing is damaged.
-func (h *Health) Whole() bool { return len(h.Problems) == 0 }
+// Whole reports whether nothing is damaged and nothing is lost.
+func (h *Health) Whole() bool { return len(h.Problems) == 0 && h.Lost.None() }
 
-// Rebuildable reports whether all facts can be read, so that [Dir.Rebuild] can mend the rest.
-func (h *Health) Rebuildable() bool {
-	for _, problem := range h.Problems {
-		if problem.Layer == Facts {
-			return false
-		}
-	}
-	return true
+// Rebuildable reports whether [Dir.Rebuild] would leave the index whole.
+func (h *Health) Rebuildable() bool { return !h.Foreign && h.Lost.None() }
+
+func (h *Health) has(layer Layer) bool {
+	return slices.ContainsFunc(h.Problems, func(p Problem) bool { return p.Layer == layer })
 }
 
 // Check reads all of a stack's index and changes nothing. It verifies the file's pages, each
@@ -56,16 +58,15 @@ func (h *Health) Rebuildable() bool {
 // Damage is in the result; the error means that the check could not be made.
 func (d Dir) Check(ctx context.Context, stack Stack) (*Health, error) {
 	c := newChecker(ctx)
-	r, err := d.open(ctx, stack, salvaging)
+	defer c.close()
+	_, err := c.examine(d, stack)
 	if damage, ok := errors.AsType[*DamageError](err); ok {
+		c.health.Foreign = true
 		c.report(Facts, damage)
-		return c.health, nil
 	} else if err != nil {
 		return nil, err
 	}
-	defer r.store.close()
-	c.check(r)
-	return c.health, ctx.Err()
+	return c.health, nil
 }
 
 type checker struct {
@@ -76,12 +77,41 @@ type checker struct {
 }
 
 func newChecker(ctx context.Context) *checker {
-	return &checker{ctx: ctx, health: &Health{Problems: []Problem{}, Unreadable: []string{}}}
+	return &checker{ctx: ctx, health: &Health{Problems: []Problem{}, Unreadable: []string{}, Lost: lossOf(meta{}, nil)}}
+}
+
+// close releases the file, which stays open after examine so that nothing writes to it.
+func (c *checker) close() {
+	if c.Reader != nil {
+		_ = c.store.close() // nothing was written
+	}
+}
+
+// examine checks a file, and returns its facts: as they are, or as far as they can be salvaged.
+// A *DamageError means that there are none.
+func (c *checker) examine(d Dir, stack Stack) (facts *Reader, err error) {
+	facts, err = d.open(c.ctx, stack, checking)
+	if damage, ok := errors.AsType[*DamageError](err); ok {
+		c.report(Facts, damage)
+	} else if err != nil {
+		return nil, err
+	} else {
+		c.check(facts)
+	}
+	if c.health.has(Structure) || c.health.has(Facts) {
+		if facts, err = salvage(c.ctx, stack); err != nil {
+			return nil, err
+		}
+		c.entries = facts.loadEntries()
+	}
+	c.health.Versions, c.health.Lost = facts.meta.Entries, lossOf(facts.meta, c.entries)
+	return facts, c.ctx.Err()
 }
 
 func (c *checker) check(r *Reader) {
 	c.Reader = r
-	c.health.Versions, c.health.Resources, c.health.Behind = r.meta.Entries, r.meta.Identities, !r.meta.derivedIsCurrent()
+	c.health.Resources, c.health.Behind = r.meta.Identities, !r.meta.derivedIsCurrent()
+	c.try(Structure, c.againstLabel)
 	if damage, ok := errors.AsType[*DamageError](r.verifyPages()); ok {
 		c.report(Structure, damage)
 	}
@@ -96,17 +126,39 @@ func (c *checker) check(r *Reader) {
 	c.try(Facts, c.rowsAndSecrets)
 	c.try(Facts, c.classes)
 	for _, e := range c.entries {
-		if !c.try(Facts, func() { _, _ = c.updateOf(e), c.snapshotOf(e) }) {
+		if !c.try(Facts, func() { _, _ = c.updateOf(e), c.snapshotOf(e) }) || e.Gap == Lost || e.lostUpdate {
 			c.health.Unreadable = append(c.health.Unreadable, e.Label)
 		}
 	}
 	var hashes batch
 	c.try(Facts, func() { c.hashParts(&hashes) })
-	if c.health.Rebuildable() {
+	if !c.health.has(Facts) {
 		c.try(Derived, func() { c.compare(hashesBucket, &hashes) })
 		if inUse {
 			c.try(Derived, c.deriveAfresh)
 		}
+	}
+	if len(c.health.Problems) == 0 {
+		c.try(Structure, c.askBolt)
+	}
+}
+
+// againstLabel notices a file that is sound but has gone back in time, as when the write of a
+// header never reached the disk.
+func (c *checker) againstLabel() {
+	if label, ok := readLabel(c.store.path); ok && label.isAheadOf(c.meta.Stack) {
+		c.store.damaged("it is older than its label, which has %d versions up to %s", label.Versions, label.Latest)
+	}
+}
+
+// askBolt adds bbolt's own check, which is safe only on pages that have been verified.
+func (c *checker) askBolt() {
+	var found []error
+	for err := range c.store.tx.Check() {
+		found = append(found, err)
+	}
+	if len(found) > 0 {
+		c.store.damaged("bbolt's check: %w", found[0])
 	}
 }
 
@@ -119,13 +171,10 @@ func layerOf(b bucket) Layer {
 
 // try runs a part of the check, unless that is cancelled, and reports the damage that ends it.
 func (c *checker) try(layer Layer, step func()) (ok bool) {
-	var err error
-	if c.ctx.Err() == nil {
-		func() {
-			defer catchDamage(&err)
-			step()
-		}()
+	if c.ctx.Err() != nil {
+		return true
 	}
+	err := damageIn(step)
 	if damage, found := errors.AsType[*DamageError](err); found {
 		c.report(layer, damage)
 	}
@@ -155,6 +204,9 @@ func (c *checker) checksums(b bucket) {
 
 func (c *checker) rowsAndSecrets() {
 	for number, item := range c.rows.all(c.meta.Rows) {
+		if isLostRow(item) {
+			continue
+		}
 		stored, err := decodeRow(item)
 		if err == nil && (min(stored.body, stored.links) == 0 || max(stored.body, stored.links) > c.meta.Parts) {
 			err = errors.New("it refers to a part that is not there")
@@ -176,7 +228,7 @@ func (c *checker) classes() {
 		d := newDecoder(record)
 		frame, _ := d.uint(), d.string()
 		c.store.must(classesBucket, key, d.done())
-		c.parts.item(frame)
+		c.part(frame)
 	}
 }
 

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,12 +13,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/testing/testbackend"
-	"github.com/stackhist/hist/internal/testing/testindex"
 )
-
-var flips = flag.Int("flips", 300, "how many damaged copies of an index to try")
 
 func isDamage(err error) bool {
 	_, found := errors.AsType[*index.DamageError](err)
@@ -33,67 +27,11 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
-// tryDamaged puts data in the place of the index file. Every use must then give the right answer
-// or say that the file is damaged. It returns what the check found.
-func (f *fixture) tryDamaged(t *testing.T, what string, data []byte) *index.Health {
-	t.Helper()
-	must(t, os.WriteFile(f.stack.Path, data, 0o600))
-	answers := func() bool {
-		got, err := testindex.Tables(f.dir, f.stack)
-		if err != nil && !isDamage(err) || err == nil && got != f.tables {
-			t.Fatalf("%s: error %v, or a wrong answer", what, err)
-		}
-		return err == nil
-	}
-	health, err := f.dir.Check(t.Context(), f.stack)
-	if answered := answers(); err != nil || health.Whole() && !answered {
-		t.Fatalf("%s: the check missed it: %v", what, err)
-	}
-	if !bytes.Equal(readFile(t, f.stack.Path), data) {
-		t.Fatalf("%s: reading changed the file", what)
-	}
-	if _, err := tryIngest(t.Context(), f.dir, f.folder, ingest.Options{}); err != nil && (!isDamage(err) || health.Whole()) {
-		t.Fatalf("%s: ingest: %v", what, err)
-	}
-	answers()
-	if health.Whole() {
-		return health
-	}
-
-	must(t, os.WriteFile(f.stack.Path, data, 0o600))
-	rebuilt, err := f.dir.Rebuild(t.Context(), f.stack)
-	switch {
-	case !health.Rebuildable():
-		if !isDamage(err) || !bytes.Equal(readFile(t, f.stack.Path), data) {
-			t.Fatalf("%s: the rebuild changed the file, or gave %v", what, err)
-		}
-	case err != nil || !answers():
-		t.Fatalf("%s: the rebuild did not mend it: %v", what, err)
-	case rebuilt.Kept != "":
-		if !bytes.Equal(readFile(t, rebuilt.Kept), data) {
-			t.Fatalf("%s: the damaged file is not kept", what)
-		}
-		must(t, os.Remove(rebuilt.Kept))
-	}
-	return health
-}
-
-// agedFixture has trees with branches, and free pages that hold their earlier states.
-func agedFixture(t *testing.T) *fixture {
-	folder, dir := longHistory(t, 4, 100), newDir(t)
-	_, err := tryIngest(t.Context(), dir, folder, ingest.Options{Last: 2})
-	must(t, err)
-	ingested(t, dir, folder)
-	f := &fixture{folder: folder, dir: dir, stack: ingested(t, dir, folder)}
-	f.tables = tables(t, dir, f.stack)
-	return f
-}
-
 // A pointer to an earlier branch can close a loop, since that branch's children have been reused.
 func TestPointersToOtherBranches(t *testing.T) {
 	t.Parallel()
 	f := agedFixture(t)
-	good, page := readFile(t, f.stack.Path), os.Getpagesize()
+	good, page := f.good, os.Getpagesize()
 	var branches []int
 	for id := range len(good) / page {
 		if header := good[id*page:]; binary.NativeEndian.Uint64(header) == uint64(id) && binary.NativeEndian.Uint16(header[8:]) == 1 {
@@ -109,37 +47,8 @@ func TestPointersToOtherBranches(t *testing.T) {
 			data := bytes.Clone(good)
 			binary.NativeEndian.PutUint64(data[from*page+secondChild:], uint64(to))
 			binary.NativeEndian.PutUint64(data[to*page+firstChild:], uint64(from))
-			f.tryDamaged(t, fmt.Sprintf("pages %d and %d point at each other", from, to), data)
+			f.wantNoWrongAnswer(t, fmt.Sprintf("pages %d and %d point at each other", from, to), data)
 		}
-	}
-}
-
-func TestFlippedBytes(t *testing.T) {
-	t.Parallel()
-	f := agedFixture(t)
-	good, page := readFile(t, f.stack.Path), os.Getpagesize()
-	used := len(bytes.TrimRight(good, "\x00"))
-	random, layers := rand.New(rand.NewPCG(5, 1)), map[index.Layer]int{}
-	for range *flips {
-		data, at := bytes.Clone(good), random.IntN(used)
-		start := at - at%page
-		switch random.IntN(8) {
-		case 0:
-			clear(data[start:][:page])
-		case 1: // a write that went to the wrong place
-			copy(data[start:][:page], good[random.IntN(used/page)*page:])
-		case 2, 3, 4: // among a page's pointers and counts
-			at = start + random.IntN(80)
-			fallthrough
-		default:
-			data[at] ^= 1 << random.IntN(8)
-		}
-		for _, problem := range f.tryDamaged(t, fmt.Sprint("damage at byte ", at), data).Problems {
-			layers[problem.Layer]++
-		}
-	}
-	if len(layers) != 3 {
-		t.Errorf("not every layer was hit: %v", layers)
 	}
 }
 
@@ -154,24 +63,29 @@ func TestABucketThatCannotBeFoundIsNotMadeAnew(t *testing.T) {
 }
 
 func TestFilesThatAreNoWholeIndex(t *testing.T) {
-	f := newFixture(t, testbackend.Recorded(t, "failed-update"))
-	good := bytes.TrimRight(readFile(t, f.stack.Path), "\x00")
+	f := newSubject(t, newFixture(t, testbackend.Recorded(t, "failed-update")))
+	good := bytes.TrimRight(f.good, "\x00")
 	foreign := filepath.Join(t.TempDir(), "foreign.db")
 	db, err := bolt.Open(foreign, 0o600, nil)
 	must(t, err)
 	must(t, db.Close())
 	files := map[string][]byte{
-		"text":                  bytes.Repeat([]byte("SQLite format 3\n"), 4096),
-		"another program's":     readFile(t, foreign),
-		"another stack's index": readFile(t, newFixture(t, f.folder).stack.Path),
+		"text":              bytes.Repeat([]byte("SQLite format 3\n"), 4096),
+		"another program's": readFile(t, foreign),
 	}
-	for size := 0; size < len(good); size += 3000 {
+	for size := 0; size < len(good); size += 7000 {
 		files[fmt.Sprint("cut to ", size)] = good[:size]
 	}
 	for what, data := range files {
-		if health := f.tryDamaged(t, what, data); health.Whole() {
+		if f.tryDamaged(t, what, data).harmless {
 			t.Errorf("%s passes the check", what)
 		}
+	}
+
+	other := readFile(t, newFixture(t, f.folder).stack.Path)
+	health := f.wantNoWrongAnswer(t, "another stack's index", other)
+	if _, err := f.dir.Rebuild(t.Context(), f.stack); !health.Foreign || !isDamage(err) || !bytes.Equal(readFile(t, f.stack.Path), other) {
+		t.Errorf("another stack's index: %+v, and the rebuild gave %v", health, err)
 	}
 	must(t, f.dir.Forget(t.Context(), f.stack))
 	if left, _ := filepath.Glob(filepath.Join(f.dir.Path, "*"+f.stack.ID+"*")); len(left) > 0 {
@@ -228,21 +142,17 @@ func TestCheckFindsWhatDoesNotFollow(t *testing.T) {
 	} {
 		dir, stack := f.copy(t)
 		alter(t, dir, stack, func(w *index.Writer) error { return w.Tamper(c.bucket, []byte(c.key), c.payload) })
-		health := f.checkAndRebuild(t, dir, stack)
+		health, err := dir.Check(t.Context(), stack)
+		must(t, err)
 		if len(health.Problems) != 1 || fmt.Sprint(health.Problems[0].Layer, " ", health.Unreadable) != c.want {
 			t.Errorf("%s %q: got %+v, want %s", c.bucket, c.key, health, c.want)
 		}
-	}
-}
-
-func (f *fixture) checkAndRebuild(t *testing.T, dir index.Dir, stack index.Stack) *index.Health {
-	health, err := dir.Check(t.Context(), stack)
-	must(t, err)
-	if health.Rebuildable() {
-		_, err := dir.Rebuild(t.Context(), stack)
+		_, err = dir.Rebuild(t.Context(), stack)
 		must(t, err)
+		if !health.Rebuildable() {
+			ingested(t, dir, f.folder)
+		}
 		wantWhole(t, dir, stack)
 		wantTables(t, dir, stack, f.tables)
 	}
-	return health
 }

@@ -132,13 +132,17 @@ func (d Dir) open(ctx context.Context, stack Stack, mode access) (*Reader, error
 	}
 	r, err := newReader(s)
 	if err == nil && stack.ID != "" && stack.ID != r.meta.Stack.ID {
-		err = &DamageError{Path: stack.Path, Cause: fmt.Errorf("it holds another history, that of %q", r.meta.Stack)}
+		err = &DamageError{Path: stack.Path, Cause: anotherHistory(r.meta.Stack)}
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	r.meta.Stack.Path, r.meta.Stack.Superseded = stack.Path, stack.Superseded
 	return r, nil
+}
+
+func anotherHistory(stack Stack) error {
+	return fmt.Errorf("it holds another history, that of %q", stack)
 }
 
 // View calls read with a stack's index. Derived tables that are behind or of another format are
@@ -210,7 +214,7 @@ func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
 		err = writeLabel(stack.Path, stack)
 	}
 	if err == nil {
-		err = rename(temporary, stack.Path)
+		err = rename(ctx, temporary, stack.Path, nil)
 	}
 	if err != nil {
 		_, _ = os.Remove(temporary), os.Remove(labelPath(stack.Path)) // they hold nothing yet
@@ -276,7 +280,8 @@ func (d Dir) Forget(ctx context.Context, stack Stack) error {
 	defer release()
 	paths := append(keptCopies(stack.Path), stack.Path+temporarySuffix, stack.Path, labelPath(stack.Path), labelPath(stack.Path)+temporarySuffix)
 	for _, path := range paths {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := onceClosed(ctx, path, d.waitingFor(stack.String()), func() error { return os.Remove(path) })
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot forget %s: %w", stack, err)
 		}
 	}

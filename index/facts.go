@@ -27,7 +27,9 @@ type Entry struct {
 	// Described is set when the update record is the source's own.
 	Described bool
 
-	classified    bool
+	classified bool
+	// lostUpdate is set while a stand-in takes the place of an update record that damage has cost.
+	lostUpdate    bool
 	update, frame uint64 // parts
 }
 
@@ -39,6 +41,8 @@ const (
 	Damaged    Gap = "damaged"
 	Pruned     Gap = "pruned"
 	NotFetched Gap = "not fetched"
+	// Lost is a state that the index had, and that damage to its file has cost.
+	Lost Gap = "lost"
 )
 
 func (e *Entry) encode() []byte {
@@ -47,7 +51,7 @@ func (e *Entry) encode() []byte {
 	out.string(string(e.Gap))
 	out.string(e.Flaw)
 	out.int64(e.ReadAt)
-	out.flags(e.Provisional, e.Backup, e.Described, e.classified)
+	out.flags(e.Provisional, e.Backup, e.Described, e.classified, e.lostUpdate)
 	out.uint(e.update)
 	out.uint(e.frame)
 	return out
@@ -56,7 +60,7 @@ func (e *Entry) encode() []byte {
 func decodeEntry(key, record []byte) (Entry, error) {
 	d := newDecoder(record)
 	e := Entry{Key: string(key), Label: d.string(), Gap: Gap(d.string()), Flaw: d.string(), ReadAt: d.int64()}
-	d.flags(&e.Provisional, &e.Backup, &e.Described, &e.classified)
+	d.flags(&e.Provisional, &e.Backup, &e.Described, &e.classified, &e.lostUpdate)
 	e.update, e.frame = d.uint(), d.uint()
 	return e, d.done()
 }

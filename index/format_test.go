@@ -32,17 +32,23 @@ func sampleHistory(t *testing.T) string {
 	return backend.Dir
 }
 
-// classify takes what precedes a ciphertext's colon for its plaintext.
-func classify(t *testing.T, dir index.Dir, stack index.Stack) {
-	alter(t, dir, stack, func(w *index.Writer) error {
+// compareSecrets takes the first three bytes of a ciphertext for its plaintext.
+func compareSecrets(t *testing.T) func(*index.Writer) error {
+	return func(w *index.Writer) error {
 		_, _, err := w.Classify(t.Context(), func(_ context.Context, _ []byte, ciphertexts []string) (plaintexts [][]byte, _ error) {
 			for _, ciphertext := range ciphertexts {
 				plaintexts = append(plaintexts, []byte(ciphertext[:3]))
 			}
 			return plaintexts, nil
 		})
-		w.Relabel(func(stack *index.Stack) { stack.Backend, stack.LiveTag = "file:///sample", "" })
 		return errors.Join(err, w.Finish(t.Context()))
+	}
+}
+
+func classify(t *testing.T, dir index.Dir, stack index.Stack) {
+	alter(t, dir, stack, func(w *index.Writer) error {
+		w.Relabel(func(stack *index.Stack) { stack.Backend, stack.LiveTag = "file:///sample", "" })
+		return compareSecrets(t)(w)
 	})
 }
 

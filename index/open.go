@@ -45,8 +45,8 @@ type access uint8
 
 const (
 	reading access = iota
-	// salvaging is reading that does without the list of free pages and one of the two headers.
-	salvaging
+	// checking is reading that does without the list of free pages and one of the two headers.
+	checking
 	// writing needs a file whose pages have all been verified.
 	writing
 )
@@ -119,7 +119,13 @@ func (s *store) start(mode access) (err error) {
 	return s.begin()
 }
 
-func (s *store) mapPages() (*pageMap, error) { return mapPages(s.file, s.db.Info().PageSize) }
+func (s *store) mapPages() (*pageMap, error) {
+	info, err := s.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return mapPages(s.file, info.Size(), s.db.Info().PageSize)
+}
 
 // verifyPages checks the structure of the whole file. That includes the buckets' names, since a
 // writer would put an empty bucket in the place of one that it cannot find.
@@ -136,28 +142,4 @@ func (r *Reader) verifyPages() error {
 		return &DamageError{Path: r.store.path, Cause: err}
 	}
 	return nil
-}
-
-// noSync is set by tests, to spare them the waits for the disk.
-var noSync bool
-
-// beforeWrite is called before each write to the folder. Tests make it fail.
-var beforeWrite = func() error { return nil }
-
-func rename(from, to string) error {
-	if err := beforeWrite(); err != nil {
-		return err
-	}
-	return os.Rename(from, to)
-}
-
-// syncFolder makes a rename survive a loss of power, on the systems that can.
-func syncFolder(path string) {
-	if noSync {
-		return
-	}
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
 }

@@ -5,21 +5,21 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"os"
+	"io"
+	"maps"
 	"slices"
 )
 
 // bbolt trusts its pages. One flipped bit in them can send it round a loop, hide records, show
-// records from an earlier commit, or let it write over pages in use; and its own check follows
-// the same pointers. So pages are read here first, without the memory map.
+// records from an earlier commit, or let it write over pages in use. Its own check follows the same
+// pointers, in a goroutine whose faults cannot be caught. So pages are read here first, without the
+// memory map. pages_test.go holds what is known of their format against bbolt itself.
 
 // Sizes and flags of bbolt's file format, version 2. It uses the machine's byte order.
 const (
 	pageHeader   = 16 // id (8), flags (2), count (2), overflow (4)
 	elementSize  = 16
 	bucketHeader = 16 // root page (8), sequence (8); a small bucket's only page follows
-	metaSize     = 64 // magic, version, page size, flags (4 each), root (16), free list, pages, commit, checksum
 
 	branchFlag   = 0x01
 	leafFlag     = 0x02
@@ -34,11 +34,10 @@ var native = binary.NativeEndian
 
 // pageMap verifies the pages of one commit, each at most once.
 type pageMap struct {
-	file     *os.File
-	size     int
-	taken    []bool
-	freeList uint64
-	// lostHeader is set if one of the two headers is unreadable. It may have been the newer.
+	header
+	file        io.ReaderAt
+	size        int
+	taken       []bool
 	lostHeader  bool
 	freeIsTaken bool
 	buckets     map[string][]byte
@@ -51,41 +50,32 @@ type level struct {
 	elements []element
 }
 
-func mapPages(file *os.File, pageSize int) (*pageMap, error) {
-	m := &pageMap{file: file, size: pageSize, buckets: map[string][]byte{}}
-	var newest []byte
-	for id := range uint64(2) {
-		page, err := m.read(nil, id, pageHeader+metaSize)
-		if err != nil {
-			return nil, err
-		}
-		header, sum := page[pageHeader:], fnv.New64a()
-		sum.Write(header[:56])
-		if sum.Sum64() != native.Uint64(header[56:]) {
-			m.lostHeader = true
-		} else if newest == nil || native.Uint64(header[48:]) > native.Uint64(newest[48:]) {
-			newest = header
-		}
-	}
-	info, err := file.Stat()
-	if err != nil || newest == nil {
-		return nil, errors.Join(errLostHeader, err)
-	}
-	pages := native.Uint64(newest[40:])
-	if pages > uint64(info.Size())/uint64(pageSize) {
-		return nil, fmt.Errorf("it is truncated to %d of %d bytes", info.Size(), pages*uint64(pageSize))
-	}
-	m.taken, m.freeList = make([]bool, pages), native.Uint64(newest[32:])
-	if err := m.take(0, 2); err != nil {
-		return nil, err
-	}
-	_, err = m.walk(native.Uint64(newest[16:]), 0, treeWalk{leaves: true, visit: func(name, value []byte) {
-		m.buckets[string(name)] = bytes.Clone(value)
-	}})
-	return m, err
+func newPageMap(file io.ReaderAt, pageSize int, h header) *pageMap {
+	m := &pageMap{header: h, file: file, size: pageSize, taken: make([]bool, max(h.pages, 2)), buckets: map[string][]byte{}}
+	m.taken[0], m.taken[1] = true, true // the headers
+	return m
 }
 
-var errLostHeader = errors.New("one of its two headers is unreadable, so the last commit may be lost")
+// mapPages starts on the commit that bbolt reads.
+func mapPages(file io.ReaderAt, fileSize int64, pageSize int) (*pageMap, error) {
+	headers := readHeaders(file, pageSize, parseHeader)
+	if len(headers) == 0 {
+		return nil, errLostHeader
+	}
+	if pages := headers[0].pages; pages > uint64(fileSize)/uint64(pageSize) {
+		return nil, fmt.Errorf("it is truncated to %d of %d bytes", fileSize, pages*uint64(pageSize))
+	}
+	m := newPageMap(file, pageSize, headers[0])
+	m.lostHeader = len(headers) < 2
+	return m, m.findBuckets()
+}
+
+func (m *pageMap) findBuckets() error {
+	_, err := m.walk(m.root, 0, treeWalk{leaves: true, visit: func(name, value []byte) {
+		m.buckets[string(name)] = bytes.Clone(value)
+	}})
+	return err
+}
 
 // read reads the start of a page, into buffer if that has the room.
 func (m *pageMap) read(buffer []byte, id uint64, size int) ([]byte, error) {
@@ -177,6 +167,15 @@ func (m *pageMap) verifyBucket(name string, leaves bool) (err error) {
 	return nil
 }
 
+func (m *pageMap) verifyBuckets() error {
+	for _, name := range slices.Sorted(maps.Keys(m.buckets)) {
+		if err := m.verifyBucket(name, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // verifyAll checks every page of a new pageMap: each has exactly one use, or is free.
 func (m *pageMap) verifyAll(required [][]byte) error {
 	for _, name := range required {
@@ -187,10 +186,8 @@ func (m *pageMap) verifyAll(required [][]byte) error {
 	if err := m.takeFree(); err != nil {
 		return err
 	}
-	for name := range m.buckets {
-		if err := m.verifyBucket(name, true); err != nil {
-			return err
-		}
+	if err := m.verifyBuckets(); err != nil {
+		return err
 	}
 	for id, taken := range m.taken {
 		if !taken {

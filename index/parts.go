@@ -3,16 +3,19 @@ package index
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
 )
 
 // A part is a run of bytes that is stored once, however many versions hold it. Its first byte says
-// whether the bytes follow, or the numbers of the parts that it is cut into.
+// whether the bytes follow, or the numbers of the parts that it is cut into. Of one that damage has
+// cost, only the hash follows, if that is known.
 const (
 	wholePart   = 0
 	chunkedPart = 1
+	lostPart    = 2
 )
 
 // putPart stores content unless it is there already, and returns its number.
@@ -41,34 +44,55 @@ func (w *batch) putHash(hash [16]byte, part uint64) {
 }
 
 func (w *Writer) findPart(hash []byte) (uint64, bool) {
-	var record []byte
 	if pending := w.batch.records[hashesBucket][string(hash)]; pending != nil {
-		record = w.store.unseal(hashesBucket, hash, pending)
-	} else if record = w.store.get(hashesBucket, hash); record == nil {
-		return 0, false
+		return w.partIn(hash, w.store.unseal(hashesBucket, hash, pending)), true
 	}
+	if record := w.store.get(hashesBucket, hash); record != nil {
+		return w.partIn(hash, record), true
+	}
+	return 0, false
+}
+
+// partIn decodes a record of the hashes bucket.
+func (r *Reader) partIn(hash, record []byte) uint64 {
 	d := newDecoder(record)
 	number := d.uint()
-	w.store.must(hashesBucket, hash, d.done())
-	return number, true
+	r.store.must(hashesBucket, hash, d.done())
+	return number
+}
+
+func hasTag(item []byte, tag byte) bool { return len(item) > 0 && item[0] == tag }
+
+// partItem returns a part as it is stored. For a lost one, that is the same content stored again since.
+func (r *Reader) partItem(number uint64) []byte {
+	item := r.parts.item(number)
+	if !hasTag(item, lostPart) {
+		return item
+	}
+	hash := item[1:]
+	return r.parts.item(r.partIn(hash, r.store.require(hashesBucket, hash)))
 }
 
 // part returns a copy of a part's content.
 func (r *Reader) part(number uint64) []byte {
-	item := r.parts.item(number)
-	if len(item) > 0 && item[0] == wholePart {
+	item := r.partItem(number)
+	if hasTag(item, wholePart) {
 		return bytes.Clone(item[1:])
 	}
 	return r.joinChunks(number, item)
 }
 
-// allParts yields the content of every part, which the caller must copy to keep.
+// allParts yields the content of every part that is not lost, which the caller must copy to keep.
 func (r *Reader) allParts() iter.Seq2[uint64, []byte] {
+	isLost := func(chunk uint64) bool { return hasTag(r.parts.item(chunk), lostPart) }
 	return func(yield func(uint64, []byte) bool) {
 		for number, item := range r.parts.all(r.meta.Parts) {
-			if len(item) > 0 && item[0] == wholePart {
+			switch {
+			case hasTag(item, wholePart):
 				item = item[1:]
-			} else {
+			case hasTag(item, lostPart) || slices.ContainsFunc(r.chunksOf(number, item), isLost):
+				continue
+			default:
 				item = r.joinChunks(number, item)
 			}
 			if !yield(number, item) {
@@ -78,21 +102,28 @@ func (r *Reader) allParts() iter.Seq2[uint64, []byte] {
 	}
 }
 
-func (r *Reader) joinChunks(number uint64, item []byte) []byte {
+func (r *Reader) chunksOf(number uint64, item []byte) []uint64 {
 	d := newDecoder(item)
 	if d.uint() != chunkedPart {
 		d.fail()
 	}
-	var content []byte
+	var numbers []uint64
 	for d.rest != "" {
-		chunk := r.parts.item(d.uint())
-		if len(chunk) == 0 || chunk[0] != wholePart {
-			d.fail()
-			break
+		numbers = append(numbers, d.uint())
+	}
+	r.store.must(partsBucket, serialKey(number), d.done())
+	return numbers
+}
+
+func (r *Reader) joinChunks(number uint64, item []byte) []byte {
+	var content []byte
+	for _, chunkNumber := range r.chunksOf(number, item) {
+		chunk := r.partItem(chunkNumber)
+		if !hasTag(chunk, wholePart) {
+			r.store.must(partsBucket, serialKey(number), errMalformed)
 		}
 		content = append(content, chunk[1:]...)
 	}
-	r.store.must(partsBucket, serialKey(number), d.done())
 	return content
 }
 

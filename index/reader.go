@@ -35,6 +35,9 @@ type meta struct {
 	Parts      uint64 `json:"parts"`
 	// Family is the newest family of secret classes.
 	Family uint32 `json:"family,omitempty"`
+	// LostUnnamed and LostSecrets are the parts of a [Loss] that no entry shows.
+	LostUnnamed bool `json:"lostUnnamed,omitempty"`
+	LostSecrets bool `json:"lostSecrets,omitempty"`
 }
 
 func (m *meta) derivedIsCurrent() bool {
@@ -60,20 +63,28 @@ type Reader struct {
 	identities []*Identity
 }
 
+func readerOf(s *store) *Reader {
+	return &Reader{store: s, rows: packReader{store: s, bucket: rowsBucket}, parts: packReader{store: s, bucket: partsBucket}}
+}
+
 func newReader(s *store) (r *Reader, err error) {
 	defer catchDamage(&err)
-	r = &Reader{store: s, rows: packReader{store: s, bucket: rowsBucket}, parts: packReader{store: s, bucket: partsBucket}}
-	record := s.require(metaBucket, metaKey)
-	var format struct {
-		FactFormat int `json:"factFormat"`
+	r = readerOf(s)
+	r.meta, err = decodeMeta(s.path, s.require(metaBucket, metaKey))
+	return r, err
+}
+
+func decodeMeta(path string, record []byte) (m meta, err error) {
+	// A newer format may have changed the other fields, and Unmarshal goes on past those.
+	err = json.Unmarshal(record, &m)
+	if m.FactFormat > factFormat {
+		return m, fmt.Errorf("index file %s has format %d, and this hist reads up to %d\nupgrade hist, or use another --index",
+			path, m.FactFormat, factFormat)
 	}
-	s.must(metaBucket, metaKey, json.Unmarshal(record, &format))
-	if format.FactFormat > factFormat {
-		return nil, fmt.Errorf("index file %s has format %d, and this hist reads up to %d\nupgrade hist, or use another --index",
-			s.path, format.FactFormat, factFormat)
+	if err != nil {
+		return m, &DamageError{Path: path, Cause: fmt.Errorf("meta record: %w", err)}
 	}
-	s.must(metaBucket, metaKey, json.Unmarshal(record, &r.meta))
-	return r, nil
+	return m, nil
 }
 
 // Stack returns the stack's label as the file itself holds it.
@@ -227,6 +238,9 @@ func (r *Reader) RowsWhere(test func(body []byte) bool) iter.Seq[uint64] {
 			return
 		}
 		for number, item := range r.rows.all(r.meta.Rows) {
+			if isLostRow(item) {
+				continue
+			}
 			body, size := binary.Uvarint(item) // a row starts with its body
 			if size <= 0 {
 				r.store.must(rowsBucket, serialKey(number), errMalformed)

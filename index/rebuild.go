@@ -18,62 +18,67 @@ import (
 type Rebuilt struct {
 	// Mended is the damage that the file had.
 	Mended []Problem `json:"mended"`
-	// Kept is where the old file now is. It is kept if its structure was damaged, since it may
-	// then hold more than could be found.
+	// Lost is what could not be saved, by this rebuild or an earlier one.
+	Lost Loss `json:"lost"`
+	// Kept is where the old file now is. It is kept if more than its derived tables was damaged,
+	// since it may then hold more than could be found.
 	Kept string `json:"kept,omitempty"`
 }
 
 // Rebuild copies a stack's facts to a new file, derives the tables there, and puts that file in
 // the old one's place. Until then, and after any failure, the old file is untouched and answers
-// queries. It refuses with a *DamageError if facts are damaged.
+// queries.
+//
+// Of damaged facts it saves what survives, and the result says what is lost. It refuses with a
+// *DamageError only a file that holds nothing of this history.
 func (d Dir) Rebuild(ctx context.Context, stack Stack) (*Rebuilt, error) {
 	release, err := d.Claim(ctx, stack.Backend, stack.SourceName())
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	old, err := d.open(ctx, stack, salvaging)
+	c := newChecker(ctx)
+	defer c.close()
+	facts, err := c.examine(d, stack)
 	if err != nil {
 		return nil, err
-	}
-	defer old.store.close()
-	c := newChecker(ctx)
-	c.check(old)
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	for _, problem := range c.health.Problems {
-		if problem.Layer == Facts {
-			return nil, &DamageError{Path: stack.Path, Cause: fmt.Errorf("%s; a rebuild cannot bring back facts", problem.Detail)}
-		}
 	}
 
 	temporary := stack.Path + temporarySuffix
 	defer os.Remove(temporary)
-	label, err := d.rebuildInto(ctx, temporary, old)
+	label, err := d.rebuildInto(ctx, temporary, facts)
 	if err != nil {
 		return nil, fmt.Errorf("cannot rebuild the index of %s, which stays as it was: %w", stack, err)
 	}
-	result := &Rebuilt{Mended: c.health.Problems}
-	keep := old.verifyPages() != nil
-	if runtime.GOOS == "windows" { // which renames nothing over an open file
-		_ = old.store.close()
-	}
-	if keep {
+	result := &Rebuilt{Mended: c.health.Problems, Lost: c.health.Lost}
+	if facts.store.salvaged != nil {
 		result.Kept = keptPrefix(stack.Path) + strings.ToLower(rand.Text()[:6])
-		err = os.Link(stack.Path, result.Kept)
 	}
-	if err == nil {
-		err = writeLabel(stack.Path, label)
+	if runtime.GOOS == "windows" { // which renames nothing over an open file
+		c.close()
 	}
-	if err == nil {
-		err = rename(temporary, stack.Path)
-	}
-	if err != nil {
+	if err := d.replace(ctx, stack, temporary, result.Kept); err != nil {
 		return nil, fmt.Errorf("cannot replace the index of %s, which stays as it was: %w", stack, err)
 	}
+	// The label comes last, since until now it was a witness of what the damaged file had held.
+	return result, writeLabel(stack.Path, label)
+}
+
+// replace puts a file in the place of a stack's own, which lives on at kept unless that is empty.
+func (d Dir) replace(ctx context.Context, stack Stack, file, kept string) error {
+	if kept != "" {
+		if err := os.Link(stack.Path, kept); err != nil {
+			return err
+		}
+	}
+	if err := rename(ctx, file, stack.Path, d.waitingFor(stack.String())); err != nil {
+		if kept != "" {
+			_ = os.Remove(kept) // it is only a second name
+		}
+		return err
+	}
 	syncFolder(filepath.Dir(stack.Path))
-	return result, nil
+	return nil
 }
 
 func (d Dir) rebuildInto(ctx context.Context, path string, old *Reader) (Stack, error) {
@@ -99,7 +104,7 @@ func (d Dir) rebuildInto(ctx context.Context, path string, old *Reader) (Stack, 
 func (w *Writer) copyFacts(ctx context.Context, old *Reader) error {
 	w.meta, w.entries = old.meta, old.loadEntries()
 	w.meta.forgetDerived()
-	for _, b := range []bucket{entriesBucket, statesBucket, rowsBucket, partsBucket, secretsBucket, classesBucket} {
+	for _, b := range factBuckets() {
 		for key, payload := range old.store.scan(b, nil) {
 			w.batch.put(b, key, payload)
 			if err := errors.Join(ctx.Err(), w.commitIfFull()); err != nil {

@@ -56,6 +56,9 @@ func (w *Writer) Classify(ctx context.Context, decrypt Decrypter) (done, locked 
 			done, err = done+1, ctx.Err()
 		}
 	}
+	if err == nil && locked == 0 {
+		w.meta.LostSecrets = false
+	}
 	return done, locked, err
 }
 

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -94,6 +95,11 @@ func (s *Stack) describe(entries []Entry) {
 	}
 }
 
+// isAheadOf reports whether s is the label of a later ingest of the same lineage, with other versions.
+func (s Stack) isAheadOf(other Stack) bool {
+	return s.ID == other.ID && s.IngestedAt.After(other.IngestedAt) && (s.Versions != other.Versions || s.Latest != other.Latest)
+}
+
 // Beside each index file lies a copy of its label, so that stacks can be listed and named while
 // the file itself is locked or damaged.
 func labelPath(path string) string { return strings.TrimSuffix(path, fileSuffix) + ".json" }
@@ -116,7 +122,7 @@ func writeLabel(path string, stack Stack) error {
 		err = os.WriteFile(temporary, text, 0o600)
 	}
 	if err == nil {
-		err = rename(temporary, labelPath(path))
+		err = rename(context.Background(), temporary, labelPath(path), nil) // a listing holds it only for a moment
 	}
 	if err != nil {
 		_ = os.Remove(temporary) // the earlier label stays

@@ -49,6 +49,17 @@ func (b bucket) name() []byte { return bucketNames[b] }
 
 func (b bucket) derived() bool { return b >= versionsBucket }
 
+// factBuckets hold the history itself. A rebuild copies them, and makes all others anew.
+func factBuckets() []bucket {
+	var facts []bucket
+	for b := range versionsBucket {
+		if b != metaBucket && b != hashesBucket {
+			facts = append(facts, b)
+		}
+	}
+	return facts
+}
+
 // sparse is true of the buckets in which the absence of a record is an answer. In the others a
 // count or a reference tells that one is lost.
 func (b bucket) sparse() bool {
@@ -72,7 +83,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("index file %s is damaged: %v\n"+
-		"run `hist check --all-stacks` to see what is affected; keep the file, since it may be the only copy of a history", e.Path, e.Cause)
+		"run `hist check --all-stacks` to see what can be saved; keep the file, since it may be the only copy of a history", e.Path, e.Cause)
 }
 
 func (e *DamageError) Unwrap() error { return e.Cause }
@@ -89,6 +100,13 @@ func catchDamage(err *error) {
 	}
 }
 
+// damageIn returns the damage that ends a read, or nil.
+func damageIn(read func()) (err error) {
+	defer catchDamage(&err)
+	read()
+	return nil
+}
+
 // store is one open bbolt file, with a read transaction on what is committed.
 type store struct {
 	path string
@@ -99,6 +117,8 @@ type store struct {
 	db      *bolt.DB
 	tx      *bolt.Tx
 	buckets [bucketCount]*bolt.Bucket
+	// salvaged stands in for the file in a store that is only read, and never closed.
+	salvaged *salvagedRecords
 }
 
 func (s *store) damaged(format string, args ...any) {
@@ -186,6 +206,9 @@ func (s *store) must(b bucket, key []byte, err error) {
 
 // get returns the payload under key, or nil.
 func (s *store) get(b bucket, key []byte) (payload []byte) {
+	if s.salvaged != nil {
+		return s.salvaged.get(b, key)
+	}
 	s.guarded(func() {
 		if value := s.bucket(b).Get(key); value != nil {
 			payload = s.unseal(b, key, value)
@@ -207,6 +230,9 @@ func (s *store) require(b bucket, key []byte) []byte {
 
 // from yields keys and payloads in order, from the first key at or after start.
 func (s *store) from(b bucket, start []byte) iter.Seq2[[]byte, []byte] {
+	if s.salvaged != nil {
+		return s.salvaged.from(b, start)
+	}
 	return func(yield func([]byte, []byte) bool) {
 		var cursor *bolt.Cursor
 		var last []byte

@@ -79,7 +79,8 @@ func (w *Writer) find(key string) (int, bool) {
 }
 
 // Put stores an entry in its place, instead of any with the same key. A gap has a nil snapshot.
-// The snapshot's resources must be new, or come from this Writer.
+// The snapshot's resources must be new, or come from this Writer. An entry that is [Lost] stays so
+// until it is put with a snapshot.
 func (w *Writer) Put(e Entry, update *state.Update, snapshot *state.Snapshot) error {
 	return w.do(func() error {
 		// What is derived from is what a rebuild would read, and what cannot be read is not stored.
@@ -101,9 +102,12 @@ func (w *Writer) Put(e Entry, update *state.Update, snapshot *state.Snapshot) er
 		}
 
 		e.update, e.frame, e.classified = w.putPart(record), 0, false
+		e.lostUpdate = e.lostUpdate && !e.Described && !e.Backup
 		if snapshot != nil {
 			e.frame = w.putPart(snapshot.Frame)
 			w.putState(e.Key, snapshot)
+		} else if replaces && w.entries[at].Gap == Lost {
+			e.Gap, e.frame = Lost, w.entries[at].frame
 		}
 		w.batch.put(entriesBucket, []byte(e.Key), e.encode())
 		if replaces {

@@ -156,6 +156,9 @@ func (r *run) update(ctx context.Context) error {
 		}
 		settler.Settle(r.listing, known, damaged)
 	}
+	if err := r.findLost(ctx); err != nil {
+		return err
+	}
 	for round := 1; ; round++ {
 		if err := r.fetchEntries(ctx); err != nil {
 			return err
@@ -171,6 +174,9 @@ func (r *run) update(ctx context.Context) error {
 	r.result.Notes = append(r.result.Notes, r.listing.Notes...)
 	r.result.Warnings = append(r.result.Warnings, r.listing.Warnings...)
 	r.warnOfDamage()
+	if err := r.reviveLost(); err != nil {
+		return err
+	}
 	r.warnOfGaps()
 	r.writer.Relabel(func(stack *index.Stack) { stack.IngestedAt = time.Now().UTC() })
 	if r.Decrypt {

@@ -19,6 +19,7 @@ func (r *run) warnOfGaps() {
 			if !isNew && !r.isForeign(e.Label) {
 				r.warn("version %s is still damaged: %s", e.Label, e.Flaw)
 			}
+		case e.Gap == index.Lost: // reviveLost has told
 		case e.Gap == index.Pruned:
 			pruned = append(pruned, e.Label)
 		case e.Gap == index.NotFetched:

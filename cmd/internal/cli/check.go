@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -21,9 +22,13 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Read all of a stack's index, and verify its structure, its checksums and that
 its derived tables follow from the stored history. No backend is read.
 
-Exit status: 0 if the index is whole, 1 if it is damaged.`,
+With --rebuild, it saves what survives in a new file, names what is lost, and
+keeps the damaged file. An ingest then fetches what the backend still has.
+
+Exit status: 0 if the index is whole; 1 if it is damaged, or a rebuild leaves
+something lost; 3 if it is sound, and lacks what earlier damage has cost.`,
 		Example: `  hist check --all-stacks
-  hist check shop/prod --rebuild    # derive the tables anew`,
+  hist check shop/prod --rebuild    # mend it`,
 		Args:              takes(0, 1),
 		ValidArgsFunction: inOrder(a.completeStacks),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,7 +44,7 @@ Exit status: 0 if the index is whole, 1 if it is damaged.`,
 	a.stackFlags(cmd)
 	a.outputFlags(cmd)
 	cmd.Flags().BoolVar(&allStacks, "all-stacks", false, "check every file of the index")
-	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "derive the tables anew, in a new file")
+	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "save the history to a new file, and derive the tables anew")
 	return cmd
 }
 
@@ -67,15 +72,19 @@ func (a *app) check(ctx context.Context, allStacks, rebuild bool) error {
 	}
 	var failures []error
 	for _, stack := range stacks {
-		checked, err := c.check(ctx, stack, rebuild)
+		checked, err := a.checkStack(ctx, c, stack, rebuild)
 		switch {
 		case err != nil && (!allStacks || ctx.Err() != nil):
 			return err
 		case err != nil:
 			failures = append(failures, err)
 			continue
-		case !checked.Whole:
+		case len(checked.Problems) > 0:
 			failures = append(failures, fmt.Errorf("the index of %s is damaged", stack))
+		case !checked.Whole && rebuild:
+			failures = append(failures, fmt.Errorf("the index of %s is rebuilt, but part of its history is lost", stack))
+		case !checked.Whole:
+			a.foundDamage = true
 		}
 		result.Checks = append(result.Checks, checked)
 	}
@@ -89,22 +98,32 @@ func (a *app) check(ctx context.Context, allStacks, rebuild bool) error {
 	return errors.Join(failures...)
 }
 
-func (c *catalog) check(ctx context.Context, stack index.Stack, rebuild bool) (checked render.Check, err error) {
+func (a *app) checkStack(ctx context.Context, c *catalog, stack index.Stack, rebuild bool) (checked render.Check, err error) {
 	checked = render.Check{About: render.AboutStack(stack), File: stack.Path}
-	if checked.Health, err = c.Check(ctx, stack); err == nil && rebuild && checked.Rebuildable() {
-		if checked.Rebuilt, err = c.Rebuild(ctx, stack); err == nil {
-			checked.Health, err = c.Check(ctx, stack)
+	if rebuild {
+		checked.Rebuilt, err = c.Rebuild(ctx, stack)
+		if _, refused := errors.AsType[*index.DamageError](err); err != nil && !refused { // the check tells why
+			return checked, err
 		}
 	}
-	if err != nil {
+	if checked.Health, err = c.Check(ctx, stack); err != nil {
 		return checked, err
 	}
-	if checked.Whole = checked.Health.Whole(); !checked.Whole && checked.Rebuildable() {
+	checked.Whole = checked.Health.Whole()
+	switch {
+	case checked.Whole || checked.Foreign:
+	case len(checked.Problems) > 0:
 		selector := c.selector(stack)
 		if stack.ID == "" { // it has no name until it is rebuilt
 			selector = append([]string{"--all-stacks"}, c.flags...)
 		}
 		checked.Next = words.Command(slices.Concat([]string{"hist", "check", "--rebuild"}, selector)...)
+	case stack.Backend != "" && stack.Backend != ingest.FilesLocation && !stack.Superseded:
+		command := append([]string{"hist", "ingest"}, a.wording(c, stack).BackendSelector...)
+		if checked.Lost.Secrets {
+			command = append(command, "--decrypt")
+		}
+		checked.Next = words.Command(command...)
 	}
 	return checked, nil
 }

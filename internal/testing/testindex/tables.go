@@ -78,3 +78,32 @@ func Difference(got, want string) string {
 	}
 	return fmt.Sprintf("line %d:\n got %s\nwant %s", line+1, a[line], b[line])
 }
+
+// Fact is what an index holds of one version. State and Update are digests, and 0 for what it lacks.
+type Fact struct {
+	Label         string
+	Gap           index.Gap
+	Provisional   bool
+	State, Update uint64
+}
+
+// Facts returns each version's own content, which unlike its events does not depend on its neighbours.
+func Facts(dir index.Dir, stack index.Stack) (facts []Fact, err error) {
+	err = dir.View(context.Background(), stack, func(r *index.Reader) error {
+		for i, version := range r.Versions() {
+			fact := Fact{Label: version.Label, Gap: version.Gap, Provisional: version.Provisional}
+			if snapshot := r.Snapshot(i); snapshot != nil {
+				fact.State = xxh3.Hash(snapshot.Export())
+			}
+			if r.Entry(i).Described {
+				fact.Update = xxh3.Hash(r.Update(i).Original)
+			}
+			facts = append(facts, fact)
+		}
+		for range r.RowsWhere(func([]byte) bool { return true }) { // reads every row and part, as a search does
+			continue
+		}
+		return nil
+	})
+	return facts, err
+}

@@ -1,0 +1,74 @@
+package index
+
+import "github.com/stackhist/hist/internal/state"
+
+// Loss is what damage to an index file has cost. An ingest fetches again what the backend still has.
+type Loss struct {
+	// States lists the versions whose state is lost, and Updates those whose update record is.
+	States  []string `json:"states"`
+	Updates []string `json:"updates"`
+	// Unnamed is set if there may have been further versions, of which not even a label is left.
+	Unnamed bool `json:"unnamed"`
+	// Secrets is set if it is no longer known which secrets are equal.
+	Secrets bool `json:"secrets"`
+}
+
+// None reports whether nothing is lost.
+func (l Loss) None() bool {
+	return len(l.States) == 0 && len(l.Updates) == 0 && !l.Unnamed && !l.Secrets
+}
+
+func lossOf(m meta, entries []Entry) Loss {
+	loss := Loss{States: []string{}, Updates: []string{}, Unnamed: m.LostUnnamed, Secrets: m.LostSecrets}
+	for _, e := range entries {
+		if e.Gap == Lost {
+			loss.States = append(loss.States, e.Label)
+		}
+		if e.lostUpdate {
+			loss.Updates = append(loss.Updates, e.Label)
+		}
+	}
+	return loss
+}
+
+// isLostRow reports whether an item only keeps the number of a row that damage has cost.
+func isLostRow(item []byte) bool { return len(item) == 0 }
+
+// Revive restores the lost states whose missing parts have been stored again since, as parts of
+// other versions. It returns their labels.
+func (w *Writer) Revive() (labels []string, err error) {
+	var lost []Entry
+	for _, e := range w.entries {
+		if e.Gap == Lost && e.frame != 0 {
+			lost = append(lost, e)
+		}
+	}
+	if len(lost) == 0 {
+		return nil, nil
+	}
+	if err := w.do(w.commit); err != nil {
+		return nil, err
+	}
+	// A Reader of its own, since the resources that it loads get new rows.
+	r, lastOldRow := readerOf(w.store), w.meta.Rows
+	for _, e := range lost {
+		e.Gap = ""
+		var update *state.Update
+		var snapshot *state.Snapshot
+		if damageIn(func() { update, snapshot = r.updateOf(e), r.snapshotOf(e) }) != nil {
+			continue
+		}
+		for _, resource := range snapshot.Resources {
+			if resource.Row <= lastOldRow {
+				resource.Row, resource.BodyPart, resource.LinksPart = 0, 0, 0
+			}
+		}
+		if err := w.Put(e, update, snapshot); err != nil {
+			return labels, err
+		}
+		r.rows.forget() // Put may have committed
+		r.parts.forget()
+		labels = append(labels, e.Label)
+	}
+	return labels, nil
+}

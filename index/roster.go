@@ -1,0 +1,188 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A salvage learns which versions there were from the entries, then from the derived table of
+// versions, then from the label, and last from the numbers that are missing.
+
+// candidate is an entry that the last commit may have had.
+type candidate struct {
+	Entry
+	age age
+	// sure is set if the last commit itself names it.
+	sure           bool
+	wasProvisional bool
+	// end is when its run ended, if the derived tables say.
+	end int64
+}
+
+func isLive(key string) bool { return strings.Contains(key, "+") }
+
+// roster returns the entries of the last commit, in order.
+func (s *salvager) roster() []candidate {
+	want := s.meta.Stack.Versions
+	var roster []candidate
+	labels := map[string]bool{}
+	for _, c := range s.candidates() {
+		withdrawn := c.Provisional && c.Label != s.meta.Stack.Latest || labels[c.Label]
+		if c.sure || !withdrawn && (len(roster) < want || !s.counted) {
+			roster, labels[c.Label] = append(roster, c), true
+		}
+	}
+	slices.SortFunc(roster, func(a, b candidate) int { return strings.Compare(a.Key, b.Key) })
+	if !s.counted {
+		want = max(want, highestNumber(roster))
+	}
+	roster = withPlaceholders(roster, want-len(roster))
+	for i := range roster {
+		roster[i].Provisional = roster[i].Provisional && i == len(roster)-1
+	}
+	s.meta.LostUnnamed = s.meta.LostUnnamed || len(roster) < want || !s.counted
+	return roster
+}
+
+// candidates returns one for each key that is named anywhere, the likeliest first.
+func (s *salvager) candidates() []candidate {
+	byKey := map[string]candidate{}
+	for key := range s.finds[entriesBucket] {
+		if c, ok := s.newestEntry(key); ok {
+			byKey[key] = c
+		}
+	}
+	for key := range s.finds[versionsBucket] {
+		for record, age := range s.copies(versionsBucket, key) {
+			if v, err := decodeVersion([]byte(key), record); err == nil {
+				s.addVersion(byKey, v, age)
+			}
+		}
+	}
+	labels := map[string]bool{}
+	for _, c := range byKey {
+		labels[c.Label] = true
+	}
+	for _, e := range lastEntries(s.meta.Stack) {
+		if c, found := byKey[e.Key]; found {
+			c.sure = c.sure || s.counted
+			byKey[e.Key] = c
+		} else if !labels[e.Label] || !isLive(e.Key) {
+			byKey[e.Key] = candidate{Entry: e, age: old, sure: s.counted}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byKey), func(a, b candidate) int {
+		return cmp.Or(trueFirst(a.sure, b.sure), trueFirst(a.Gap == "", b.Gap == ""), trueFirst(b.Placeholder(), a.Placeholder()),
+			cmp.Compare(a.age, b.age), strings.Compare(a.Key, b.Key))
+	})
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// newestEntry picks among the copies of an entry by what only moves one way.
+func (s *salvager) newestEntry(key string) (candidate, bool) {
+	var copies []candidate
+	for record, age := range s.copies(entriesBucket, key) {
+		if e, err := decodeEntry([]byte(key), record); err == nil {
+			copies = append(copies, candidate{Entry: e, age: age, sure: age == current, wasProvisional: e.Provisional})
+		}
+	}
+	if len(copies) == 0 {
+		return candidate{}, false
+	}
+	c := slices.MinFunc(copies, func(a, b candidate) int {
+		return cmp.Or(trueFirst(a.sure, b.sure), trueFirst(a.Gap == "", b.Gap == ""), cmp.Compare(b.ReadAt, a.ReadAt), cmp.Compare(b.frame, a.frame),
+			trueFirst(b.Provisional, a.Provisional), trueFirst(a.Described, b.Described), trueFirst(a.classified, b.classified), cmp.Compare(a.age, b.age))
+	})
+	mayBeFilled := c.age == old || c.age == recent && len(s.finds[statesBucket][key]) > 0
+	if c.Gap != "" && mayBeFilled {
+		c.Gap = Lost
+	}
+	return c, true
+}
+
+// addVersion adds what a record of the derived table tells of an entry.
+func (s *salvager) addVersion(byKey map[string]candidate, v Version, age age) {
+	c, found := byKey[v.Key]
+	if !found {
+		c = candidate{Entry: Entry{Key: v.Key, Label: v.Label, Gap: Lost, Provisional: v.Provisional}, age: old}
+	}
+	sure := age == current && !s.meta.Stale
+	if c.age != current {
+		c.lostUpdate = c.lostUpdate || !c.Described && v.Config != 0
+		c.Provisional = c.Provisional && v.Provisional
+		if sure && c.Gap != "" {
+			c.Gap = cmp.Or(v.Gap, Lost)
+		}
+	}
+	if sure || c.end == 0 {
+		c.end = v.End
+	}
+	c.sure = c.sure || sure
+	byKey[v.Key] = c
+}
+
+// lastEntries returns those that a label names: the last of the history, and the live ones after it.
+func lastEntries(label Stack) []Entry {
+	number, count, _ := strings.Cut(label.Latest, "+")
+	var entries []Entry
+	if label.LastKey != "" {
+		entries = append(entries, Entry{Key: label.LastKey, Label: number, Gap: Lost, lostUpdate: true})
+	}
+	live, _ := strconv.Atoi(count) // 0 if there is none
+	for n := 1; n <= live; n++ {
+		entries = append(entries, Entry{Key: fmt.Sprintf("%s+%06d", label.LastKey, n), Label: fmt.Sprintf("%s+%d", number, n), Gap: Lost})
+	}
+	return entries
+}
+
+func highestNumber(roster []candidate) int {
+	highest := 0
+	for _, c := range roster {
+		if n, err := strconv.Atoi(c.Label); err == nil {
+			highest = max(highest, n)
+		}
+	}
+	return highest
+}
+
+// placeholderMark is in the key of a placeholder. It sorts after the live checkpoints.
+const placeholderMark = "+lost"
+
+// Placeholder reports whether the entry stands for a lost version whose key is lost too. Its label
+// is that version's.
+func (e *Entry) Placeholder() bool { return strings.Contains(e.Key, placeholderMark) }
+
+// withPlaceholders adds up to limit entries for the numbers that are missing, each ahead of the next
+// higher one. Without them, a later version would be blamed for their changes.
+func withPlaceholders(roster []candidate, limit int) []candidate {
+	position := map[string]int{}
+	for i, c := range roster {
+		position[c.Label] = i
+	}
+	var before string
+	for n := highestNumber(roster); n > 0 && limit > 0; n-- {
+		label := strconv.Itoa(n)
+		if at, found := position[label]; !found {
+			key := fmt.Sprintf("%s%s%09d", before, placeholderMark, n)
+			roster = append(roster, candidate{Entry: Entry{Key: key, Label: label, Gap: Lost, lostUpdate: true}})
+			limit--
+		} else if before = ""; at > 0 {
+			before, _, _ = strings.Cut(roster[at-1].Key, "+")
+		}
+	}
+	slices.SortFunc(roster, func(a, b candidate) int { return strings.Compare(a.Key, b.Key) })
+	return roster
+}
