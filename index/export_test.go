@@ -1,6 +1,9 @@
 package index
 
-import "testing"
+import (
+	"errors"
+	"testing"
+)
 
 // Only a loss of power shows whether a write was waited for, and the waits are most of these tests' time.
 func init() { noSync = true }
@@ -46,5 +49,20 @@ func (w *Writer) ShiftFormats(facts, derived int) error {
 
 // Derived returns how many versions the derived tables cover.
 func (w *Writer) Derived() int { return w.meta.Derived }
+
+// HeldOpen makes an error count as Windows's refusal to replace an open file. The test must not be parallel.
+func HeldOpen(t *testing.T, refusal error) {
+	usual := heldOpen
+	heldOpen = func(err error) bool { return errors.Is(err, refusal) || usual(err) }
+	t.Cleanup(func() { heldOpen = usual })
+}
+
+// FactBuckets names the buckets that a rebuild copies.
+func FactBuckets() (names []string) {
+	for _, b := range factBuckets() {
+		names = append(names, string(b.name()))
+	}
+	return names
+}
 
 const FactFormat = factFormat

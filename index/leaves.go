@@ -2,7 +2,6 @@ package index
 
 import (
 	"bytes"
-	"iter"
 	"math/bits"
 )
 
@@ -16,11 +15,28 @@ type record struct {
 
 // leaf is a page of records, or the part of a root page that holds a small bucket.
 type leaf struct {
-	// bytes run from its start to the end of the file, since its own size may be damaged.
+	// bytes run from its start to that of the next page, since its own size may be damaged.
 	bytes []byte
-	size  int
 	// slots counts the elements of its table.
 	slots int
+}
+
+// pageLeaf returns the leaf that starts in a page of a file.
+func pageLeaf(file []byte, id, pageSize int) (leaf, bool) {
+	l, ok := leafAt(file[id*pageSize:], uint64(id), pageSize)
+	if !ok || isMisplaced(file, uint64(id), pageSize) {
+		return leaf{}, false
+	}
+	// A wrong position must not lead into a neighbour, which may hold earlier copies at the same offsets.
+	for next := id + 1; next*pageSize+pageHeader <= len(file); next++ {
+		page := file[next*pageSize:]
+		flags := native.Uint16(page[8:])
+		if native.Uint64(page) == uint64(next) && (flags == leafFlag || flags == branchFlag || flags == freeListFlag) {
+			l.bytes = l.bytes[:(next-id)*pageSize]
+			break
+		}
+	}
+	return l, true
 }
 
 // leafAt recognises the leaf with an id, even if one bit of what marks it is flipped.
@@ -37,32 +53,43 @@ func leafAt(data []byte, id uint64, pageSize int) (l leaf, ok bool) {
 	if id == 0 && wrong+bits.OnesCount64(count*elementSize^position) > 1 { // this may be any run of zeros
 		return l, false
 	}
-	size := min(uint64(len(data)), (uint64(native.Uint32(data[12:]))+1)*uint64(pageSize))
 	room := (min(len(data), pageSize) - pageHeader) / elementSize
-	l = leaf{bytes: data, size: int(size), slots: int(min(max(count, position/elementSize), uint64(room)))}
+	l = leaf{bytes: data, slots: int(min(max(count, position/elementSize), uint64(room)))}
 	return l, l.slots > 0
 }
 
-// element returns the flags, position, key size and value size in a slot.
-func (l leaf) element(slot int) []byte { return l.bytes[pageHeader+slot*elementSize:][:elementSize] }
+// span is where an element says that a record lies.
+type span struct{ start, keySize, valueSize uint64 }
 
-// locate returns the key and value that an element in a slot points to, if they end within limit.
-func (l leaf) locate(slot int, element []byte, limit int) (key, value []byte, ok bool) {
-	start := uint64(pageHeader+slot*elementSize) + uint64(native.Uint32(element[4:]))
-	middle := start + uint64(native.Uint32(element[8:]))
-	end := middle + uint64(native.Uint32(element[12:]))
-	if start == middle || end > uint64(limit) {
-		return nil, nil, false
-	}
-	return l.bytes[start:middle], l.bytes[middle:end], true
+func (l leaf) span(slot int) span {
+	at := pageHeader + slot*elementSize
+	field := func(offset int) uint64 { return uint64(native.Uint32(l.bytes[at+offset:])) }
+	return span{uint64(at) + field(4), field(8), field(12)}
 }
+
+// endBefore is where the record in a slot should start: right after the one before, or the table.
+func (l leaf) endBefore(slot int) uint64 {
+	if slot == 0 {
+		return pageHeader + uint64(native.Uint16(l.bytes[10:]))*elementSize
+	}
+	before := l.span(slot - 1)
+	return before.start + before.keySize + before.valueSize
+}
+
+func (l leaf) at(s span, b bucket) record {
+	if s.keySize == 0 || s.start+s.keySize+s.valueSize > uint64(len(l.bytes)) {
+		return record{}
+	}
+	return record{b, l.bytes[s.start:][:s.keySize], l.bytes[s.start+s.keySize:][:s.valueSize]}
+}
+
+func (r record) intact() bool { return intact(r.bucket, r.key, r.value) }
 
 // owner returns the bucket of the first record that is intact.
 func (l leaf) owner() (bucket, bool) {
 	for slot := range l.slots {
-		key, value, ok := l.locate(slot, l.element(slot), len(l.bytes))
 		for b := range bucketCount {
-			if ok && intact(b, key, value) {
+			if l.at(l.span(slot), b).intact() {
 				return b, true
 			}
 		}
@@ -70,41 +97,56 @@ func (l leaf) owner() (bucket, bool) {
 	return 0, false
 }
 
-// read returns the record in a slot, if it is one of a bucket. With mend, one bit of the record or
-// of its element may be flipped.
-func (l leaf) read(slot int, b bucket, mend bool) (record, bool) {
-	element := l.element(slot)
-	key, value, located := l.locate(slot, element, len(l.bytes))
-	if located && intact(b, key, value) {
-		return record{b, key, value}, true
-	}
-	if !mend || native.Uint32(element)&bucketFlag != 0 {
-		return record{}, false
-	}
-	for flipped := range eachFlip(element) {
-		if key, value, ok := l.locate(slot, flipped, l.size); ok && intact(b, key, value) {
-			return record{b, key, value}, true
+// records returns those of the buckets that a salvage uses. With mend, one bit of each may be flipped.
+func (l leaf) records(mend bool) []record {
+	var found []record
+	owner, known := l.owner()
+	for b := range bucketCount {
+		if known && b != owner || b.derived() && b != versionsBucket {
+			continue
+		}
+		for slot := range l.slots {
+			// A wrong start may well be that of another record, so both places are read.
+			stated := l.span(slot)
+			if r := l.at(span{l.endBefore(slot), stated.keySize, stated.valueSize}, b); l.endBefore(slot) != stated.start && r.intact() {
+				found = append(found, r)
+			}
+			if r, ok := l.read(slot, b, mend); ok {
+				found = append(found, r)
+			}
 		}
 	}
-	key, value, ok := mendRecord(b, key, value)
-	return record{b, key, value}, ok
+	return found
 }
 
-// records yields those of the buckets that a salvage uses.
-func (l leaf) records(mend bool) iter.Seq[record] {
-	return func(yield func(record) bool) {
-		owner, known := l.owner()
-		for b := range bucketCount {
-			if known && b != owner || b.derived() && b != versionsBucket {
-				continue
-			}
-			for slot := range l.slots {
-				if found, ok := l.read(slot, b, mend); ok && !yield(found) {
-					return
-				}
+func (l leaf) read(slot int, b bucket, mend bool) (record, bool) {
+	stated := l.span(slot)
+	r := l.at(stated, b)
+	if r.intact() {
+		return r, true
+	}
+	if holdsBucket := native.Uint32(l.bytes[pageHeader+slot*elementSize:])&bucketFlag != 0; !mend || holdsBucket {
+		return record{}, false
+	}
+	if resized, ok := l.mendSize(stated, b); ok {
+		return resized, true
+	}
+	return r.mended()
+}
+
+// mendSize finds a record whose key size or value size has a flipped bit. The checksum does not say
+// where the key ends, so a wrong size of the one can make up for the other. The shortest key that
+// a sealed value follows is the right one.
+func (l leaf) mendSize(s span, b bucket) (found record, ok bool) {
+	for bit := range 32 {
+		for _, resized := range []span{{s.start, s.keySize ^ 1<<bit, s.valueSize}, {s.start, s.keySize, s.valueSize ^ 1<<bit}} {
+			r := l.at(resized, b)
+			if _, err := unseal(b, r.key, r.value); err == nil && (!ok || len(r.key) < len(found.key)) {
+				found, ok = r, true
 			}
 		}
 	}
+	return found, ok
 }
 
 // withSmallBuckets returns a leaf and those inside it. No checksum covers the table of a root page,
@@ -114,10 +156,13 @@ func (l leaf) withSmallBuckets(pageSize int) []leaf {
 	if _, holdsRecords := l.owner(); holdsRecords {
 		return leaves
 	}
-	end := l.size
+	// What follows its end may be left of an earlier root. Either its table or its header says where that is.
+	end := min(pageSize, len(l.bytes))
 	if n, ok := parseNode(l.bytes, len(l.bytes), nil); ok && len(n.elements) > 0 {
 		const longestName = 64
 		end = min(n.elements[len(n.elements)-1].key+longestName+bucketHeader, len(l.bytes))
+	} else if overflow := native.Uint32(l.bytes[12:]); uint64(overflow) < uint64(len(l.bytes)/pageSize) {
+		end = (int(overflow) + 1) * pageSize
 	}
 	for at := pageHeader + elementSize; at < end; at++ {
 		if inner, ok := leafAt(l.bytes[at:], 0, pageSize); ok {

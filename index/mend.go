@@ -6,35 +6,37 @@ import (
 	"hash/crc32"
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // maxMended bounds the records that are mended. Worse damage passes for one flipped bit about once
 // in 2^31 for each bit of the record, so the risk grows with the size.
 const maxMended = 1 << 20
 
-// mendRecord undoes one flipped bit in a key or sealed value, in a copy of the two.
+// mended returns a copy of a record with one flipped bit of its key or value undone.
 //
 // A CRC is linear: the difference between the stored and the computed one depends only on how far
 // from the end the bit lies, and is another for each distance.
-func mendRecord(b bucket, key, value []byte) (mendedKey, mendedValue []byte, ok bool) {
-	end := len(value) - crc32.Size
-	if end < 1 || len(value) > maxMended {
-		return nil, nil, false
+func (r record) mended() (record, bool) {
+	end := len(r.value) - crc32.Size
+	if end < 1 || len(r.value) > maxMended {
+		return record{}, false
 	}
-	computed := checksum(b, key, value[:end])
-	difference := computed ^ binary.BigEndian.Uint32(value[end:])
+	computed := checksum(r.bucket, r.key, r.value[:end])
+	difference := computed ^ binary.BigEndian.Uint32(r.value[end:])
 	if bits.OnesCount32(difference) == 1 { // the bit is in the checksum itself
-		return key, binary.BigEndian.AppendUint32(bytes.Clone(value[:end]), computed), true
+		return record{r.bucket, r.key, binary.BigEndian.AppendUint32(bytes.Clone(r.value[:end]), computed)}, true
 	}
 	effect := uint32(1)
-	for bit := 8*(len(key)+end) - 1; bit >= 0; bit-- {
-		if effect = effect>>1 ^ (effect&1)*crc32.Castagnoli; effect == difference {
-			record := append(bytes.Clone(key), value...)
-			record[bit/8] ^= 1 << (bit % 8)
-			return record[:len(key)], record[len(key):], true
+	for bit := 8*(len(r.key)+end) - 1; bit >= 0; bit-- {
+		effect = effect>>1 ^ (effect&1)*crc32.Castagnoli
+		if effect == difference {
+			both := slices.Concat(r.key, r.value)
+			both[bit/8] ^= 1 << (bit % 8)
+			return record{r.bucket, both[:len(r.key)], both[len(r.key):]}, true
 		}
 	}
-	return nil, nil, false
+	return record{}, false
 }
 
 // eachFlip yields data with each of its bits flipped in turn, in one buffer.

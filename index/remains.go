@@ -48,15 +48,15 @@ func findRemains(ctx context.Context, data []byte) (*remains, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		page, ok := leafAt(data[id*pageSize:], uint64(id), pageSize)
-		if !ok || isMisplaced(data, uint64(id), pageSize) {
+		page, ok := pageLeaf(data, id, pageSize)
+		if !ok {
 			continue
 		}
 		age := use.ageOf(id)
 		// Old pages are often partly written over, which is no flipped bit.
 		mend := age != old || use.lostHeader
 		for _, l := range page.withSmallBuckets(pageSize) {
-			for found := range l.records(mend) {
+			for _, found := range l.records(mend) {
 				copies := r.finds[found.bucket]
 				copies[string(found.key)] = append(copies[string(found.key)], find{found.value, age})
 			}

@@ -123,7 +123,7 @@ func (s *salvager) addVersion(byKey map[string]candidate, v Version, age age) {
 	if c.age != current {
 		c.lostUpdate = c.lostUpdate || !c.Described && v.Config != 0
 		c.Provisional = c.Provisional && v.Provisional
-		if sure && c.Gap != "" {
+		if c.Gap != "" && (sure || v.Gap == "") {
 			c.Gap = cmp.Or(v.Gap, Lost)
 		}
 	}

@@ -47,8 +47,8 @@ func trySeeded(t *testing.T, damage func(random *rand.Rand, data []byte) (what s
 					counts["harmless"]++
 				case got.lost.None():
 					counts["whole after a rebuild"]++
-				case len(got.stillLost.States)+len(got.stillLost.Updates) == 0 && !got.stillLost.Unnamed:
-					counts["all versions back after an ingest"]++
+				case got.stillLost.None():
+					counts["whole after an ingest"]++
 				default:
 					counts["pruned versions lost"]++
 				}

@@ -23,6 +23,8 @@ type subject struct {
 	facts       []testindex.Fact
 	// gone lists the versions that the backend no longer has.
 	gone []string
+	// decrypted is set if the secrets were compared, which is then done again after an ingest.
+	decrypted bool
 }
 
 func labelPath(stack index.Stack) string { return strings.TrimSuffix(stack.Path, ".db") + ".json" }
@@ -97,7 +99,7 @@ func eventfulFixture(t *testing.T, versions int) *subject {
 		gone = append(gone, fmt.Sprint(i+1))
 	}
 	s := newSubject(t, &fixture{folder: backend.Dir, dir: dir, stack: stack})
-	s.gone = gone
+	s.gone, s.decrypted = gone, true
 	return s
 }
 
@@ -171,6 +173,9 @@ func (s *subject) tryDamaged(t *testing.T, what string, data []byte) outcome {
 	}
 
 	ingested(t, s.dir, s.folder)
+	if s.decrypted {
+		alter(t, s.dir, s.stack, compareSecrets(t))
+	}
 	result.stillLost = s.wantAllButTheLoss(t, what+", ingested")
 	for _, label := range slices.Concat(result.stillLost.States, result.stillLost.Updates) {
 		if !slices.Contains(s.gone, label) || !slices.Contains(slices.Concat(result.lost.States, result.lost.Updates), label) {

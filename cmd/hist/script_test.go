@@ -39,6 +39,8 @@ func TestScripts(t *testing.T) {
 			"public":   unpacker(testbackend.PublicArchive),
 			"exits":    exits,
 			"spoil":    spoil,
+			"flip":     flip,
+			"destroy":  destroy,
 			"json":     checkJSON,
 		},
 		Condition: func(name string) (bool, error) {
