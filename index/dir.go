@@ -205,7 +205,7 @@ func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
 	if err := d.ensure(); err != nil {
 		return nil, err
 	}
-	stack.ID = strings.ToLower(rand.Text()[:12])
+	stack.ID = newID()
 	stack.Path = filepath.Join(d.Path, fileStem(stack.Name.Stack)+"-"+stack.ID+fileSuffix)
 	// Made beside its place, so that no file there is ever half made.
 	temporary := stack.Path + temporarySuffix
@@ -223,6 +223,8 @@ func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
 	syncFolder(d.Path)
 	return d.Write(ctx, stack)
 }
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func initialize(path string, m meta) error {
 	record, err := json.Marshal(m)

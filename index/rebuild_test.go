@@ -122,7 +122,29 @@ func TestAFileWithNeitherMetaNorLabelGetsItsNameFromItsStates(t *testing.T) {
 	if !rebuilt.Lost.Unnamed || len(rebuilt.Lost.States) > 0 || stack.Name != s.stack.Name {
 		t.Errorf("got %+v of %+v", rebuilt, stack)
 	}
+	if ingested(t, s.dir, s.folder); onlyStack(t, s.dir).Backend != s.stack.Backend {
+		t.Error("its backend has not taken it over")
+	}
 	wantTables(t, s.dir, stack, s.tables)
+}
+
+func TestAVersionOutlivesItsEntry(t *testing.T) {
+	s := newSubject(t, newFixture(t, testbackend.Recorded(t, "failed-update")))
+	if got := s.tryDamaged(t, "every entry", s.destroyed(t, "entries", "")); got.harmless || !got.lost.None() {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// Their update records are one part, which says nothing of whose the next part is.
+func TestTwinRunsDoNotGetEachOthersFrame(t *testing.T) {
+	backend := testbackend.New(t, t.TempDir())
+	first := backend.Run(testbackend.Update{Deployment: props{"note": 1}}, resource{Name: "db"})
+	second := backend.Run(testbackend.Update{Deployment: props{"note": 2}}, resource{Name: "db"})
+	must(t, os.WriteFile(second.History, readFile(t, first.History), 0o600))
+	s := newSubject(t, newFixture(t, backend.Dir))
+	if got := s.tryDamaged(t, "every entry", s.destroyed(t, "entries", "")); len(got.lost.States) != 2 {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestAFailedSalvageLeavesTheFile(t *testing.T) {

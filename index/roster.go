@@ -19,8 +19,8 @@ type candidate struct {
 	// sure is set if the last commit itself names it.
 	sure           bool
 	wasProvisional bool
-	// end is when its run ended, if the derived tables say.
-	end int64
+	// version is what the derived tables say of it, if anything.
+	version Version
 }
 
 func isLive(key string) bool { return strings.Contains(key, "+") }
@@ -127,8 +127,10 @@ func (s *salvager) addVersion(byKey map[string]candidate, v Version, age age) {
 			c.Gap = cmp.Or(v.Gap, Lost)
 		}
 	}
-	if sure || c.end == 0 {
-		c.end = v.End
+	// Of earlier copies, a later one has gained its state or its update record.
+	gained := c.version.Key == "" || c.version.Gap != "" && v.Gap == "" || c.version.Config == 0 && v.Config != 0
+	if sure || gained {
+		c.version = v
 	}
 	c.sure = c.sure || sure
 	byKey[v.Key] = c

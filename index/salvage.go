@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/stackhist/hist/internal/state"
 )
@@ -52,17 +49,23 @@ func salvage(ctx context.Context, stack Stack) (*Reader, error) {
 		}
 	}
 	s.savePacks()
-	if err := s.saveEntries(ctx, s.roster()); err != nil {
+	roster := s.roster()
+	s.relink(roster)
+	if err := s.saveEntries(ctx, roster); err != nil {
 		return nil, err
 	}
 	if s.meta.Stack.ID == "" {
 		if s.meta.Stack.Name.Stack == "" {
 			return nil, &DamageError{Path: stack.Path, Cause: errNoHistory}
 		}
-		s.meta.Stack.ID, s.meta.Stack.Generation = strings.ToLower(rand.Text()[:12]), 1
+		s.meta.Stack.ID, s.meta.Stack.Backend, s.meta.Stack.Generation = newID(), unknownBackend, 1
 	}
 	return s.reader(), nil
 }
+
+// unknownBackend is that of a stack whose label is lost. To an ingest it is a folder that has been
+// moved, so the backend that has the same history takes it over.
+const unknownBackend = "file:///unknown-backend"
 
 var errNoHistory = errors.New("no history can be found in it")
 
@@ -196,13 +199,12 @@ func (s *salvager) noteState(e Entry, snapshot *state.Snapshot, classified map[u
 
 // standIn makes an update record for an entry whose own is lost.
 func (c candidate) standIn(snapshot *state.Snapshot) *state.Update {
-	update := &state.Update{Kind: state.KindUnknown, End: c.end}
+	update := &state.Update{Kind: state.KindUnknown, End: c.version.End}
 	if isLive(c.Key) {
 		update.Kind = state.KindUnrecorded
 	}
 	if update.End == 0 && snapshot != nil {
-		written, _ := time.Parse(time.RFC3339Nano, snapshot.Manifest("time")) // or else it stays unknown
-		update.End = max(written.Unix(), 0)
+		update.End = writtenAt(snapshot)
 	}
 	return update
 }

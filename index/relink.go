@@ -1,0 +1,72 @@
+package index
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// run identifies an update record, as far as the derived table of versions repeats it.
+type run struct {
+	kind, result string
+	start, end   int64
+}
+
+// relink finds the update record and frame of versions whose entry is lost, since all that an entry
+// adds to them is their numbers. It takes only what admits of no doubt.
+func (s *salvager) relink(roster []candidate) {
+	versions, wanted := map[run]int{}, map[run]*candidate{}
+	for i, c := range roster {
+		v := c.version
+		id := run{v.Kind, v.Result, v.Start, v.End}
+		versions[id]++
+		if described := v.Config != 0; described && c.age != current && c.frame == 0 {
+			wanted[id] = &roster[i]
+		}
+	}
+	if len(wanted) == 0 {
+		return
+	}
+	r := s.reader()
+	var records map[run][]uint64
+	if damageIn(func() { records = r.updateRecords() }) != nil {
+		return
+	}
+	for id, c := range wanted {
+		if versions[id] != 1 || len(records[id]) != 1 {
+			continue
+		}
+		c.update, c.Described, c.lostUpdate = records[id][0], true, false
+		// A frame is stored right after its update record, unless one of the two was there already.
+		var frame state.Snapshot
+		if c.version.Gap == "" && damageIn(func() { frame.Frame = r.part(c.update + 1) }) == nil && id.wrote(&frame) {
+			c.frame, c.Gap = c.update+1, ""
+		}
+	}
+}
+
+// updateRecords returns the numbers of the parts that are a source's own update records.
+func (r *Reader) updateRecords() map[run][]uint64 {
+	records := map[run][]uint64{}
+	for number, content := range r.allParts() {
+		var u state.Update
+		if bytes.HasPrefix(content, []byte(`{"kind":`)) && json.Unmarshal(content, &u) == nil && len(u.Original) > 0 {
+			id := run{u.Kind, u.Result, u.Start, u.End}
+			records[id] = append(records[id], number)
+		}
+	}
+	return records
+}
+
+func (r run) wrote(snapshot *state.Snapshot) bool {
+	written := writtenAt(snapshot)
+	return written > 0 && r.start <= written && written <= r.end
+}
+
+// writtenAt returns the time in a state's manifest in Unix seconds, or 0.
+func writtenAt(snapshot *state.Snapshot) int64 {
+	written, _ := time.Parse(time.RFC3339Nano, snapshot.Manifest("time")) // or else it stays unknown
+	return max(written.Unix(), 0)
+}
