@@ -36,7 +36,8 @@ var heldOpen = func(err error) bool {
 // onceClosed replaces or removes the file at path, as soon as no other process is in the way.
 func onceClosed(ctx context.Context, path string, waiting func(), change func() error) error {
 	return whileBusy(ctx, path, waiting, func() (busy bool, err error) {
-		if err = change(); !heldOpen(err) {
+		err = change()
+		if !heldOpen(err) {
 			return false, err
 		}
 		time.Sleep(lockPoll / 10)

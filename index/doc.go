@@ -5,6 +5,7 @@
 // rebuilt from the facts at any time: a [Version] for each entry, an [Identity] for each resource,
 // its timeline of [Event]s, the users of each provider, and the [Episode]s in which something was
 // broken or unfinished. They count versions by ordinal, the position in that order from 0.
+// Damage to a file gives a *DamageError; [Dir.Rebuild] saves what survives, and names the [Loss].
 // Plaintext secrets are never stored. docs/index-format.md describes every bucket.
 //
 // # For callers

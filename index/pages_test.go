@@ -40,7 +40,8 @@ func commitRandomly(t *testing.T, db *bolt.DB, random *rand.Rand) {
 				payload = make([]byte, random.IntN(40<<10))
 				_, _ = rand.NewChaCha8([32]byte{}).Read(payload)
 			}
-			if w.put(b, key, payload); random.IntN(4) == 0 {
+			w.put(b, key, payload)
+			if random.IntN(4) == 0 {
 				w.delete(b, key)
 			}
 		}

@@ -122,7 +122,8 @@ func TestAFileWithNeitherMetaNorLabelGetsItsNameFromItsStates(t *testing.T) {
 	if !rebuilt.Lost.Unnamed || len(rebuilt.Lost.States) > 0 || stack.Name != s.stack.Name {
 		t.Errorf("got %+v of %+v", rebuilt, stack)
 	}
-	if ingested(t, s.dir, s.folder); onlyStack(t, s.dir).Backend != s.stack.Backend {
+	ingested(t, s.dir, s.folder)
+	if onlyStack(t, s.dir).Backend != s.stack.Backend {
 		t.Error("its backend has not taken it over")
 	}
 	wantTables(t, s.dir, stack, s.tables)
@@ -154,7 +155,8 @@ func TestAFailedSalvageLeavesTheFile(t *testing.T) {
 		s.install(t, data)
 		writes := 0
 		restore := index.BeforeWrites(func() error {
-			if writes++; writes == failing {
+			writes++
+			if writes == failing {
 				return syscall.ENOSPC
 			}
 			return nil
@@ -187,7 +189,8 @@ func TestARebuildWaitsForAQueryThatHoldsTheFile(t *testing.T) {
 			select {
 			case <-queried:
 			default:
-				if writes--; writes <= labelWrites {
+				writes--
+				if writes <= labelWrites {
 					return refusal
 				}
 			}

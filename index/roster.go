@@ -33,7 +33,8 @@ func (s *salvager) roster() []candidate {
 	for _, c := range s.candidates() {
 		withdrawn := c.Provisional && c.Label != s.meta.Stack.Latest || labels[c.Label]
 		if c.sure || !withdrawn && (len(roster) < want || !s.counted) {
-			roster, labels[c.Label] = append(roster, c), true
+			roster = append(roster, c)
+			labels[c.Label] = true
 		}
 	}
 	slices.SortFunc(roster, func(a, b candidate) int { return strings.Compare(a.Key, b.Key) })
@@ -177,12 +178,16 @@ func withPlaceholders(roster []candidate, limit int) []candidate {
 	var before string
 	for n := highestNumber(roster); n > 0 && limit > 0; n-- {
 		label := strconv.Itoa(n)
-		if at, found := position[label]; !found {
+		at, found := position[label]
+		switch {
+		case !found:
 			key := fmt.Sprintf("%s%s%09d", before, placeholderMark, n)
 			roster = append(roster, candidate{Entry: Entry{Key: key, Label: label, Gap: Lost, lostUpdate: true}})
 			limit--
-		} else if before = ""; at > 0 {
+		case at > 0:
 			before, _, _ = strings.Cut(roster[at-1].Key, "+")
+		default:
+			before = ""
 		}
 	}
 	slices.SortFunc(roster, func(a, b candidate) int { return strings.Compare(a.Key, b.Key) })

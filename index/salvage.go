@@ -41,13 +41,7 @@ func salvage(ctx context.Context, stack Stack) (*Reader, error) {
 	if err := s.findMeta(stack); err != nil {
 		return nil, err
 	}
-	for _, b := range factBuckets() {
-		for key := range s.finds[b] {
-			if payload, _, ok := s.best(b, key); ok && !isSalvagedApart(b) {
-				s.saved.put(b, []byte(key), payload)
-			}
-		}
-	}
+	s.saveOtherFacts()
 	s.savePacks()
 	roster := s.roster()
 	s.relink(roster)
@@ -69,8 +63,19 @@ const unknownBackend = "file:///unknown-backend"
 
 var errNoHistory = errors.New("no history can be found in it")
 
-func isSalvagedApart(b bucket) bool {
-	return b == entriesBucket || b == statesBucket || b == rowsBucket || b == partsBucket
+// saveOtherFacts copies each record of the buckets that need no more than that. One that has been
+// removed can come back from an old page.
+func (s *salvager) saveOtherFacts() {
+	for _, b := range factBuckets() {
+		if b == entriesBucket || b == statesBucket || b == rowsBucket || b == partsBucket {
+			continue
+		}
+		for key := range s.finds[b] {
+			if payload, _, ok := s.best(b, key); ok {
+				s.saved.put(b, []byte(key), payload)
+			}
+		}
+	}
 }
 
 // reader reads what has been saved so far.
@@ -87,7 +92,8 @@ func (s *salvager) findMeta(stack Stack) error {
 		m, err := decodeMeta(s.path, record)
 		if m.FactFormat > factFormat {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			continue
 		}
 		if newest == nil || m.compare(newest) > 0 {
@@ -127,6 +133,9 @@ func (m *meta) compare(other *meta) int {
 func (s *salvager) saveEntries(ctx context.Context, roster []candidate) error {
 	for i := range roster {
 		s.saveState(&roster[i])
+		if roster[i].update > s.meta.Parts { // that number may go to a stand-in
+			roster[i].update = 0
+		}
 	}
 	r := s.reader()
 	r.meta.Family = 0 // what is known of secrets must not cost a state
@@ -175,9 +184,6 @@ func (s *salvager) saveState(c *candidate) {
 	ambiguous := isLive(c.Key) && (age == old || c.age == old && c.wasProvisional)
 	// Numbers past the end will be given to other rows and parts.
 	dangling := c.frame > s.meta.Parts || slices.ContainsFunc(rows, func(row uint64) bool { return row > s.meta.Rows })
-	if c.update > s.meta.Parts {
-		c.update = 0
-	}
 	if !ok || err != nil || ambiguous || dangling || c.frame == 0 {
 		c.frame = 0
 		return

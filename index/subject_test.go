@@ -70,10 +70,10 @@ func eventfulFixture(t *testing.T, versions int) *subject {
 			entries = append(entries, backend.Up(change()...))
 		}
 	}
-	edit := func() index.Stack {
+	edit := func() {
 		backend.Edit(change()...)
 		must(t, os.Chtimes(backend.LivePath(), backend.Clock, backend.Clock))
-		return ingested(t, dir, backend.Dir)
+		ingested(t, dir, backend.Dir)
 	}
 
 	up(3)

@@ -105,7 +105,8 @@ func (r *run) reviveLost() error {
 	if err != nil {
 		return err
 	}
-	if r.result.Added += len(revived); len(revived) > 0 {
+	if len(revived) > 0 {
+		r.result.Added += len(revived)
 		r.note("restored %s from what other versions share", listVersions(revived))
 	}
 	var lost []string

@@ -98,6 +98,7 @@ func (a *app) check(ctx context.Context, allStacks, rebuild bool) error {
 	return errors.Join(failures...)
 }
 
+// checkStack checks a stack, after rebuilding it if asked to.
 func (a *app) checkStack(ctx context.Context, c *catalog, stack index.Stack, rebuild bool) (checked render.Check, err error) {
 	checked = render.Check{About: render.AboutStack(stack), File: stack.Path}
 	if rebuild {
