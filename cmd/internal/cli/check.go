@@ -10,7 +10,6 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/index"
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -119,7 +118,7 @@ func (a *app) checkStack(ctx context.Context, c *catalog, stack index.Stack, reb
 			selector = append([]string{"--all-stacks"}, c.flags...)
 		}
 		checked.Next = words.Command(slices.Concat([]string{"hist", "check", "--rebuild"}, selector)...)
-	case stack.Backend != "" && stack.Backend != ingest.FilesLocation && !stack.Superseded:
+	case stack.ID != "" && !stack.NoBackend && !stack.Superseded:
 		command := append([]string{"hist", "ingest"}, a.wording(c, stack).BackendSelector...)
 		if checked.Lost.Secrets {
 			command = append(command, "--decrypt")
