@@ -61,6 +61,13 @@ type Special struct {
 	Identity string
 }
 
+// The kinds of Special that only Pulumi's output has: a value that is not known until the update
+// runs, and one that changes without being shown.
+const (
+	UnknownKind = "unknown"
+	HiddenKind  = "hidden"
+)
+
 // SecretHole precedes, in a resource's body, the position of a ciphertext among its secrets.
 // The byte cannot occur in JSON.
 const SecretHole = 0

@@ -122,3 +122,32 @@ func Time(seconds int64) string {
 	}
 	return time.Unix(seconds, 0).UTC().Format("2006-01-02 15:04 UTC")
 }
+
+// Split returns the lower-case words of a camelCase, snake_case or kebab-case name, without digits.
+func Split(name string) []string {
+	var parts []string
+	start := 0
+	for i := 0; i <= len(name); i++ {
+		letter := i < len(name) && 'a' <= name[i]|0x20 && name[i]|0x20 <= 'z'
+		if letter && (i == start || name[i] > 'Z' || name[i-1] < 'a') {
+			continue
+		}
+		if i > start {
+			parts = append(parts, strings.ToLower(name[start:i]))
+		}
+		start = i
+		if !letter {
+			start++
+		}
+	}
+	return parts
+}
+
+// SharedPrefix returns how many bytes two texts start with alike.
+func SharedPrefix(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
