@@ -8,6 +8,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/words"
 )
 
 // Mask stands where a credential was.
@@ -22,6 +24,7 @@ var credentialEndings = []string{
 	"sharedkey", "primarykey", "secondarykey", "signingkey", "licensekey", "adminkey", "readonlykey",
 	"subscriptionkey", "instrumentationkey", "applicationkey", "appkey", "tlskey", "sslkey", "storagekey",
 	"customerkey", "rawkey", "sessionkey", "integrationkey", "deploytokenkey", "secretkeybase",
+	"encryptionkey", "hmackey", "accesskeysecret", "requirepass", "masterauth", "webhookurl",
 }
 
 // credentialWords are too short to be matched inside a word: "bypass" is no password.
@@ -52,42 +55,35 @@ func Sensitive(key string) bool {
 	if strings.HasPrefix(key, "pulumi.env.") || strings.HasPrefix(key, "pulumi.flag.") {
 		return false
 	}
-	words := splitWords(key[strings.LastIndexAny(key, ":/")+1:])
-	if len(words) == 0 || len(words) > 1 && slices.Contains(switchWords, words[0]) {
+	parts := words.Split(key[strings.LastIndexAny(key, ":/")+1:])
+	if len(parts) == 0 || len(parts) > 1 && slices.Contains(switchWords, parts[0]) {
 		return false
 	}
-	for len(words) > 1 && slices.Contains(formWords, words[len(words)-1]) && !endsInCredential(words) {
-		words = words[:len(words)-1]
+	for len(parts) > 1 && slices.Contains(formWords, parts[len(parts)-1]) && !endsInCredential(parts) {
+		parts = parts[:len(parts)-1]
 	}
-	return endsInCredential(words)
+	return endsInCredential(parts) || isKeyVariable(key, parts)
 }
 
-func endsInCredential(words []string) bool {
-	if last := words[len(words)-1]; slices.Contains(credentialWords, last) {
-		return last != "pwd" || len(words) > 1 // PWD alone is the working directory
+// plainKeys come before _KEY in the names of variables that only identify something.
+var plainKeys = []string{
+	"public", "pub", "publishable", "partition", "sort", "hash", "range", "foreign", "row", "shard", "object", "s", "bucket", "state",
+	"cache", "kms", "tag", "label", "idempotency", "config", "project", "site", "topology",
+}
+
+// isKeyVariable reports whether a name is that of an environment variable such as STRIPE_KEY. In
+// other spellings, "key" is far more often a map's key.
+func isKeyVariable(name string, parts []string) bool {
+	return strings.HasSuffix(name, "_KEY") && len(parts) > 1 && !slices.Contains(plainKeys, parts[len(parts)-2])
+}
+
+func endsInCredential(parts []string) bool {
+	if last := parts[len(parts)-1]; slices.Contains(credentialWords, last) {
+		return last != "pwd" || len(parts) > 1 // PWD alone is the working directory
 	}
-	name := strings.Join(words, "")
+	name := strings.Join(parts, "")
 	ends := func(ending string) bool { return strings.HasSuffix(name, ending) }
 	return slices.ContainsFunc(credentialEndings, ends) && !slices.ContainsFunc(harmlessEndings, ends)
-}
-
-// splitWords returns the lower-case words of a camelCase, snake_case or kebab-case name, without digits.
-func splitWords(name string) []string {
-	var words []string
-	start := 0
-	for i := 0; i <= len(name); i++ {
-		letter := i < len(name) && isLetter(name[i])
-		if letter && (i == start || name[i] > 'Z' || name[i-1] < 'a') {
-			continue
-		}
-		if i > start {
-			words = append(words, strings.ToLower(name[start:i]))
-		}
-		if start = i; !letter {
-			start++
-		}
-	}
-	return words
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

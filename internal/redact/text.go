@@ -24,6 +24,14 @@ var shapes = sync.OnceValue(func() []shape {
 		// The same in base64: "-----BEGIN " and then "PRIV", "RSA P", "EC PR", "OPENSS" or "ENCRYP".
 		newShape(`LS0tLS1CRUdJTiB(?:QUklW|SU0EgUFJ|FQyBQUk|PUEVOU1|FTkNSWV)[A-Za-z0-9+/=]*`, "LS0tLS1CRUdJTiB"),
 		newShape(`(://[^\s/:"'?#]*:)(?:[^\s/"]+|[^\s"@/0-9][^\s"@]*)(@)`, "://"),
+		// A long user with no password is a token, as in a git remote or a Sentry DSN.
+		newShape(`(https?://)[\w-]{20,}(@)`, "://"),
+		newShape(`(https?://[^\s"']*[?&](?:key|code|auth)=)[\w.~%+/=-]{16,}`, "://"),
+		newShape(`((?:discord(?:app)?\.com/api/webhooks|webhook\.office\.com/webhookb2)/)[\w@/-]+`, "/webhook"),
+		newShape(`(\b(?:login|sshpass)\b[^\n|;&]* -p ?["']?)[^\s"'$\\-][^\s"'\\]*`, " -p"),
+		newShape(`(\bmysql\w*\b[^\n|;&]* -p["']?)[^\s"'$\\][^\s"'\\]*`, " -p"),
+		newShape(`(\bcurl\b[^\n|;&]* (?:-u|--user) ?["']?[^\s:"']+:)[^\s"'$\\][^\s"'\\]*`, "curl "),
+		newShape(`((?:"auth\\*": ?\\*"|\b_auth ?= ?))[A-Za-z0-9+/]{12,}=*`, `"auth`, "_auth"),
 		newShape(`(^|[\s"'=])([\w.-]+:)[^\s"]+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
 		newShape(`(?i)((?:[?&;]|\\u0026)(?:sig|signature|x-amz-signature|x-goog-signature)=)[^\s&"'\\;]+`,
 			"sig=", "ignature="),
@@ -55,6 +63,9 @@ func Text(s string) string {
 		if slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(s, hint) }) {
 			s = shape.mask(s)
 		}
+	}
+	for _, form := range labelledForms {
+		s = form.mask(s)
 	}
 	return maskPairs(s)
 }
