@@ -2,7 +2,6 @@ package index
 
 import (
 	"bytes"
-	"slices"
 	"time"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -42,6 +41,7 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 			Side: found.Side, Path: found.Path.String(), Cosmetic: found.Cosmetic, Unknown: found.Unknown,
 			Added: found.Added(), Removed: found.Removed(),
 		}
+		c.Bookkeeping = c.Side == diff.Outputs && providers.IsBookkeeping(after.Type, c.Path)
 		if c.digested() {
 			c.Old, c.New = diff.Digest(found.Old), diff.Digest(found.New)
 		}
@@ -49,7 +49,7 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 		case c.Side == diff.Inputs:
 			c.Clock = c.Real() && holdsTime(found.New, s.version.Start, s.version.End)
 			c.Generated = event.Replaced && providers.Regenerated(after, found)
-		case c.Side == diff.Outputs && refresh && c.Real():
+		case c.Side == diff.Outputs && refresh && c.Real() && !c.Bookkeeping:
 			if oldInputs == nil {
 				oldInputs = before.Inputs()
 			}
@@ -77,14 +77,7 @@ func governed(c diff.Change, inputs map[string]any) bool {
 		return !state.IsEmpty(c.OldPath[:len(c.OldPath)-1].Get(inputs))
 	}
 	asked := c.OldPath.Get(inputs)
-	if state.IsEmpty(asked) {
-		return false
-	}
-	// The provider may have filled in more than was asked for.
-	wrap := func(value any) map[string]any { return map[string]any{"": value} }
-	return !slices.ContainsFunc(diff.Properties(diff.Inputs, wrap(asked), wrap(c.Old)), func(c diff.Change) bool {
-		return c.Real() && (!state.IsAbsent(c.Old) || len(c.Path) == 1)
-	})
+	return !state.IsEmpty(asked) && diff.Covers(c.Old, asked)
 }
 
 func (t *Tally) Count(e *Event) {
@@ -98,9 +91,9 @@ func (t *Tally) Count(e *Event) {
 		t.Deleted++
 	case e.Replaced:
 		t.Replaced++
-	case e.Has(Change.Real):
+	case e.Has(func(c Change) bool { return c.Real() && !c.Bookkeeping }):
 		t.Changed++
-	case e.Has(func(c Change) bool { return c.Cosmetic != 0 }):
+	case e.Has(func(c Change) bool { return c.Cosmetic != 0 && !c.Bookkeeping }):
 		t.Respelled++
 	}
 }

@@ -15,7 +15,7 @@ import (
 // changes with their bytes or the rules behind them, and needs only a rebuild.
 const (
 	factFormat    = 1
-	derivedFormat = 3
+	derivedFormat = 4
 )
 
 var metaKey = []byte("meta")

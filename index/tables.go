@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -24,6 +25,8 @@ type Version struct {
 	// Targeted is set for a run that was limited to some resources, and Refreshing for one that
 	// was given --refresh.
 	Targeted, Refreshing bool
+	// Unasked is set if some event of it has outputs that changed with no change of their inputs.
+	Unasked bool
 	// Code identifies the commit and config; it is 0 unless the commit is known and clean.
 	Code uint64
 	// Config identifies the config; it is 0 if there is no update record.
@@ -57,7 +60,7 @@ func (v *Version) encode() []byte {
 	out.hash(v.Code)
 	out.hash(v.Config)
 	out.int(v.Resources)
-	out.flags(v.AfterGap, v.Provisional, v.Targeted, v.Refreshing)
+	out.flags(v.AfterGap, v.Provisional, v.Targeted, v.Refreshing, v.Unasked)
 	for _, count := range v.Tally.fields() {
 		out.int(*count)
 	}
@@ -70,7 +73,7 @@ func decodeVersion(key, record []byte) (Version, error) {
 		Ordinal: keyNumber(key, 0), Key: d.string(), Label: d.string(), Kind: d.string(), Result: d.string(),
 		Gap: Gap(d.string()), Start: d.int64(), End: d.int64(), Code: d.hash(), Config: d.hash(), Resources: d.int(),
 	}
-	d.flags(&v.AfterGap, &v.Provisional, &v.Targeted, &v.Refreshing)
+	d.flags(&v.AfterGap, &v.Provisional, &v.Targeted, &v.Refreshing, &v.Unasked)
 	for _, count := range v.Tally.fields() {
 		*count = d.int()
 	}
@@ -195,6 +198,15 @@ func (e *Event) Touched() bool {
 	return e.Modified && !e.Replaced && !e.Has(func(c Change) bool { return !c.Unknown })
 }
 
+// HasUnasked reports whether a resource that stayed has a new value in an output whose input did not
+// change, and which is no status.
+func (e *Event) HasUnasked() bool {
+	return !e.Replaced && e.Has(func(c Change) bool {
+		return c.Side == diff.Outputs && c.Real() && !c.Removed && !c.Bookkeeping &&
+			!e.ChangedAt(c.Path, func(other Change) bool { return other.Side == diff.Inputs && other.Real() }) && !providers.IsStatusName(c.Path)
+	})
+}
+
 // Change is a diff.Change without its values, which the event's rows hold.
 type Change struct {
 	Side           diff.Side
@@ -208,6 +220,8 @@ type Change struct {
 	Clock bool
 	// Generated marks an input that the provider made up anew for a replacement, such as a name.
 	Generated bool
+	// Bookkeeping marks an output that is the provider's or the server's own record.
+	Bookkeeping bool
 	// Old and New are the digests of the values, for an input or a cosmetic change.
 	Old, New uint64
 }
@@ -227,7 +241,7 @@ func (e *Event) encode() []byte {
 		out.uint(uint64(c.Side))
 		out.string(c.Path)
 		out.uint(uint64(c.Cosmetic))
-		out.flags(c.Unknown, c.Added, c.Removed, c.Governed, c.Clock, c.Generated)
+		out.flags(c.Unknown, c.Added, c.Removed, c.Governed, c.Clock, c.Generated, c.Bookkeeping)
 		if c.digested() {
 			out.hash(c.Old)
 			out.hash(c.New)
@@ -244,7 +258,7 @@ func decodeEvent(key, record []byte) (Event, error) {
 	for i := range e.Changes {
 		c := &e.Changes[i]
 		c.Side, c.Path, c.Cosmetic = diff.Side(d.uint()), d.string(), diff.Labels(d.uint())
-		d.flags(&c.Unknown, &c.Added, &c.Removed, &c.Governed, &c.Clock, &c.Generated)
+		d.flags(&c.Unknown, &c.Added, &c.Removed, &c.Governed, &c.Clock, &c.Generated, &c.Bookkeeping)
 		if c.digested() {
 			c.Old, c.New = d.hash(), d.hash()
 		}

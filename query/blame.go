@@ -7,8 +7,10 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/suggest"
+	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/safe"
@@ -29,7 +31,8 @@ type Blame struct {
 	Properties []Property `json:"properties"`
 	// Skipped counts the cosmetic changes that are left out of a property's values.
 	Skipped int `json:"skipped,omitempty"`
-	// Note is set if the resource was asked for by a cloud id that it no longer has.
+	// Note is set if the resource was asked for by a cloud id that it no longer has, or the path
+	// leads into a string or a secret.
 	Note string `json:"note,omitempty"`
 }
 
@@ -44,6 +47,8 @@ type Property struct {
 	Side  string `json:"side"`
 	Path  string `json:"path"`
 	Value Value  `json:"value"`
+	// Inside is what the update changed within a string of JSON, YAML or several lines.
+	Inside []Inner `json:"inside,omitempty"`
 	Update
 	// Age counts the versions that have come since.
 	Age int `json:"age"`
@@ -52,6 +57,10 @@ type Property struct {
 	Cosmetic []string `json:"cosmetic,omitempty"`
 	// EchoesInput is set for an output that has the value of the input of the same path.
 	EchoesInput bool `json:"echoes_input,omitempty"`
+	// Bookkeeping is set for an output that the provider or the server keeps for itself.
+	Bookkeeping bool `json:"bookkeeping,omitempty"`
+	// LastSet is, for a value that a refresh read, the update in which the program last set it.
+	LastSet *Update `json:"last_set,omitempty"`
 	// Source is where the program declared the resource in that update.
 	Source string `json:"source,omitempty"`
 	// Config is the stack config that changed in the same update.
@@ -126,6 +135,7 @@ func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Prope
 		b.described[e.Ordinal] = p
 	}
 	p.Side, p.Path = side.String(), path.String()
+	p.Bookkeeping = side == diff.Outputs && providers.IsBookkeeping(b.current.Type, p.Path)
 	return p
 }
 
@@ -135,6 +145,12 @@ func (b *blamer) listProperties() {
 		p := b.property(l.Event, l.Side, l.Path)
 		p.Value, p.Cosmetic = Value{b.h.mask.At(b.current, l.Side, l.Path, l.Value)}, l.Cosmetic.Names()
 		p.EchoesInput = l.Side == diff.Outputs && diff.Digest(l.Path.Get(b.current.Side(diff.Inputs))) == diff.Digest(l.Value)
+		if l.Former != nil && !safe.HoldsCredential(b.current, l.Side, l.Path) {
+			p.Inside = insideOf(b.h.mask.Inside(l.Former, l.Value, diff.Change.Real))
+		}
+		if l.LastSet != nil {
+			p.LastSet = new(b.h.update(l.LastSet.Ordinal))
+		}
 		if state.IsSecret(l.Value) && (l.Reencrypted || !t.Reader.Decrypted()) && l.Event.Ordinal < b.scope.To {
 			p.Note = b.h.words.SecretDoubt(l)
 		}
@@ -149,6 +165,10 @@ func (b *blamer) listValues(text string) error {
 		return fmt.Errorf("%q is not a property path\nwrite it as Pulumi does: tags.owner, rules[0].port or labels[\"app.io/name\"]", text)
 	}
 	values := browse.ValuesOf(b.h.timeline, b.scope, path)
+	if values != nil && len(values.Path) < len(path) {
+		b.Path = values.Path.String()
+		b.Note = words.Join("; ", b.Note, b.Path+" is one value to Pulumi, and "+text+" lies within it")
+	}
 	if values == nil {
 		return fmt.Errorf("%s has never had a property %s\n%s", b.URN.Short(), text, suggest.Hint(text, browse.PathsOf(b.current)))
 	}
@@ -158,6 +178,9 @@ func (b *blamer) listValues(text string) error {
 		// A value that was ever a secret is masked in the versions where it was none.
 		p.Value = Value{b.h.mask.Value(set.New, set.EverSecret || safe.HoldsCredential(set.After, set.Side, set.Path))}
 		p.Removed, p.Cosmetic, p.EchoesInput = p.Value.IsZero(), set.Cosmetic.Names(), set.EchoesInput()
+		if !set.EverSecret {
+			p.Inside = insideOf(b.h.mask.Change(set.Change).Inside)
+		}
 		if set.Unknown {
 			p.Note = describe.ProbablyChanged
 		}

@@ -25,7 +25,9 @@ type label struct {
 	RootURN                                 string   `json:"root_urn"`
 	RootPath                                string   `json:"root_path"`
 	RootPaths                               []string `json:"root_paths"`
-	Referrers, Paths                        []string
+	// Either marks a matter of judgement, which may be reported or not.
+	Either           bool
+	Referrers, Paths []string
 }
 
 type labels struct {
@@ -36,7 +38,7 @@ type labels struct {
 }
 
 func TestRecordedHistoriesAgreeWithTheirTruth(t *testing.T) {
-	for _, name := range testbackend.RecordedNames() {
+	for _, name := range slices.Concat(testbackend.RecordedNames(), testbackend.RealNames()) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir, stacks := ingested(t, testbackend.Recorded(t, name), t.TempDir())
@@ -67,6 +69,10 @@ func compareLabels(t *testing.T, truth, got labels) {
 		t.Helper()
 		var wanted []string
 		for _, l := range want {
+			if l.Either {
+				got = slices.DeleteFunc(got, func(found label) bool { return describe(found) == describe(l) })
+				continue
+			}
 			wanted = append(wanted, strings.ReplaceAll(describe(l), " current ", fmt.Sprintf(" %d+1 ", truth.Versions)))
 		}
 		expect(t, got, describe, wanted...)
@@ -76,6 +82,14 @@ func compareLabels(t *testing.T, truth, got labels) {
 		return fmt.Sprintln(l.Kind, l.Target, l.BrokeAt, l.HealedAt, sorted(l.Referrers))
 	})
 	same(truth.Flapping, got.Flapping, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Cause) })
+	// The truth may name a list or a map, where hist names the member.
+	for i, found := range got.Drift {
+		for _, want := range truth.Drift {
+			if want.URN == found.URN && want.Path != "" && state.Within(found.Path, want.Path) {
+				got.Drift[i].Path = want.Path
+			}
+		}
+	}
 	same(truth.Drift, got.Drift, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Kind, l.DetectedAt, l.Outcome) })
 	same(truth.LostOutputs, got.LostOutputs, func(l label) string { return fmt.Sprintln(l.URN, l.Version, sorted(l.Paths)) })
 	same(truth.Replacements, got.Replacements, func(l label) string {

@@ -18,6 +18,7 @@ type Diagnosis struct {
 	Failures    []*Failure     `json:"failures"`
 	Vanished    []*Vanished    `json:"vanished"`
 	Dropped     []*Dropped     `json:"dropped"`
+	Hazards     []*Hazard      `json:"hazards"`
 	// Notes say what the history cannot show.
 	Notes []string `json:"notes"`
 	// NewestMissing is set if the index lacks the stack's newest state, so that a fault may not show.

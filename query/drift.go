@@ -2,7 +2,7 @@ package query
 
 import (
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/flap"
 )
@@ -14,7 +14,7 @@ type Outcome string
 const (
 	// Reverted means that a later run put the value or resource back, or did away with the drifted state.
 	Reverted Outcome = "reverted"
-	// Adopted means that a successful, untargeted update kept the drifted state.
+	// Adopted means that the program now asks for the drifted state, or has given up its say in it.
 	Adopted Outcome = "adopted"
 	Open    Outcome = "open"
 )
@@ -28,6 +28,19 @@ type Drift struct {
 	Kind Action `json:"kind"`
 	Old  Value  `json:"old,omitzero"`
 	New  Value  `json:"new,omitzero"`
+	// Inner and Inside are as in a Change.
+	Inner  string  `json:"inner,omitempty"`
+	Inside []Inner `json:"inside,omitempty"`
+	// What is the change in a few words.
+	What string `json:"what"`
+	// Access is set if it changes who can reach or do what.
+	Access bool `json:"access"`
+	// Unmanaged is set while it is in the cloud and no update will revert it.
+	Unmanaged bool `json:"unmanaged"`
+	// Manager is the client that wrote it, if a Kubernetes object records that.
+	Manager string `json:"manager,omitempty"`
+	// Source is "checkpoints", or "events" if only the engine's events show it.
+	Source string `json:"source"`
 	// It happened after LastSeen, the last version to write or read the resource, and before DetectedAt.
 	LastSeen   string  `json:"last_seen"`
 	DetectedAt string  `json:"detected_at"`
@@ -46,7 +59,7 @@ type NotDrift struct {
 	Reason string `json:"reason"`
 }
 
-// Vanished is every resource of one provider, found gone by one refresh.
+// Vanished is most resources of one provider, found gone by one refresh.
 type Vanished struct {
 	Provider URN    `json:"provider"`
 	Version  string `json:"version"`
@@ -59,7 +72,7 @@ type Vanished struct {
 // Ledger is the drift of a stack: what is open first, and then the newest.
 type Ledger struct {
 	Drift []*Drift `json:"drift"`
-	// Vanished groups the deletions that took all resources of a provider.
+	// Vanished groups the deletions that took most resources of a provider.
 	Vanished []*Vanished `json:"vanished"`
 	// Ignored is filled only if the filter asks for all.
 	Ignored []NotDrift `json:"ignored"`
@@ -85,14 +98,21 @@ func (h *History) Drift(f Filter) (*Ledger, error) {
 func (h *History) drift(v *drift.Verdict) *Drift {
 	d := &Drift{
 		URN: v.URN(), Path: v.Path, Kind: Changed, LastSeen: h.label(v.LastSeen), DetectedAt: h.label(v.Ordinal),
+		Access: v.Access != providers.NotAccess, Unmanaged: v.Unmanaged(), Source: "checkpoints", What: "changed",
 		Outcome: Outcome(v.Fate.Outcome()), SettledAt: h.labelOrNil(v.Fate.Ordinal), Finding: h.finding(v),
 	}
 	if v.Gone() {
-		d.Kind = Deleted
+		d.Kind, d.What = Deleted, "gone"
 	}
-	if v.Change != nil {
-		c := h.change(*v.Change)
-		d.Old, d.New = c.Old, c.New
+	if v.FromEvents {
+		d.Source = "events"
+	}
+	if v.Edit != nil {
+		c := h.change(v.Edit.Change)
+		d.Old, d.New, d.Inner, d.Inside, d.What = c.Old, c.New, c.Inner, c.Inside, h.words.EditedValues(v.Edit)
+	}
+	if v.Edit != nil && v.Edit.Manager != nil {
+		d.Manager = v.Edit.Manager.Name
 	}
 	if v.LastSet != nil {
 		d.LastSet = new(h.update(v.LastSet.Ordinal))
@@ -101,9 +121,9 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 }
 
 func (h *History) notDrift(ignored drift.Ignored) NotDrift {
-	n := NotDrift{URN: ignored.URN, DetectedAt: h.label(ignored.Ordinal), Reason: describe.Excuse(ignored)}
-	if ignored.Change != nil {
-		n.Change = h.change(*ignored.Change)
+	n := NotDrift{URN: ignored.URN, DetectedAt: h.label(ignored.Ordinal), Reason: h.words.Excuse(ignored)}
+	if ignored.Edit != nil {
+		n.Change = h.change(ignored.Edit.Change)
 	}
 	return n
 }

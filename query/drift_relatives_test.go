@@ -20,10 +20,10 @@ func TestAnotherResourceSeenFromHereIsNoDrift(t *testing.T) {
 		{"a rule", "Group", "GroupRule", rule(443, world), nil, props{"ingress": []props{rule(443, world)}}, nil},
 		{"a rule for another port", "Group", "GroupRule", rule(443, world), nil, props{"ingress": []props{rule(22, world)}}, []string{"ingress"}},
 		{
-			"an inline rule that is opened as wide as another", "Group", "GroupRule", rule(443, world),
+			"a rule that the cloud merges into an inline one", "Group", "GroupRule", rule(443, world),
 			props{"ingress": []props{rule(443, office)}},
 			props{"ingress": []props{rule(443, office, world)}},
-			[]string{"ingress[0].from"},
+			nil,
 		},
 		{"an inline rule that goes", "Group", "GroupRule", rule(443, world), props{"ingress": []props{rule(443, world)}}, nil, []string{"ingress"}},
 		{"an attachment", "Role", "PolicyAttachment", props{"policy": "arn:read"}, nil, props{"managed": []string{"arn:read"}}, nil},
@@ -50,7 +50,7 @@ func TestARelativeThatChangesOrGoesIsNoDrift(t *testing.T) {
 		for i, prefix := range prefixes {
 			subnets = append(subnets, props{"id": "id-" + string(rune('a'+i)), "kind": "private", "prefix": prefix})
 		}
-		return resource{Name: "net", Inputs: props{"subnets": subnets}}
+		return resource{Name: "net", Inputs: props{"zone": "a"}, Outputs: props{"zone": "a", "subnets": subnets}}
 	}
 	subnet := func(name, prefix string) resource {
 		return resource{Name: name, Type: "test:index:Subnet", Inputs: props{"prefix": prefix}, Dependencies: []string{"net"}}

@@ -52,6 +52,8 @@ const GuessLabel = describe.Guess
 type Step struct {
 	Text    string `json:"text"`
 	Command string `json:"command,omitempty"`
+	// Remedy names the remedy, if the step changes a program or a state.
+	Remedy string `json:"remedy,omitempty"`
 }
 
 func findingOf(head *finding.Head, text describe.Text) Finding {

@@ -26,7 +26,7 @@ type Effect string
 const (
 	Replaces Effect = "replace"
 	Updates  Effect = "update"
-	// UnknownEffect is for a hidden flap, where the run's refresh alone may have written the resource.
+	// UnknownEffect means that another flap, or the run's own refresh, may be what wrote the resource.
 	UnknownEffect Effect = "unknown"
 	Harmless      Effect = "none"
 )
@@ -35,7 +35,9 @@ const (
 type Flap struct {
 	URN URN `json:"urn"`
 	// Path is empty if the cause is unseen.
-	Path   string    `json:"path"`
+	Path string `json:"path"`
+	// Inner is the place within the input's JSON or YAML, if one can be named.
+	Inner  string    `json:"inner,omitempty"`
 	Cause  FlapCause `json:"cause"`
 	Effect Effect    `json:"effect"`
 	Flips  int       `json:"flips"`
@@ -61,7 +63,7 @@ func (h *History) Flapping(f Filter) ([]*Flap, error) {
 
 func (h *History) flap(v *flap.Verdict) *Flap {
 	return &Flap{
-		URN: v.Identity.URN(), Path: v.Path, Cause: FlapCause(v.Cause), Effect: Effect(v.Effect), Hidden: v.Hidden(),
+		URN: v.Identity.URN(), Path: v.Path, Inner: h.mask.Text(v.Inner), Cause: FlapCause(v.Cause), Effect: Effect(v.Effect), Hidden: v.Hidden(),
 		Flips: len(v.Flips), First: h.label(v.Flips[0].Ordinal), Last: h.label(v.Flips.Last().Ordinal),
 		Pattern: h.words.Pattern(v), Reason: describe.FlapReason(v), Finding: h.finding(v),
 	}

@@ -12,6 +12,8 @@ import (
 var kinds = []kind{
 	kindOf("refs", KindWords{"BROKEN", "HEALED", "broken reference", "broken references"},
 		(*doctor.Checkup).Refs, (*History).ref, func(d *Diagnosis) *[]*Ref { return &d.Refs }),
+	kindOf("hazards", KindWords{"HAZARD", "PASSED", "hazard", "hazards"},
+		(*doctor.Checkup).Hazards, (*History).hazard, func(d *Diagnosis) *[]*Hazard { return &d.Hazards }),
 	kindOf("vanished", KindWords{"VANISHED", "VANISHED", "provider whose resources vanished", "providers whose resources vanished"},
 		(*doctor.Checkup).Vanished, (*History).vanished, func(d *Diagnosis) *[]*Vanished { return &d.Vanished }),
 	kindOf("unfinished", KindWords{"UNFINISHED", "FINISHED", "piece of unfinished work", "pieces of unfinished work"},

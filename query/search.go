@@ -18,6 +18,11 @@ type Match struct {
 	Event string `json:"event"`
 	// Value holds the text: the new value where it appeared, and the old one where it left.
 	Value Value `json:"value"`
+	// Inner is the place within a string of JSON, YAML or several lines, and InnerValue what is there.
+	Inner      string `json:"inner,omitempty"`
+	InnerValue Value  `json:"inner_value,omitzero"`
+	// Bookkeeping is set for an output that the provider or the server keeps for itself.
+	Bookkeeping bool `json:"bookkeeping,omitempty"`
 	// EchoesInput is set for an output that only repeats a match among the inputs.
 	EchoesInput bool `json:"echoes_input,omitempty"`
 	Update
@@ -39,7 +44,10 @@ func (h *History) Search(text string, f Filter) ([]Match, error) {
 func (h *History) match(found browse.Match) Match {
 	m := Match{
 		URN: found.URN, Side: found.Side.String(), Path: found.Path.String(), Event: "appeared",
-		Value: Value{found.Value}, EchoesInput: found.EchoesInput, Update: h.update(found.Ordinal),
+		Value: Value{found.Value}, EchoesInput: found.EchoesInput, Bookkeeping: found.Bookkeeping, Update: h.update(found.Ordinal),
+	}
+	if found.Inner != "" {
+		m.Inner, m.InnerValue = found.Inner, Value{found.Part}
 	}
 	if found.Left {
 		m.Event = "left"

@@ -55,20 +55,28 @@ func appears(before, after any) bool {
 
 // Properties compares two sets of inputs or outputs.
 func Properties(side Side, before, after map[string]any) []Change {
-	w := walker{side: side}
+	w := walker{side: side, ofProperties: true}
 	w.objects(before, after)
 	return w.changes
 }
 
-// Equivalent reports whether two values have no real difference.
-func Equivalent(a, b any) bool {
-	return !slices.ContainsFunc(Properties(Inputs, map[string]any{"": a}, map[string]any{"": b}), Change.Real)
+// Values compares two values below the top level. The paths lead from the values themselves.
+func Values(before, after any) []Change {
+	var w walker
+	w.values(before, after)
+	return w.changes
 }
 
+// Equivalent reports whether two values have no real difference.
+func Equivalent(a, b any) bool { return !slices.ContainsFunc(Values(a, b), Change.Real) }
+
 type walker struct {
-	side             Side
-	oldPath, newPath state.Path
-	changes          []Change
+	side Side
+	// ofProperties is set where the walk starts at a resource's inputs or outputs, and inDocument
+	// where it starts inside a string.
+	ofProperties, inDocument bool
+	oldPath, newPath         state.Path
+	changes                  []Change
 }
 
 func (w *walker) report(before, after any, labels Labels, unknown bool) {
@@ -106,8 +114,14 @@ func (w *walker) values(before, after any) {
 		w.report(before, after, Empty, false)
 	case wasObject && state.IsEmpty(after), isObject && state.IsEmpty(before):
 		w.objects(oldObject, newObject)
+	case w.inDocument && wasList != isList && !state.IsEmpty(before) && !state.IsEmpty(after):
+		w.listAgainstOne(before, after)
 	default:
-		w.report(before, after, respelling(before, after), false)
+		labels := respelling(before, after)
+		if w.inDocument && labels&Case != 0 {
+			labels = 0
+		}
+		w.report(before, after, labels, false)
 	}
 }
 
@@ -120,8 +134,13 @@ func (w *walker) objects(before, after map[string]any) {
 	}
 	slices.Sort(keys)
 	for _, key := range keys {
-		if !state.IsBookkeeping(key, len(w.newPath) == 0) {
-			w.descend(key, key, state.Step(before, key), state.Step(after, key))
+		was, is := state.Step(before, key), state.Step(after, key)
+		switch {
+		case !w.inDocument && state.IsBookkeeping(key, w.ofProperties && len(w.newPath) == 0):
+		case w.inDocument && before != nil && after != nil && isZeroDefault(key, was, is):
+			w.reportAt(key, was, is, Zero)
+		default:
+			w.descend(key, key, was, is)
 		}
 	}
 }
@@ -141,22 +160,22 @@ func (w *walker) lists(before, after []any) {
 	}
 	for i, from := range pairs.origin {
 		if from == unmatched {
-			w.member(i, state.Absent, after[i])
+			w.reportAt(i, state.Absent, after[i], 0)
 		} else {
 			w.descend(from, i, before[from], after[i])
 		}
 	}
 	for i, kept := range pairs.kept {
 		if !kept {
-			w.member(i, before[i], state.Absent)
+			w.reportAt(i, before[i], state.Absent, 0)
 		}
 	}
 }
 
-// member reports a list member that came or went as one change, however much is in it.
-func (w *walker) member(index int, before, after any) {
-	inner := walker{side: w.side, oldPath: w.oldPath.Child(index), newPath: w.newPath.Child(index)}
-	inner.report(before, after, 0, false)
+// reportAt reports a member of an object or list as one change, however much is in it.
+func (w *walker) reportAt(step, before, after any, labels Labels) {
+	inner := walker{side: w.side, oldPath: w.oldPath.Child(step), newPath: w.newPath.Child(step)}
+	inner.report(before, after, labels, false)
 	w.changes = append(w.changes, inner.changes...)
 }
 

@@ -4,28 +4,23 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/rawjson"
 )
 
 // JSON inside a string can run to megabytes, as in an API's definition or a dashboard. So it is
-// digested as it is read, and never decoded.
+// first digested as it is read, and decoded only if that does not prove it the same.
 
-// embeddedJSON returns text if it starts as a JSON object or array does, and otherwise nil.
-func embeddedJSON(text string) []byte {
-	if text = strings.TrimSpace(text); text == "" || text[0] != '{' && text[0] != '[' {
-		return nil
-	}
-	return []byte(text)
-}
-
-// sameJSON reports whether two strings hold JSON of the same meaning.
+// sameJSON is the quick test of whether two strings hold the same JSON. It knows no defaults.
 func sameJSON(a, b string) bool {
-	first, second := embeddedJSON(a), embeddedJSON(b)
-	return first != nil && second != nil && digestJSON(first) == digestJSON(second) && json.Valid(first) && json.Valid(second)
+	if !document.StartsAsJSON(a) || !document.StartsAsJSON(b) {
+		return false
+	}
+	first, second := []byte(a), []byte(b)
+	return digestJSON(first) == digestJSON(second) && json.Valid(first) && json.Valid(second)
 }
 
 // digestJSON disregards white space, escapes, the order of members and elements, and brackets

@@ -2,6 +2,8 @@ package diff
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -21,7 +23,8 @@ type pairing struct {
 }
 
 // match pairs the members of two lists: equal ones first, then those that are only respelled,
-// then objects that have the most in common, and last whatever stands at the same index.
+// then objects with the same key, then those that have the most in common. What is left pairs by
+// its place only if nothing says that it is another thing.
 func match(before, after []any) *pairing {
 	p := &pairing{before: before, after: after, origin: make([]int, len(after)), kept: make([]bool, len(before))}
 	for i := range p.origin {
@@ -29,9 +32,10 @@ func match(before, after []any) *pairing {
 	}
 	p.pairBy(func(member any) uint64 { return digest(member, exact) })
 	p.pairBy(func(member any) uint64 { return digest(member, loose) })
+	p.pairBy(keyOf)
 	p.pairSimilarObjects()
 	for i, from := range p.origin {
-		if from == unmatched && i < len(before) && !p.kept[i] {
+		if from == unmatched && i < len(before) && !p.kept[i] && mayBeEdit(before[i], after[i]) {
 			p.pair(i, i)
 			p.guessed = true
 		}
@@ -40,6 +44,36 @@ func match(before, after []any) *pairing {
 }
 
 func (p *pairing) pair(from, to int) { p.origin[to], p.kept[from] = from, true }
+
+// keyNames are the fields by which the members of lists are commonly told apart, the likeliest first.
+var keyNames = []string{"name", "Name", "Sid", "key", "Key", "id", "Id", "ID"}
+
+// noKey is the key of a member that has none. It pairs with nothing.
+const noKey = math.MaxUint64
+
+func keyOf(member any) uint64 {
+	object, _ := member.(map[string]any)
+	for _, name := range keyNames {
+		if key, _ := object[name].(string); key != "" {
+			return xxh3.HashStringSeed(key, xxh3.HashString(name))
+		}
+	}
+	return noKey
+}
+
+// mayBeEdit reports whether a member that has nothing in common with another can be an edit of it.
+// Objects must have the same fields, and be more than a key with other things under it.
+func mayBeEdit(before, after any) bool {
+	was, wasObject := before.(map[string]any)
+	is, isObject := after.(map[string]any)
+	if !wasObject || !isObject {
+		return true
+	}
+	if keyOf(before) != noKey && len(was) > 1 {
+		return false
+	}
+	return maps.EqualFunc(was, is, func(any, any) bool { return true })
+}
 
 // pairBy pairs leftover members with equal keys, and leaves in place those that it can.
 func (p *pairing) pairBy(key func(any) uint64) {
@@ -53,13 +87,14 @@ func (p *pairing) pairBy(key func(any) uint64) {
 		if from != unmatched {
 			continue
 		}
-		if newKeys[i] = key(p.after[i]); i < len(p.kept) && !p.kept[i] && oldKeys[i] == newKeys[i] {
+		newKeys[i] = key(p.after[i])
+		if i < len(p.kept) && !p.kept[i] && oldKeys[i] == newKeys[i] && newKeys[i] != noKey {
 			p.pair(i, i)
 		}
 	}
 	waiting := map[uint64][]int{}
 	for i, kept := range p.kept {
-		if !kept {
+		if !kept && oldKeys[i] != noKey {
 			waiting[oldKeys[i]] = append(waiting[oldKeys[i]], i)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -22,9 +23,11 @@ const (
 	LineEndings                    // CRLF against LF, or a final newline
 	Case                           // letter case
 	Type                           // "1" against 1, "true" against true
+	YAMLFormat                     // YAML inside a string, written another way
+	Zero                           // inside such a string, absent against false or 0
 )
 
-var labelNames = []string{"order", "json-format", "empty", "line-endings", "case", "type"}
+var labelNames = []string{"order", "json-format", "empty", "line-endings", "case", "type", "yaml-format", "zero"}
 
 // Names returns the labels as words. The result is never nil.
 func (l Labels) Names() []string {
@@ -60,16 +63,15 @@ func respelling(before, after any) Labels {
 	} else if strings.EqualFold(unixA, unixB) {
 		return labels | Case | LineEndings
 	}
-	if sameJSON(a, b) {
-		return JSONFormat
-	}
-	return 0
+	return documentRespelling(a, b)
 }
 
 func plainText(value any) (string, bool) {
 	switch value := value.(type) {
 	case string:
 		return value, true
+	case json.Number:
+		return string(value), true
 	case bool:
 		return strconv.FormatBool(value), true
 	case float64:
@@ -134,8 +136,8 @@ func digest(value any, level strictness) uint64 {
 		return 0 // absent
 	}
 	if level == loose {
-		if document := embeddedJSON(text); document != nil && json.Valid(document) {
-			return digestJSON(document)
+		if document.StartsAsJSON(text) && json.Valid([]byte(text)) {
+			return digestJSON([]byte(text))
 		}
 		return xxh3.HashString(strings.ToLower(unixLines(text)))
 	}

@@ -59,17 +59,35 @@ func (t *Tracer) Trace(path state.Path) Origin {
 		before, after = state.Step(before, oldStep), state.Step(after, step)
 	}
 
-	w := walker{oldPath: state.Path{""}, newPath: state.Path{""}}
-	w.values(before, after)
-	if t.byPosition && len(w.changes) == 0 {
+	changes := Values(before, after)
+	if t.byPosition && len(changes) == 0 {
 		origin.Cosmetic = 0
 	}
-	for _, c := range w.changes {
+	for _, c := range changes {
 		origin.Changed = origin.Changed || c.Real()
 		origin.Unknown = origin.Unknown || c.Unknown
 		origin.Cosmetic |= c.Cosmetic
 	}
 	return origin
+}
+
+// Counterpart returns what the earlier properties have in the place of a path into the later ones,
+// or state.Absent. If a secret hides the place, it returns that.
+func (t *Tracer) Counterpart(path state.Path) any {
+	var before, after any = t.before, t.after
+	for depth, step := range path {
+		if state.IsSecret(before) {
+			break
+		}
+		oldStep := step
+		oldList, wasList := before.([]any)
+		newList, isList := after.([]any)
+		if index, ok := step.(int); ok && wasList && isList && index < len(newList) {
+			oldStep = t.list(path[:depth], oldList, newList).origin[index]
+		}
+		before, after = state.Step(before, oldStep), state.Step(after, step)
+	}
+	return before
 }
 
 func (t *Tracer) list(path state.Path, before, after []any) tracedList {

@@ -1,11 +1,57 @@
 package providers
 
-import "github.com/stackhist/hist/internal/state"
+import (
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// IsKubernetes reports whether a resource type is that of a Kubernetes object.
+func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceType, "kubernetes:") }
 
 // IsKubernetesProvider reports whether a URN names a provider of the Kubernetes package.
 func IsKubernetesProvider(urn state.URN) bool { return urn.Type() == "pulumi:providers:kubernetes" }
 
+// IsChart reports whether a resource type is that of a Helm chart, whose children the program does not declare.
+func IsChart(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "kubernetes:helm.sh/") && strings.HasSuffix(resourceType, ":Chart")
+}
+
 // HoldsCredentials reports whether all that a type has under a property is a credential.
 func HoldsCredentials(resourceType, property string) bool {
-	return resourceType == "kubernetes:core/v1:Secret" && (property == "data" || property == "stringData")
+	return strings.HasPrefix(resourceType, "kubernetes:core/v1:Secret") && isSecretsField(property)
+}
+
+// IsSecretsData reports whether a member of an object is the data of a Secret's manifest.
+func IsSecretsData(object map[string]any, key string) bool {
+	return isSecretsField(key) && object["kind"] == "Secret"
+}
+
+func isSecretsField(key string) bool { return key == "data" || key == "stringData" }
+
+// kubernetesBookkeeping are the outputs that the API server and its clients keep for themselves.
+var kubernetesBookkeeping = []string{
+	"status",
+	"metadata.managedFields", "metadata.resourceVersion", "metadata.generation", "metadata.uid",
+	"metadata.creationTimestamp", "metadata.selfLink",
+	`metadata.annotations["deployment.kubernetes.io/revision"]`,
+	`metadata.annotations["deprecated.daemonset.template.generation"]`,
+	`metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`,
+}
+
+// IsBookkeeping reports whether an output's printed path is the provider's or the server's own record.
+func IsBookkeeping(resourceType, path string) bool {
+	return IsKubernetes(resourceType) && slices.ContainsFunc(kubernetesBookkeeping, func(own string) bool { return state.Within(path, own) })
+}
+
+// IsKubernetesOwn reports whether a label or annotation is in a domain that Kubernetes keeps for
+// notes of its own, such as that of `kubectl rollout restart`. Users set those of the other domains.
+func IsKubernetesOwn(path state.Path) bool {
+	key, _ := path[len(path)-1].(string)
+	domain, _, qualified := strings.Cut(key, "/")
+	return qualified && slices.Contains([]string{
+		"kubectl.kubernetes.io", "deployment.kubernetes.io", "pv.kubernetes.io", "volume.kubernetes.io", "volume.beta.kubernetes.io",
+		"autoscaling.alpha.kubernetes.io", "endpoints.kubernetes.io", "control-plane.alpha.kubernetes.io", "batch.kubernetes.io",
+	}, domain) || key == "kubernetes.io/change-cause" || key == "kubernetes.io/metadata.name"
 }

@@ -4,7 +4,6 @@ package providers
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/internal/state"
 )
@@ -22,15 +21,18 @@ func IsMetadata(path state.Path) bool {
 	return false
 }
 
+// usersMaps are the properties whose keys are the user's own.
+var usersMaps = []string{"tags", "tagsAll", "labels", "effectiveLabels", "annotations", "variables", "env", "environment", "appSettings", "data"}
+
+// InUsersMap reports whether a path leads into tags, labels, environment variables or the like.
+func InUsersMap(path state.Path) bool {
+	for _, step := range path {
+		if key, isKey := step.(string); isKey && slices.Contains(usersMaps, key) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsPluginDetail reports whether a provider's input only says which plugin to run.
 func IsPluginDetail(path string) bool { return path == "version" || path == "pluginDownloadURL" }
-
-// IsCompanion reports whether a type exists to set a part of another, going by their names:
-// BucketPolicy beside Bucket, or any attachment or association.
-func IsCompanion(urn, owner state.URN) bool {
-	kind := urn.TypeName()
-	if strings.HasSuffix(kind, "Attachment") || strings.HasSuffix(kind, "Association") {
-		return true
-	}
-	return urn.Type() != owner.Type() && strings.HasPrefix(kind, strings.TrimRight(owner.TypeName(), "V0123456789"))
-}

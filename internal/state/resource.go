@@ -201,9 +201,13 @@ func (r *Resource) Option(key string) any { return Decode(rawjson.Member(r.Text,
 // Modified returns the time of the last change that the engine saw, or "" before Pulumi 3.60.
 func (r *Resource) Modified() string { return rawjson.String(rawjson.Member(r.Stamps, "modified")) }
 
-// SourcePosition returns where the program declares the resource, or "" before Pulumi 3.76.
-func (r *Resource) SourcePosition() string {
-	return rawjson.String(rawjson.Member(r.Stamps, "sourcePosition"))
+// SourcePositions returns the place that registered the resource, and then its callers.
+func (r *Resource) SourcePositions() []string {
+	positions := []string{rawjson.String(rawjson.Member(r.Stamps, "sourcePosition"))}
+	for frame := range rawjson.Elements(rawjson.Member(r.Stamps, "stackTrace")) {
+		positions = append(positions, rawjson.String(rawjson.Member(frame, "sourcePosition")))
+	}
+	return positions
 }
 
 // Ref returns the reference by which resources name r as their provider.

@@ -30,7 +30,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args:              takes(0, 1),
 		ValidArgsFunction: inOrder(a.completeStacks),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(a.stackArgument(args), o.gate.load()); err != nil {
+			if err := errors.Join(a.stackArgument(args), o.gate.load(cmd)); err != nil {
 				return err
 			}
 			if o.allStacks {

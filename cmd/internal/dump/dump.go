@@ -102,7 +102,7 @@ func (w writer) event(r *query.Revision, e query.ResourceEvent) error {
 		e.Changes = []query.Change{{}}
 	}
 	for _, c := range e.Changes {
-		property, err := render.Line(propertyColumns{c.Side, c.Path, strings.Join(c.Cosmetic, ","), c.Unknown, c.EchoesInput}, w.Reveal)
+		property, err := render.Line(propertyColumns{c.Side, c.Path, strings.Join(c.Cosmetic, ","), c.Unknown, c.EchoesInput, c.Inner, c.Bookkeeping}, w.Reveal)
 		values, valuesErr := w.values(c)
 		if err := errors.Join(err, valuesErr); err != nil {
 			return err

@@ -80,6 +80,8 @@ type propertyColumns struct {
 	Cosmetic    string `json:"cosmetic"`
 	Unreadable  bool   `json:"unreadable"`
 	EchoesInput bool   `json:"echoes_input"`
+	Inner       string `json:"inner"`
+	Bookkeeping bool   `json:"bookkeeping"`
 }
 
 // valueColumns hold JSON as text, since a property can be of any type.

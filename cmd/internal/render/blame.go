@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -20,6 +21,10 @@ func (p *Printer) Blame(b *query.Blame) {
 	p.Fields(append(fields, Field{Label: "note", Text: b.Note})...)
 
 	shown := NewestFirst(b.Properties)
+	listed := len(shown)
+	if !p.All && b.Path == "" {
+		shown = slices.DeleteFunc(shown, func(property query.Property) bool { return property.Bookkeeping })
+	}
 	columns := 0
 	for _, property := range shown {
 		if size := width(propertyName(property)); size <= p.Width/2 {
@@ -37,6 +42,9 @@ func (p *Printer) Blame(b *query.Blame) {
 	p.Break()
 	if len(shown) == 0 {
 		p.Line(Plain, "It has no property to show.")
+	}
+	if listed > len(shown) {
+		p.Line(Faint, words.Count(listed-len(shown), "output")+" of the provider's bookkeeping left out; --all shows them.")
 	}
 	if b.Skipped > 0 {
 		p.Line(Faint, words.Count(b.Skipped, "cosmetic change")+" that the provider did not act on left out; --all shows them.")
@@ -91,23 +99,47 @@ func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int
 		note(row.Text)
 	}
 	for _, property := range group {
-		name, value, remark := pad(propertyName(property), columns), property.Value.String(), ""
-		if property.Removed {
-			value = "(removed)"
-		}
-		if len(property.Cosmetic) > 0 {
-			remark = "  (cosmetic: " + strings.Join(property.Cosmetic, ", ") + ")"
-		}
-		if room := p.Width - 6 - width(name) - width(remark); b.Path == "" {
-			value = words.Shorten(value, max(room, 24))
-		} else if !p.All {
-			value = words.Shorten(value, 4*p.Width)
-		}
-		rows = append(rows, Row{Lead: "    ", Text: name + "  " + value + remark})
+		rows = append(rows, p.propertyRows(b, property, columns)...)
 		if property.Note != first.Note || len(group) == 1 {
 			note(property.Note)
 		}
 	}
 	note(first.Note)
-	p.Block(rows)
+	p.Block(append(rows, lastSetRows(group)...))
+}
+
+// propertyRows show a value or, in the history of a string, what changed within it.
+func (p *Printer) propertyRows(b *query.Blame, property query.Property, columns int) []Row {
+	row := Row{Lead: "    ", Text: pad(propertyName(property), columns)}
+	var remark string
+	if len(property.Cosmetic) > 0 {
+		remark = "  (cosmetic: " + strings.Join(property.Cosmetic, ", ") + ")"
+	}
+	switch {
+	case property.Removed:
+		row.Text += "  (removed)"
+	case b.Path == "":
+		row.Text += "  " + property.Value.Short(max(p.Width-6-width(row.Text)-width(remark), 24))
+	case p.All:
+		row.Text += "  " + property.Value.String()
+	case len(property.Inside) == 0:
+		row.Text += "  " + property.Value.Short(4*p.Width)
+	}
+	row.Text += remark
+	return append([]Row{row}, p.insideRows(property.Inside, row)...)
+}
+
+// lastSetRows name the updates that had last set the values which a refresh read.
+func lastSetRows(group []query.Property) []Row {
+	var rows []Row
+	read := lists.Where(group, func(property query.Property) bool { return property.LastSet != nil })
+	for _, same := range lists.Group(read, func(property query.Property) string { return property.LastSet.Version }) {
+		set, paths := same[0].LastSet, lists.Distinct(lists.Map(same, func(property query.Property) string { return property.Path }))
+		origin := headline(*set)
+		if set.AfterGap {
+			origin = orEarlier
+		}
+		rows = append(rows, Row{Lead: "    ", Text: words.List(paths, 2) + " last set in " + set.Version + "  " + origin, Style: Faint})
+	}
+	return rows
 }

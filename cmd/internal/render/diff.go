@@ -2,9 +2,7 @@ package render
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -20,22 +18,37 @@ func (p *Printer) Diff(d *query.Diff) {
 	p.Block(p.configRows(d.Config, ""))
 	p.Break()
 	var rows []Row
+	var folded []string
 	// Real changes come first, so that a refresh's noise does not bury them.
 	for _, respelled := range []bool{false, true} {
 		for _, r := range d.Resources {
-			if (r.Action == query.Respelled) == respelled {
+			switch {
+			case (r.Action == query.Respelled) != respelled:
+			case OnlyBookkeeping(r) && !p.All:
+				folded = append(folded, r.URN.Short())
+			default:
 				rows = append(rows, p.resourceRows(r, true)...)
 			}
 		}
 	}
-	if p.Block(rows); len(rows) == 0 {
+	if p.Block(rows); len(rows)+len(folded) == 0 {
 		p.Line(Plain, p.within("No resource differs"))
+	}
+	if len(folded) > 0 {
+		p.Break()
+		p.Line(Faint, "Only the provider's bookkeeping changed in "+words.List(folded, 3)+"; --all shows it.")
 	}
 	if d.Reencrypted > 0 {
 		p.Break()
 		p.Line(Faint, "Secrets of "+words.Count(d.Reencrypted, "other resource")+" have new ciphertext. "+
 			"Whether they changed shows after hist ingest --decrypt.")
 	}
+}
+
+// OnlyBookkeeping reports whether nothing changed but what the provider or the server keeps for itself.
+func OnlyBookkeeping(r query.ResourceDiff) bool {
+	return r.Action == query.Changed && r.RenamedFrom == "" && len(Telling(r.Changes)) == 0 &&
+		slices.ContainsFunc(r.Changes, func(c query.Change) bool { return c.Bookkeeping })
 }
 
 var actionSigns = map[query.Action]struct {
@@ -62,6 +75,8 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 		what = "old copy " + what
 	case r.Action == query.Touched:
 		what = "written, with no readable change"
+	case OnlyBookkeeping(r) && !p.All:
+		what = "only the provider's bookkeeping changed"
 	}
 	if r.ID != "" && (r.Action == query.Created || r.Action == query.Deleted) {
 		what += ", id " + r.ID
@@ -92,66 +107,8 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 		case len(c.Cosmetic) > 0 || c.Unknown:
 			add(Faint, p.change(c, 4))
 		default:
-			add(Plain, p.change(c, 4))
+			rows = append(rows, p.changeRows(c, Row{Lead: "    "})...)
 		}
 	}
 	return rows
-}
-
-// Telling leaves out the changes that only repeat others, and puts the real ones first.
-func Telling(changes []query.Change) []query.Change {
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c query.Change) bool {
-		return c.EchoesInput || c.Unknown && c.Side == "outputs" || c.Side == "options" && state.Within(c.Path, "propertyDependencies")
-	})
-	doubt := func(c query.Change) int {
-		if c.Unknown {
-			return 2
-		}
-		return min(len(c.Cosmetic), 1)
-	}
-	slices.SortStableFunc(changes, func(a, b query.Change) int { return doubt(a) - doubt(b) })
-	return changes
-}
-
-func (p *Printer) configRows(changes []query.Change, lead string) []Row {
-	var rows []Row
-	for _, c := range changes {
-		rows = append(rows, Row{Lead: lead, Text: "config " + p.change(c, len(lead)+7)})
-	}
-	return rows
-}
-
-// change puts a change on a line of which indent columns are taken.
-func (p *Printer) change(c query.Change, indent int) string {
-	name, remark := c.Path, ""
-	switch c.Side {
-	case "outputs":
-		name = "output " + name
-	case "options":
-		if name != "id" {
-			name = "option " + name
-		}
-	}
-	switch {
-	case c.Unknown && c.Side == "config":
-		return name + "  [secret] was set again"
-	case c.Unknown:
-		return name + "  [secret] may have changed"
-	case len(c.Cosmetic) > 0:
-		remark = "  (cosmetic: " + strings.Join(c.Cosmetic, ", ") + ")"
-	case c.Old.String() == c.New.String():
-		return name + "  " + c.New.String() + " changed"
-	}
-	room := p.Width - indent - width(name) - width(remark) - 2
-	if room < 36 { // the values get a line of their own
-		room = p.Width - indent
-	}
-	if p.All {
-		room = 2 * p.Width
-	}
-	// Two spellings that are both cut short show nothing.
-	if remark != "" && !p.All && width(c.Old.String()+" → "+c.New.String()) > room {
-		return name + remark
-	}
-	return name + "  " + query.Contrast(c.Old, c.New, room) + remark
 }

@@ -33,6 +33,12 @@ func splitOpen(entries []query.Entry) (open, over []query.Entry) {
 	return entries[:at], entries[at:]
 }
 
+// splitHarmless divides open findings, worst first, into those that need attention and the rest.
+func splitHarmless(open []query.Entry) (urgent, harmless []query.Entry) {
+	count := lists.Count(open, func(e query.Entry) bool { return e.Severity != query.Info })
+	return open[:count], open[count:]
+}
+
 // ByKind groups findings by kind, in the order given.
 func ByKind(entries []query.Entry) [][]query.Entry {
 	return lists.Group(entries, func(e query.Entry) string { return e.Kind })
@@ -59,19 +65,26 @@ func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
 		return
 	}
 	p.Title(stack)
+	urgent, harmless := splitHarmless(open)
 	switch {
-	case len(open) == 0 && d.NewestMissing:
+	case d.NewestMissing:
 		p.Line(Yellow, NewestMissing)
-	case len(open) == 0:
-		p.Line(Green, p.within("No finding is open"))
-	case len(open) > 1:
-		p.Line(Bold, p.within("Open: "+Census(open)))
+	case len(urgent) == 0:
+		p.Line(Green, p.within("Nothing needs attention"))
 	}
-	p.Findings(d, open)
+	if len(urgent) > 1 {
+		p.Line(Bold, p.within("Open: "+Census(urgent)))
+	}
+	p.Findings(d, urgent)
 	if p.All {
+		p.Findings(d, harmless)
 		p.Findings(d, over)
-	} else if len(over) > 0 {
+	} else {
+		p.harmless(harmless)
 		p.past(over)
+	}
+	if len(harmless)+len(over) > 0 && !p.All {
+		p.Fields(Field{Label: "in full", Command: p.Command("doctor", "--offline", "--all")})
 	}
 	p.Notes(d.Notes)
 }
@@ -82,11 +95,15 @@ func (p *Printer) Findings(d *query.Diagnosis, entries []query.Entry) {
 		kind, version, advice string
 		severity              query.Severity
 	}
+	access := map[string]bool{}
+	for _, drift := range d.Drift {
+		access[drift.ID] = drift.Access
+	}
 	groups := lists.Group(entries, func(e query.Entry) likeness {
-		switch e.Kind {
-		case "flapping":
+		switch {
+		case e.Kind == "flapping":
 			return likeness{kind: e.Kind}
-		case "refs", "cascades": // each stands alone
+		case e.Kind == "refs", e.Kind == "cascades", e.Kind == "hazards", access[e.ID]: // each stands alone
 			return likeness{kind: e.Kind, advice: e.ID}
 		}
 		return likeness{e.Kind, e.Version, e.Next[0].Text, e.Severity}
@@ -94,7 +111,8 @@ func (p *Printer) Findings(d *query.Diagnosis, entries []query.Entry) {
 	told := map[string]int{}
 	var rest []query.Entry
 	for _, group := range groups {
-		if told[group[0].Kind]++; told[group[0].Kind] > mostInFull && !p.All {
+		told[group[0].Kind]++
+		if told[group[0].Kind] > mostInFull && !access[group[0].ID] && !p.All {
 			rest = append(rest, group...)
 		} else {
 			p.group(d, group)
@@ -139,15 +157,31 @@ func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
 	}
 }
 
-// mostPast is how many findings that are over get a line.
+// mostPast is how many findings that are over, or harmless, get a line.
 const mostPast = 8
 
+// harmless names the resources with harmless flaps, and gives each other finding a line.
+func (p *Printer) harmless(entries []query.Entry) {
+	if len(entries) == 0 {
+		return
+	}
+	isFlap := func(e query.Entry) bool { return e.Kind == "flapping" }
+	names := lists.Distinct(lists.Map(lists.Where(entries, isFlap), func(e query.Entry) string { return e.URN.Short() }))
+	p.Heading(Plain, "", "Harmless: "+Census(entries))
+	p.Fields(Field{Label: "flaps on", Text: words.List(names, 3)})
+	if others := slices.DeleteFunc(slices.Clone(entries), isFlap); len(others) > 0 {
+		p.briefly(others, mostPast)
+	}
+}
+
 func (p *Printer) past(over []query.Entry) {
+	if len(over) == 0 {
+		return
+	}
 	p.Heading(Plain, "", "Over: "+Census(over))
 	over = slices.Clone(over)
 	slices.SortStableFunc(over, func(a, b query.Entry) int { return a.Age - b.Age })
 	p.briefly(over, mostPast)
-	p.Fields(Field{Label: "in full", Command: p.Command("doctor", "--offline", "--all")})
 }
 
 func (p *Printer) briefly(entries []query.Entry, limit int) {

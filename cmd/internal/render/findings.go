@@ -88,22 +88,21 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	own := lists.Where(ledger.Drift, func(d *query.Drift) bool { return d.EchoOf == "" || p.All })
 	var rows [][]string
 	for _, d := range own {
-		change := "gone"
-		if d.Kind != query.Deleted {
-			change = query.Contrast(d.Old, d.New, max(p.Width/3, 28))
-		}
 		outcome := string(d.Outcome)
 		if d.SettledAt != nil {
 			outcome += " in " + *d.SettledAt
 		}
-		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), d.DetectedAt, outcome, change})
+		if d.Unmanaged {
+			outcome += ", unmanaged"
+		}
+		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), d.DetectedAt, outcome, d.What})
 	}
 	if len(rows) > 1 {
 		p.Table([]Column{
 			{Title: "RESOURCE", Groups: true},
 			{Title: "PROPERTY", Least: 20},
 			{Title: "SEEN"},
-			{Title: "OUTCOME"},
+			{Title: "OUTCOME", Fit: Wrap, Least: 14},
 			{Title: "CHANGE", Fit: Wrap, Least: 24},
 		}, rows)
 	}
@@ -111,7 +110,7 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 		p.Finding("vanished", &vanished.Finding)
 	}
 	for i, d := range own {
-		if i < mostInFull && (d.Open || len(rows) <= mostInFull) || p.All {
+		if i < mostInFull && (d.Open || len(rows) <= mostInFull) || d.Open && d.Access || p.All {
 			p.Finding("drift", &d.Finding)
 		}
 	}

@@ -122,10 +122,12 @@ func (p *Printer) version(u query.Update) {
 	}
 }
 
+const orEarlier = "or an earlier version, whose state is not in the index"
+
 // origin is version for the update in which a change first shows. It names nobody who may be innocent.
 func (p *Printer) origin(u query.Update) {
 	if u.AfterGap {
-		p.Heading(Yellow, u.Version, "or an earlier version, whose state is not in the index")
+		p.Heading(Yellow, u.Version, orEarlier)
 		return
 	}
 	p.version(u)

@@ -56,6 +56,10 @@ func (p *Printer) Search(matches []query.Match) {
 		p.Line(Faint, "Letter case counts, and secrets cannot be searched. For a resource's name, use hist log NAME.")
 	}
 	matches = lists.Where(matches, func(m query.Match) bool { return !m.EchoesInput })
+	// Bookkeeping mostly repeats the object. Where it alone has the text, it is the answer.
+	if own := lists.Where(matches, func(m query.Match) bool { return !m.Bookkeeping }); len(own) > 0 && !p.All {
+		matches = own
+	}
 	for i, m := range matches {
 		if i == mostMatches && !p.All {
 			p.Break()
@@ -74,7 +78,10 @@ func (p *Printer) Search(matches []query.Match) {
 		if m.URN != "" {
 			place = m.URN.Short() + "  " + propertyName(query.Property{Side: m.Side, Path: m.Path})
 		}
-		row.Text = place + "  " + words.Shorten(m.Value.String(), max(p.Width-width(place)-6, p.Width/2))
+		if m.Inner != "" {
+			place, m.Value = place+" at "+m.Inner, m.InnerValue
+		}
+		row.Text = place + "  " + m.Value.Short(max(p.Width-width(place)-6, p.Width/2))
 		p.Block([]Row{row})
 	}
 }

@@ -58,14 +58,7 @@ func (p *Printer) tree(node *query.Node, lead, below string) []Row {
 		stem = below + "│  "
 	}
 	rows := []Row{{Lead: lead, Text: text, Hang: below}}
-	lines := p.changeLines(node, width(stem))
-	for i, line := range lines {
-		if i == 4 && len(lines) > 5 && !p.All {
-			rows = append(rows, Row{Lead: stem, Text: "and " + words.Count(len(lines)-i, "more input"), Style: Faint})
-			break
-		}
-		rows = append(rows, Row{Lead: stem, Hang: stem, Text: line, Style: Bold})
-	}
+	rows = append(rows, p.causeRows(node, Row{Lead: stem, Hang: stem, Style: Bold})...)
 	children := slices.Clone(node.Children)
 	slices.SortStableFunc(children, func(a, b *query.Node) int { return min(len(b.Children), 1) - min(len(a.Children), 1) })
 	for i, child := range children {
@@ -81,22 +74,33 @@ func (p *Printer) tree(node *query.Node, lead, below string) []Row {
 	return rows
 }
 
-// changeLines words a root's changes; below it they are only effects. A root that took another's
+// mostCauses is how many of a root's changed inputs are shown.
+const mostCauses = 4
+
+// causeRows words a root's changes; below it they are only effects. A root that took another's
 // place has none of its own, so it gets those of the resources that moved to it.
-func (p *Printer) changeLines(node *query.Node, indent int) []string {
-	var lines []string
+func (p *Printer) causeRows(node *query.Node, row Row) []Row {
 	if node.Through != "" && !p.All {
 		return nil
 	}
-	for _, c := range node.Changes {
-		lines = append(lines, p.change(c, indent))
+	var rows []Row
+	for i, c := range node.Changes {
+		if i == mostCauses && len(node.Changes) > i+1 && !p.All {
+			return append(rows, Row{Lead: row.Lead, Text: "and " + words.Count(len(node.Changes)-i, "more input"), Style: Faint})
+		}
+		rows = append(rows, p.changeRows(c, row)...)
+	}
+	if len(node.Changes) > 0 || node.Action == query.Replaced || p.All {
+		return rows
 	}
 	for _, child := range node.Children {
-		if len(node.Changes) == 0 && node.Action != query.Replaced && len(child.Changes) > 0 && !p.All {
-			if line := "their " + p.change(child.Changes[0], indent+6); !slices.Contains(lines, line) {
-				lines = append(lines, line)
-			}
+		if len(child.Changes) == 0 || len(rows) == mostCauses {
+			continue
+		}
+		row.Text = "their " + p.change(child.Changes[0], width(row.Lead)+len("their "))
+		if !slices.Contains(rows, row) {
+			rows = append(rows, row)
 		}
 	}
-	return lines
+	return rows
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -66,12 +67,21 @@ func (t text) diff(d query.ResourceDiff) cellDiff {
 	note(d.RenamedFrom != "", "was "+string(d.RenamedFrom))
 	note(d.ID != "" && (d.Action == query.Created || d.Action == query.Deleted), "id "+d.ID)
 	note(d.Action == query.Touched, "written, with no readable change")
+	note(render.OnlyBookkeeping(d), "only the provider's bookkeeping changed")
 	shown.Changes, shown.Omitted = t.changes(d.Changes)
 	return shown
 }
 
 func (t text) changes(all []query.Change) (shown []change, omitted int) {
-	telling := render.Telling(all)
+	var telling []query.Change
+	for _, c := range render.Telling(all) {
+		if len(c.Inside) == 0 {
+			telling = append(telling, c)
+		}
+		for _, inner := range c.Inside {
+			telling = append(telling, query.Change{Side: c.Side, Path: c.Path + " at " + inner.Place, Old: inner.Old, New: inner.New})
+		}
+	}
 	kept := min(len(telling), mostChanges)
 	return lists.Map(telling[:kept], t.change), len(telling) - kept
 }
@@ -140,7 +150,7 @@ func contrast(before, after string) (was, is *excerpt) {
 // setBlame lists the properties under the updates that set them, newest first.
 func (d *details) setBlame(t text, b *query.Blame, drawn func(version string) bool) {
 	d.Source, d.Removed = t.clean(b.Source), b.Deleted != nil
-	telling := render.NewestFirst(b.Properties)
+	telling := slices.DeleteFunc(render.NewestFirst(b.Properties), func(p query.Property) bool { return p.Bookkeeping })
 	kept := min(len(telling), mostProperties)
 	d.Omitted, d.Older = len(telling)-kept, map[string]run{}
 	d.Properties = lists.Map(telling[:kept], func(p query.Property) property {

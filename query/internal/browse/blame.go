@@ -18,6 +18,10 @@ type Leaf struct {
 	Path  state.Path
 	Value any
 	Event *index.Event
+	// Former is the string that the event changed into this one, or nil.
+	Former any
+	// LastSet is, if a refresh read the value, the event in which the program last set it.
+	LastSet *index.Event
 	// Cosmetic is set if the event only respelled it.
 	Cosmetic diff.Labels
 	// Reencrypted is set for a secret that has had new ciphertext since Event. Suspect is then the last
@@ -108,11 +112,12 @@ func (l *Leaf) origin(changes []index.Change, tracer func() *diff.Tracer) diff.O
 // stepBack gives a leaf the event that set it, or else moves it to before that event.
 func (b blamer) stepBack(l *Leaf, e *index.Event, origin diff.Origin) {
 	if e.Created() || origin.Changed {
-		l.Event = e
+		b.settle(l, e)
 		return
 	}
 	if origin.Cosmetic != 0 && (b.all || b.ActedOn(e, l.earlier.String())) {
-		l.Event, l.Cosmetic = e, origin.Cosmetic
+		b.settle(l, e)
+		l.Cosmetic = origin.Cosmetic
 		return
 	}
 	l.earlier = origin.Path
@@ -125,6 +130,22 @@ func (b blamer) stepBack(l *Leaf, e *index.Event, origin diff.Origin) {
 	}
 	if l.Concealed == nil && !state.IsSecret(origin.Path.Get(b.Record(e.Before).SideWith(l.Side, origin.Path.Property()))) {
 		l.Concealed = e
+	}
+}
+
+func (b blamer) settle(l *Leaf, e *index.Event) {
+	l.Event = e
+	if e.Created() {
+		return
+	}
+	property, id := l.earlier.Property(), b.Reader.Identity(e.Identity)
+	if text, _ := l.Value.(string); strings.ContainsAny(text, "{[\n") {
+		if former, wasText := l.earlier.Get(b.Record(e.Before).SideWith(l.Side, property)).(string); wasText {
+			l.Former = former
+		}
+	}
+	if b.IsRefresh(e.Ordinal) && l.Side == diff.Inputs && !state.IsAbsent(l.earlier.Get(b.Wish(id, e.Ordinal).SideWith(diff.Inputs, property))) {
+		l.LastSet = b.LastAsked(id, l.earlier, e.Ordinal)
 	}
 }
 

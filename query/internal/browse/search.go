@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/safe"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -21,11 +22,14 @@ type Match struct {
 	Ordinal int
 	Side    diff.Side
 	Path    state.Path
+	// Inner is the place within a string of JSON, YAML or several lines, and Part what is there.
+	Inner string
+	Part  safe.Value
 	// Left is set where it went. Value holds the text: it is the old value then, and otherwise the new one.
 	Left  bool
 	Value safe.Value
 	// EchoesInput is set for an output that only repeats a match among the inputs.
-	EchoesInput bool
+	EchoesInput, Bookkeeping bool
 }
 
 // Search lists, newest first, where a text came into or left a value, a key, a cloud id or the config.
@@ -82,8 +86,8 @@ func longestUnescaped(text string) string {
 
 func (s *searcher) event(e *index.Event) {
 	type place struct {
-		path string
-		left bool
+		path, inner string
+		left        bool
 	}
 	seen := map[place]bool{}
 	compared := s.Compare(e)
@@ -92,9 +96,10 @@ func (s *searcher) event(e *index.Event) {
 			continue
 		}
 		for _, m := range s.matchesIn(compared.With(c)) {
-			at := place{m.Path.String(), m.Left}
+			at := place{m.Path.String(), m.Inner, m.Left}
 			m.URN, m.Ordinal = s.Reader.Identity(e.Identity).URNAt(e.Ordinal), e.Ordinal
 			m.EchoesInput = c.Side == diff.Outputs && seen[at]
+			m.Bookkeeping = c.Side == diff.Outputs && providers.IsBookkeeping(m.URN.Type(), at.path)
 			seen[at] = true
 			s.matches = append(s.matches, m)
 		}
@@ -127,21 +132,41 @@ func (s *searcher) matchesIn(c timeline.Change) []Match {
 	case len(left) < len(came):
 		more, fewer = came, left
 	}
-	stayed := map[string]bool{}
+	stayed := map[string]int{}
 	for _, m := range fewer {
-		stayed[m.Value.String()] = true
+		stayed[m.Part.String()]++
 	}
-	return lists.Where(more, func(m Match) bool { return !stayed[m.Value.String()] })
+	var moved []Match
+	for _, m := range more {
+		stayed[m.Part.String()]--
+		if stayed[m.Part.String()] < 0 {
+			moved = append(moved, m)
+		}
+	}
+	return moved
 }
 
 func (s *searcher) find(r *timeline.Record, side diff.Side, path state.Path, value any) []Match {
 	var found []Match
 	state.Leaves(value, path, func(path state.Path, leaf any) {
 		if s.has(leaf) || slices.ContainsFunc(path, s.has) {
-			found = append(found, Match{Side: side, Path: path, Value: s.mask.At(r, side, path, leaf)})
+			found = append(found, s.within(Match{Side: side, Path: path, Value: s.mask.At(r, side, path, leaf)})...)
 		}
 	})
 	return found
+}
+
+// within splits the match of a string into those of its places, if it has any.
+func (s *searcher) within(whole Match) []Match {
+	whole.Part = whole.Value
+	places := whole.Value.Find(s.text)
+	if len(places) == 0 {
+		return []Match{whole}
+	}
+	return lists.Map(places, func(inner safe.Inner) Match {
+		whole.Inner, whole.Part = inner.Place, inner.New
+		return whole
+	})
 }
 
 // has reports whether a leaf or a key holds the text.

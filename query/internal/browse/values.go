@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -26,6 +27,8 @@ func (s Setting) EchoesInput() bool {
 
 // Values is the history of one path of one resource.
 type Values struct {
+	// Path is the one that was asked for or, if that leads into a string or a secret, that value's.
+	Path state.Path
 	// Settings are newest first.
 	Settings []Setting
 	// Skipped counts the cosmetic changes that are left out.
@@ -38,6 +41,9 @@ func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
 	events, _ := h.Split(s.Resource, s.To)
 	settings := settingsOf(h, events, path)
 	if len(settings) == 0 {
+		path, settings = settingsAround(h, events, path)
+	}
+	if len(settings) == 0 {
 		return nil
 	}
 	// Where a provider acts on a spelling, all changes of it are shown, or the values would make no sense.
@@ -48,7 +54,7 @@ func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
 		secret[at] = secret[at] || state.IsSecret(set.New)
 		isProperty = isProperty || set.Side != diff.Options
 	}
-	values := &Values{}
+	values := &Values{Path: path}
 	for _, set := range settings {
 		switch at := set.Path.String(); {
 		case !s.Covers(set.Event.Ordinal), isProperty && set.Side == diff.Options, set.Unknown && !h.HidesCause(set.Event):
@@ -82,6 +88,33 @@ func settingsOf(h *timeline.History, events []index.Event, path state.Path) []Se
 		}
 	}
 	return settings
+}
+
+// settingsAround returns the history of the secret or document into which a path leads. Of a
+// document it keeps the changes that reach the path.
+func settingsAround(h *timeline.History, events []index.Event, path state.Path) (state.Path, []Setting) {
+	for end := len(path) - 1; end > 0; end-- {
+		var reaching []Setting
+		for _, set := range settingsOf(h, events, path[:end]) {
+			if len(set.Path) == end && (state.IsSecret(set.New) || set.reaches(path[end:])) {
+				reaching = append(reaching, set)
+			}
+		}
+		if len(reaching) > 0 {
+			return path[:end], reaching
+		}
+	}
+	return nil, nil
+}
+
+// reaches reports whether a setting changed what a string's document has at a path.
+func (s Setting) reaches(inner state.Path) bool {
+	at := func(value any) any {
+		text, _ := value.(string)
+		tree, _ := document.Open(text)
+		return inner.Get(tree)
+	}
+	return diff.Digest(at(s.Old)) != diff.Digest(at(s.New))
 }
 
 // narrow returns the parts of a change that lie at or below a path.

@@ -2,6 +2,9 @@ package describe
 
 import (
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 func (w *Writer) hist(name string, arguments ...string) string {
@@ -25,6 +28,14 @@ func (w *Writer) blame(id *index.Identity, path string, flags ...string) string 
 		arguments = append(arguments, path)
 	}
 	return w.hist("blame", append(arguments, flags...)...)
+}
+
+// blameIfKnown is blame for a path that only the engine's events may have had.
+func (w *Writer) blameIfKnown(id *index.Identity, path string) string {
+	if browse.ValuesOf(w.History, timeline.Scope{Resource: id, To: w.Latest()}, state.PathOf(path)) == nil {
+		path = ""
+	}
+	return w.blame(id, path)
 }
 
 // adviseRepair adds the steps to a mended state.

@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/hazard"
 	"github.com/stackhist/hist/query/internal/outputs"
 	"github.com/stackhist/hist/query/internal/refs"
 	"github.com/stackhist/hist/query/internal/replace"
@@ -34,7 +35,7 @@ type Text struct {
 type Evidence struct{ Label, Text string }
 
 // Step is something to do next, and perhaps a command that does it.
-type Step struct{ Text, Command string }
+type Step struct{ Text, Command, Remedy string }
 
 // Guess labels the evidence that says why a cause is uncertain.
 const Guess = "a guess"
@@ -46,7 +47,9 @@ func (t *Text) cite(label, text string) {
 	}
 }
 
-func (t *Text) advise(text, command string) { t.Next = append(t.Next, Step{text, command}) }
+func (t *Text) advise(text, command string) {
+	t.Next = append(t.Next, Step{Text: text, Command: command})
+}
 
 // retell takes over another text's evidence and advice.
 func (t *Text) retell(other Text) {
@@ -67,6 +70,8 @@ func (w *Writer) Verdict(v finding.Verdict) Text {
 		return w.drift(v)
 	case *drift.Vanished:
 		return w.vanished(v)
+	case *hazard.Verdict:
+		return w.hazard(v)
 	case *replace.Cascade:
 		return w.cascade(v)
 	case *replace.Replacement:

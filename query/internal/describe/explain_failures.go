@@ -89,7 +89,7 @@ func (w *Writer) failedRun(f explain.FailedRun) Text {
 	}
 	t.Summary += "; " + w.Label(f.Failure.Until) + " was clean again"
 	if !f.Sure {
-		t.Next = []Step{{"If the text is of that run, nothing is left to do. If it is newer, its run is not in the history.", w.hist("log")}}
+		t.Next = []Step{{Text: "If the text is of that run, nothing is left to do. If it is newer, its run is not in the history.", Command: w.hist("log")}}
 	}
 	return t
 }

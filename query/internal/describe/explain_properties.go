@@ -95,9 +95,9 @@ func (w *Writer) driftInText(c *explain.Cause, d explain.Drift) Explanation {
 	switch {
 	case known != nil && (!undone || !c.Open): // its own advice holds
 	case undone && !d.Preview:
-		e.Next = []Step{{"If the value from outside was wanted, put it in the program.", w.blame(d.Step.Identity, d.Path)}}
+		e.Next = []Step{{Text: "If the value from outside was wanted, put it in the program.", Command: w.blame(d.Step.Identity, d.Path)}}
 	default:
-		e.Next = []Step{{"To keep the value from outside, put it in the program before you update.", w.blame(d.Step.Identity, c.Path)}}
+		e.Next = []Step{{Text: "To keep the value from outside, put it in the program before you update.", Command: w.blame(d.Step.Identity, c.Path)}}
 	}
 	return e
 }

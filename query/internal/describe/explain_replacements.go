@@ -124,6 +124,6 @@ func (w *Writer) adviseOnPlan(t *Text, p explain.Replacements) {
 		t.advise(tense(p.Run, "If the change is not meant, undo it in the program. ", "")+"See every value that it has had.", w.blame(id, p.Causes[0].Path))
 	}
 	if p.ThroughKubeconfig() {
-		t.advise(setClusterIdentifier, "")
+		t.prescribe(identifyCluster, "")
 	}
 }

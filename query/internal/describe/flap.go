@@ -7,9 +7,10 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/safe"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 var flapReasons = map[flap.Cause]string{
@@ -22,9 +23,10 @@ var flapReasons = map[flap.Cause]string{
 }
 
 var flapEffects = map[flap.Effect]string{
-	flap.Replaces: "the resource is replaced when it changes",
-	flap.Updates:  "the resource is updated when it changes",
-	flap.Harmless: "harmless: the provider does not usually act on it",
+	flap.Replaces:      "the resource is replaced when it changes",
+	flap.Updates:       "the resource is updated when it changes",
+	flap.UnknownEffect: "cannot tell: something else may be what wrote the resource in those runs",
+	flap.Harmless:      "harmless: by itself it does not usually cause an update",
 }
 
 var circumstances = map[flap.Circumstance]string{
@@ -38,6 +40,18 @@ func FlapReason(v *flap.Verdict) string {
 	if v.Origin != nil {
 		return "follows another flap"
 	}
+	if v.Lasting != nil && v.Lasting.Real() {
+		if v.Cause == flap.DefaultInjection {
+			return "the cloud adds a value"
+		}
+		return "the cloud keeps another value"
+	}
+	if v.Lasting != nil && v.Cause == flap.Oscillation {
+		return "same value, other " + strings.Join(v.Lasting.Cosmetic.Names(), " and ")
+	}
+	if last := v.Flips.Last(); v.Cause == flap.JSONFormat && !v.Hidden() && last.Cosmetic&diff.YAMLFormat != 0 {
+		return "same YAML, other format"
+	}
 	if last := v.Flips.Last(); v.Cause == flap.Oscillation && !v.Hidden() && last.Cosmetic != 0 {
 		return "same value, other " + strings.Join(last.Cosmetic.Names(), " and ")
 	}
@@ -50,6 +64,11 @@ func (w *Writer) flap(v *flap.Verdict) Text {
 	}
 	flips, last := v.Flips, v.Flips.Last()
 	t := Text{Summary: fmt.Sprintf("%s of %s has changed %d times: %s", v.Path, v.Identity.URN().Short(), len(flips), FlapReason(v))}
+	if v.Unreadable() {
+		t.Summary = fmt.Sprintf("%s was replaced %d times with nothing readable changed: its secret %s is probably new on every update",
+			v.Identity.URN().Short(), len(flips), v.Path)
+	}
+	t.cite("at", w.Mask.Text(v.Inner))
 	byRefresh := len(flips.ByRefresh())
 	if byRefresh > 0 {
 		t.cite("flips", fmt.Sprintf("%d by a refresh and %d by an update, %s", byRefresh, len(flips)-byRefresh, w.span(flips)))
@@ -57,9 +76,8 @@ func (w *Writer) flap(v *flap.Verdict) Text {
 		t.cite("flips", fmt.Sprintf("%d, each by an update, %s", len(flips), w.span(flips)))
 	}
 	// Members that change as they move would read as gained and lost.
-	if compared := w.CompareInput(last.Event, v.Path); len(compared.Changes) > 0 && len(v.Parts) == 0 {
-		c := w.Mask.Change(compared.With(compared.Changes[0]))
-		t.cite("last", fmt.Sprintf("%s in %s (%s)", Contrast(c.Old, c.New, evidenceWidth), w.Label(last.Ordinal), w.Versions[last.Ordinal].Kind))
+	if compared := w.CompareInput(last.Event, v.Path); len(compared.Changes) > 0 && len(v.Parts) == 0 && !v.Unreadable() {
+		t.cite("last", fmt.Sprintf("%s in %s (%s)", w.flipped(compared.With(compared.Changes[0]), v.Inner), w.Label(last.Ordinal), w.Versions[last.Ordinal].Kind))
 	}
 	t.cite("within it", words.List(lists.Map(v.Parts, func(part *flap.Verdict) string { return part.Path + " (" + FlapReason(part) + ")" }), 3))
 	if reruns := flips.Reruns(w.History); reruns > 0 && byRefresh == 0 {
@@ -72,8 +90,23 @@ func (w *Writer) flap(v *flap.Verdict) Text {
 		t.cite("follows", words.After("the value goes with ", circumstances[flap.DecidedBy(w.History, flips)]))
 	}
 	t.cite("effect", flapEffects[v.Effect])
+	if v.Unreadable() {
+		t.cite(Guess, "the values cannot be compared without the key")
+	}
 	w.adviseOnFlap(&t, v)
 	return t
+}
+
+// flipped shows the two values of a flip, at a place within them if one is named.
+func (w *Writer) flipped(c timeline.Change, inner string) string {
+	whole := w.Mask.Change(c)
+	if inner != "" && !safe.HoldsCredential(c.After, c.Side, c.Path) {
+		atInner := func(part diff.Change) bool { return part.Path.String() == inner }
+		if inside := w.Mask.Inside(c.Old, c.New, atInner); len(inside) > 0 {
+			whole.Old, whole.New = inside[0].Old, inside[0].New
+		}
+	}
+	return Contrast(whole.Old, whole.New, evidenceWidth)
 }
 
 func (w *Writer) span(flips flap.Flips) string {
@@ -83,55 +116,23 @@ func (w *Writer) span(flips flap.Flips) string {
 func (w *Writer) hiddenFlap(v *flap.Verdict) Text {
 	last := v.Flips.Last()
 	t := Text{Summary: fmt.Sprintf("%s was written in %d runs, and ended each as it began", v.Identity.URN().Short(), len(v.Flips))}
-	t.cite("sign", fmt.Sprintf("its modification time moved in %d updates %s, and nothing else did", len(v.Flips), w.span(v.Flips)))
+	t.cite("sign", fmt.Sprintf("its modification time moved in %d updates %s, and none of its inputs changed", len(v.Flips), w.span(v.Flips)))
 	if w.Versions[last.Ordinal].Refreshing {
 		t.cite("hidden", "these runs had --refresh, so a value can flip and flip back between two checkpoints")
 	}
 	if v.Cause == flap.Unseen {
-		t.advise("A refresh by itself shows which property comes back changed.", w.pulumi("refresh", "--preview-only", "--diff"))
+		t.advise("A preview shows which property the provider takes for changed.", w.pulumi("preview", "--refresh", "--diff"))
 		if last.HasUnreadableInput() {
 			t.advise("One of its secret inputs may be what changes; with the key, hist can tell.", w.hist("ingest", "--decrypt"))
 		}
 		return t
 	}
-	r, path := w.Record(last.After), state.PathOf(v.Path)
 	t.Summary += ": probably " + v.Path + ", " + FlapReason(v)
-	t.cite("input, output", Contrast(w.Mask.Property(r, diff.Inputs, path), w.Mask.Property(r, diff.Outputs, path), evidenceWidth))
+	t.cite("at", w.Mask.Text(v.Inner))
+	t.cite("input, output", w.flipped(*v.Lasting, v.Inner))
+	t.cite("effect", flapEffects[v.Effect])
 	w.adviseOnFlap(&t, v)
 	return t
-}
-
-func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
-	t.advise(flapRemedy(v)+".", w.blame(v.Identity, v.Path, "--all"))
-	if v.Origin == nil {
-		t.advise(fmt.Sprintf("Or set ignoreChanges: [%q], which also hides real drift and your own edits there.", v.Path), "")
-	}
-}
-
-func flapRemedy(v *flap.Verdict) string {
-	byRefresh := v.Hidden() || len(v.Flips.ByRefresh()) > 0
-	switch {
-	case v.Origin != nil:
-		return "Mend the flap of " + words.Join(" of ", v.Origin.Path, v.Origin.Identity.URN().Short()) + ", which this follows"
-	case v.Cause == flap.Reorder && byRefresh:
-		return "Give the list in one fixed order, the one that the cloud returns"
-	case v.Cause == flap.Reorder:
-		return "Sort the list in the program"
-	case v.Cause == flap.JSONFormat:
-		return "Write the JSON as the cloud returns it"
-	case v.Cause == flap.DefaultInjection:
-		return "Each refresh adds the value and each update takes it out: set it in the program, as the refresh reads it"
-	case v.Cause == flap.Volatile:
-		return "Derive the value from something that holds still, such as a content hash or the commit"
-	case !v.Hidden() && v.Flips[0].Cosmetic != 0:
-		return "Spell the value as the cloud returns it"
-	case !v.Hidden() && byRefresh && v.Flips.Returns() == len(v.Flips)-1:
-		return "Each refresh reads the same other value. If that is the cloud's form of yours, write it so; " +
-			"if something else sets it, decide which of the two owns it"
-	case byRefresh:
-		return "Something outside Pulumi also sets this value: decide which of the two owns it"
-	}
-	return "Make every machine and branch that deploys this stack compute the same value"
 }
 
 const (
@@ -157,14 +158,14 @@ func (w *Writer) Pattern(v *flap.Verdict) string {
 		return letters[value]
 	}
 	var pattern strings.Builder
-	if len(slots) < patternLength && !v.Hidden() {
+	if len(slots) < patternLength && !v.Hidden() && !v.Unreadable() {
 		pattern.WriteRune(letter(v.Flips[0].Old))
 	}
 	for _, x := range slices.Backward(slots) {
 		switch {
 		case x == nil:
 			pattern.WriteRune('·')
-		case v.Hidden():
+		case v.Hidden() || v.Unreadable():
 			pattern.WriteRune('~')
 		default:
 			pattern.WriteRune(letter(x.New))

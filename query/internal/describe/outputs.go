@@ -31,14 +31,21 @@ func (w *Writer) lostOutputs(l *outputs.Loss) Text {
 	}
 	t.cite("read by", words.List(lists.Map(l.ReadingStacks, func(s index.Stack) string { return "stack " + s.String() }), 3))
 	t.cite("read by", shortNames(l.Readers, 3))
-	advice := "See all the outputs that it had."
+	t.cite("cause", words.After("probably the provider's upgrade to ", l.UpgradedTo))
 	if l.CodeChanged {
 		t.cite("cause", "probably the dynamic provider's code, __provider, which changed in the same update")
-		advice = "Give the dynamic provider an update method that returns every output. Their last values are here:"
 	}
 	if l.Restored != index.Never {
 		t.cite("restored in", w.origin(l.Restored))
 	}
-	t.advise(advice, w.blame(l.Identity, "", "--at", w.Label(w.Previous(e.Ordinal))))
+	former := w.blame(l.Identity, "", "--at", w.Label(w.Previous(e.Ordinal)))
+	switch {
+	case l.CodeChanged && l.Open:
+		t.prescribe(restoreOutputs, former)
+	case l.CodeChanged:
+		t.advise("It comes back unless the provider's update method returns every output. See those that it had.", former)
+	default:
+		t.advise("See all the outputs that it had.", former)
+	}
 	return t
 }

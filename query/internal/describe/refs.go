@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -32,7 +33,7 @@ func (w *Writer) ref(v *refs.Verdict) Text {
 	t.Summary = summarizeFault(v)
 	w.citeCauseOfFault(&t, v)
 	if fieldNames[v.Kind] != "" {
-		t.cite("named by", shortNames(v.Referrers, 3))
+		t.cite("named by", shortNames(v.Referrers, 3)+inProperties(v))
 	}
 	if by := v.Fault.RewrittenBy; by != index.Never {
 		t.cite("rewritten", fmt.Sprintf("by %s: that is the command in Pulumi's error, but it only saved the fault again", w.Label(by)))
@@ -41,10 +42,14 @@ func (w *Writer) ref(v *refs.Verdict) Text {
 		t.cite("healed in", words.Join("; ", w.origin(v.Until), howHealed(v.Fault)))
 	}
 	for _, echo := range v.Echoes {
-		t.cite("also", fmt.Sprintf("as the %s of %s", fieldNames[echo.Kind], shortNames(echo.Referrers, 3)))
+		t.cite("also", fmt.Sprintf("as the %s of %s", fieldNames[echo.Kind], shortNames(echo.Referrers, 3))+inProperties(echo))
 	}
 	w.adviseOnFault(&t, v)
 	return t
+}
+
+func inProperties(v *refs.Verdict) string {
+	return words.After(", for ", words.List(KeyPaths(v.Fault.Properties), 3))
 }
 
 func summarizeFault(v *refs.Verdict) string {
@@ -77,6 +82,8 @@ func (w *Writer) citeCauseOfFault(t *Text, v *refs.Verdict) {
 	switch {
 	case v.Fault.Loss != nil:
 		w.citeLoss(t, v)
+	case v.Fault.SavedBy != "":
+		t.cite("cause", savedByEngine(v))
 	case v.Problem == integrity.Missing && v.From == 0:
 		t.cite("cause", "unknown: the history begins with this fault")
 	case v.Problem == integrity.Missing:
@@ -90,6 +97,17 @@ func (w *Writer) citeCauseOfFault(t *Text, v *refs.Verdict) {
 	case v.Problem == integrity.OutOfOrder:
 		t.cite("cause", w.whoEdited("put out of order", v.From, timeline.EngineOrders))
 	}
+}
+
+// savedByEngine names the command without its arguments' values, which may be secrets.
+func savedByEngine(v *refs.Verdict) string {
+	named := []string{"pulumi"}
+	for i, word := range strings.Fields(v.Fault.SavedBy) {
+		if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "--") || i == 1 && !strings.HasPrefix(flag, "-") {
+			named = append(named, flag)
+		}
+	}
+	return "Pulumi's own engine: the state's integrity_error says that " + strings.Join(lists.Distinct(named), " ") + " saved it so"
 }
 
 func (w *Writer) originOfCopy(c refs.Copy, fault int) string {
@@ -108,15 +126,17 @@ func (w *Writer) citeLoss(t *Text, v *refs.Verdict) {
 	if loss.OldCopy != nil {
 		t.cite("before", fmt.Sprintf("an unfinished replacement, first seen in %s, had left it awaiting deletion", w.Label(loss.OldCopy.From)))
 	}
-	switch loss.Fate {
-	case refs.NeverThere:
+	switch {
+	case v.Fault.SavedBy != "":
+		t.cite("cause", savedByEngine(v))
+	case loss.Fate == refs.NeverThere:
 		t.cite("cause", "it was not in "+w.Label(w.Previous(v.From))+" either; the reference was "+w.whoEdited("written", v.From, loss.Sign))
-	case refs.RenamedAlone:
+	case loss.Fate == refs.RenamedAlone:
 		t.cite("cause", w.whoEdited("renamed without its referrers", v.From, loss.Sign))
-		t.cite("new URN", string(loss.NewURN))
-	case refs.Removed:
+	default:
 		t.cite("cause", w.whoEdited("removed", v.From, loss.Sign))
 	}
+	t.cite("new URN", string(loss.NewURN))
 	for _, s := range lists.Head(loss.Successors, 3) {
 		label := "candidate"
 		if s.TookOver {

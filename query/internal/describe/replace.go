@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
@@ -22,8 +23,13 @@ func (w *Writer) cascade(c *replace.Cascade) Text {
 		what = c.Members[0].URN.Short() + " was"
 	}
 	rootIsNamed := len(c.Members) == 1 && c.Members[0] == root
-	t := Text{Summary: fmt.Sprintf("%s replaced in %s: %s", what, w.Label(c.Ordinal), rootCause(root, rootIsNamed))}
-	t.cite("update", w.version(c.Ordinal))
+	t := Text{Summary: fmt.Sprintf("%s replaced %s: %s", what, w.whenReplaced(c), rootCause(root, rootIsNamed))}
+	if c.Undated {
+		t.cite("shown by", "the old copies that await deletion in "+w.Label(c.Ordinal)+"; the index has no earlier state")
+	} else {
+		t.cite("update", w.version(c.Ordinal))
+	}
+	w.citeBeyondRoot(&t, c)
 	t.cite("when", w.Doubt(c.Members[0].Event))
 	t.cite("config", w.configChanges(c.Ordinal))
 	w.citeCertainty(&t, c)
@@ -38,6 +44,31 @@ func (w *Writer) cascade(c *replace.Cascade) Text {
 	return t
 }
 
+func (w *Writer) whenReplaced(c *replace.Cascade) string {
+	if c.Undated {
+		return "in or before " + w.Label(c.Ordinal)
+	}
+	return "in " + w.Label(c.Ordinal)
+}
+
+// citeBeyondRoot says what brought the root's change about, where the history shows that.
+func (w *Writer) citeBeyondRoot(t *Text, c *replace.Cascade) {
+	if fed := c.Fed; fed != nil {
+		t.cite("upstream", fmt.Sprintf("the new value is the output %s of stack %s", fed.Output, fed.Stack))
+		if fed.Run != nil {
+			t.cite("changed in", fed.Stack.String()+" "+w.originRun(*fed.Run))
+		}
+	}
+	if c.Lack == nil {
+		return
+	}
+	lacked := "its outputs lacked " + words.List(KeyPaths(c.Lack.Keys), 4)
+	if c.Lack.LostIn != index.Never {
+		lacked += ", lost in " + w.Label(c.Lack.LostIn)
+	}
+	t.cite("likely why", lacked+". A dynamic provider's diff gets the outputs as the old values, and takes a missing one for a change")
+}
+
 func followsUnseen(l *replace.Link) bool {
 	return l.Upstream != nil && !l.NamedByEngine && len(l.Changes) > 0 && l.Changes[0].Unknown && l.Through != replace.ThroughProvider
 }
@@ -47,7 +78,7 @@ func upgrade(u replace.Upgrade) string {
 }
 
 func (w *Writer) replacement(r *replace.Replacement) Text {
-	t := Text{Summary: fmt.Sprintf("%s was replaced in %s", r.URN.Short(), w.Label(r.Cascade.Ordinal)), Next: w.adviceOnCascade(r.Cascade)}
+	t := Text{Summary: fmt.Sprintf("%s was replaced %s", r.URN.Short(), w.whenReplaced(r.Cascade)), Next: w.adviceOnCascade(r.Cascade)}
 	for l := r.Link; l.Upstream != nil; l = l.Upstream {
 		if len(t.Evidence) == replace.LongestChain {
 			t.cite("through", "more resources, which the cascade lists")
@@ -137,6 +168,7 @@ func (w *Writer) citeCertainty(t *Text, c *replace.Cascade) {
 	switch unknown := root.Cause == replace.UnknownCause; {
 	case root.NamedByEngine:
 		t.cite("certain", "the engine's events name this cause")
+	case c.Lack != nil:
 	case root.CodeChanged():
 		t.cite("note", "__provider is a dynamic provider's serialised code: it changes with that code, with what the code captures, and with its libraries")
 	case root.Cause == replace.ChangedInput && len(root.Changes) > 1:
@@ -155,23 +187,25 @@ func (w *Writer) citeCertainty(t *Text, c *replace.Cascade) {
 	}
 }
 
-const setClusterIdentifier = "If the cluster stays the same, set clusterIdentifier on the Kubernetes provider: a new kubeconfig then replaces nothing."
-
 func (w *Writer) adviceOnCascade(c *replace.Cascade) []Step {
 	var t Text
 	switch root := c.Root.Link; {
 	case root.Cause == replace.PossibleSecret && slices.ContainsFunc(root.Changes, diff.Change.BetweenSecrets):
 		t.advise("With the key, hist can tell which secret changed.", w.hist("ingest", "--decrypt"))
-	case root.CodeChanged():
-		t.advise("Give the dynamic provider a diff method that looks only at its real inputs, and an update method that returns every output.",
-			w.blame(root.Identity, providers.Code))
+	case root.CodeChanged() || c.Lack != nil:
+		t.prescribe(diffRealInputs, w.blame(root.Identity, providers.Code))
+	case c.Undated:
+		t.advise("The next update deletes the old copies.", w.pulumi("preview", "--diff"))
 	case len(root.Changes) > 0 && root.Cause != replace.NewDependency:
 		t.advise("See every value that it has had.", w.blame(root.Identity, root.Changes[0].Path.String()))
 	default:
 		t.advise("See all that the update changed.", w.diff(c.Ordinal))
 	}
+	if c.Fed != nil && c.Fed.Run == nil {
+		t.advise("An index of the upstream stack adds the update, commit and author that changed the output.", w.Commands.IngestOther(c.Fed.Stack))
+	}
 	if c.ThroughKubeconfig {
-		t.advise(setClusterIdentifier, "")
+		t.prescribe(identifyCluster, "")
 	}
 	return t.Next
 }

@@ -2,7 +2,9 @@ package describe
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -12,9 +14,22 @@ import (
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-// errorLine is what is shown of an error.
+// How much of an error's start and end is shown. The cause is usually at the end.
+const (
+	errorStart = 200
+	errorEnd   = 600
+)
+
+var urnInText = regexp.MustCompile(`urn:pulumi:\S+[^\s:]`)
+
+// errorLine puts an error on one line.
 func (w *Writer) errorLine(message string) string {
-	return words.Shorten(w.Mask.Text(words.FirstLine(message)), 300)
+	message = urnInText.ReplaceAllStringFunc(message, func(urn string) string { return state.URN(urn).Short() })
+	text := []rune(strings.Join(strings.Fields(w.Mask.Text(message)), " "))
+	if len(text) <= errorStart+errorEnd {
+		return string(text)
+	}
+	return string(text[:errorStart]) + " … " + string(text[len(text)-errorEnd:])
 }
 
 func (w *Writer) unfinished(u *runs.Unfinished) Text {
@@ -34,6 +49,7 @@ func (w *Writer) unfinished(u *runs.Unfinished) Text {
 		if before := w.Previous(u.From); before != index.Never && !u.Running {
 			t.cite("cause", fmt.Sprintf("a run after %s was interrupted", w.Label(before)))
 		}
+		t.cite("look for", words.After("the name ", w.Mask.Text(u.Name)))
 		w.adviseRepair(&t, "Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.")
 	case u.Kind == index.InitErrors:
 		t.Summary = fmt.Sprintf("%s %s created but unhealthy", name, is)
@@ -55,7 +71,7 @@ func (w *Writer) unfinished(u *runs.Unfinished) Text {
 	}
 	if !u.Open {
 		t.cite("ended in", w.origin(u.Until))
-		t.Next = []Step{{nothingLeft, w.diff(u.Until)}}
+		t.Next = []Step{{Text: nothingLeft, Command: w.diff(u.Until)}}
 	}
 	return t
 }
@@ -67,7 +83,8 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 	if first != last {
 		t.Summary = fmt.Sprintf("%d runs failed, from %s to %s", len(f.Ordinals), w.Label(first), w.Label(last))
 	}
-	t.Summary += words.After(", on ", shortNames(lists.Map(f.Troubles, func(t runs.Trouble) state.URN { return t.URN }), 1))
+	troubled := lists.Map(f.Troubles, func(t runs.Trouble) state.URN { return t.URN })
+	t.Summary += words.After(", on ", shortNames(slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" }), 1))
 	if f.LastClean != index.Never {
 		t.cite("last clean", w.version(f.LastClean))
 	}
@@ -77,6 +94,10 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 	for _, trouble := range lists.Head(f.Troubles, 2) {
 		t.cite("failed on", words.Join(", under ", trouble.URN.Short(), trouble.Provider.Short()))
 		t.cite("error", w.errorLine(trouble.Message))
+	}
+	if len(f.Troubles) == 0 {
+		t.cite("failed on", "the checkpoint cannot tell: a step that fails leaves neither its change nor its error there")
+		t.cite("perhaps", words.After("like what did change, but still with the old value: ", shortNames(f.Unreached, 3)))
 	}
 	w.citeAttempts(&t, f)
 	if withLeft {
@@ -104,14 +125,14 @@ func (w *Writer) citeAttempts(t *Text, f *runs.Failure) {
 		if f.ChangedIn != f.Ordinals[0] {
 			text += ", in " + w.Label(f.ChangedIn)
 		}
-		t.cite("changed", text)
+		if f.IsTroubled(group[0].After.URN) {
+			t.cite("changed", text)
+		} else {
+			t.cite("went through", text)
+		}
 	}
-	hasGap := slices.ContainsFunc(f.Ordinals, func(ordinal int) bool { return w.Versions[ordinal].Gap != "" })
-	switch {
-	case len(groups) > most:
-		t.cite("changed", "and "+words.Count(len(groups)-most, "more input"))
-	case len(groups) == 0 && len(f.Troubles) == 0 && !hasGap:
-		t.cite("changed", "no input in the state. What a run tried in vain, and its error, are in no checkpoint")
+	if len(groups) > most {
+		t.cite("went through", "and "+words.Count(len(groups)-most, "more input"))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/hazard"
 	"github.com/stackhist/hist/query/internal/outputs"
 	"github.com/stackhist/hist/query/internal/refs"
 	"github.com/stackhist/hist/query/internal/replace"
@@ -25,6 +26,7 @@ type Checkup struct {
 	refs        func() []*refs.Verdict
 	flapping    func() []*flap.Verdict
 	ledger      func() *drift.Ledger
+	hazards     func() []*hazard.Verdict
 	replaced    func() *replace.Found
 	lostOutputs func() []*outputs.Loss
 	dropped     func() []*runs.Dropped
@@ -43,8 +45,9 @@ func New(h *timeline.History, s timeline.Scope) *Checkup {
 	onlyDrift := s
 	onlyDrift.All = false
 	c.refs = sync.OnceValue(func() []*refs.Verdict { return refs.Find(h, s) })
-	c.flapping = sync.OnceValue(func() []*flap.Verdict { return c.Flaps.Find(s) })
+	c.flapping = sync.OnceValue(c.findFlapping)
 	c.ledger = sync.OnceValue(func() *drift.Ledger { return drift.Find(c.Flaps, onlyDrift) })
+	c.hazards = sync.OnceValue(func() []*hazard.Verdict { return hazard.Find(h, s, c.Ledger().Contests) })
 	c.replaced = sync.OnceValue(func() *replace.Found { return replace.Find(h, s) })
 	c.lostOutputs = sync.OnceValue(func() []*outputs.Loss { return outputs.Find(h, s) })
 	c.dropped = sync.OnceValue(c.findDropped)
@@ -72,6 +75,9 @@ func (c *Checkup) Drift() []*drift.Verdict { return c.Ledger().Drift }
 
 // Vanished returns the providers whose resources a refresh found gone.
 func (c *Checkup) Vanished() []*drift.Vanished { return c.Ledger().Vanished }
+
+// Hazards returns what has destroyed resources unasked, or may.
+func (c *Checkup) Hazards() []*hazard.Verdict { return c.hazards() }
 
 // Cascades returns the replacements by their causes.
 func (c *Checkup) Cascades() []*replace.Cascade { return c.replaced().Cascades }
@@ -113,6 +119,20 @@ func (c *Checkup) findDropped() []*runs.Dropped {
 			d.EchoOf = reset.ID
 		case ref != nil && len(d.URNs) == 1:
 			d.EchoOf = ref.ID
+		}
+	}
+	return found
+}
+
+// findFlapping makes the flap of a list the echo of its having two owners.
+func (c *Checkup) findFlapping() []*flap.Verdict {
+	found := c.Flaps.Find(c.Scope)
+	for _, f := range found {
+		contests := func(v *hazard.Verdict) bool {
+			return v.Contest != nil && v.Contest.Owner == f.Identity && state.Overlap(v.Contest.Path, f.Path)
+		}
+		if cause := lists.Find(c.Hazards(), contests); cause != nil {
+			f.EchoOf = cause.ID
 		}
 	}
 	return found

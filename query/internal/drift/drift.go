@@ -1,18 +1,25 @@
-// Package drift finds what refreshes saw changed or gone outside Pulumi, and what became of it.
+// Package drift finds what was changed or deleted outside Pulumi, and what became of it.
+//
+// It goes by outputs, which are what the cloud held. The inputs that a refresh writes show only a
+// part of that, and a bridged provider cuts a list's inputs to the length that the program gave it.
 package drift
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/relatives"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-// Verdict is a change that a refresh found, made outside Pulumi.
+// Verdict is a change made outside Pulumi.
 type Verdict struct {
 	finding.Head
 	Identity *index.Identity
@@ -20,15 +27,16 @@ type Verdict struct {
 	LastSeen, Ordinal int
 	// Path is empty if the resource was gone.
 	Path string
-	// Change has the values, unless the resource was gone or only the engine's events show it.
-	Change *timeline.Change
-	// InRun is set if the refresh was the first phase of an update.
-	InRun bool
+	// Edit has the values, unless the resource was gone or only a path is known.
+	Edit *Edit
+	// Along are the labels or annotations that the same write added, and that ended with it.
+	Along  []*Edit
+	Access providers.Access
+	// FromEvents is set if only the engine's events show it.
+	FromEvents bool
 	// LastSet is the event that last set the value, or nil.
 	LastSet *index.Event
-	// MayBeDefault is set for a value that the resource's first refresh added.
-	MayBeDefault bool
-	Fate         Fate
+	Fate    Fate
 }
 
 // Gone reports whether the whole resource was found gone.
@@ -37,7 +45,18 @@ func (v *Verdict) Gone() bool { return v.Path == "" }
 // URN returns the resource's name when the drift was seen.
 func (v *Verdict) URN() state.URN { return v.Identity.URNAt(v.Ordinal) }
 
-// Places has the refresh that saw it.
+// Unmanaged reports whether the drift is live and Pulumi will not revert it: an update has left it,
+// or the program sets nothing that it would collide with.
+func (v *Verdict) Unmanaged() bool {
+	if !v.Open || v.Edit == nil {
+		return false
+	}
+	e := v.Edit
+	addedBeside := e.Members != nil && len(e.Members.Went) == 0 && !e.Asked || e.Manager != nil && state.IsAbsent(e.Old)
+	return v.Fate.Survived != index.Never || addedBeside && !e.Settable
+}
+
+// Places has the version that saw it.
 func (v *Verdict) Places(*timeline.History) []finding.Place {
 	return []finding.Place{finding.At(v.Identity, v.Ordinal)}
 }
@@ -46,107 +65,177 @@ func (v *Verdict) Places(*timeline.History) []finding.Place {
 type Ignored struct {
 	URN     state.URN
 	Ordinal int
-	// Change is nil if the resource left the state.
-	Change *timeline.Change
-	Excuse Excuse
-	// Repeats is the property that a merged copy repeats.
-	Repeats string
+	Excuse  Excuse
+	// Edit is nil if the resource left the state. By is then the update that did away with it, if one did.
+	Edit *Edit
+	By   int
 }
 
-// Ledger is the drift of a stack: what is open first, and then the newest.
+// Ledger is the drift of a stack: what is open first, access before the rest, and then the newest.
 type Ledger struct {
 	Drift    []*Verdict
 	Vanished []*Vanished
+	Contests []relatives.Contest
 	// Ignored is filled only if the scope asks for all.
 	Ignored []Ignored
 	// Refreshes counts the refreshes that were looked at.
 	Refreshes int
 	// Hiding are the updates whose own refresh left no record, oldest first.
 	Hiding []int
+
+	flaps *flap.Finder
+	all   bool
 }
 
-// Find lists what refreshes found changed or gone.
+// Find lists the drift in a scope.
 func Find(flaps *flap.Finder, s timeline.Scope) *Ledger {
-	h, ledger := flaps.History, &Ledger{}
+	h, l := flaps.History, &Ledger{flaps: flaps, all: s.All}
 	for ordinal := s.To; ordinal >= s.From; ordinal-- {
-		switch v := &h.Versions[ordinal]; {
-		case v.Kind == state.KindRefresh:
-			ledger.Refreshes++
+		switch v := &h.Versions[ordinal]; v.Kind {
+		case state.KindRefresh:
+			l.Refreshes++
 			for _, e := range h.Events(s, ordinal) {
-				ledger.enter(flaps, &e, s.All)
+				l.enterRefresh(&e)
 			}
-		case v.Kind != state.KindUpdate:
-		case h.RecordsEdits() && h.Recorded(ordinal).Events != nil:
-			ledger.Drift = append(ledger.Drift, foundInRun(flaps, s, ordinal)...)
-		case v.Refreshing:
-			ledger.Hiding = append(ledger.Hiding, ordinal)
+		case state.KindUpdate:
+			l.enterUpdate(s, v)
 		}
 	}
-	slices.Reverse(ledger.Hiding)
-	slices.SortStableFunc(ledger.Drift, func(a, b *Verdict) int { return finding.WorseFirst(&a.Head, &b.Head) })
-	ledger.Vanished = vanished(h, ledger.Drift)
-	return ledger
+	slices.Reverse(l.Hiding)
+	l.Vanished = vanished(h, l.Drift)
+	slices.SortStableFunc(l.Drift, func(a, b *Verdict) int { return cmp.Or(finding.WorseFirst(&a.Head, &b.Head), int(b.Access-a.Access)) })
+	return l
 }
 
-// enter sorts what a refresh did to one resource into the ledger.
-func (l *Ledger) enter(flaps *flap.Finder, e *index.Event, all bool) {
-	mayDrift := e.Deleted() || e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Real() })
-	if e.Created() || !all && !mayDrift {
+func (l *Ledger) enterRefresh(e *index.Event) {
+	switch {
+	case e.Created():
+	case e.Deleted():
+		l.enterDeletion(e)
+	case l.all || e.Has(mayBeDrift(e)):
+		o := l.flaps.Observe(e)
+		l.enter(o, Judge(l.flaps, o), l.all)
+		if l.all {
+			l.ignoreInputs(o)
+		}
+	}
+}
+
+// mayBeDrift tells, without the values, the changes that are worth loading them for.
+func mayBeDrift(e *index.Event) func(index.Change) bool {
+	return func(c index.Change) bool {
+		if c.Side != diff.Outputs || !c.Real() || c.Bookkeeping {
+			return false
+		}
+		return c.Governed || !providers.IsStatusName(c.Path) || providers.MayBeSwitch(c.Path) || timeline.Touches(e, diff.Inputs, c.Path)
+	}
+}
+
+func (l *Ledger) enterUpdate(s timeline.Scope, v *index.Version) {
+	h := l.flaps.History
+	if events := h.Recorded(v.Ordinal).Events; h.RecordsEdits() && events != nil {
+		l.Drift = append(l.Drift, foundInRun(l.flaps, s, v.Ordinal)...)
 		return
 	}
-	j := newJudge(flaps, e)
-	ignored := Ignored{URN: j.identity.URNAt(e.Ordinal), Ordinal: e.Ordinal}
-	if e.Deleted() {
-		if ignored.Excuse = j.excuseForLeaving(); ignored.Excuse == None {
-			l.Drift = append(l.Drift, j.deletion())
-		} else if all {
-			l.Ignored = append(l.Ignored, ignored)
-		}
+	if v.Refreshing {
+		l.Hiding = append(l.Hiding, v.Ordinal)
+	}
+	if !v.Unasked {
 		return
 	}
-	for _, c := range j.Changes {
-		if c.Side == diff.Options || c.Unknown || c.Side == diff.Outputs && j.inputShows(c) {
-			continue
-		}
-		if ignored.Excuse = j.excuseFor(c); ignored.Excuse == None {
-			l.Drift = append(l.Drift, j.changed(c))
-		} else if all {
-			ignored.Change, ignored.Repeats = new(j.With(c)), j.repeated(c)
-			l.Ignored = append(l.Ignored, ignored)
+	for _, e := range h.Events(s, v.Ordinal) {
+		if e.HasUnasked() {
+			o := h.Observe(&e)
+			l.enter(o, Judge(l.flaps, o), false)
 		}
 	}
 }
 
-func newVerdict(h *timeline.History, id *index.Identity, ordinal int, path string, fate Fate) *Verdict {
-	return &Verdict{
-		Head:     finding.New("drift", fate.Outcome() == Open, finding.Warning, timeline.FirstURN(id), path, h.Versions[ordinal].Key),
-		Identity: id, Ordinal: ordinal, Path: path, Fate: fate,
-		LastSeen: h.LastSeen(id, ordinal), LastSet: h.LastSet(id, diff.Inputs, path, ordinal-1),
-	}
-}
-
-// foundInRun returns the drift that the engine's events show `up --refresh` to have found.
-func foundInRun(flaps *flap.Finder, s timeline.Scope, ordinal int) []*Verdict {
-	h := flaps.History
+// enter sorts the edits of one observation into the ledger.
+func (l *Ledger) enter(o timeline.Observation, edits []*Edit, withIgnored bool) {
 	var found []*Verdict
-	for _, seen := range h.Recorded(ordinal).Events.Refreshed {
-		id := h.Holder(state.URN(seen.URN), ordinal)
-		if id == nil || !s.Admits(id) {
-			continue
+	follower := newFollower(l.flaps.History, o)
+	for _, e := range edits {
+		if e.Contested {
+			l.Contests = append(l.Contests, relatives.Contest{Owner: o.Identity, Relative: e.Relative, Path: e.place().String(), Ordinal: o.Ordinal})
 		}
-		paths := seen.Paths
-		if seen.Gone {
-			paths = []string{""}
-		}
-		for _, path := range paths {
-			isFlip := func(f *flap.Verdict) bool { return state.Overlap(f.Path, path) && f.Flips.At(ordinal) }
-			if path != "" && slices.ContainsFunc(flaps.Of(id), isFlip) {
+		if e.Excuse == None {
+			fate := follower.follow(e)
+			if !provesDefault(e, fate) {
+				found = append(found, l.newVerdict(o, e.Path.String(), e, fate))
 				continue
 			}
-			v := newVerdict(h, id, ordinal, path, fateInRun(h, id, ordinal, path))
-			v.InRun = true
-			found = append(found, v)
+			e.Excuse = FilledIn
+		}
+		if withIgnored {
+			l.Ignored = append(l.Ignored, Ignored{URN: o.After.URN, Ordinal: o.Ordinal, Excuse: e.Excuse, Edit: e})
 		}
 	}
-	return found
+	l.Drift = append(l.Drift, joinWrites(found)...)
+}
+
+// provesDefault reports whether a plain value that the first read added has outlasted an update,
+// as the cloud's own default does.
+func provesDefault(e *Edit, fate Fate) bool {
+	isPlain := e.Members == nil && e.Manager == nil && !providers.InUsersMap(e.Path) && e.Access() == providers.NotAccess
+	return e.FirstRead && isPlain && fate.Survived != index.Never
+}
+
+// joinWrites makes one verdict of one write to labels or annotations that is over: the entry that the
+// program sets stands for those that were added with it.
+func joinWrites(verdicts []*Verdict) []*Verdict {
+	var kept []*Verdict
+	for _, v := range verdicts {
+		if v.Open || v.Edit.Manager == nil || v.Edit.Asked || !providers.IsMetadata(v.Edit.Path) {
+			kept = append(kept, v)
+			continue
+		}
+		main := lists.Find(verdicts, func(other *Verdict) bool {
+			return other.Edit.Asked && other.Fate == v.Fate && sameWrite(other.Edit, v.Edit)
+		})
+		if main == nil {
+			kept = append(kept, v)
+		} else {
+			main.Along = append(main.Along, v.Edit)
+		}
+	}
+	return kept
+}
+
+func sameWrite(a, b *Edit) bool {
+	return a.Manager != nil && *a.Manager == *b.Manager && slices.Equal(a.Path[:len(a.Path)-1], b.Path[:len(b.Path)-1])
+}
+
+// ignoreInputs notes the inputs that a refresh changed while the outputs held still.
+func (l *Ledger) ignoreInputs(o timeline.Observation) {
+	for _, c := range o.Changes {
+		if c.Side != diff.Inputs || c.Unknown || timeline.Touches(o.Event, diff.Outputs, c.Path.String()) {
+			continue
+		}
+		ignored := Ignored{URN: o.After.URN, Ordinal: o.Ordinal, Excuse: OutputUnchanged, Edit: &Edit{Change: o.With(c)}}
+		if c.Cosmetic != 0 {
+			ignored.Excuse = Cosmetic
+		}
+		l.Ignored = append(l.Ignored, ignored)
+	}
+}
+
+func (l *Ledger) newVerdict(o timeline.Observation, path string, e *Edit, fate Fate) *Verdict {
+	h, id := l.flaps.History, o.Identity
+	v := &Verdict{
+		Identity: id, Ordinal: o.Ordinal, Path: path, Edit: e, Fate: fate, FromEvents: o.Event == nil,
+		LastSeen: h.LastSeen(id, o.Ordinal), LastSet: h.LastSet(id, diff.Inputs, path, o.Ordinal-1),
+	}
+	severity := finding.Warning
+	if e != nil {
+		v.Access = e.Access()
+	}
+	if e != nil && e.Asked {
+		v.LastSet = h.LastAsked(id, e.place(), o.Ordinal-1)
+	}
+	if v.Access == providers.OpensAccess {
+		severity = finding.Critical
+	}
+	v.Head = finding.New("drift", fate.Outcome() == Open, severity, timeline.FirstURN(id), path, h.Versions[o.Ordinal].Key)
+	return v
 }

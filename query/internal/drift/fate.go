@@ -7,6 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/relatives"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
@@ -23,18 +24,21 @@ const (
 // Ending is how a drift ended.
 type Ending int
 
-// The endings.
+// The endings. Those from TakenIn on adopt the drift.
 const (
 	NotEnded Ending = iota
 	PutBack
 	FoundPutBack
 	SetToThirdValue
-	SetAgain
 	CreatedAgain
 	ResourceDeleted
+	ResourceReplaced
 	RevertedInRun
-	// LeftAsItWas and KeptInRun adopt the drift.
-	LeftAsItWas
+	// TakenIn means that the program, or another resource of it, now asks for the drifted value.
+	TakenIn
+	Disregarded
+	LeftState
+	LeftGone
 	KeptInRun
 )
 
@@ -42,119 +46,152 @@ const (
 type Fate struct {
 	Ending  Ending
 	Ordinal int
+	// Survived is the first full update that left it in the cloud without asking for it, or index.Never.
+	Survived int
 }
+
+func ended(how Ending, ordinal int) Fate { return Fate{how, ordinal, index.Never} }
 
 // Outcome sums the fate up.
 func (f Fate) Outcome() Outcome {
-	switch f.Ending {
-	case NotEnded:
+	switch {
+	case f.Ending == NotEnded:
 		return Open
-	case LeftAsItWas, KeptInRun:
+	case f.Ending >= TakenIn:
 		return Adopted
 	}
 	return Reverted
 }
 
-// follow follows a drift through the later versions. ending says how an event did away with it.
-func follow(h *timeline.History, id *index.Identity, ordinal int, ending func(*index.Event) Ending) Fate {
-	for later := ordinal + 1; later < len(h.Versions); later++ {
-		if e := h.EventAt(id, later); e != nil {
-			if how := ending(e); how != NotEnded {
-				return Fate{how, later}
-			}
-		}
-		if h.IsClean(later) {
-			return Fate{LeftAsItWas, later}
-		}
-	}
-	return Fate{NotEnded, index.Never}
+// follower follows the edits of one observation through the later versions.
+type follower struct {
+	*timeline.History
+	timeline.Observation
+	// tracers find the edits' places in later rows.
+	tracers map[tracerKey]*diff.Tracer
 }
 
-func fateInRun(h *timeline.History, id *index.Identity, ordinal int, path string) Fate {
-	e := h.EventAt(id, ordinal)
-	kept := e != nil && (path == "" && e.Deleted() || path != "" && timeline.Touches(e, diff.Outputs, path))
+type tracerKey struct {
+	row  uint64
+	side diff.Side
+}
+
+func newFollower(h *timeline.History, o timeline.Observation) *follower {
+	return &follower{h, o, map[tracerKey]*diff.Tracer{}}
+}
+
+func (f *follower) valueIn(row uint64, side diff.Side, e *Edit) any {
+	key := tracerKey{row, side}
+	if f.tracers[key] == nil {
+		f.tracers[key] = diff.NewTracer(f.Record(row).Side(side), f.Before.Side(diff.Outputs), false)
+	}
+	return f.tracers[key].Counterpart(e.place())
+}
+
+func (f *follower) follow(e *Edit) Fate {
+	fate, row := ended(NotEnded, index.Never), uint64(0)
+	// An update can settle what its own refresh found.
+	for later := f.Ordinal; later < len(f.Versions); later++ {
+		event := f.EventAt(f.Identity, later)
+		isClean := f.IsClean(later)
+		if event == nil && !isClean {
+			continue
+		}
+		now := f.RowAt(f.Identity, later)
+		if event == nil && now == row && fate.Survived != index.Never && !f.mayGainRelative(later) {
+			continue
+		}
+		row = now
+		if how := f.ending(e, event, row, later); how != NotEnded {
+			fate.Ending, fate.Ordinal = how, later
+			return fate
+		}
+		if isClean && fate.Survived == index.Never {
+			fate.Survived = later
+		}
+	}
+	return fate
+}
+
+func (f *follower) mayGainRelative(ordinal int) bool { return f.Versions[ordinal].Tally.Created > 0 }
+
+// ending says how a version did away with a drift. row is the resource there, and event may be nil.
+func (f *follower) ending(e *Edit, event *index.Event, row uint64, ordinal int) Ending {
 	switch {
-	case !kept:
-		return Fate{RevertedInRun, ordinal}
-	case h.IsFull(ordinal, state.KindUpdate):
-		return Fate{KeptInRun, ordinal}
-	}
-	return follow(h, id, ordinal, func(e *index.Event) Ending {
-		if e.Created() || !e.Deleted() && timeline.Touches(e, diff.Inputs, path) {
-			return SetAgain
-		}
-		return NotEnded
-	})
-}
-
-func (j *judge) deletion() *Verdict {
-	fate := follow(j.History, j.identity, j.event.Ordinal, func(e *index.Event) Ending {
-		if e.Created() {
-			return CreatedAgain
-		}
-		return NotEnded
-	})
-	return newVerdict(j.History, j.identity, j.event.Ordinal, "", fate)
-}
-
-func (j *judge) changed(c diff.Change) *Verdict {
-	fate := follow(j.History, j.identity, j.event.Ordinal, func(e *index.Event) Ending { return j.ending(c, e) })
-	v := newVerdict(j.History, j.identity, j.event.Ordinal, c.Path.String(), fate)
-	v.Change = new(j.With(c))
-	v.MayBeDefault = c.Added() && j.LastOfKind(state.KindRefresh, j.event.Ordinal) < j.identity.URNs[0].Ordinal
-	return v
-}
-
-// ending says how a later event did away with a drifted value.
-func (j *judge) ending(c diff.Change, e *index.Event) Ending {
-	if e.Deleted() && j.Record(e.Before).Option("retainOnDelete") != true {
+	case row == 0 && event != nil && f.Record(event.Before).Option("retainOnDelete") == true:
+		return LeftState
+	case row == 0:
 		return ResourceDeleted
 	}
-	if e.Deleted() || !timeline.Touches(e, c.Side, c.Path.String()) {
-		return NotEnded
-	}
-	now := j.standingAfter(e, c.Side)
-	remaining := lists.Map(now.byOldPath.Around(c.OldPath.String()), func(at int) diff.Change { return now.changes[at] })
-	drifted := func(now diff.Change) bool { return diff.Equivalent(now.New, c.New) || keepsMembers(now, c) }
+	now := f.valueIn(row, diff.Outputs, e)
 	switch {
-	case slices.ContainsFunc(remaining, drifted), c.Added() && slices.ContainsFunc(now.changes, drifted):
+	case e.isIn(now) && f.IsClean(ordinal):
+		return f.adoption(e, row, ordinal)
+	case e.isIn(now):
 		return NotEnded
-	case j.IsRefresh(e.Ordinal) && len(remaining) == 0:
+	case event != nil && event.Replaced:
+		return ResourceReplaced
+	case f.IsRefresh(ordinal) && e.isUndoneIn(now):
 		return FoundPutBack
-	case j.IsRefresh(e.Ordinal):
+	case f.IsRefresh(ordinal): // one edit upon another: the cloud is still not as it was
 		return NotEnded
-	case len(remaining) > 0:
-		return SetToThirdValue
-	case c.Side == diff.Inputs && !timeline.Touches(e, diff.Outputs, c.Path[:1].String()):
-		return NotEnded // the provider saw no difference, so the cloud still has the drifted value
+	case e.isUndoneIn(now):
+		return PutBack
 	}
-	return PutBack
+	return SetToThirdValue
 }
 
-// keepsMembers reports whether a list still has all that a drift added, and lacks all that it removed.
-func keepsMembers(now, drift diff.Change) bool {
-	list, isList := now.New.([]any)
-	if _, wasList := drift.New.([]any); !isList || !wasList {
-		return false
+// adoption says how a full update came to ask for a drift that it left in the cloud, if it does.
+func (f *follower) adoption(e *Edit, row uint64, ordinal int) Ending {
+	r, wished := f.Record(row), f.valueIn(row, diff.Inputs, e)
+	if r.OptionCovers("ignoreChanges", e.Path) {
+		return Disregarded
 	}
-	came, went := membersExchanged(drift)
-	return len(came)+len(went) > 0 && len(without(came, list)) == 0 && len(without(went, list)) == len(went)
+	if e.isAskedBy(wished) {
+		return TakenIn
+	}
+	o := timeline.Observation{Identity: f.Identity, Comparison: timeline.Comparison{Before: r}, Base: ordinal, Ordinal: ordinal}
+	family := relatives.Of(f.History, o)
+	came := []any{e.New}
+	if e.Members != nil {
+		came = e.Members.Came
+	}
+	undeclared := func(value any) bool {
+		return family.Brought(relatives.Part{Value: value, Path: e.place(), Whole: true}) == nil
+	}
+	if len(came) > 0 && !e.Asked && !slices.ContainsFunc(came, undeclared) {
+		return TakenIn
+	}
+	return NotEnded
 }
 
-// standing is what really differs, after a later event, from how things were before the refresh.
-type standing struct {
-	changes   []diff.Change
-	byOldPath state.PathIndex[int]
+// isIn reports whether a value in the edit's place still has any of the edit.
+func (e *Edit) isIn(now any) bool {
+	if e.Members != nil {
+		list, _ := now.([]any)
+		return len(diff.Without(e.Members.Came, list)) < len(e.Members.Came) || len(diff.Without(e.Members.Went, list)) > 0
+	}
+	if diff.Equivalent(now, e.New) {
+		return true
+	}
+	// A document may have changed elsewhere since.
+	edited, _ := diff.Inside(e.Old, e.New)
+	since, _ := diff.Inside(e.Old, now)
+	return slices.ContainsFunc(edited, func(c diff.Change) bool {
+		return c.Real() && slices.ContainsFunc(since, func(other diff.Change) bool {
+			return slices.Equal(other.OldPath, c.OldPath) && diff.Equivalent(other.New, c.New)
+		})
+	})
 }
 
-func (j *judge) standingAfter(e *index.Event, side diff.Side) *standing {
-	key := [2]int{e.Ordinal, int(side)}
-	if j.later[key] == nil {
-		s := &standing{changes: lists.Where(diff.Properties(side, j.Before.Side(side), j.Record(e.After).Side(side)), diff.Change.Real)}
-		for at, c := range s.changes {
-			s.byOldPath.Add(c.OldPath.String(), at)
-		}
-		j.later[key] = s
+func (e *Edit) isUndoneIn(now any) bool { return e.Members != nil || diff.Equivalent(now, e.Old) }
+
+// isAskedBy reports whether the program's value in the edit's place agrees with the edit.
+func (e *Edit) isAskedBy(wished any) bool {
+	if e.Members == nil {
+		return (!state.IsEmpty(wished) || e.Asked) && e.isIn(wished)
 	}
-	return j.later[key]
+	list, _ := wished.([]any)
+	isAsked := func(member any) bool { return isAmong(list, member) }
+	return (len(list) > 0 || e.Asked) && lists.Count(e.Members.Came, isAsked) == len(e.Members.Came) && !slices.ContainsFunc(e.Members.Went, isAsked)
 }

@@ -5,215 +5,241 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/relatives"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-// Excuse is why a change by a refresh is no drift.
+// Excuse is why a change in what the cloud holds is no drift.
 type Excuse int
 
-// The excuses.
+// The excuses. Each rule says what its own means.
 const (
 	None Excuse = iota
+	Cosmetic
 	NotManaged
 	AfterGap
 	EarlierRun
-	Cosmetic
-	Ungoverned
-	OutputUnchanged
-	WasUngoverned
+	Bookkeeping
+	Controller
+	Status
+	Restless
 	EmptyValue
 	Repeat
 	Flaps
 	MayBeDefault
+	FilledIn
+	NoLongerReported
+	OwnUpdate
 	AnotherResource
 	EndsDrift
+
+	// These are only for inputs, and for resources that are gone.
+	OutputUnchanged
 	RemovedByEdit
+	OwnDeletion
+	Revoked
 )
 
-// judge decides about what one refresh did to one resource.
-type judge struct {
-	*timeline.History
-	timeline.Comparison
-	flaps    *flap.Finder
-	event    *index.Event
-	identity *index.Identity
-	// live and former are the relatives, once loaded.
-	live, former []relative
-
-	// One refresh can change thousands of paths, so what each is held against is indexed.
-	kinds state.PathIndex[changeKind]
-	// byInnerPath goes by a change's path below its top-level property.
-	byInnerPath map[string][]diff.Change
-	governed    map[string]bool
-	flapping    *state.PathIndex[bool]
-	later       map[[2]int]*standing // by version and side
+// rules are tried in order. A change that none excuses is drift.
+var rules = []struct {
+	excuse  Excuse
+	applies func(*judge, *Edit) bool
+}{
+	{NotManaged, (*judge).notManaged},
+	{AfterGap, (*judge).afterGap},
+	{EarlierRun, (*judge).earlierRun},
+	{Bookkeeping, (*judge).isBookkeeping},
+	{Controller, (*judge).byController},
+	{Status, (*judge).isStatus},
+	{EmptyValue, (*judge).isEmpty},
+	{Repeat, func(j *judge, e *Edit) bool { return j.repeated(e) != "" }},
+	{Flaps, (*judge).flapped},
+	{MayBeDefault, (*judge).earlierReadsAreMissing},
+	{OwnUpdate, (*judge).mayBeTheUpdates},
+	{EndsDrift, (*judge).isBackAsSet},
+	{AnotherResource, (*judge).followsRelative},
+	{FilledIn, (*judge).isFilledIn},
+	{NoLongerReported, (*judge).isNoLongerReported},
+	{Restless, (*judge).isRestless},
 }
 
-// changeKind is what the rules ask about the other changes at a path.
-type changeKind struct {
-	side        diff.Side
-	real, added bool
-	// member is set for a list member that came or went as a whole.
-	member bool
-	depth  int
+func (j *judge) notManaged(*Edit) bool { return !j.Before.Managed() || j.Before.PendingReplacement }
+
+// afterGap: the change may be the work of the version before, whose state is missing.
+func (j *judge) afterGap(*Edit) bool { return j.Event != nil && j.Versions[j.Ordinal].AfterGap }
+
+// earlierRun: a run that left no entry wrote the resource.
+func (j *judge) earlierRun(*Edit) bool { return j.Event != nil && (j.Event.Early || j.Event.Replaced) }
+
+func (j *judge) isBookkeeping(e *Edit) bool {
+	return providers.IsBookkeeping(j.After.Type, e.Path.String())
 }
 
-func kindOf(c diff.Change) changeKind {
-	_, atIndex := c.Path[len(c.Path)-1].(int)
-	return changeKind{c.Side, c.Real(), c.Added(), atIndex && (state.IsAbsent(c.Old) || state.IsAbsent(c.New)), len(c.Path)}
+// byController: a program in the cluster wrote it, or Kubernetes made a note of its own.
+func (j *judge) byController(e *Edit) bool {
+	if e.Manager != nil && e.Manager.IsController() {
+		return true
+	}
+	return !e.Asked && providers.IsKubernetes(j.After.Type) && providers.IsKubernetesOwn(e.Path)
 }
 
-func newJudge(flaps *flap.Finder, e *index.Event) *judge {
-	h := flaps.History
-	j := &judge{History: h, Comparison: h.Compare(e), flaps: flaps, event: e, identity: h.Reader.Identity(e.Identity)}
-	j.byInnerPath, j.governed, j.later = map[string][]diff.Change{}, map[string]bool{}, map[[2]int]*standing{}
-	for _, c := range j.Changes {
-		j.kinds.Add(state.WithoutIndexes(c.Path.String()), kindOf(c))
-		if inner := c.Path[1:].String(); inner != "" {
-			j.byInnerPath[inner] = append(j.byInnerPath[inner], c)
+// unexplained reports whether nothing but its own looks says what an output is.
+func (e *Edit) unexplained() bool { return !e.Asked && !e.Settable && e.Manager == nil }
+
+func (j *judge) isStatus(e *Edit) bool { return e.unexplained() && providers.IsStatus(e.Change.Change) }
+
+func (j *judge) isEmpty(e *Edit) bool { return e.Added() && state.IsEmpty(e.New) }
+
+// repeated returns the property whose change this one only repeats: as a merged copy does, such as
+// tagsAll, or as an output that is computed from a setting.
+func (j *judge) repeated(e *Edit) string {
+	for _, other := range j.byInnerPath[e.Path[1:].String()] {
+		if providers.IsMergedCopy(e.Path.Property(), other.Path.Property()) && diff.Digest(other.New) == diff.Digest(e.New) {
+			return other.Path.Property()
 		}
 	}
-	for _, c := range e.Changes {
-		if c.Governed {
-			j.governed[c.Path] = true
-		}
+	if _, isText := e.New.(string); !isText || !e.unexplained() || providers.InUsersMap(e.Path) {
+		return ""
 	}
-	return j
-}
-
-// kindsAround returns the kinds of change that overlap with one.
-func (j *judge) kindsAround(c diff.Change) []changeKind {
-	return j.kinds.Around(state.WithoutIndexes(c.Path.String()))
-}
-
-// notSeenHere says why nothing in the event can be drift.
-func (j *judge) notSeenHere() Excuse {
-	switch {
-	case !j.Before.Managed() || j.Before.PendingReplacement:
-		return NotManaged
-	case j.Versions[j.event.Ordinal].AfterGap:
-		return AfterGap
-	case j.event.Early || j.event.Replaced:
-		return EarlierRun
-	}
-	return None
-}
-
-// excuseForLeaving says why a resource's leaving is no drift.
-func (j *judge) excuseForLeaving() Excuse {
-	if reason := j.notSeenHere(); reason != None {
-		return reason
-	}
-	if j.Uncounted(j.event.Ordinal, "delete") {
-		return RemovedByEdit
-	}
-	return None
-}
-
-// inputShows reports whether an output's change is also that of an input, which then stands for both.
-func (j *judge) inputShows(output diff.Change) bool {
-	return slices.ContainsFunc(j.kindsAround(output), func(c changeKind) bool {
-		return c.side == diff.Inputs && c.real == output.Real() && sameChange(c, kindOf(output))
-	})
-}
-
-// sameChange reports whether an input and an output that overlap changed in the same place.
-func sameChange(input, output changeKind) bool {
-	if input.added && output.member && output.depth < input.depth {
-		return false // the input is inside a member that stayed
-	}
-	return !input.added || output.added || output.depth < input.depth
-}
-
-// excuseFor says why a change is no drift.
-func (j *judge) excuseFor(c diff.Change) Excuse {
-	path := c.Path.String()
-	if c.Cosmetic != 0 {
-		return Cosmetic
-	}
-	if reason := j.notSeenHere(); reason != None {
-		return reason
-	}
-	if c.Side == diff.Outputs && !j.governed[path] {
-		return Ungoverned
-	}
-	if c.Side == diff.Inputs {
-		outputs := lists.Where(j.kindsAround(c), func(output changeKind) bool { return output.side == diff.Outputs && output.real })
-		if len(outputs) == 0 {
-			return OutputUnchanged
-		}
-		if !slices.ContainsFunc(outputs, func(output changeKind) bool { return sameChange(kindOf(c), output) }) {
-			return WasUngoverned
-		}
-	}
-	switch {
-	case c.Added() && state.IsEmpty(c.New):
-		return EmptyValue
-	case j.repeated(c) != "":
-		return Repeat
-	case j.flapsAt(path):
-		return Flaps
-	case c.Added() && j.earlierRefreshesAreMissing():
-		return MayBeDefault
-	case j.isAnotherResource(c):
-		return AnotherResource
-	case j.undoesDrift(c):
-		return EndsDrift
-	}
-	return None
-}
-
-// repeated returns the property whose change a merged copy of it repeats, as tagsAll does that of
-// tags, and effectiveLabels that of labels.
-func (j *judge) repeated(c diff.Change) string {
-	merged, _ := c.Path[0].(string)
-	for _, other := range j.byInnerPath[c.Path[1:].String()] {
-		own, _ := other.Path[0].(string)
-		if providers.IsMergedCopy(merged, own) && other.Side == c.Side && diff.Digest(other.New) == diff.Digest(c.New) {
-			return own
+	for _, other := range j.Changes {
+		if other.Side == diff.Inputs && other.Real() && timeline.Gained(e.Change.Change, other.New) {
+			return other.Path.Property()
 		}
 	}
 	return ""
 }
 
-// flapsAt reports whether a change is one of a flap's own flips.
-func (j *judge) flapsAt(path string) bool {
-	if j.flapping == nil {
-		j.flapping = new(state.PathIndex[bool])
-		for _, f := range j.flaps.Of(j.identity) {
-			if respelling := f.Cause == flap.Reorder || f.Cause == flap.JSONFormat; !respelling && !f.Hidden() && f.Flips.At(j.event.Ordinal) {
-				j.flapping.Add(state.WithoutIndexes(f.Path), true)
-			}
-		}
-	}
-	return len(j.flapping.Around(state.WithoutIndexes(path))) > 0
-}
-
-// earlierRefreshesAreMissing reports whether gaps hide every earlier refresh that there may have been.
-func (j *judge) earlierRefreshesAreMissing() bool {
-	earlier := j.Versions[:j.event.Ordinal]
-	mayBeRefresh := func(v index.Version) bool { return v.Kind == state.KindRefresh || v.Kind == state.KindUnknown }
-	hidden := func(v index.Version) bool { return mayBeRefresh(v) && (v.Gap != "" || v.AfterGap) }
-	return slices.ContainsFunc(earlier, hidden) &&
-		!slices.ContainsFunc(earlier, func(v index.Version) bool { return v.Kind == state.KindRefresh && !hidden(v) })
-}
-
-// undoesDrift reports whether a refresh found the value that the program had set, after an earlier
-// refresh had found another.
-func (j *judge) undoesDrift(c diff.Change) bool {
-	path := c.Path.String()
-	set := j.LastSet(j.identity, c.Side, path, j.event.Ordinal-1)
-	if set == nil || !diff.Equivalent(c.Path.Get(j.Record(set.After).Side(c.Side)), c.New) {
-		return false
-	}
-	for ordinal := j.event.Ordinal - 1; ordinal > set.Ordinal && !j.IsFull(ordinal, state.KindUpdate); ordinal-- {
-		if e := j.EventAt(j.identity, ordinal); e != nil && timeline.Touches(e, diff.Outputs, path) {
-			return true
+// flapped: the change is one of a flap's own flips, or has the value of one. Open access is
+// reported however often it is opened.
+func (j *judge) flapped(e *Edit) bool {
+	for _, f := range j.flapsAt().Around(state.WithoutIndexes(e.Path.String())) {
+		if j.Event != nil && f.Flips.At(j.Ordinal) || j.Event == nil && f.Open && f.Flips.Read(e.New) {
+			return e.Access() != providers.OpensAccess
 		}
 	}
 	return false
+}
+
+// earlierReadsAreMissing: gaps hide every earlier refresh, which would tell a default from an edit.
+func (j *judge) earlierReadsAreMissing(e *Edit) bool {
+	if !e.Added() {
+		return false
+	}
+	hidden := false
+	for _, v := range j.Versions[:j.Base+1] {
+		missing := v.Gap != "" || v.AfterGap
+		if v.Kind == state.KindRefresh && !missing {
+			return false
+		}
+		hidden = hidden || missing && (v.Kind == state.KindRefresh || v.Kind == state.KindUnknown)
+	}
+	return hidden
+}
+
+// mayBeTheUpdates: an update reads back what it writes, so its outputs can show drift. That counts
+// only where the update cannot have done it.
+func (j *judge) mayBeTheUpdates(e *Edit) bool {
+	switch {
+	case !j.byUpdate:
+		return false
+	case e.Removed() || e.Settable && e.Manager == nil || e.Members != nil && len(e.Members.Came) == 0:
+		return true
+	case e.Manager != nil:
+		return e.Members == nil && e.Asked
+	case e.Members != nil && !e.Asked && e.Access() != providers.NotAccess:
+		return j.Event.Has(changesMeaning) && j.Versions[j.Ordinal].Result != state.Succeeded
+	}
+	return e.Asked || !j.Versions[j.Ordinal].Refreshing || j.Event.Has(changesMeaning) || j.providerChanged()
+}
+
+func changesMeaning(c index.Change) bool { return c.Side == diff.Inputs && c.Cosmetic == 0 }
+
+// providerChanged reports whether the update gave the resource's provider new settings, such as default tags.
+func (j *judge) providerChanged() bool {
+	p := j.ProviderOf(j.After.Provider, j.Ordinal)
+	return j.Before.Provider != j.After.Provider || p != nil && len(j.SinceLastFullUpdate(p.Identity, j.Ordinal)) > 0
+}
+
+// isBackAsSet: the value is what the program asks for, or what an update last left there.
+func (j *judge) isBackAsSet(e *Edit) bool {
+	if e.Members != nil {
+		return false
+	}
+	if e.Asked {
+		return !state.IsSecret(e.wished) && diff.Equivalent(e.wished, e.New)
+	}
+	set := j.LastSet(j.Identity, diff.Outputs, e.Path.String(), j.Base)
+	if set == nil {
+		return false
+	}
+	left := diff.NewTracer(j.Record(set.After).Side(diff.Outputs), j.Before.Side(diff.Outputs), false).Counterpart(e.OldPath)
+	return diff.Equivalent(left, e.New)
+}
+
+// followsRelative: the value is that of another resource of the stack, seen from this one.
+func (j *judge) followsRelative(e *Edit) bool {
+	if e.Members != nil {
+		return false
+	}
+	if e.Removed() {
+		e.Relative = j.relativeOf(e, (*relatives.Family).Took, relatives.Part{Value: e.Old, Path: e.OldPath, Whole: true})
+	} else {
+		e.Relative = j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: e.New, Path: e.Path, Whole: e.Added()})
+	}
+	return e.Relative != nil && (!e.Asked || e.Settable && slices.ContainsFunc(e.Path, isIndex))
+}
+
+// isFilledIn: the cloud reports a value that nobody set. The server of a Kubernetes object says who
+// wrote each field. Elsewhere it goes by whether this is the first chance to see the value.
+func (j *judge) isFilledIn(e *Edit) bool {
+	if !e.unexplained() {
+		return false
+	}
+	if _, _, tracked := providers.ManagerOf(j.After.Side(diff.Outputs), nil); tracked {
+		return true
+	}
+	switch {
+	case !e.Added() || providers.InUsersMap(e.Path) || e.Members != nil && len(e.Members.List) < len(e.Path):
+		return false
+	case state.IsAbsent(e.Old): // only a read may return it
+		return !j.wasReadSince(j.lastWrite())
+	}
+	return e.FirstRead && e.Access() == providers.NotAccess
+}
+
+func (j *judge) lastWrite() int {
+	events, _ := j.Split(j.Identity, j.Base)
+	for _, e := range slices.Backward(events) {
+		if !j.IsRefresh(e.Ordinal) && (e.Created() || timeline.Wrote(&e)) {
+			return e.Ordinal
+		}
+	}
+	return 0
+}
+
+// isNoLongerReported: a whole output is gone, as after an upgrade of the provider.
+func (j *judge) isNoLongerReported(e *Edit) bool {
+	if !e.unexplained() || !state.IsAbsent(e.New) || providers.InUsersMap(e.Path) || e.Members != nil && len(e.Members.List) < len(e.Path) {
+		return false
+	}
+	return state.IsAbsent(state.Step(j.After.Side(diff.Outputs), e.Path[0])) || j.firstRead()
+}
+
+// restlessReads is how many refreshes must change an output before it counts as moving by itself.
+const restlessReads = 3
+
+// isRestless: whatever its name, an output that most refreshes change is a gauge.
+func (j *judge) isRestless(e *Edit) bool {
+	if !e.unexplained() || providers.InUsersMap(e.Path) || e.Access() != providers.NotAccess {
+		return false
+	}
+	changes, reads := j.readsOf()[e.Path.String()], 0
+	for ordinal := j.Identity.URNs[0].Ordinal + 1; ordinal < len(j.Versions) && changes >= restlessReads; ordinal++ {
+		if j.Reads(ordinal) {
+			reads++
+		}
+	}
+	return changes >= restlessReads && 2*changes > reads
 }

@@ -10,15 +10,21 @@ import (
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-// fewestVanished is how many resources must go at once before their provider is suspected.
-const fewestVanished = 2
+// How many resources must go at once before their provider is suspected: if they are all that it
+// has, and if some survive, as global ones do when the region is wrong.
+const (
+	fewestOfAll  = 2
+	fewestOfMost = 3
+)
 
-// Vanished is every resource of one provider, found gone by one refresh.
+// Vanished is most resources of one provider, found gone by one refresh.
 type Vanished struct {
 	finding.Head
 	Provider state.URN
 	Ordinal  int
 	URNs     []state.URN
+	// Survivors counts the others.
+	Survivors int
 }
 
 // Places has each resource at the refresh.
@@ -26,7 +32,7 @@ func (v *Vanished) Places(h *timeline.History) []finding.Place {
 	return finding.AtURNs(h, v.Ordinal, v.URNs...)
 }
 
-// vanished groups deletions by provider, and makes those of a whole provider echoes of one verdict.
+// vanished groups deletions by provider, and makes those of most of a provider echoes of one verdict.
 func vanished(h *timeline.History, drift []*Verdict) []*Vanished {
 	type loss struct {
 		provider state.ProviderRef
@@ -36,16 +42,20 @@ func vanished(h *timeline.History, drift []*Verdict) []*Vanished {
 		return loss{h.Record(h.EventAt(d.Identity, d.Ordinal).Before).Provider, d.Ordinal}
 	}
 	var found []*Vanished
-	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && !d.InRun }), lossOf) {
+	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && !d.FromEvents }), lossOf) {
 		at := lossOf(group[0])
 		p := h.ProviderOf(at.provider, at.ordinal)
-		if p == nil || len(group) < fewestVanished || managesAnything(h, p, at.ordinal) {
+		if p == nil || len(group) < fewestOfAll {
+			continue
+		}
+		survivors := lists.Count(h.UsersAt(p, at.ordinal), func(id *index.Identity) bool { return h.RecordAt(id, at.ordinal).Managed() })
+		if !IsMost(len(group), survivors) {
 			continue
 		}
 		open := slices.ContainsFunc(group, func(d *Verdict) bool { return d.Open })
 		v := &Vanished{
 			Head:     finding.New("vanished", open, finding.Critical, timeline.FirstURN(p.Identity), h.Versions[at.ordinal].Key),
-			Provider: at.provider.URN(), Ordinal: at.ordinal, URNs: lists.Map(group, (*Verdict).URN),
+			Provider: at.provider.URN(), Ordinal: at.ordinal, URNs: lists.Map(group, (*Verdict).URN), Survivors: survivors,
 		}
 		for _, d := range group {
 			d.EchoOf = v.ID
@@ -55,6 +65,7 @@ func vanished(h *timeline.History, drift []*Verdict) []*Vanished {
 	return found
 }
 
-func managesAnything(h *timeline.History, p *timeline.Provider, ordinal int) bool {
-	return slices.ContainsFunc(h.UsersAt(p, ordinal), func(id *index.Identity) bool { return h.RecordAt(id, ordinal).Managed() })
+// IsMost reports whether so many of a provider's resources are gone that it may be looking in the wrong place.
+func IsMost(gone, survivors int) bool {
+	return survivors == 0 && gone >= fewestOfAll || gone >= fewestOfMost && gone > survivors
 }

@@ -198,7 +198,7 @@ func (x *explainer) isDrift(r *Run, known *drift.Verdict, d *Difference) bool {
 		if known.Open || d.IsCoarse() {
 			return known.Open
 		}
-		sameValues := known.Change != nil && shows(d.First().Old, known.Change.Old) && shows(d.First().New, known.Change.New)
+		sameValues := known.Edit != nil && shows(d.First().Old, known.Edit.Old) && shows(d.First().New, known.Edit.New)
 		return len(d.Found) > 0 && sameValues && known.Ordinal == x.LastOfKind(state.KindRefresh, len(x.Versions))
 	}
 	return known.Ordinal == r.Ordinal || known.Ordinal < r.Ordinal && (known.Open || known.Fate.Ordinal == r.Ordinal)

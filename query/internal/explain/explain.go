@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
@@ -127,8 +125,7 @@ type explainer struct {
 	// places holds where each cause is in the result, by id.
 	places map[string]int
 	// twins are the resources that the text does not tell from a namesake.
-	twins    map[string]bool
-	liveByID func() map[string][]*index.Identity
+	twins map[string]bool
 }
 
 // Explain returns the history behind a text. The checkup must be of the whole history.
@@ -137,7 +134,6 @@ func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result {
 		Checkup: c, said: said, result: &Result{}, names: namesOf(c.History),
 		flapsOn: map[int][]*flap.Verdict{}, driftOn: map[int][]*drift.Verdict{}, places: map[string]int{}, twins: map[string]bool{},
 	}
-	x.liveByID = sync.OnceValue(x.indexByID)
 	if said.NamesStack() && !slices.ContainsFunc(x.names, said.IsAbout) {
 		x.unmatched(OtherStack, append(lists.Map(said.Stacks, state.StackName.String), said.RootNames...)[0])
 		return x.result

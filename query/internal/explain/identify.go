@@ -57,18 +57,9 @@ func (x *explainer) identifyStep(s transcript.Step) *index.Identity {
 		return id
 	}
 	// A bucket and its policy have the same id.
-	return only(lists.Where(x.liveByID()[s.ID], func(id *index.Identity) bool { return id.URN().Type() == state.URN(s.URN).Type() }))
-}
-
-func (x *explainer) indexByID() map[string][]*index.Identity {
-	byID := map[string][]*index.Identity{}
-	for _, id := range x.Reader.Identities() {
-		if id.Gone == index.Never && len(id.IDs) > 0 {
-			cloudID := id.IDs[len(id.IDs)-1].Value
-			byID[cloudID] = append(byID[cloudID], id)
-		}
-	}
-	return byID
+	return only(lists.Where(x.WithID(s.ID), func(id *index.Identity) bool {
+		return id.URN().Type() == state.URN(s.URN).Type() && x.RecordAt(id, x.Latest()).ID == s.ID
+	}))
 }
 
 // culprit returns the resource that an error is about, or nil if that is unknown or the program.

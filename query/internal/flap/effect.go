@@ -5,13 +5,29 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-// effectOf returns what most of the updates did about a flip. Once is not enough: an update for
-// another reason writes every input.
+// effectOf returns what most of the updates did about a flip. It goes by those that had no other
+// reason to act, since an update for another reason writes every input.
 func (f *Finder) effectOf(path string, cause Cause, flips Flips) Effect {
 	byUpdate := flips.ByUpdate()
+	alone := byUpdate.where(func(x Flip) bool {
+		return !x.Has(func(c index.Change) bool { return isEdit(c) && !c.Removed && !state.Overlap(c.Path, path) })
+	})
+	reruns := byUpdate.where(func(x Flip) bool { return f.IsRerun(x.Ordinal) })
+	isSpelling := byUpdate.Count(func(x Flip) bool { return x.Cosmetic != 0 }) == len(byUpdate)
+	switch {
+	case len(alone) > 0:
+		byUpdate = alone
+	case isSpelling && len(reruns) > 0: // it always comes with another flap
+		return UnknownEffect
+	case isSpelling:
+		return Harmless
+	case len(reruns) > 0:
+		byUpdate = reruns
+	}
 	acted := byUpdate.where(func(x Flip) bool {
 		return f.ActedOn(x.Event, path) || cause == Volatile && timeline.Wrote(x.Event)
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -32,7 +33,7 @@ type Effect string
 const (
 	Replaces Effect = "replace"
 	Updates  Effect = "update"
-	// UnknownEffect is for a hidden flap, where the run's refresh alone may have written the resource.
+	// UnknownEffect means that another flap, or the run's own refresh, may be what wrote the resource.
 	UnknownEffect Effect = "unknown"
 	Harmless      Effect = "none"
 )
@@ -54,10 +55,14 @@ type Verdict struct {
 	finding.Head
 	Identity *index.Identity
 	// Path is empty if the cause is Unseen.
-	Path   string
+	Path string
+	// Inner is the place within the input's document, if one can be named.
+	Inner  string
 	Cause  Cause
 	Effect Effect
 	Flips  Flips
+	// Lasting is, for a hidden flap with a path, how the output differs from the input.
+	Lasting *timeline.Change
 	// Origin is the flap that EchoOf names.
 	Origin *Verdict
 	// Parts are the respellings inside a reordered list, for which the list stands.
@@ -67,6 +72,9 @@ type Verdict struct {
 
 // Hidden reports whether the flips happen inside each run, so that no checkpoint shows them.
 func (v *Verdict) Hidden() bool { return v.Flips[0].Change == nil }
+
+// Unreadable reports whether the input is a secret whose values cannot be compared.
+func (v *Verdict) Unreadable() bool { return !v.Hidden() && v.Flips.Last().Unknown }
 
 // Places has each flip.
 func (v *Verdict) Places(*timeline.History) []finding.Place {
@@ -137,6 +145,9 @@ func (f *Finder) recordedFlaps(id *index.Identity) []*Verdict {
 			continue
 		}
 		v := f.newVerdict(id, path, cause, f.effectOf(path, cause, flips), flips)
+		if compared := f.CompareInput(flips.Last().Event, path); len(compared.Changes) > 0 {
+			v.Inner = innerPath(compared.Changes[0])
+		}
 		if origin != nil {
 			v.Origin, v.EchoOf = origin, origin.ID
 		}
@@ -158,8 +169,23 @@ func (f *Finder) flipsByPath(id *index.Identity) map[string]Flips {
 				byPath[c.Path] = append(byPath[c.Path], Flip{e, c, f.IsRefresh(e.Ordinal)})
 			}
 		}
+		if c := f.regeneratedSecret(e); c != nil {
+			byPath[c.Path] = append(byPath[c.Path], Flip{e, c, false})
+		}
 	}
 	return byPath
+}
+
+// regeneratedSecret returns the secret input that has to account for a replacement, or nil. Without
+// the key, new ciphertext alone is no sign of a change. Of several secrets it takes the first.
+func (f *Finder) regeneratedSecret(e *index.Event) *index.Change {
+	if !e.Replaced || !f.HidesCause(e) || f.ToldToReplace(e.Ordinal) || timeline.Touches(e, diff.Options, "provider") {
+		return nil
+	}
+	if at := slices.IndexFunc(e.Changes, func(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown }); at >= 0 {
+		return &e.Changes[at]
+	}
+	return nil
 }
 
 func (f *Finder) newVerdict(id *index.Identity, path string, cause Cause, effect Effect, flips Flips) *Verdict {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -24,6 +25,12 @@ func (flips Flips) Last() Flip { return flips[len(flips)-1] }
 // At reports whether one of them is of a version.
 func (flips Flips) At(ordinal int) bool {
 	return slices.ContainsFunc(flips, func(f Flip) bool { return f.Ordinal == ordinal })
+}
+
+// Read reports whether a refresh has ever read a value.
+func (flips Flips) Read(value any) bool {
+	digest := diff.Digest(value)
+	return slices.ContainsFunc(flips, func(f Flip) bool { return f.ByRefresh && f.New == digest })
 }
 
 // Count returns how many pass a test.

@@ -5,12 +5,14 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-// hiddenFlaps finds a flap that begins and ends inside each run, as under `up --refresh`. Its sign
-// is a modification time that moves run after run while the resource holds still.
+// hiddenFlaps finds a perpetual diff that leaves the inputs as they were: the provider acts on a
+// lasting difference between them and the cloud, or a flap begins and ends inside `up --refresh`.
+// Its sign is a modification time that moves run after run while the resource holds still.
 func (f *Finder) hiddenFlaps(id *index.Identity) []*Verdict {
 	flips := f.idleWrites(id)
 	if len(flips) == 0 {
@@ -20,23 +22,31 @@ func (f *Finder) hiddenFlaps(id *index.Identity) []*Verdict {
 	if !r.Managed() || len(r.InitErrors) > 0 {
 		return nil
 	}
-	respelled := r.Disagreements()
-	refreshExplains := len(respelled) > 0 && flips.Count(f.refreshedFirst) == len(flips)
+	suspects := lastingDifferences(f.Record(flips[max(len(flips)-minFlips, 0)].After), r)
+	refreshExplains := len(r.Disagreements()) > 0 && flips.Count(f.refreshedFirst) == len(flips)
 	if !refreshExplains && f.mayBeRotations(flips) {
 		return nil
 	}
+	effect := f.hiddenEffect(flips.Last(), len(r.Disagreements()) > 0)
+	if f.mayBeRead(flips.Last()) && effect == Harmless || effect != Updates && len(r.Disagreements()) == 0 {
+		return nil
+	}
 	var flaps []*Verdict
-	for _, c := range respelled {
-		cause := causeOfSpelling(c.Cosmetic)
-		flaps = append(flaps, f.newVerdict(id, c.OldPath.String(), cause, f.hiddenEffect(flips.Last().Ordinal, cause), flips))
+	for _, c := range suspects {
+		v := f.newVerdict(id, c.OldPath.String(), causeOfDifference(c), effect, flips)
+		v.Lasting, v.Inner = &timeline.Change{Before: r, After: r, Change: c}, innerPath(c)
+		flaps = append(flaps, v)
 	}
 	if len(flaps) == 0 && !f.mayBeReadsOfASecret(flips) {
-		flaps = append(flaps, f.newVerdict(id, "", Unseen, f.hiddenEffect(flips.Last().Ordinal, Unseen), flips))
+		flaps = append(flaps, f.newVerdict(id, "", Unseen, effect, flips))
 	}
 	return flaps
 }
 
 func (f *Finder) refreshedFirst(x Flip) bool { return f.Versions[x.Ordinal].Refreshing }
+
+// mayBeRead reports whether the run's refresh alone can have moved the time, by reading a new count.
+func (f *Finder) mayBeRead(x Flip) bool { return f.refreshedFirst(x) && x.Has(index.Change.Real) }
 
 // mayBeRotations reports whether a secret may really have been changed a few times over.
 func (f *Finder) mayBeRotations(flips Flips) bool {
@@ -54,30 +64,35 @@ func (x Flip) HasUnreadableInput() bool {
 	return x.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown })
 }
 
-func causeOfSpelling(labels diff.Labels) Cause {
-	switch {
-	case labels&diff.Order != 0:
-		return Reorder
-	case labels&diff.JSONFormat != 0:
-		return JSONFormat
-	}
-	return Oscillation
-}
-
 // hiddenEffect tells from a run's counts whether the resources that it wrote were updated or only read.
-func (f *Finder) hiddenEffect(ordinal int, cause Cause) Effect {
-	if f.Uncounted(ordinal, "update") {
+func (f *Finder) hiddenEffect(x Flip, respelled bool) Effect {
+	if f.Uncounted(x.Ordinal, "update") {
 		return Harmless
 	}
-	if cause == Unseen { // a refresh alone cannot move the time and leave no trace
+	// A refresh alone cannot move the time and leave no trace, unless it respells what the update spells back.
+	if !f.refreshedFirst(x) || !respelled && !f.mayBeRead(x) {
 		return Updates
 	}
-	written := lists.Count(f.Reader.Events(ordinal), func(e index.Event) bool { return e.Modified && !e.Replaced })
-	if f.Recorded(ordinal).Counts["update"] >= written {
+	unaccounted, idle := f.Recorded(x.Ordinal).Counts["update"], 0
+	for _, e := range f.Reader.Events(x.Ordinal) {
+		switch {
+		case !e.Modified || e.Replaced:
+		case e.Has(isEdit):
+			unaccounted--
+		default:
+			idle++
+		}
+	}
+	switch {
+	case unaccounted >= idle:
 		return Updates
+	case unaccounted == 0:
+		return Harmless
 	}
 	return UnknownEffect
 }
+
+func isEdit(c index.Change) bool { return timeline.IsReadableInput(c) && c.Real() }
 
 // idleWrites returns the updates that wrote a resource without changing it, where at least
 // minFlips came in a row.
@@ -95,12 +110,24 @@ func (f *Finder) idleWrites(id *index.Identity) Flips {
 		if len(row) > 0 && f.leftAlone(row.Last(), events[i-1].Ordinal, e.Ordinal) {
 			endRow()
 		}
-		if e.Touched() && !e.Renamed && !e.Early && !v.AfterGap && v.Kind == state.KindUpdate {
+		if isIdleWrite(e) && !v.AfterGap && v.Kind == state.KindUpdate {
 			row = append(row, Flip{Event: e})
 		}
 	}
 	endRow()
 	return found
+}
+
+// isIdleWrite reports whether an event wrote a resource, and changed nothing but what moves with
+// every write: a revision, a time, a status.
+func isIdleWrite(e *index.Event) bool {
+	changesSetting := func(c index.Change) bool {
+		if c.Unknown || c.Bookkeeping || c.Side == diff.Outputs && c.Cosmetic != 0 {
+			return false
+		}
+		return c.Side != diff.Outputs || c.Added || c.Removed || providers.InUsersMap(state.PathOf(c.Path))
+	}
+	return e.Modified && !e.Replaced && !e.Renamed && !e.Early && !e.Has(changesSetting)
 }
 
 // leftAlone reports whether an update between two versions could have written a resource as last did.

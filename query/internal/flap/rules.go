@@ -49,7 +49,9 @@ func (f *Finder) judge(flips Flips) (Cause, Flips) {
 
 func (f *Finder) reorderings(flips Flips) Flips { return f.respellings(flips, diff.Order) }
 
-func (f *Finder) reformattings(flips Flips) Flips { return f.respellings(flips, diff.JSONFormat) }
+func (f *Finder) reformattings(flips Flips) Flips {
+	return f.respellings(flips, diff.JSONFormat|diff.YAMLFormat)
+}
 
 // respellings returns the changes with a label, unless they look like edits: a few, each on a new
 // clean commit, and none going back.
@@ -105,7 +107,7 @@ func (f *Finder) quietRefreshes(flips Flips) int {
 // freshValues returns the updates' changes if they bring new values that nobody wrote: values that
 // hold the time of the run, or that change on most reruns of the same clean commit and config.
 func (f *Finder) freshValues(flips Flips) Flips {
-	own := flips.where(func(x Flip) bool { return x.Real() && !x.ByRefresh })
+	own := flips.where(func(x Flip) bool { return x.Cosmetic == 0 && !x.ByRefresh })
 	if len(own) < minFlips || !most(len(own)-own.Returns(), len(own)) {
 		return nil
 	}

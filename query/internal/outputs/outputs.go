@@ -31,6 +31,8 @@ type Loss struct {
 	Readers       []state.URN
 	// CodeChanged is set if the code of the resource's dynamic provider changed in the same event.
 	CodeChanged bool
+	// UpgradedTo is the provider's new version, if it had another when it last returned them.
+	UpgradedTo string
 }
 
 // URN returns the resource's name when it lost them.
@@ -69,7 +71,7 @@ func lossIn(h *timeline.History, id *index.Identity, e *index.Event) *Loss {
 		return nil
 	}
 	before, after := h.Record(e.Before), h.Record(e.After)
-	keys := lostKeys(before, after)
+	keys := lists.Where(lostKeys(before, after), func(key string) bool { return !onlyReadReturns(h, id, e, key) })
 	if len(keys) == 0 || after.External || after.URN.IsProvider() {
 		return nil
 	}
@@ -78,6 +80,9 @@ func lossIn(h *timeline.History, id *index.Identity, e *index.Event) *Loss {
 	l := &Loss{
 		Identity: id, Event: e, Keys: keys, Missing: lists.Where(keys, func(key string) bool { return now[key] == nil }),
 		CodeChanged: dynamic && timeline.Touches(e, diff.Inputs, providers.Code),
+	}
+	if _, to, upgraded := h.Upgraded(id, h.LastSeen(id, e.Ordinal), e.Ordinal); upgraded {
+		l.UpgradedTo = to
 	}
 	var ended bool
 	l.Restored, ended = restoredAt(h, id, e.Ordinal, keys)
@@ -95,7 +100,8 @@ func lossIn(h *timeline.History, id *index.Identity, e *index.Event) *Loss {
 	if dynamic || isRead || len(keys) > len(after.Side(diff.Outputs)) {
 		severity = finding.Warning
 	}
-	l.Head = finding.New("lost", !ended && (after.Custom || isRead), severity, timeline.FirstURN(id), h.Onset(e.Ordinal))
+	retired := l.UpgradedTo != "" && severity == finding.Info
+	l.Head = finding.New("lost", !ended && !retired && (after.Custom || isRead), severity, timeline.FirstURN(id), h.Onset(e.Ordinal))
 	return l
 }
 
@@ -111,6 +117,25 @@ func lostKeys(before, after *timeline.Record) []string {
 		}
 	}
 	return keys
+}
+
+// onlyReadReturns reports whether a write has dropped an output that only a refresh had brought.
+// The next refresh brings it back.
+func onlyReadReturns(h *timeline.History, id *index.Identity, loss *index.Event, key string) bool {
+	if h.IsRefresh(loss.Ordinal) {
+		return false
+	}
+	path := state.Path{key}.String()
+	earlier, _ := h.Split(id, loss.Ordinal-1)
+	for _, e := range slices.Backward(earlier) {
+		if e.Created() || e.Replaced {
+			return false
+		}
+		if e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Added && c.Path == path }) {
+			return h.IsRefresh(e.Ordinal) || h.Versions[e.Ordinal].Refreshing && !e.Has(timeline.IsReadableInput)
+		}
+	}
+	return false
 }
 
 // restoredAt returns the version in which all of some outputs are back, and whether that or the

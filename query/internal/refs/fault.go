@@ -2,6 +2,7 @@ package refs
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/integrity"
@@ -19,6 +20,10 @@ type Fault struct {
 	Copies []Copy
 	// RewrittenBy is a later run that Pulumi's error names though it only saved the fault again, or index.Never.
 	RewrittenBy int
+	// SavedBy is the command that the engine noted when it saved the fault, if it began from a sound state.
+	SavedBy string
+	// Properties are the inputs whose dependency is broken.
+	Properties []string
 	// TargetIsBack is set if the fault healed by the target's return.
 	TargetIsBack bool
 }
@@ -66,6 +71,10 @@ func judgeFault(h *timeline.History, episode *index.Episode) *Verdict {
 		From: episode.From, Until: episode.Until,
 		Fault: &Fault{Episode: episode, RewrittenBy: rewrittenBy(h, episode), TargetIsBack: targetIsBack(h, episode)},
 	}
+	v.Fault.SavedBy = savedBy(h, v.From)
+	if v.Kind == integrity.PropertyDependency {
+		v.Fault.Properties = propertiesOn(h.Snapshot(v.From), v.URN())
+	}
 	switch {
 	case v.Kind == integrity.Duplicate:
 		v.Fault.Copies = copiesOf(h, v)
@@ -73,6 +82,33 @@ func judgeFault(h *timeline.History, episode *index.Episode) *Verdict {
 		v.Fault.Loss = lossOf(h, v)
 	}
 	return v
+}
+
+// savedBy believes a new integrity_error. Pulumi does not start from a broken state unless it is told to.
+func savedBy(h *timeline.History, ordinal int) string {
+	const checkOff = "disable-integrity-checking"
+	command, message := h.Reader.Frame(ordinal).IntegrityError()
+	if command == "" || strings.Contains(command, checkOff) || h.Recorded(ordinal).Flag(checkOff) {
+		return ""
+	}
+	if valid := h.Previous(ordinal); valid != index.Never {
+		if earlierCommand, earlierMessage := h.Reader.Frame(valid).IntegrityError(); earlierCommand == command && earlierMessage == message {
+			return ""
+		}
+	}
+	return command
+}
+
+func propertiesOn(snapshot *state.Snapshot, target state.URN) []string {
+	var properties []string
+	for _, r := range snapshot.Resources {
+		for _, d := range r.PropertyDependencies {
+			if d.On == target && !slices.Contains(properties, d.Property) {
+				properties = append(properties, d.Property)
+			}
+		}
+	}
+	return properties
 }
 
 func lossOf(h *timeline.History, v *Verdict) *Loss {

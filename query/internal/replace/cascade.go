@@ -3,6 +3,7 @@ package replace
 import (
 	"slices"
 
+	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/finding"
@@ -20,6 +21,11 @@ type Cascade struct {
 	Root    *Node
 	// Members are the resources that were replaced.
 	Members []*Link
+	// Fed and Lack say more of the root's cause. Either may be nil.
+	Fed  *Fed
+	Lack *Lack
+	// Undated is set if only old copies show the replacements, which may be older than the version.
+	Undated bool
 	// Upgrades came with the same update, and may diff differently.
 	Upgrades []Upgrade
 	// ThroughKubeconfig is set if a Kubernetes provider took its resources along.
@@ -45,11 +51,12 @@ func (c *Cascade) Certain() bool {
 	return c.Root.NamedByEngine || c.Root.Cause == Tainted || c.Root.Cause == Triggered
 }
 
-func newCascade(h *timeline.History, ordinal int, members []*Link) *Cascade {
+func newCascade(h *timeline.History, ordinal int, members, followers []*Link) *Cascade {
 	root := members[0].Root()
 	return &Cascade{
 		Head:    finding.New("cascade", !h.CleanRunSince(ordinal), severityOf(root, members), timeline.FirstURN(root.Identity), h.Onset(ordinal)),
-		Ordinal: ordinal, Root: treeOf(members), Members: members, Upgrades: upgradesIn(h, ordinal, members),
+		Ordinal: ordinal, Root: treeOf(slices.Concat(members, followers)), Members: members, Upgrades: upgradesIn(h, ordinal, members),
+		Fed: fedFromStack(h, root), Lack: lackOf(h, root), Undated: h.Previous(ordinal) == index.Never,
 		ThroughKubeconfig: slices.ContainsFunc(members, func(l *Link) bool {
 			return l.Through == ThroughProvider && providers.IsKubernetesProvider(l.Provider.URN())
 		}),
@@ -98,6 +105,9 @@ func upgradesIn(h *timeline.History, ordinal int, members []*Link) []Upgrade {
 		}
 	}
 	valid := h.Previous(ordinal)
+	if valid == index.Never {
+		return nil
+	}
 	add(Upgrade{From: h.Reader.Frame(valid).Manifest("version"), To: h.Reader.Frame(ordinal).Manifest("version")})
 	seen := map[state.ProviderRef]bool{}
 	for _, l := range append([]*Link{members[0].Root()}, members...) {

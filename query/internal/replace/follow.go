@@ -33,7 +33,11 @@ func (q *inquiry) followsProvider() *answer {
 	if old == nil || next == nil {
 		return nil
 	}
-	if arrival := q.EventAt(next.Identity, next.From); old.Identity.Number == next.Identity.Number && arrival.Replaced {
+	arrival := q.EventAt(next.Identity, next.From)
+	if known := q.links[keyOf(arrival)]; known != nil { // it may have been restored, and then replaced
+		arrival = known.Event
+	}
+	if old.Identity.Number == next.Identity.Number && arrival.Replaced {
 		return q.follow(arrival, ThroughProvider)
 	}
 	differences := q.configDifferences(old, next)
@@ -128,17 +132,27 @@ func supplies(r *timeline.Record, c diff.Change) bool {
 	return found
 }
 
-// takenAlong ties a resource with equal inputs to one that took it along: by replaceWith or
-// deletedWith, or by being deleted before it was replaced.
-func (q *inquiry) takenAlong() *answer {
-	if !q.unexplained() {
-		return nil
-	}
+// tiedByOption goes by replaceWith and deletedWith, on which the engine acts before it asks the provider.
+func (q *inquiry) tiedByOption() *answer {
 	ties := []state.PropertyDependency{{Property: "deletedWith", On: q.After.DeletedWith}}
 	for _, urn := range q.After.ReplaceWith {
 		ties = append(ties, state.PropertyDependency{Property: "replaceWith", On: urn})
 	}
-	for _, tie := range append(ties, q.After.PropertyDependencies...) {
+	found := q.followReplaced(ties)
+	if found != nil {
+		found.namedByEngine = slices.Contains(q.keys, found.through)
+	}
+	return found
+}
+
+// takenAlong ties a resource with equal inputs to one that was deleted before it was replaced.
+func (q *inquiry) takenAlong() *answer { return q.followReplaced(q.After.PropertyDependencies) }
+
+func (q *inquiry) followReplaced(ties []state.PropertyDependency) *answer {
+	if !q.unexplained() {
+		return nil
+	}
+	for _, tie := range ties {
 		for _, source := range q.SinceLastFullUpdate(q.Holder(tie.On, q.event.Ordinal), q.event.Ordinal) {
 			if !source.Replaced {
 				continue

@@ -126,14 +126,18 @@ func (t *tracer) trace(e *index.Event) *Link {
 	if t.IsRefresh(e.Ordinal) && !e.Replaced || e.Replaced && t.Record(e.Before).External {
 		return l
 	}
-	q := t.inquire(l)
+	l.answer(t.inquire(l), rules)
+	return l
+}
+
+// answer takes the answer of the first rule that has one.
+func (l *Link) answer(q *inquiry, rules []func(*inquiry) *answer) {
 	for _, rule := range rules {
 		if found := rule(q); found != nil {
 			l.take(found)
-			break
+			return
 		}
 	}
-	return l
 }
 
 func (l *Link) take(a *answer) {

@@ -73,7 +73,7 @@ func (r ranking) suspicionOf(c diff.Change) suspicion {
 		return seenUpdatedInPlace
 	case r.undoesRefresh(c):
 		return undoesRefresh
-	case c.Added() && (c.New == false || c.New == 0.0 || providers.FilledIn(r.record.Side(diff.Inputs), c.Path)):
+	case r.isHarmlessAddition(c):
 		return addedDefault
 	case providers.IsNamePath(path):
 		return mayBeDerivedName
@@ -81,6 +81,14 @@ func (r ranking) suspicionOf(c diff.Change) suspicion {
 		return plainRemoval
 	}
 	return plainChange
+}
+
+// isHarmlessAddition reports whether a new input is a default, or a provider's new setting.
+func (r ranking) isHarmlessAddition(c diff.Change) bool {
+	if !c.Added() || r.record.OptionCovers("replaceOnChanges", c.Path) {
+		return false
+	}
+	return c.New == false || c.New == 0.0 || r.record.URN.IsProvider() || providers.FilledIn(r.record.Side(diff.Inputs), c.Path)
 }
 
 // wasUpdatedInPlace reports whether any update has changed an input and kept the resource.

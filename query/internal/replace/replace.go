@@ -34,8 +34,11 @@ func (r *Replacement) Places(h *timeline.History) []finding.Place {
 func Find(h *timeline.History, s timeline.Scope) *Found {
 	found := &Found{}
 	for ordinal := s.To; ordinal >= s.From; ordinal-- {
-		if h.Versions[ordinal].Tally.Replaced > 0 && !mayBeRecreation(h, ordinal) {
+		switch {
+		case h.Versions[ordinal].Tally.Replaced > 0 && !mayBeRecreation(h, ordinal):
 			found.addVersion(h, s, ordinal)
+		case firstOldCopies(h, ordinal):
+			found.addCascades(h, s, ordinal, newTracer(h).traceOldCopies(ordinal), nil)
 		}
 	}
 	return found
@@ -56,17 +59,24 @@ func (f *Found) addVersion(h *timeline.History, s timeline.Scope, ordinal int) {
 		}
 		replaced = lists.Where(replaced, func(e index.Event) bool { return t.links[keyOf(&e)] == nil })
 	}
+	replaced = append(restoredAndReplaced(h, ordinal, events, len(replaced)), replaced...)
 	var links []*Link
 	for i := range replaced {
-		l := t.trace(&replaced[i])
-		if s.Admits(l.Identity) || s.Resource != nil && s.Admits(l.Root().Identity) {
-			links = append(links, l)
-		}
+		links = append(links, t.trace(&replaced[i]))
 	}
-	groups := lists.Group(links, (*Link).Root)
+	f.addCascades(h, s, ordinal, links, t.followers(events, links))
+}
+
+func (f *Found) addCascades(h *timeline.History, s timeline.Scope, ordinal int, replaced, followers []*Link) {
+	admits := func(l *Link) bool { return s.Admits(l.Identity) || s.Resource != nil && s.Admits(l.Root().Identity) }
+	groups := lists.Group(lists.Where(replaced, admits), (*Link).Root)
 	slices.SortStableFunc(groups, func(a, b []*Link) int { return len(b) - len(a) })
+	following := map[*Link][]*Link{}
+	for _, l := range lists.Where(followers, admits) {
+		following[l.Root()] = append(following[l.Root()], l)
+	}
 	for _, members := range groups {
-		c := newCascade(h, ordinal, members)
+		c := newCascade(h, ordinal, members, following[members[0].Root()])
 		f.Cascades = append(f.Cascades, c)
 		for _, l := range members {
 			head := finding.New("replacement", c.Open, c.Severity, timeline.FirstURN(l.Identity), h.Onset(ordinal))

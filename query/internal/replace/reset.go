@@ -51,12 +51,17 @@ func findReset(h *timeline.History, ordinal int, events, replaced []index.Event)
 	if len(again) > uncounted && v.Refreshing { // the run's refresh gave these a cause
 		again = lists.Where(again, func(e index.Event) bool { return len(h.Record(e.Before).Disagreements()) == 0 })
 	}
+	if len(again) > uncounted { // a secret may have
+		again = lists.Where(again, func(e index.Event) bool { return !e.Has(isUnreadableInput) })
+	}
 	creations := uncounted + v.Tally.Created - uncountedCreations(h, events)
 	if len(again) != uncounted || counts["create"]+counts["import"] < creations {
 		return nil
 	}
 	return newReset(h, ordinal, again, false)
 }
+
+func isUnreadableInput(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown }
 
 func forcesReplacement(c index.Change) bool {
 	return c.Real() && (timeline.IsReadableInput(c) || c.Side == diff.Options && c.Path == "provider")

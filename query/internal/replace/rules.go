@@ -44,6 +44,7 @@ func init() {
 		(*inquiry).tainted,
 		(*inquiry).triggered,
 		(*inquiry).forcedSaysEngine,
+		(*inquiry).tiedByOption,
 		(*inquiry).followsProvider,
 		(*inquiry).followsSuspect,
 		(*inquiry).ownSuspect,
@@ -76,6 +77,7 @@ func (t *tracer) inquire(l *Link) *inquiry {
 		}
 	}
 	q.edited, q.suspects = q.ranking().rank(q.edited)
+	q.suspects = lists.Where(q.suspects, func(c diff.Change) bool { return !q.ranking().isHarmlessAddition(c) })
 	if l.NamedByEngine {
 		q.suspects = q.edited
 	}

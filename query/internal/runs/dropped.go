@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -47,22 +49,32 @@ func droppedIn(h *timeline.History, ordinal int) *Dropped {
 		return nil
 	}
 	d := &Dropped{Ordinal: ordinal, Counted: counted}
+	var gone []*timeline.Record
 	for _, e := range h.Reader.Events(ordinal) {
-		if !e.Deleted() {
-			continue
-		}
-		if r := h.Record(e.Before); isCounted(r) {
-			if len(d.URNs) == 0 {
-				d.FirstID = r.ID
-			}
-			d.URNs = append(d.URNs, r.URN)
+		if e.Deleted() && isCounted(h.Record(e.Before)) {
+			gone = append(gone, h.Record(e.Before))
 		}
 	}
-	if len(d.URNs) <= counted {
+	if len(gone) <= counted {
 		return nil
 	}
+	if gone = leftInCloud(gone, h.Snapshot(ordinal)); len(gone) == 0 {
+		return nil
+	}
+	d.URNs, d.FirstID = lists.Map(gone, func(r *timeline.Record) state.URN { return r.URN }), gone[0].ID
 	d.Head = finding.New("dropped", !h.CleanRunSince(ordinal), finding.Warning, h.Onset(ordinal), string(d.URNs[0]))
 	return d
+}
+
+// leftInCloud returns those of some resources that stand for an object which a state no longer has.
+// A provider or a component is nothing in a cloud.
+func leftInCloud(gone []*timeline.Record, now *state.Snapshot) []*timeline.Record {
+	type object struct{ resourceType, id string }
+	held := map[object]bool{}
+	for _, r := range now.Resources {
+		held[object{r.Type, r.ID}] = providers.IDNamesObject(r.Type, r.ID)
+	}
+	return lists.Where(gone, func(r *timeline.Record) bool { return r.Managed() && !held[object{r.Type, r.ID}] })
 }
 
 // isCounted reports whether Pulumi counts the deletion of a resource.

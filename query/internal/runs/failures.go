@@ -23,6 +23,9 @@ type Failure struct {
 	// Those of troubled resources come first.
 	Changes   []timeline.Change
 	ChangedIn int
+	// Unreached are resources that are like a changed one, and still have its old value. Where no
+	// trouble is known, one of them may be what failed.
+	Unreached []state.URN
 	// Left is the unfinished work that began in these runs.
 	Left []*Unfinished
 }
@@ -73,6 +76,9 @@ func FindFailures(h *timeline.History, s timeline.Scope, unfinished []*Unfinishe
 		}
 		f.findTroubles(h)
 		f.findChanges(h, s)
+		if len(f.Troubles) == 0 && len(f.Changes) > 0 {
+			f.Unreached = unreached(h, f.Changes[0], f.ChangedIn)
+		}
 		if !s.Narrowed() || len(f.Changes)+len(f.Left) > 0 {
 			found = append(found, f)
 		}
@@ -116,13 +122,14 @@ func endsSeries(h *timeline.History, success index.Version, failed []int) bool {
 	return true
 }
 
-func (f *Failure) isTroubled(urn state.URN) bool {
+// IsTroubled reports whether a resource is known to have failed.
+func (f *Failure) IsTroubled(urn state.URN) bool {
 	return slices.ContainsFunc(f.Troubles, func(t Trouble) bool { return t.URN == urn })
 }
 
 func (f *Failure) findTroubles(h *timeline.History) {
 	add := func(urn state.URN, ordinal int, message string) {
-		if f.isTroubled(urn) {
+		if f.IsTroubled(urn) {
 			return
 		}
 		t := Trouble{URN: urn, Message: message}
@@ -154,7 +161,7 @@ func (f *Failure) findChanges(h *timeline.History, s timeline.Scope) {
 		if h.IsRefresh(ordinal) || len(events) == 0 {
 			continue
 		}
-		troubled := func(e index.Event) bool { return f.isTroubled(h.Reader.Identity(e.Identity).URNAt(ordinal)) }
+		troubled := func(e index.Event) bool { return f.IsTroubled(h.Reader.Identity(e.Identity).URNAt(ordinal)) }
 		slices.SortStableFunc(events, func(a, b index.Event) int { return lists.TrueFirst(troubled(a), troubled(b)) })
 		for _, e := range lists.Head(events, mostCompared) {
 			compared := h.Compare(&e)
@@ -167,4 +174,23 @@ func (f *Failure) findChanges(h *timeline.History, s timeline.Scope) {
 		f.ChangedIn = ordinal
 		return
 	}
+}
+
+// mostUnreached is how many like resources can be named before that says nothing.
+const mostUnreached = 3
+
+func unreached(h *timeline.History, c timeline.Change, ordinal int) []state.URN {
+	var urns []state.URN
+	for _, id := range h.OfType(c.After.Type) {
+		if len(urns) > mostUnreached {
+			break
+		}
+		if !c.Added() && h.Holds(id, ordinal) && diff.Equivalent(c.OldPath.Get(h.RecordAt(id, ordinal).Side(diff.Inputs)), c.Old) {
+			urns = append(urns, id.URNAt(ordinal))
+		}
+	}
+	if len(urns) > mostUnreached {
+		return nil
+	}
+	return urns
 }

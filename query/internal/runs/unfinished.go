@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -20,6 +21,8 @@ type Unfinished struct {
 	URN state.URN
 	// SameID is set for an old copy that has the type and cloud id of a live resource.
 	SameID bool
+	// Name is the physical name that a pending operation asked for, or "".
+	Name string
 	// Running is set if the stack was locked when this was read. In the middle of a run it is all normal.
 	Running bool
 }
@@ -56,6 +59,9 @@ func newUnfinished(h *timeline.History, e *index.Episode) *Unfinished {
 		Episode: e, URN: state.URN(e.First.Target),
 		SameID: e.Last.SameID || !open && e.First.SameID, Running: h.Versions[e.From].Provisional,
 	}
+	if e.Kind == index.PendingOperation {
+		u.Name = physicalName(h.Reader.Frame(e.From), u.URN)
+	}
 	severity := finding.Warning
 	switch {
 	case u.Running:
@@ -65,4 +71,13 @@ func newUnfinished(h *timeline.History, e *index.Episode) *Unfinished {
 	}
 	u.Head = finding.New("unfinished", open, severity, e.Kind, e.Instance, e.First.Target, h.Onset(e.From))
 	return u
+}
+
+func physicalName(frame *state.Snapshot, urn state.URN) string {
+	for _, operation := range frame.PendingOperations() {
+		if r := operation.Resource(); operation.URN == urn && r != nil {
+			return providers.PhysicalName(r.Inputs())
+		}
+	}
+	return ""
 }

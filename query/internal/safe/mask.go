@@ -1,8 +1,11 @@
 package safe
 
 import (
+	"reflect"
+	"sync"
+
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -43,9 +46,13 @@ func (m Mask) plain(value any, credential bool) any {
 	case state.Secret:
 		return standIn("[secret]")
 	case state.Special:
-		return standIn("[" + value.Kind + " " + m.Text(words.ShortID(value.Identity)) + "]")
+		return m.special(value)
 	case []any:
-		return lists.Map(value, func(member any) any { return m.plain(member, credential) })
+		list := make([]any, len(value))
+		for i, member := range value {
+			list[i] = m.plain(member, redact.Element(value, i, credential))
+		}
+		return list
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, member := range value {
@@ -57,45 +64,41 @@ func (m Mask) plain(value any, credential bool) any {
 	case bool, nil:
 		return value
 	}
-	if credential && !m.Reveal && value != "" {
+	text, isText := value.(string)
+	switch {
+	case m.Reveal:
+		return value
+	case credential && value != "":
 		return standIn(redact.Mask)
-	}
-	if text, ok := value.(string); ok {
-		return m.Text(text)
+	case len(text) > longText:
+		return &lazyText{text, m, sync.OnceValue(func() string { return m.string(text) })}
+	case isText:
+		return m.string(text)
 	}
 	return value
 }
 
-// Change makes both values of a change safe.
-func (m Mask) Change(c timeline.Change) Change {
-	hide := state.IsSecret(c.Old) || state.IsSecret(c.New) ||
-		HoldsCredential(c.Before, c.Side, c.OldPath) || HoldsCredential(c.After, c.Side, c.Path)
-	return Change{
-		Side: c.Side.String(), Path: c.Path.String(), Old: m.Value(c.Old, hide), New: m.Value(c.New, hide),
-		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,
+func (m Mask) special(value state.Special) standIn {
+	switch value.Kind {
+	case state.UnknownKind:
+		return "[unknown]"
+	case state.HiddenKind:
+		return "[not shown]"
+	case document.Unchanged:
+		return "[unchanged]"
 	}
+	return standIn("[" + value.Kind + " " + m.Text(words.ShortID(value.Identity)) + "]")
 }
 
-// Changes is Change for all of a comparison. It also tells the outputs that only echo an input.
-func (m Mask) Changes(compared timeline.Comparison) []Change {
-	inputs := map[string]diff.Change{}
-	shown := make([]Change, len(compared.Changes))
-	for i, c := range compared.Changes {
-		shown[i] = m.Change(compared.With(c))
-		if c.Side == diff.Inputs {
-			inputs[shown[i].Path] = c
-		} else if input, ok := inputs[shown[i].Path]; ok && c.Side == diff.Outputs {
-			shown[i].EchoesInput = diff.Digest(input.New) == diff.Digest(c.New)
-		}
+// string masks a string. One that holds a document with a credential in it is written anew.
+func (m Mask) string(text string) string {
+	tree, format := document.Open(text)
+	if format == document.Text {
+		return m.Text(text)
 	}
-	return shown
-}
-
-// Config is Change for changes of the stack's config.
-func (m Mask) Config(changes []timeline.Change) []Change {
-	return lists.Map(changes, func(c timeline.Change) Change {
-		shown := m.Change(c)
-		shown.Side, shown.Path = "config", timeline.ConfigPath(c.Path)
-		return shown
-	})
+	masked := m.plain(tree, false)
+	if reflect.DeepEqual(masked, tree) {
+		return m.Text(text) // comments are no part of the tree
+	}
+	return document.Close(masked, format)
 }

@@ -1,12 +1,16 @@
 // Package safe makes property values fit to show: a secret becomes the text "[secret]", and a likely
-// credential is masked.
+// credential is masked, also inside a string that holds JSON or YAML.
 package safe
 
 import (
-	"bytes"
-	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
 
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // Value is a property value that is safe to show. The zero Value stands for a property that is not there.
@@ -29,11 +33,7 @@ func (v Value) IsZero() bool { return !v.present }
 
 // MarshalJSON returns the value as plain JSON, and null if it is not there.
 func (v Value) MarshalJSON() ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v.plain)
-	return bytes.TrimSpace(text.Bytes()), err
+	return []byte(document.Close(v.plain, document.JSON)), nil
 }
 
 // String returns the value on one line.
@@ -44,8 +44,16 @@ func (v Value) String() string {
 	if !v.present {
 		return "(none)"
 	}
-	text, _ := v.MarshalJSON() // it was decoded from JSON
-	return string(text)
+	return document.Close(v.plain, document.JSON)
+}
+
+// Short is String, cut to a number of characters.
+func (v Value) Short(limit int) string { return words.Shorten(v.excerpt(0).String(), limit) }
+
+// Equal reports whether two values read the same.
+func (v Value) Equal(other Value) bool {
+	a, b := Focus(v, other)
+	return a.String() == b.String()
 }
 
 // Members returns the members of a list, and whether the value is one.
@@ -54,11 +62,66 @@ func (v Value) Members() ([]Value, bool) {
 	return lists.Map(list, func(member any) Value { return Value{member, true} }), isList
 }
 
+// Object returns the members of an object, or nil.
+func (v Value) Object() map[string]any {
+	object, _ := v.plain.(map[string]any)
+	return object
+}
+
+// WithoutDefaults leaves out the members of objects that are empty or false.
+func (v Value) WithoutDefaults() Value { return Value{withoutDefaults(v.plain), v.present} }
+
+func withoutDefaults(value any) any {
+	object, isObject := value.(map[string]any)
+	if !isObject {
+		return value
+	}
+	kept := map[string]any{}
+	for key, member := range object {
+		if member != false && !state.IsEmpty(member) {
+			kept[key] = withoutDefaults(member)
+		}
+	}
+	return kept
+}
+
 // Change is one difference between two records of a resource, or between two configs.
 type Change struct {
-	Side, Path  string
-	Old, New    Value
+	Side, Path string
+	Old, New   Value
+	// Inside is what really differs within two strings of JSON, YAML or several lines.
+	Inside      []Inner
 	Cosmetic    []string
 	Unknown     bool
 	EchoesInput bool
+	Bookkeeping bool
+}
+
+// Inner is a difference within a string. Its Place is a path into a document, or a line.
+type Inner struct {
+	Place    string
+	Old, New Value
+}
+
+// Find returns the places within a string that hold a text: leaves of its document, or lines.
+func (v Value) Find(text string) []Inner {
+	whole, _ := v.plain.(string)
+	if long, isLong := v.plain.(*lazyText); isLong {
+		whole = long.masked()
+	}
+	var found []Inner
+	if tree, format := document.Open(whole); format != document.Text {
+		state.Leaves(tree, nil, func(path state.Path, leaf any) {
+			if part := (Value{leaf, true}); strings.Contains(path.String(), text) || strings.Contains(fmt.Sprint(leaf), text) {
+				found = append(found, Inner{Place: path.String(), New: part})
+			}
+		})
+	} else if strings.Contains(whole, "\n") {
+		for i, line := range strings.Split(whole, "\n") {
+			if strings.Contains(line, text) {
+				found = append(found, Inner{Place: "line " + strconv.Itoa(i+1), New: Value{line, true}})
+			}
+		}
+	}
+	return found
 }

@@ -144,7 +144,7 @@ func (h *History) LastSet(id *index.Identity, side diff.Side, path string, ordin
 // LastSeen returns the last version before ordinal in which a provider wrote or read a resource.
 func (h *History) LastSeen(id *index.Identity, ordinal int) int {
 	for earlier := ordinal - 1; earlier > 0; earlier-- {
-		if h.IsFull(earlier, state.KindRefresh) || h.IsFull(earlier, state.KindUpdate) && h.Versions[earlier].Refreshing {
+		if h.Reads(earlier) {
 			return earlier
 		}
 		if e := h.EventAt(id, earlier); e != nil && (e.Created() || Wrote(e)) {

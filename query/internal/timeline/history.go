@@ -28,6 +28,7 @@ type History struct {
 
 	updates    map[int]*state.Update
 	timelines  map[int][]index.Event
+	byID       map[string][]*index.Identity
 	namesakes  map[string][]*index.Identity
 	providers  []*Provider
 	unfinished []*index.Episode

@@ -111,6 +111,22 @@ func (h *History) Named(name string) []*index.Identity {
 	return h.namesakes[name]
 }
 
+// WithID returns the resources that have ever had a cloud id.
+func (h *History) WithID(cloudID string) []*index.Identity {
+	if h.byID != nil {
+		return h.byID[cloudID]
+	}
+	h.byID = map[string][]*index.Identity{}
+	for _, id := range h.Reader.Identities() {
+		for _, had := range id.IDs {
+			if known := h.byID[had.Value]; len(known) == 0 || known[len(known)-1] != id {
+				h.byID[had.Value] = append(known, id)
+			}
+		}
+	}
+	return h.byID[cloudID]
+}
+
 // Argument returns the shortest text by which a command finds just this resource.
 func (h *History) Argument(id *index.Identity) string {
 	urn := id.URN()

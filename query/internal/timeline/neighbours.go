@@ -61,6 +61,21 @@ func (r *Record) StackOutputs() map[string]any {
 	return outputs
 }
 
+// OutputChangedIn returns the last run, begun by a time, that changed or dropped one of the stack's
+// own outputs, or nil.
+func (h *History) OutputChangedIn(output string, by int64) *Run {
+	changes := func(c index.Change) bool { return c.Side == diff.Outputs && c.Real() }
+	var found *Run
+	for _, root := range h.OfType(state.RootType) {
+		for _, e := range h.Timeline(root) {
+			if h.Versions[e.Ordinal].Start <= by && (e.Created() || e.Deleted() || e.ChangedAt(state.Path{output}.String(), changes)) {
+				found = new(h.Run(e.Ordinal))
+			}
+		}
+	}
+	return found
+}
+
 // Run is a version with its update record. Unlike an ordinal, it outlasts the reading of its stack.
 type Run struct {
 	index.Version

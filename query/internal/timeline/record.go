@@ -2,9 +2,7 @@ package timeline
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -123,25 +121,12 @@ func (r *Record) SourcesOf(property string) (urns []URN, exact bool) {
 	return r.DependenciesOf(property), true
 }
 
+// ActionableSpellings are the ways to spell one value that a provider may take for a change.
+const ActionableSpellings = diff.Order | diff.JSONFormat | diff.YAMLFormat | diff.Case | diff.LineEndings
+
 // Disagreements returns where the outputs spell the inputs in a way that a provider may act on.
 func (r *Record) Disagreements() []diff.Change {
 	return lists.Where(diff.Properties(diff.Inputs, r.Side(diff.Inputs), r.Side(diff.Outputs)), func(c diff.Change) bool {
-		return c.Cosmetic&(diff.Order|diff.JSONFormat|diff.Case|diff.LineEndings) != 0
+		return c.Cosmetic&ActionableSpellings != 0
 	})
-}
-
-// Source returns where the program declares the resource, such as "infra/db.ts:12", or "".
-func (r *Record) Source() string {
-	position, err := url.Parse(r.SourcePosition())
-	if err != nil || position.Path == "" {
-		return ""
-	}
-	file := position.Path
-	if position.Scheme == "project" {
-		file = strings.TrimPrefix(file, "/")
-	}
-	if line, _, _ := strings.Cut(position.Fragment, ","); line != "" {
-		return file + ":" + line
-	}
-	return file
 }

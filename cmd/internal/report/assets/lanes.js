@@ -33,7 +33,7 @@ const SHAPES = {
  */
 const WORDS = {
   refs: "broken", failures: "failed", unfinished: "unfinished", drift: "drift", vanished: "vanished",
-  dropped: "dropped", resets: "new id", lost_outputs: "outputs lost", replacements: "replaced",
+  dropped: "dropped", resets: "new id", lost_outputs: "outputs lost", replacements: "replaced", hazards: "hazard",
 };
 
 /** The kinds of finding whose marks are not points, and fill their columns. */

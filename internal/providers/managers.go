@@ -1,0 +1,82 @@
+package providers
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Manager is a client of the Kubernetes API that has written fields of an object.
+type Manager struct {
+	Name string
+	// Time is that of its last write to the object. It is zero if the server did not record it.
+	Time time.Time
+}
+
+// IsPulumi reports whether the manager is Pulumi's own provider.
+func (m Manager) IsPulumi() bool { return strings.HasPrefix(m.Name, "pulumi") }
+
+// controllerWords are in the names of the managers that act by themselves.
+var controllerWords = []string{
+	"controller", "operator", "kubelet", "scheduler", "apiserver", "injector", "autoscaler", "recommender", "provisioner",
+	"webhook", "cert-manager", "certmanager", "istio", "pilot", "keda", "k3s", "cilium", "calico", "reloader",
+}
+
+// IsController reports whether the manager is a program in the cluster, and not a person's tool.
+func (m Manager) IsController() bool {
+	name := strings.ToLower(m.Name)
+	// "manager" is the name that Kubebuilder gives to every controller's binary.
+	return name == "manager" || slices.ContainsFunc(controllerWords, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// ManagerOf returns who, other than Pulumi, last wrote a path of a Kubernetes object. tracked is
+// false if the object's outputs have no managedFields; found is false if no such manager has the path.
+func ManagerOf(outputs map[string]any, path state.Path) (manager Manager, found, tracked bool) {
+	entries, _ := state.Path{"metadata", "managedFields"}.Get(outputs).([]any)
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		var m Manager
+		m.Name, _ = fields["manager"].(string)
+		stamp, _ := fields["time"].(string)
+		m.Time, _ = time.Parse(time.RFC3339, stamp)
+		if !m.IsPulumi() && owns(fields["fieldsV1"], outputs, path) && (!found || m.Time.After(manager.Time)) {
+			manager, found = m, true
+		}
+	}
+	return manager, found, len(entries) > 0
+}
+
+// owns reports whether a set of fields, in the notation of managedFields, has anything at a path into a value.
+func owns(set, value any, path state.Path) bool {
+	fields, isSet := set.(map[string]any)
+	if !isSet {
+		return false
+	}
+	if len(path) == 0 || len(fields) == 0 { // an empty set owns its value as a whole
+		return true
+	}
+	member := state.Step(value, path[0])
+	if key, isKey := path[0].(string); isKey {
+		return owns(fields["f:"+key], member, path[1:])
+	}
+	for selector, inner := range fields {
+		if selects(selector, member) && owns(inner, member, path[1:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// selects reports whether k:{"name":"api"} or v:"x" names a member of a list.
+func selects(selector string, member any) bool {
+	kind, text, _ := strings.Cut(selector, ":")
+	var wanted any
+	if json.Unmarshal([]byte(text), &wanted) != nil {
+		return false
+	}
+	return kind == "k" && diff.Covers(member, wanted) || kind == "v" && diff.Equivalent(member, wanted)
+}

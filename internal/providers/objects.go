@@ -1,0 +1,84 @@
+package providers
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// uniqueOutputs tell one object in a cloud from every other, the surest first.
+var uniqueOutputs = []state.Path{{"metadata", "uid"}, {"uniqueId"}, {"selfLink"}, {"arn"}}
+
+// SameObject reports whether two sets of outputs are of one object, and whether they say.
+func SameObject(a, b map[string]any) (same, known bool) {
+	for _, path := range uniqueOutputs {
+		first, _ := path.Get(a).(string)
+		second, _ := path.Get(b).(string)
+		if first != "" && second != "" {
+			return first == second, true
+		}
+	}
+	return false, false
+}
+
+// localPackages make values or run commands, and keep nothing in a cloud.
+var localPackages = []string{"random", "tls", "time", "null", "command", "local", "std", "archive", "docker-build"}
+
+// IDNamesObject reports whether deleting a resource deletes the object that has its id.
+func IDNamesObject(resourceType, id string) bool {
+	pkg, _, _ := strings.Cut(resourceType, ":")
+	isPatch := IsKubernetes(resourceType) && strings.HasSuffix(resourceType, "Patch")
+	return id != "" && id != "none" && id != "-" && !isPatch && !slices.Contains(localPackages, pkg)
+}
+
+// ScopesDiffer reports whether two resources have another text in one same input, which may be the
+// bucket, function or zone within which their ids count.
+func ScopesDiffer(a, b map[string]any) bool {
+	for key, value := range a {
+		first, _ := value.(string)
+		second, _ := b[key].(string)
+		if first != "" && second != "" && first != second && !IsMetadata(state.Path{key}) {
+			return true
+		}
+	}
+	return false
+}
+
+// places are the settings of a provider that say where its resources are.
+var places = []string{"region", "project", "subscriptionId"}
+
+// Moved returns the setting by which a provider's later inputs point elsewhere, and its earlier value.
+func Moved(before, after map[string]any) (setting, from string, moved bool) {
+	for _, setting := range places {
+		from, _ := before[setting].(string)
+		to, _ := after[setting].(string)
+		if from != "" && to != "" && !strings.EqualFold(from, to) {
+			return setting, from, true
+		}
+	}
+	return "", "", false
+}
+
+// IsIn reports whether a resource's outputs say that it is in a region, a project or the like.
+func IsIn(outputs map[string]any, setting, place string) bool {
+	if own, says := outputs[setting].(string); says && own != "" {
+		return own == place
+	}
+	for _, key := range []string{"arn", "id", "selfLink"} {
+		if text, _ := outputs[key].(string); strings.Contains(text, ":"+place+":") || strings.Contains(text, "/"+place+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+// PhysicalName returns the name under which inputs ask the cloud for an object, or "".
+func PhysicalName(inputs map[string]any) string {
+	for _, path := range []state.Path{{"metadata", "name"}, {"name"}, {"bucket"}, {"identifier"}, {"functionName"}, {"clusterIdentifier"}} {
+		if name, _ := path.Get(inputs).(string); name != "" {
+			return name
+		}
+	}
+	return ""
+}

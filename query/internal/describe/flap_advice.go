@@ -1,0 +1,80 @@
+package describe
+
+import (
+	"unicode/utf8"
+
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/flap"
+)
+
+func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
+	values := w.blame(v.Identity, v.Path, "--all")
+	r := w.Record(v.Flips.Last().After)
+	read, wasRead := w.cloudsValue(v)
+	switch chart := chartOf(r.URN, r.Parent); {
+	case v.Origin != nil:
+		t.advise("Mend the flap of "+words.Join(" of ", v.Origin.Path, v.Origin.Identity.URN().Short())+", which this follows.", values)
+		return
+	case chart != "" && v.Cause == flap.Volatile:
+		t.prescribe(pinInValues, values, chart)
+		return
+	case chart != "":
+		t.advise("Change it through the values of "+chart+". ignoreChanges on a chart does not reach its resources.", values)
+		return
+	case v.Cause == flap.Volatile:
+		t.prescribe(holdStill, values)
+	case v.Cause == flap.DefaultInjection && wasRead:
+		t.prescribe(setDefault, values, read)
+	case wasRead && isCloudsForm(v):
+		t.prescribe(writeAsCloud, values, read)
+	case wasRead:
+		t.advise("Something outside Pulumi also sets this value. Stop it, or leave the value to it as below.", values)
+	case v.Cause == flap.Reorder:
+		t.prescribe(sortList, values)
+	default:
+		t.prescribe(sameAnywhere, values)
+	}
+	t.prescribe(ignorePath, "", v.Path)
+	if v.Unreadable() {
+		t.advise("With the key, hist can tell whether the secret changed.", w.hist("ingest", "--decrypt"))
+	}
+}
+
+// chartOf names the Helm chart that made a resource, or returns "".
+func chartOf(urn, parent state.URN) string {
+	if providers.IsChart(parent.Type()) && providers.IsKubernetes(urn.Type()) {
+		return parent.Short()
+	}
+	return ""
+}
+
+// isCloudsForm reports whether the other value is how the cloud keeps the program's, and no one's edit.
+func isCloudsForm(v *flap.Verdict) bool {
+	return v.Hidden() || v.Flips[0].Cosmetic != 0 || v.Flips.Returns() == len(v.Flips)-1
+}
+
+// longestToPaste is the length up to which advice has the value itself.
+const longestToPaste = 300
+
+// cloudsValue returns the value that the cloud last gave for a flap's input, if it gave one.
+func (w *Writer) cloudsValue(v *flap.Verdict) (text string, known bool) {
+	change := v.Lasting
+	if read := v.Flips.ByRefresh(); len(read) > 0 {
+		if compared := w.CompareInput(read.Last().Event, v.Path); len(compared.Changes) > 0 {
+			change = new(compared.With(compared.Changes[0]))
+		}
+	}
+	if change == nil {
+		return "", false
+	}
+	value := w.Mask.Change(*change).New
+	switch text = value.Short(longestToPaste + 1); {
+	case value.IsZero():
+		return "that is, leave it out.", true
+	case utf8.RuneCountInString(text) > longestToPaste:
+		return "this command shows the value.", true
+	}
+	return text, true
+}

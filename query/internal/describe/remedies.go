@@ -1,0 +1,81 @@
+package describe
+
+import (
+	"fmt"
+)
+
+// A remedy is advice that changes a program or a state. Each names its preconditions and its order.
+type remedy struct {
+	// id is in the JSON of each step that gives the remedy. The test that applies it names it too.
+	id    string
+	proof proof
+	// text is a format for fmt.
+	text string
+}
+
+// proof says where a remedy has been applied with Pulumi's engine, and the next preview checked.
+type proof int
+
+const (
+	// untried remedies are guesses, and say so.
+	untried proof = iota
+	// inCI: by integration/remedies, with a small provider.
+	inCI
+	// onRig: by integration/stories/remedies, with the real provider.
+	onRig
+)
+
+// remedies is the one table of them.
+var remedies []*remedy
+
+func newRemedy(id string, p proof, text string) *remedy {
+	remedies = append(remedies, &remedy{id, p, text})
+	return remedies[len(remedies)-1]
+}
+
+// For flaps.
+var (
+	sortList     = newRemedy("sort-list", inCI, "Sort the list in the program.")
+	writeAsCloud = newRemedy("write-as-cloud", inCI, "If this is the cloud's own form of your value, write it so in the program: %s")
+	setDefault   = newRemedy("set-default", inCI, "The cloud adds a value that the program leaves out. Set it in the program: %s")
+	holdStill    = newRemedy("hold-still", inCI, "Derive the value from something that holds still, such as a content hash or the commit.")
+	sameAnywhere = newRemedy("same-anywhere", inCI, "Make every machine and branch that deploys this stack compute the same value.")
+	ignorePath   = newRemedy("ignore-changes", inCI, "Or set ignoreChanges: [%q], which also hides real drift and your own edits there.")
+	pinInValues  = newRemedy("pin-chart-value", onRig, "The chart makes the value up each time it is rendered. "+
+		"Give it in the values of %s, from a secret in the config. ignoreChanges on a chart does not reach its resources.")
+)
+
+// For drift.
+var (
+	keepDrift = newRemedy("keep-drift", inCI, "The next update may put the program's value back. To keep the new one, put it in the program first.")
+	takeField = newRemedy("force-field", onRig, "%s now owns the field, so an update may fail on the conflict. To keep the new value, put it "+
+		`in the program. To take the field back, add the annotation pulumi.com/patchForce: "true" for one update.`)
+	undoByHand = newRemedy("undo-by-hand", inCI, "%s Undo it where it was made and refresh, or put it in the program.")
+	makeAgain  = newRemedy("create-again", inCI, "The next update creates it again. If it was deleted on purpose, take it out of the program first.")
+	restoreIDs = newRemedy("restore-state", inCI, "Check the credentials before any update, which would create them all again. "+
+		"If the resources still exist, this is the state that has them:")
+)
+
+// For replacements and hazards.
+var (
+	identifyCluster = newRemedy("cluster-identifier", onRig, "If the cluster stays the same, set clusterIdentifier on the Kubernetes provider "+
+		"and deploy that alone first. A kubeconfig that changes in a later update then replaces nothing; one that changes in the same update still does.")
+	diffRealInputs = newRemedy("dynamic-diff", onRig, "Give the dynamic provider a diff method that looks only at its real inputs, "+
+		"and an update method that returns every output.")
+	restoreOutputs = newRemedy("dynamic-outputs", onRig, "Put the outputs back first: while they are missing, a diff method that reads them "+
+		"sees a change, and the next update may replace the resource. Only then give the provider an update method that returns every output.")
+	refreshThenUpdate = newRemedy("refresh-then-update", inCI, "Refresh, so that the state knows what is gone. The next update then creates it again, empty.")
+	dropOneEntry      = newRemedy("drop-one-entry", inCI, "Keep one of them in the program. Before that update, take the other out of the state, "+
+		"which deletes nothing in the cloud:")
+	pointBack = newRemedy("point-back", onRig, "Set %s back to %s before any refresh. To move the resources, give them a new provider under another name.")
+	oneOwner  = newRemedy("one-owner", onRig, "Declare %s in one way only: all in the list on %s, or each as a resource of its own and no list.")
+)
+
+// prescribe adds a remedy, and a command that belongs to it, to the steps.
+func (t *Text) prescribe(r *remedy, command string, arguments ...any) {
+	text := fmt.Sprintf(r.text, arguments...)
+	if r.proof == untried {
+		text = "Not tested on a real stack: " + text
+	}
+	t.Next = append(t.Next, Step{Text: text, Command: command, Remedy: r.id})
+}

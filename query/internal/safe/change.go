@@ -1,0 +1,115 @@
+package safe
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/document"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// Change makes both values of a change safe.
+func (m Mask) Change(c timeline.Change) Change {
+	hide := hides(c)
+	shown := Change{
+		Side: c.Side.String(), Path: c.Path.String(), Old: m.Value(c.Old, hide), New: m.Value(c.New, hide),
+		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,
+		Bookkeeping: c.Side == diff.Outputs && providers.IsBookkeeping(c.After.Type, c.Path.String()),
+	}
+	if c.Real() && (!hide || m.Reveal) {
+		shown.Inside = m.Inside(c.Old, c.New, diff.Change.Real)
+	}
+	return shown
+}
+
+func hides(c timeline.Change) bool {
+	return state.IsSecret(c.Old) || state.IsSecret(c.New) ||
+		HoldsCredential(c.Before, c.Side, c.OldPath) || HoldsCredential(c.After, c.Side, c.Path)
+}
+
+// Part makes a value safe that is a part of one of a change's own.
+func (m Mask) Part(c timeline.Change, value any) Value { return m.Value(value, hides(c)) }
+
+// Inside returns the differences within two strings that pass a test: by path if both hold a
+// document, and otherwise by line.
+func (m Mask) Inside(before, after any, keep func(diff.Change) bool) []Inner {
+	a, wasText := before.(string)
+	b, isText := after.(string)
+	if !wasText || !isText {
+		return nil
+	}
+	was, is, format := document.OpenPair(a, b)
+	if format == document.Text {
+		return m.lines(a, b)
+	}
+	var inside []Inner
+	for _, c := range diff.Trees(was, is) {
+		if !keep(c) {
+			continue
+		}
+		place := m.Text(c.Path.String())
+		hide := leadsToCredential(was, c.OldPath) || leadsToCredential(is, c.Path)
+		if deeper := m.Inside(c.Old, c.New, keep); !hide && len(deeper) > 0 {
+			for _, inner := range deeper {
+				inner.Place = place + ", " + inner.Place
+				inside = append(inside, inner)
+			}
+			continue
+		}
+		inside = append(inside, Inner{place, m.Value(c.Old, hide), m.Value(c.New, hide)})
+	}
+	return inside
+}
+
+// lines compares masked texts, since one line of a private key does not look like one.
+func (m Mask) lines(before, after string) []Inner {
+	if !strings.Contains(before, "\n") && !strings.Contains(after, "\n") {
+		return nil
+	}
+	if !m.Reveal {
+		before, after = m.string(before), m.string(after)
+	}
+	line := func(value any) Value {
+		if state.IsAbsent(value) {
+			return Value{}
+		}
+		return Value{value, true}
+	}
+	lines := lists.Prefer(diff.Lines(before, after), func(l diff.Line) bool { return !isBlank(l.Old) || !isBlank(l.New) })
+	return lists.Map(lines, func(l diff.Line) Inner {
+		return Inner{"line " + strconv.Itoa(l.Number), line(l.Old), line(l.New)}
+	})
+}
+
+func isBlank(line any) bool {
+	text, _ := line.(string)
+	return strings.TrimSpace(text) == ""
+}
+
+// Changes is Change for all of a comparison. It also tells the outputs that only echo an input.
+func (m Mask) Changes(compared timeline.Comparison) []Change {
+	inputs := map[string]diff.Change{}
+	shown := make([]Change, len(compared.Changes))
+	for i, c := range compared.Changes {
+		shown[i] = m.Change(compared.With(c))
+		if c.Side == diff.Inputs {
+			inputs[shown[i].Path] = c
+		} else if input, ok := inputs[shown[i].Path]; ok && c.Side == diff.Outputs {
+			shown[i].EchoesInput = diff.Digest(input.New) == diff.Digest(c.New)
+		}
+	}
+	return shown
+}
+
+// Config is Change for changes of the stack's config.
+func (m Mask) Config(changes []timeline.Change) []Change {
+	return lists.Map(changes, func(c timeline.Change) Change {
+		shown := m.Change(c)
+		shown.Side, shown.Path = "config", timeline.ConfigPath(c.Path)
+		return shown
+	})
+}
