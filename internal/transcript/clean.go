@@ -34,19 +34,19 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func decode(data []byte) (string, error) {
+func decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		var err error
 		if data, err = gunzip(data); errors.Is(err, ErrTooLarge) {
-			return "", err
+			return nil, err
 		} else if err != nil {
-			return "", fmt.Errorf("cannot unpack gzip data: %w\nunpack what is left of it with gzip -dc and pipe that in", err)
+			return nil, fmt.Errorf("cannot unpack gzip data: %w\nunpack what is left of it with gzip -dc and pipe that in", err)
 		}
 	}
 	if len(data) > MaxBytes {
-		return "", ErrTooLarge
+		return nil, ErrTooLarge
 	}
-	return strings.ToValidUTF8(string(input.Text(data)), "\uFFFD"), nil
+	return input.Text(data), nil
 }
 
 func gunzip(data []byte) ([]byte, error) {
@@ -59,12 +59,12 @@ func gunzip(data []byte) ([]byte, error) {
 
 // clean undoes what terminals, CI systems and chats did to the text. Each redraw after a
 // carriage return becomes a line of its own. Indentation stays.
-func clean(text string) string {
+func clean(text []byte) string {
 	var out strings.Builder
 	out.Grow(len(text) + 1)
 	learnt := ""
-	for whole := range strings.Lines(text) {
-		start := out.Len()
+	for raw := range bytes.Lines(text) {
+		whole, start := strings.ToValidUTF8(string(raw), "\uFFFD"), out.Len()
 		for line := range strings.SplitSeq(strings.TrimSuffix(whole, "\n"), "\r") {
 			line = stripPrefixes(plain(line))
 			if rest, ok := strings.CutPrefix(line, strings.TrimRight(learnt, " ")); ok && learnt != "" {
@@ -230,8 +230,12 @@ func prefixLength(s string) int {
 	return n
 }
 
-// stripFences removes Markdown's code marks, which chats let stand on the text's own lines.
+// stripFences removes Markdown's code marks, which chats let stand on the text's own lines, and
+// the sides of a box.
 func stripFences(line string) string {
+	if inner, ok := strings.CutPrefix(line, "│ "); ok && strings.HasSuffix(inner, "│") {
+		return strings.TrimSuffix(inner, "│")
+	}
 	if len(line) > 2 && line[0] == '`' && line[len(line)-1] == '`' {
 		return strings.Trim(line, "`")
 	}
@@ -257,7 +261,16 @@ func unescapeDump(line string) (string, bool) {
 	} else if !containsAny(line, "stdout", "stderr", `\nerror: `) {
 		return "", false
 	}
-	return clean(unescaper().Replace(line) + "\n"), true
+	return clean([]byte(unescaper().Replace(line) + "\n")), true
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 func containsAny(s string, parts ...string) bool {

@@ -1,21 +1,41 @@
 package transcript
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 )
 
 var changeOfKind = map[string]ChangeKind{"add": Added, "delete": Deleted, "update": Updated}
 
+type decodedState struct {
+	*jsonState
+	Inputs, Outputs map[string]any
+}
+
+func (s *jsonState) decode() *decodedState {
+	if s == nil {
+		return nil
+	}
+	return &decodedState{s, decodeAsPrinted(s.Inputs), decodeAsPrinted(s.Outputs)}
+}
+
+// decodeAsPrinted keeps the spelling of numbers. What is no object has no properties.
+func decodeAsPrinted(text []byte) (properties map[string]any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&properties)
+	return properties
+}
+
 // compareInputs notes what a JSON step changes: the paths that the provider named or, failing
 // that, the literal differences under the properties that it named.
-func (s *step) compareInputs(js jsonStep, before, after *jsonState) {
+func (s *step) compareInputs(js jsonStep, old, next *jsonState) {
+	before, after := old.decode(), next.decode()
 	var found []Change
 	if before != nil && after != nil {
 		found = compareObjects("", before.Inputs, after.Inputs)
@@ -68,17 +88,16 @@ func (s *step) readDetailedDiff(js jsonStep, found []Change) {
 		values[c.Path] = c
 	}
 	for _, path := range slices.Sorted(maps.Keys(js.DetailedDiff)) {
-		entry := js.DetailedDiff[path]
-		kind, replace := strings.CutSuffix(cmp.Or(entry.Kind, entry.DiffKind), "-replace")
+		kind, replace := js.DetailedDiff[path].kind()
 		if path != "" && !isBookkeeping(topLevel(path)) {
 			shown := values[path]
-			s.change(Change{Path: path, Kind: cmp.Or(changeOfKind[kind], Updated), Replace: replace, Old: shown.Old, New: shown.New})
+			s.change(Change{Path: path, Kind: kind, Replace: replace, Old: shown.Old, New: shown.New})
 		}
 	}
 }
 
 // sharedSecrets lists the inputs that are masked on both sides, and so may have changed unseen.
-func sharedSecrets(before, after *jsonState) []Change {
+func sharedSecrets(before, after *decodedState) []Change {
 	if before == nil || after == nil {
 		return nil
 	}
@@ -92,15 +111,16 @@ func sharedSecrets(before, after *jsonState) []Change {
 }
 
 // compareRefresh notes the inputs that a refresh changed, and the outputs at other paths.
-func (s *step) compareRefresh(before, after *jsonState) {
-	if before == nil || after == nil {
+func (s *step) compareRefresh(old, next *jsonState) {
+	if old == nil || next == nil || bytes.Equal(old.Inputs, next.Inputs) && bytes.Equal(old.Outputs, next.Outputs) {
 		return
 	}
+	before, after := old.decode(), next.decode()
 	for _, c := range compareObjects("", before.Inputs, after.Inputs) {
 		s.change(c)
 	}
 	for _, c := range compareObjects("", before.Outputs, after.Outputs) {
-		if _, isInput := s.changeAt[changeKey{path: c.Path}]; !isInput {
+		if _, isInput := s.findChange(changeKey{path: c.Path}); !isInput {
 			c.Output = true
 			s.change(c)
 		}

@@ -2,227 +2,275 @@ package transcript
 
 import (
 	"cmp"
-	"strconv"
+	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/state"
 )
 
-const (
-	// minIndent is the least indentation of a property. With less, runs of spaces have been
-	// collapsed and only brackets show the nesting.
-	minIndent = 4
-	// These bound the work on one line. Whatever lies beyond is reported at its ancestor.
-	maxPathLength = 1024
-	maxURNLength  = 2048
-)
+const maxURNLength = 2048
 
-// diffBlock is one resource in the output of --diff.
+// diffBlock is one resource in the output of --diff, or the stack's outputs.
 type diffBlock struct {
-	status
+	diffHeader
 	run     *run
-	step    *step  // nil until the URN has been read
-	id      string // comes before the URN
+	step    *step // nil until it is named, and for lines that belong to no step
+	unnamed bool  // its step is yet to be recorded
+	id      string
 	wrapped string // the start of a URN whose line was wrapped
-	indent  int    // of the URN's line
-	outputs bool
-	nesting []level
+
+	*properties
+	measured bool // the column is known from a line below the header
+	outputs  bool
+	// interrupted is set after other output. Pulumi prints a block in one piece, but a CI system
+	// may mix standard error into it.
+	interrupted bool
 }
 
-// level is an open object or list. Within an opaque one nothing is a property of its own: it is
-// text, an asset, JSON inside a string, or part of something added or deleted whole.
-type level struct {
-	path   string
-	column int
-	opaque bool
+type diffHeader struct {
+	status
+	Resource         // its Type alone, unless the run had --urns
+	known, unprotect bool
+	indent           int // of the properties
 }
 
-// parseDiffHeader reads a line such as "+-aws:s3/bucket:Bucket: (replace)".
-func parseDiffHeader(text string) (status, bool) {
-	_, text = cutMarker(text)
-	typ, rest := cutWord(text)
-	op, _ := cutWord(rest)
-	if !strings.HasSuffix(typ, ":") || !strings.HasPrefix(op, "(") || !isType(typ[:len(typ)-1]) {
-		return status{}, false
+// parseDiffHeader reads a line such as "+-aws:s3/bucket:Bucket: (replace[retain]) 🔒".
+func parseDiffHeader(line string) (h diffHeader, ok bool) {
+	at := strings.LastIndex(line, ": (")
+	if at < 0 {
+		return h, false
 	}
-	return engineStatus(strings.Trim(op, "()"))
-}
-
-func (p *parser) readDiffHeader(text string) bool {
-	s, ok := parseDiffHeader(text)
-	if ok {
-		p.enter(inSteps)
-		r := p.runIn(unsure)
-		p.diff = &diffBlock{status: s, run: r}
+	op, lock, closed := strings.Cut(line[at+len(": ("):], ")")
+	_, subject := cutMarker(line[:at])
+	if !closed || subject == "" || len(lock) > 16 || strings.ContainsAny(lock, `{["`) {
+		return h, false
 	}
-	return ok
+	op, retained := strings.CutSuffix(op, retainFlag)
+	h.status, h.known = engineStatus(op)
+	h.retained, h.unprotect = retained, strings.Contains(lock, "🔓")
+	h.indent = at - len(subject) + len("+ ")
+	if strings.HasPrefix(subject, "urn:") {
+		h.Resource = resourceOf(subject)
+		return h, h.Name != ""
+	}
+	// A component's type can be any word.
+	h.Type = subject
+	return h, h.known && !strings.Contains(subject, " ") || isType(subject) && !containsAny(op, "json", "yaml", " ")
 }
 
-func (p *parser) endDiff() { p.diff = nil }
-
-// readDiffDetail takes the lines of a block that must not be read as anything else.
-func (p *parser) readDiffDetail(line string) bool {
-	d := p.diff
-	text := strings.TrimSpace(line)
-	indent := len(line) - len(strings.TrimLeft(line, " "))
-	switch {
-	case d.withinOpaque(line):
-	case d.wrapped != "" || strings.HasPrefix(text, "[urn=") && d.step == nil:
-		if d.wrapped == "" {
-			d.indent = indent
-		}
-		d.wrapped += text
-		if urn, whole := strings.CutSuffix(d.wrapped, "]"); whole {
-			if res := resourceOf(urn[len("[urn="):]); res.Name != "" {
-				d.step = p.record(d.run, res, d.op, d.refresh)
-				d.step.ID = cmp.Or(d.step.ID, d.id)
-			}
-			d.wrapped = ""
-		} else if len(d.wrapped) > maxURNLength || text == "" {
-			d.wrapped = ""
-		}
-	case strings.HasPrefix(text, "[provider: ") && d.step != nil:
-		d.step.option(OptionProvider)
-	case strings.HasPrefix(text, "[id="):
-		d.id = strings.TrimSuffix(text[len("[id="):], "]")
-	case strings.HasPrefix(text, "[provider="):
-	case text == "--outputs:--":
-		d.outputs, d.nesting = true, nil
-		// The stack's outputs follow the last resource with no header, only less indented.
-		if indent < d.indent {
-			d.step = nil
-		}
-	default:
+func (p *parser) readDiffHeader(line string) bool {
+	h, ok := parseDiffHeader(line)
+	if !ok {
 		return false
+	}
+	p.enter(inSteps)
+	p.diff = &diffBlock{diffHeader: h, run: p.runIn(unsure), unnamed: h.known, properties: newProperties(h.indent)}
+	if !h.known {
+		p.unread(line)
 	}
 	return true
 }
 
-// cutSign splits a line into its sign, if any, and the rest, which starts at column.
-func cutSign(line string) (sign byte, rest string, column int) {
-	rest = strings.TrimLeft(line, " ")
-	if len(rest) > 1 && rest[1] == ' ' && strings.IndexByte("+-~", rest[0]) >= 0 {
-		sign, rest = rest[0], strings.TrimLeft(rest[1:], " ")
+// nameBlock records the block's step, once its URN is known or is known to be missing.
+func (p *parser) nameBlock(urn string) {
+	d := p.diff
+	if urn == "" && d.wrapped != "" {
+		urn = strings.TrimSuffix(d.wrapped[len("[urn="):], gap) + gap
 	}
-	return sign, rest, len(line) - len(rest)
+	d.wrapped = ""
+	if !d.unnamed {
+		return
+	}
+	res := resourceOf(cmp.Or(urn, d.URN))
+	if res.Name == "" {
+		res = Resource{Name: gap}
+	}
+	if res.Type == "" || isShortened(res.Type) {
+		res.Type = d.Type
+	}
+	d.unnamed, d.step = false, p.record(d.run, res, d.id, d.status)
+	// This form shows only the start of a step, or for a refresh only its end.
+	d.step.begun, d.step.column = !d.step.Refresh, d.column
+	if d.unprotect {
+		d.step.option(OptionProtect)
+	}
 }
 
-func (d *diffBlock) innermost() level {
-	if len(d.nesting) == 0 {
-		return level{}
+func (p *parser) endDiff() {
+	if p.diff != nil {
+		p.nameBlock("")
+		p.diff.endPicture()
+		p.diff = nil
 	}
-	return d.nesting[len(d.nesting)-1]
 }
 
-func (d *diffBlock) withinOpaque(line string) bool {
-	open := d.innermost()
-	_, _, column := cutSign(line)
-	if !open.opaque || open.column < minIndent || column <= open.column {
+// endPicture gives the properties that were read to their step.
+func (d *diffBlock) endPicture() {
+	picture, s := d.finish(), d.step
+	if picture == nil || s == nil {
+		return
+	}
+	picture.listed = d.outputs
+	picture.creates, picture.deletes = d.op == OpCreate, d.op == OpDelete || d.op == OpDeleteReplaced
+	s.show(picture, d.outputs || s.Refresh, d.status)
+	// All that a new or deleted resource has is listed, and none of it is a change.
+	if picture.creates || picture.deletes {
+		return
+	}
+	marked := slices.ContainsFunc(picture.printed.members, (*node).isMarked)
+	picture.MayHideChanges = picture.printed.has((*node).isUnmarkedSecret) || !marked && d.op == OpUpdate && !d.outputs
+	if s.Type != state.RootType {
+		s.noteChanges("", picture.printed, d.outputs)
+	}
+}
+
+// cutJoinedLines mends the line of a string that changes between "{}" and "[]". Pulumi prints
+// neither value, nor a line break.
+func cutJoinedLines(line string) (first, rest string, joined bool) {
+	key, rest, found := strings.Cut(line, ": (json)  ")
+	if !found || strings.Contains(key, `"`) || !strings.HasPrefix(strings.TrimLeft(key, " "), "~ ") {
+		return "", "", false
+	}
+	return key + ": " + masks[0], " " + rest, true
+}
+
+// readDiffLine takes the lines of a block, which must not be read as anything else.
+func (p *parser) readDiffLine(line string) bool {
+	d := p.diff
+	text := strings.TrimSpace(line)
+	if _, isHeader := parseDiffHeader(line); isHeader {
 		return false
 	}
-	// A child resource is indented further than the last property of its parent.
-	_, isChild := parseDiffHeader(line)
-	return !isChild
-}
-
-var changeOfSign = map[byte]ChangeKind{'+': Added, '-': Deleted, '~': Updated}
-
-func (d *diffBlock) readProperty(line string) {
-	sign, text, column := cutSign(line)
-	if d.step == nil || text == "" {
-		return
+	if d.readBody(line) || p.readIdentity(line, text) || d.readSecondHalf(text) {
+		return true
 	}
-	if column >= minIndent {
-		for len(d.nesting) > 0 && d.innermost().column >= column {
-			d.nesting = d.nesting[:len(d.nesting)-1]
+	if text == "" {
+		return false
+	}
+	if text == "--outputs:--" {
+		p.startOutputs(strings.Index(line, text))
+		return true
+	}
+	// What a policy changes is printed like a step's properties.
+	if strings.Contains(text, " [remediate] ") && !parseProperty(line).wellKnown {
+		p.endDiff()
+		p.diff = &diffBlock{run: d.run, properties: newProperties(2 * indentation), measured: true}
+		return true
+	}
+	prop := parseProperty(line)
+	if !d.measured && prop.wellKnown && (prop.column > 0 || prop.sign != 0) {
+		d.column, d.measured = min(d.column, prop.column), true
+	}
+	if !d.owns(prop, p.continuing) {
+		d.interrupted = true
+		if prop.sign != 0 && prop.wellKnown {
+			d.lose()
 		}
-	} else if (text == "}" || text == "]") && len(d.nesting) > 0 {
-		d.nesting = d.nesting[:len(d.nesting)-1]
+		return false
 	}
-	key, value, ok := cutKey(text)
-	if !ok {
-		return
+	p.nameBlock("")
+	p.continuing = false
+	if !d.read(prop) {
+		p.unread(line)
 	}
-	parent := d.innermost()
-	here := level{path: parent.path, column: column, opaque: true}
-	opens := strings.HasSuffix(value, "{") || strings.HasSuffix(value, "[")
-	if !parent.opaque && !isBookkeeping(key) {
-		here.path = diffPath(parent.path, key)
-		here.opaque = value != "{" && value != "[" || sign == '+' || sign == '-' || len(here.path) > maxPathLength
-		// All that a new or deleted resource has is listed, and none of it is a change.
-		listed := d.op == OpCreate || d.op == OpDelete || d.op == OpDeleteReplaced
-		if sign != 0 && here.opaque && !listed {
-			c := Change{Path: here.path, Kind: changeOfSign[sign], Output: d.outputs}
-			if !opens {
-				c.Old, c.New = diffValues(c.Kind, value)
-			}
-			d.step.change(c)
+	return true
+}
+
+// owns reports whether a line is meant as one of the block's properties, understood or not.
+func (d *diffBlock) owns(p property, inMessage bool) bool {
+	if p.isOmission() {
+		return true
+	}
+	if p.column < d.column {
+		return false
+	}
+	if !p.wellKnown {
+		if r, ok := parseRow(p.text); ok && r.hasStatus {
+			return false
 		}
 	}
-	// Text of several lines has no closing bracket; only its indentation ends it.
-	if opens || column >= minIndent {
-		d.nesting = append(d.nesting, here)
-	}
-}
-
-func cutKey(text string) (key, value string, ok bool) {
-	if quoted, err := strconv.QuotedPrefix(text); err == nil && text[0] == '"' {
-		key, _ = strconv.Unquote(quoted)
-		value, ok = strings.CutPrefix(strings.TrimLeft(text[len(quoted):], " "), ":")
-	} else {
-		key, value, ok = strings.Cut(text+" ", ": ")
-		key = strings.TrimRight(key, " ")
-	}
-	return key, strings.TrimSpace(value), ok && key != ""
-}
-
-func diffPath(parent, key string) string {
-	if i, err := strconv.Atoi(strings.Trim(key, "[]")); err == nil && key[0] == '[' {
-		return childPath(parent, i)
-	}
-	return childPath(parent, key)
-}
-
-func diffValues(kind ChangeKind, text string) (before, after Value) {
-	switch kind {
-	case Added:
-		return Value{}, diffValue(text)
-	case Deleted:
-		return diffValue(text), Value{}
-	}
-	// An arrow may also stand within the old string.
-	quoted, _ := strconv.QuotedPrefix(text)
-	if rest, next, ok := strings.Cut(text[len(quoted):], " => "); ok {
-		return diffValue(quoted + rest), diffValue(next)
-	}
-	if only := diffValue(text); only.Kind == Secret {
-		return only, only
-	}
-	return Value{}, Value{}
-}
-
-func diffValue(text string) Value {
 	switch {
-	case text == "", text == "{}", text == "[]", text == "<null>":
-		return Value{}
-	case text == "[unknown]", text == "undefined", strings.HasPrefix(text, "output<"), strings.HasPrefix(text, "computed<"):
-		return Value{Kind: Unknown}
+	case isCloser(p.text):
+		return d.nested() || !d.flat() && !d.interrupted
+	case p.sign != 0:
+		return p.wellKnown || !inMessage
+	case d.flat():
+		return p.wellKnown && (!inMessage || d.nested())
+	case d.nested():
+		return p.wellKnown || !inMessage
+	case d.op == OpSame && !d.outputs:
+		return p.wellKnown && !d.interrupted
 	}
-	if unquoted, err := strconv.Unquote(text); err == nil {
-		text = unquoted
-	}
-	return stringValue(text)
+	return !d.interrupted || p.wellKnown && p.column == d.column
 }
 
-const (
-	secretMask      = "[secret]"
-	unknownSentinel = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-)
-
-func stringValue(text string) Value {
-	switch text {
-	case secretMask:
-		return Value{Kind: Secret}
-	case unknownSentinel:
-		return Value{Kind: Unknown}
+// readIdentity takes the lines in brackets below a header.
+func (p *parser) readIdentity(line, text string) bool {
+	d := p.diff
+	switch {
+	// A URN that was wrapped goes on at the start of the line. Otherwise it was cut short.
+	case d.wrapped != "" && (line == text || d.flat()) && !strings.HasPrefix(text, "[provider") && !parseProperty(line).wellKnown:
+		p.readURN(text)
+		return true
+	case d.outputs, len(d.root.members) > 0:
+		return false
+	case strings.HasPrefix(text, "[urn="):
+		p.readURN(text)
+	case strings.HasPrefix(text, "[id="):
+		d.id = strings.TrimSuffix(text[len("[id="):], "]")
+	case strings.HasPrefix(text, "[provider: "):
+		if p.nameBlock(""); d.step != nil {
+			d.step.option(OptionProvider)
+		}
+	case !strings.HasPrefix(text, "[provider="):
+		return false
 	}
-	return Value{Kind: Shown, Text: text}
+	d.column, d.measured = strings.IndexByte(line, '['), true
+	return true
+}
+
+func (p *parser) readURN(text string) {
+	d := p.diff
+	d.wrapped += text
+	urn, whole := strings.CutSuffix(d.wrapped[len("[urn="):], "]")
+	if whole {
+		d.wrapped = ""
+		p.nameBlock(urn)
+	} else if len(d.wrapped) > maxURNLength || text == "" {
+		p.nameBlock("")
+	}
+}
+
+// startOutputs reads "--outputs:--". Pulumi prints it when a step ends, with no header of its
+// own, so it may follow another resource. The stack's outputs follow the last of all.
+func (p *parser) startOutputs(column int) {
+	last := p.diff
+	p.endDiff()
+	d := &diffBlock{run: last.run, properties: newProperties(column), measured: true, outputs: true}
+	p.diff = d
+	follows := last.step != nil && !last.outputs && column == last.column
+	// A preview has only the outputs that it has read.
+	hasOutputs := follows && (d.run.tense == happened || last.step.Refresh || last.op == OpRead || last.op == OpImport)
+	switch root := d.run.root(); {
+	case hasOutputs:
+		d.step, d.status = last.step, last.status
+	case root != nil && (column <= indentation || column < last.column && column <= root.column):
+		d.step, d.op = root, root.Op
+	case d.run.lastRead != nil && d.run.lastRead.Outputs == nil:
+		d.step, d.op = d.run.lastRead, OpRead
+	}
+}
+
+// startStackOutputs reads the heading "Outputs:", which follows the table.
+func (p *parser) startStackOutputs(column int) {
+	if len(p.runs) == 0 {
+		return
+	}
+	r := p.current()
+	p.diff = &diffBlock{run: r, step: r.root(), properties: newProperties(column + indentation), outputs: true}
+	if root := p.diff.step; root != nil {
+		p.diff.op = root.Op
+	} else if r.tense != happened {
+		p.unread("Outputs:")
+	}
 }

@@ -1,10 +1,15 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 )
 
 // jsonRetries bounds, in multiples of the input's size, the work lost on what is not Pulumi's
@@ -18,6 +23,17 @@ type document struct {
 	Diagnostics   []jsonDiagnostic
 	ChangeSummary map[string]int
 
+	// A diagnostic, of a preview that was cut off.
+	Message, Severity string
+
+	// What --output json prints.
+	Result    string
+	Duration  *int64
+	Summary   map[string]int
+	Resources []jsonStep
+
+	Sequence         *int
+	CancelEvent      *struct{}
 	Events           []document
 	PreludeEvent     *struct{}
 	ResourcePreEvent *stepEvent
@@ -34,6 +50,7 @@ type document struct {
 type stepEvent struct {
 	Metadata jsonStep
 	Planning bool
+	Awaited  bool
 }
 
 // jsonStep has the field names of both a preview's step and an event's.
@@ -43,13 +60,29 @@ type jsonStep struct {
 	OldState, NewState          *jsonState
 	Diffs, Keys                 []string
 	DiffReasons, ReplaceReasons []string
-	DetailedDiff                map[string]struct{ Kind, DiffKind string }
+	DetailedDiff                map[string]jsonDiff
+}
+
+type jsonDiff struct {
+	Kind, DiffKind string
+	InputDiff      bool
 }
 
 type jsonState struct {
-	Inputs, Outputs map[string]any
-	ID, Provider    string
-	Protect         bool
+	Inputs, Outputs            compactJSON
+	ID, Provider               string
+	Protect, RetainOnDelete    bool
+	Custom, PendingReplacement bool
+}
+
+// compactJSON is a value that is not decoded yet, less its indentation, which is most of a preview.
+type compactJSON []byte
+
+func (c *compactJSON) UnmarshalJSON(text []byte) error {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, text)
+	*c = bytes.Clone(compact.Bytes())
+	return err
 }
 
 type jsonDiagnostic struct{ URN, Message, Severity string }
@@ -58,7 +91,7 @@ type jsonDiagnostic struct{ URN, Message, Severity string }
 type refreshed struct {
 	before *jsonState
 	step   *step
-	done   bool
+	open   int // refreshes that have begun and not ended; old copies share the URN
 }
 
 // readJSON reads the object that text starts with, and returns its length, or 0 if it is none
@@ -70,7 +103,6 @@ func (p *parser) readJSON(text string) int {
 	}
 	start := len(text) - len(body) - 1
 	decoder := json.NewDecoder(strings.NewReader(text[start:]))
-	decoder.UseNumber()
 	var doc document
 	err := decoder.Decode(&doc)
 	var syntax *json.SyntaxError
@@ -88,12 +120,38 @@ func (p *parser) readJSON(text string) int {
 	return 0
 }
 
+// skipBrokenJSON takes a line of JSON that was cut short, and returns the length of the part
+// before its first step, or 0. A preview on one line is then read step by step.
+func (p *parser) skipBrokenJSON(line string) int {
+	text := strings.TrimSpace(line)
+	op, isStep := strings.CutPrefix(text, `"op": "`)
+	_, known := engineStatus(strings.TrimSuffix(op, `",`))
+	if isStep && known && !p.continuing || hasAnyPrefix(text, `{"sequence":`, `{"urn":"urn:`) || p.inCutJSON && strings.HasPrefix(text, `{"op":`) {
+		p.unread(text)
+		return len(line)
+	}
+	if !hasAnyPrefix(text, `{"steps":`, `{"config":`, `{"result":`) {
+		return 0
+	}
+	for _, start := range []string{`"steps":[{"op":`, `"resources":[{"urn":`} {
+		if at := strings.Index(line, start); at >= 0 && strings.Contains(line[at:], urnPrefix) {
+			return at + strings.IndexByte(start, '{')
+		}
+	}
+	return 0
+}
+
 func (p *parser) readDocument(doc *document) bool {
 	switch {
 	case doc.ChangeSummary != nil, len(doc.Steps) > 0 && doc.Steps[0].valid(), len(doc.Diagnostics) > 0 && doc.Diagnostics[0].Message != "":
 		p.readPreview(doc)
+	case doc.Duration != nil && slices.Contains([]string{"succeeded", "failed", "canceled"}, doc.Result):
+		p.readResult(doc)
 	case doc.valid():
+		p.inCutJSON = true
 		p.readStep(p.runIn(predicted), doc.jsonStep, false)
+	case doc.Message != "" && doc.Severity != "" && (p.inCutJSON || strings.HasPrefix(doc.URN, urnPrefix)):
+		p.readJSONDiagnostic(jsonDiagnostic{doc.URN, doc.Message, doc.Severity})
 	case len(doc.Events) > 0:
 		known := false
 		for i := range doc.Events {
@@ -107,27 +165,50 @@ func (p *parser) readDocument(doc *document) bool {
 }
 
 func (s jsonStep) valid() bool {
-	_, known := engineStatus(s.Op)
-	return known && strings.HasPrefix(s.URN, urnPrefix) && resourceOf(s.URN).Name != ""
+	return s.Op != "" && strings.HasPrefix(s.URN, urnPrefix) && resourceOf(s.URN).Name != ""
 }
 
 func (p *parser) readPreview(doc *document) {
 	if doc.ChangeSummary != nil || len(doc.Steps) > 0 {
 		r := p.startRun(predicted)
+		if isRefresh(doc.Steps) {
+			r.Kind = "refresh"
+		}
 		for _, s := range doc.Steps {
 			p.readStep(r, s, false)
 		}
-		r.countAll(doc.ChangeSummary)
 	}
 	for _, d := range doc.Diagnostics {
 		p.readJSONDiagnostic(d)
 	}
+	if doc.ChangeSummary != nil {
+		p.current().countAll(doc.ChangeSummary)
+	}
+}
+
+// isRefresh reports whether a preview's steps are a refresh's alone, which has no other step for the stack.
+func isRefresh(steps []jsonStep) bool {
+	roots := lists.Where(steps, func(s jsonStep) bool { return resourceOf(s.URN).Type == state.RootType })
+	return len(roots) == 1 && roots[0].Op == "refresh"
+}
+
+// readResult reads what --output json prints, which does not say whether the run was a preview.
+func (p *parser) readResult(doc *document) {
+	if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Ended {
+		p.startRun(unsure)
+	}
+	r := p.current()
+	for _, s := range doc.Resources {
+		p.readStep(r, s, false)
+	}
+	r.Failed = doc.Result != "succeeded"
+	r.countAll(doc.Summary)
 }
 
 func (p *parser) readEvent(doc *document) bool {
 	switch {
 	case doc.PreludeEvent != nil:
-		if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Counts != nil {
+		if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Ended {
 			p.startRun(unsure)
 		}
 	case doc.ResourcePreEvent != nil:
@@ -136,81 +217,34 @@ func (p *parser) readEvent(doc *document) bool {
 		p.readStep(p.runIn(tenseOf(doc.ResOutputsEvent.Planning)), doc.ResOutputsEvent.Metadata, true)
 	case doc.ResOpFailedEvent != nil:
 		if s := p.readStep(p.runIn(unsure), doc.ResOpFailedEvent.Metadata, false); s != nil {
-			s.Failed = true
+			s.Failed, s.Awaiting = !doc.ResOpFailedEvent.Awaited, doc.ResOpFailedEvent.Awaited
 		}
 	case doc.DiagnosticEvent != nil:
 		p.readJSONDiagnostic(*doc.DiagnosticEvent)
 	case doc.SummaryEvent != nil:
 		r := p.runIn(unsure)
 		r.tense = cmp.Or(r.tense, tenseOf(doc.SummaryEvent.IsPreview))
-		r.Failed = r.Failed || doc.SummaryEvent.Result == "failed"
+		r.Failed = r.Failed || doc.SummaryEvent.Result == "failed" || doc.SummaryEvent.Result == "canceled"
 		r.countAll(doc.SummaryEvent.ResourceChanges)
+	case doc.CancelEvent != nil && len(p.runs) > 0:
+		// This event closes every log, and comes without a summary only if the run failed early.
+		r := p.current()
+		r.Failed, r.Ended = r.Failed || !r.Ended, true
 	default:
-		return false
+		return doc.Sequence != nil
 	}
 	return true
 }
 
-func (r *run) countAll(counts map[string]int) {
-	for name, n := range counts {
-		// The other steps of a replacement are already counted in "replace".
-		if s, ok := engineStatus(name); ok && s.op == Op(name) {
-			r.count(s.op, n)
-		}
-	}
-}
-
 func (p *parser) readJSONDiagnostic(d jsonDiagnostic) {
-	var lines []string
-	for line := range strings.Lines(d.Message) {
-		if line = strings.TrimSpace(plain(line)); line != "" {
-			lines = append(lines, line)
-			p.prose.WriteString(line + "\n")
-		}
+	lines := nonBlankLines(d.Message)
+	p.prose.WriteString(strings.Join(lines, "\n") + "\n\n")
+	if len(lines) == 0 {
+		return
 	}
-	p.prose.WriteByte('\n')
-	if d.Severity == "error" && len(lines) > 0 {
-		message := strings.Join(lines[:min(len(lines), maxMessageLines)], "\n")
-		p.addDiagnostic(resourceOf(d.URN), strings.TrimPrefix(message, "error: "))
+	lines[0] = strings.TrimPrefix(lines[0], "error: ")
+	if d.Severity == "error" {
+		p.addDiagnostic(resourceOf(d.URN), lists.Head(lines, maxMessageLines)...)
 		p.continuing = false
 	}
-}
-
-// readStep reads a step as it starts or, if finished is set, as it ends.
-func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
-	if !js.valid() {
-		return nil
-	}
-	status, _ := engineStatus(js.Op)
-	before, after := cmp.Or(js.Old, js.OldState), cmp.Or(js.New, js.NewState)
-	earlier := r.refresh[js.URN]
-	// The end of a refresh may be named for what it found: same, update or delete.
-	endsRefresh := finished && earlier != nil && !earlier.done
-	s := p.record(r, resourceOf(js.URN), status.op, status.refresh || endsRefresh)
-	if before != nil {
-		s.ID = cmp.Or(s.ID, before.ID)
-	}
-	switch {
-	case s.Refresh && finished:
-		if earlier != nil {
-			earlier.done = true
-		}
-		if before != nil && after == nil {
-			s.Op = OpDelete
-		}
-		s.compareRefresh(before, after)
-	case s.Refresh:
-		r.refresh[js.URN] = &refreshed{before: before, step: s}
-		s.compareRefresh(before, after)
-	case !finished || len(s.Changes) == 0:
-		// A preview does not show what its refresh read, but the next step starts from it.
-		if earlier != nil && !earlier.done {
-			earlier.done = true
-			earlier.step.compareRefresh(earlier.before, before)
-		}
-		if status.op == OpUpdate || status.op == OpReplace || status.op == OpImport {
-			s.compareInputs(js, before, after)
-		}
-	}
-	return s
 }

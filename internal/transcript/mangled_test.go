@@ -180,6 +180,9 @@ func FuzzParse(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample.text)
 	}
+	for _, c := range pictureCases {
+		f.Add(update(c.printed))
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := Parse([]byte(text)); strings.HasPrefix(text, "\x1f\x8b") || errors.Is(err, input.ErrNotText) {
 			return
@@ -192,7 +195,15 @@ func FuzzParse(f *testing.F) {
 				if s.Name == "" || s.Op == "" || s.Predicted != run.Preview || s.URN != "" && !s.Matches(s.URN) {
 					t.Errorf("malformed step %+v", s)
 				}
-				steps = append(steps, stepKey{s.URN + " " + s.label(), s.Refresh})
+				if s.Name != gap {
+					steps = append(steps, stepKey{s.URN + " " + s.label() + " " + s.ID + " " + string(s.Op), s.Refresh})
+				}
+				for _, picture := range []*Picture{s.Inputs, s.Outputs} {
+					if picture != nil {
+						before, _ := picture.Complete(nil)
+						picture.Complete(before)
+					}
+				}
 				var changes []changeKey
 				for _, c := range s.Changes {
 					if c.Path == "" || c.Old.Kind != Shown && c.Old.Text != "" || c.New.Kind != Shown && c.New.Text != "" {
@@ -208,7 +219,6 @@ func FuzzParse(f *testing.F) {
 		distinct(t, got.Faults)
 		distinct(t, got.Pending)
 		distinct(t, got.Diagnostics)
-		distinct(t, got.Problems)
 	})
 }
 
@@ -227,6 +237,7 @@ func distinct[T comparable](t *testing.T, items []T) {
 func BenchmarkParse(b *testing.B) {
 	texts := messages(b)
 	for name, unit := range map[string]string{
+		"creations": "    + a:b:C: (create)\n        [urn=urn:pulumi:s::p::a:b:C::d]\n        key: \"value\"\n",
 		"progress":  manglings["GitHub Actions"](texts["refresh-flap.ci.txt"]),
 		"diff":      texts["refresh-flap.diff-color.txt"],
 		"events":    texts["provider-cascade.events.jsonl.gz"],

@@ -163,10 +163,10 @@ func TestFailedUpdateMessage(t *testing.T) {
 	})
 	equal(t, "diagnostics", got.Diagnostics, []Diagnostic{
 		{
-			Resource{Type: "aws:batch:ComputeEnvironment", Name: "cpu-worker-computeEnvironment-us-east-2"},
-			"1 error occurred:\n* compute environment is INVALID: instance type c3 is not available in us-east-2",
+			Resource: Resource{Type: "aws:batch:ComputeEnvironment", Name: "cpu-worker-computeEnvironment-us-east-2"},
+			Message:  "1 error occurred:\n* compute environment is INVALID: instance type c3 is not available in us-east-2",
 		},
-		{Resource{Type: "pulumi:pulumi:Stack", Name: "render-farm-dev"}, "update failed"},
+		{Resource: Resource{Type: "pulumi:pulumi:Stack", Name: "render-farm-dev"}, Message: "update failed"},
 	})
 	equal(t, "predicted", []bool{got.Runs[0].Steps[0].Predicted, got.Runs[1].Steps[0].Predicted}, []bool{true, false})
 }

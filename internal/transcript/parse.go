@@ -5,43 +5,58 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stackhist/hist/internal/input"
 )
 
-// Parse reads a log, which may be gzipped, in UTF-8 or in UTF-16 with a byte order mark. Text that it
-// does not recognise is skipped; the only errors are a damaged gzip stream, a text over MaxBytes,
+// Parse reads a log, which may be gzipped, in UTF-8 or in UTF-16 with a byte order mark. Text that is
+// not Pulumi's is skipped; the only errors are a damaged gzip stream, a text over MaxBytes,
 // and data that is not text.
 func Parse(data []byte) (*Transcript, error) {
-	text, err := decode(data)
+	data, err := decode(data)
 	if err != nil {
 		return nil, err
 	}
-	foreign := input.Recognise([]byte(text[:min(len(text), 512)]))
-	text = clean(text)
+	foreign := input.Recognise(data[:min(len(data), 512)])
+	text := clean(data)
 	p := &parser{jsonBudget: jsonRetries * len(text)}
 	for text != "" {
-		if n := p.readJSON(text); n > 0 {
-			text = text[n:]
-			continue
-		}
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		if dump, ok := unescapeDump(line); ok && p.diff == nil {
-			for line := range strings.Lines(dump) {
-				p.readLine(strings.TrimSuffix(line, "\n"))
-			}
-		} else {
-			p.readLine(line)
-		}
+		text = p.readNext(text)
 	}
 	result := p.finish()
 	if result.Empty() && errors.Is(foreign, input.ErrNotText) {
 		return nil, fmt.Errorf("%w\nsave it as UTF-8, or pipe Pulumi's output in", input.ErrNotText)
 	}
 	return result, nil
+}
+
+// readNext reads a JSON object or a line, and returns the rest of the text.
+func (p *parser) readNext(text string) string {
+	inValue := p.diff != nil && p.diff.body != nil
+	if !inValue {
+		if n := p.readJSON(text); n > 0 {
+			return text[n:]
+		}
+	}
+	line, rest, _ := strings.Cut(text, "\n")
+	if !inValue {
+		if n := p.skipBrokenJSON(line); n > 0 {
+			return text[n:]
+		}
+	}
+	// Within a diff, what looks like a dump is a value, unless the diff itself came in one.
+	if p.diff == nil || p.inDump {
+		var dump string
+		if dump, p.inDump = unescapeDump(line); p.inDump {
+			for line := range strings.Lines(dump) {
+				p.readLine(strings.TrimSuffix(line, "\n"))
+			}
+			return rest
+		}
+	}
+	p.readLine(line)
+	return rest
 }
 
 // section is the part of a run's output that a line is in.
@@ -52,6 +67,7 @@ const (
 	inDiagnostics
 	inOutputs
 	inSummary
+	inPolicies
 )
 
 type parser struct {
@@ -64,6 +80,10 @@ type parser struct {
 	subject     Resource // of the diagnostics being read
 	diagnostics []diagnostic
 	continuing  bool // the next line may belong to the last diagnostic
+	paused      bool // a blank line has followed it
+	errorIndent int
+	inCutJSON   bool // steps have come without their document
+	inDump      bool // the last line was an escaped string
 
 	// prose gathers the text that may hold error messages. These can be wrapped over lines, so
 	// they are read at the end.
@@ -72,18 +92,25 @@ type parser struct {
 }
 
 func (p *parser) readLine(line string) {
-	if p.diff != nil && p.readDiffDetail(line) {
+	for p.diff != nil {
+		first, rest, joined := cutJoinedLines(line)
+		if !joined || !p.readDiffLine(first) {
+			break
+		}
+		line = rest
+	}
+	if p.diff != nil && p.readDiffLine(line) {
 		return
 	}
 	text := strings.TrimSpace(line)
 	p.prose.WriteString(text)
 	p.prose.WriteByte('\n')
-	if p.readHeading(text) || p.readDiffHeader(text) || p.readRow(text) || p.readCount(text) {
+	if p.readHeading(line) || p.readDiffHeader(line) || p.readRow(text) || p.readCount(text) {
 		p.continuing = false
 		return
 	}
-	if !p.readDiagnostic(text) && p.diff != nil {
-		p.diff.readProperty(line)
+	if !p.readDiagnostic(line) && p.looksLikePlan(line) {
+		p.unread(line)
 	}
 }
 
@@ -94,12 +121,12 @@ type header struct {
 
 var (
 	headerLine = lazy(`^(?:Previewing (update|refresh|destroy|import|stack import)|(Updating|Refreshing|Destroying|Importing))` +
-		`(?: +\(([\w./-]+)\)|(?: of)? stack '([\w./-]+)'):?$`)
+		`(?: +\(([\w./*<>\[\]-]+)\)|(?: of)? stack '([\w./-]+)'):?$`)
 	headerVerbs = []string{"Previewing ", "Updating ", "Refreshing ", "Destroying ", "Importing "}
 	kindOfVerb  = map[string]string{"Updating": "update", "Refreshing": "refresh", "Destroying": "destroy", "Importing": "import"}
 
 	consoleLink = lazy(`https?://[^/\s]+/([\w.-]+)/([\w.-]+)/([\w.-]+)/(?:updates/(\d+)|previews/[0-9a-f-]{36})`)
-	tableHead   = lazy(`^Type\s+Name\s+(Plan|Status)\b`)
+	tableHead   = lazy(`^(?:Type\s+Name|URN)\s+(Plan|Status)\b`)
 	oldSummary  = lazy(`^info: (?:\d+|no) changes? (?:previewed|performed|required)`)
 )
 
@@ -120,7 +147,8 @@ func parseHeader(line string) (header, bool) {
 }
 
 // readHeading reads the lines that start a run or a section of one.
-func (p *parser) readHeading(text string) bool {
+func (p *parser) readHeading(line string) bool {
+	text := strings.TrimSpace(line)
 	switch h, isHeader := parseHeader(text); {
 	case isHeader:
 		r := p.startRun(tenseOf(h.preview))
@@ -128,15 +156,21 @@ func (p *parser) readHeading(text string) bool {
 		p.enter(inSteps)
 	case text == "Diagnostics:":
 		p.enter(inDiagnostics)
+	case text == "Policies:", text == "Policy Violations:", text == "Policy Remediations:":
+		p.enter(inPolicies)
 	case text == "Outputs:":
 		p.enter(inOutputs)
+		p.startStackOutputs(strings.Index(line, text))
 	case text == "Resources:", strings.HasPrefix(text, "info: ") && oldSummary().MatchString(text):
 		p.enter(inSummary)
+		if len(p.runs) > 0 {
+			p.current().Ended = true
+		}
 	case strings.HasPrefix(text, "Duration: ") && p.section == inSummary && len(p.runs) > 0:
 		if r := p.current(); r.tense == unsure {
 			r.tense = happened // a preview prints no duration
 		}
-	case strings.HasPrefix(text, "Type") && tableHead().MatchString(text):
+	case hasAnyPrefix(text, "Type", "URN") && tableHead().MatchString(text):
 		p.runIn(tenseOf(tableHead().FindStringSubmatch(text)[1] == "Plan"))
 		p.enter(inSteps)
 	case containsAny(text, "/updates/", "/previews/") && p.section != inOutputs && p.diff == nil:
@@ -168,37 +202,6 @@ func (p *parser) readLink(text string) bool {
 	return true
 }
 
-var countLine = lazy(`^[^\w]*(?:\d+ changes?\. +)?(\d+) (?:resources? )?(to )?([a-z]+)$`)
-
-// readCount reads a line of the summary, such as "+-2 to replace" or "4 changes. 9 unchanged".
-func (p *parser) readCount(text string) bool {
-	if p.section != inSummary || len(text) > 80 {
-		return false
-	}
-	m := countLine().FindStringSubmatch(text)
-	if m == nil {
-		return false
-	}
-	word, known := statusWords[m[3]]
-	switch m[3] {
-	case "unchanged":
-		word, known = status{op: OpSame}, true
-	case "errored":
-		p.runIn(unsure).Failed = true
-	}
-	count, err := strconv.Atoi(m[1])
-	if !known || err != nil {
-		return false
-	}
-	if m[2] != "" {
-		word.tense = predicted
-	}
-	r := p.runIn(unsure)
-	r.tense = cmp.Or(r.tense, word.tense)
-	r.count(word.op, count)
-	return true
-}
-
 func (p *parser) finish() *Transcript {
 	p.endDiff()
 	t := &p.result
@@ -219,13 +222,7 @@ func (p *parser) finish() *Transcript {
 	}
 	t.RootNames = p.roots.items
 	p.readProse(p.prose.String())
-
-	// Any program prints "error: ", so such a line proves nothing by itself.
-	diagnostics := t.Diagnostics
-	t.Diagnostics = nil
-	if !t.Empty() || slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.Type != "" }) {
-		t.Diagnostics = diagnostics
-	}
+	p.readBareError(p.prose.String())
 	result := *t // a copy, which lets the parser's memory go
 	return &result
 }

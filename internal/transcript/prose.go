@@ -60,12 +60,22 @@ type findings struct {
 	faults     set[Fault]
 	properties map[Fault]string // kept apart, since only one of the two checkers names it
 	pending    set[Pending]
-	problems   set[Problem]
+	problems   set[refusal]
 }
 
-// mendPrefix undoes a line break within "urn:pulumi:" itself.
+// refusal is the part of a Problem that prose gives.
+type refusal struct {
+	kind               ProblemKind
+	urn, stack, output string
+	holder, since      string
+}
+
+// mendPrefix undoes a line break within "urn:pulumi:" itself, and puts back what was left out of it.
 var mendPrefix = sync.OnceValue(func() *strings.Replacer {
 	var pairs []string
+	for _, omission := range omissions {
+		pairs = append(pairs, "urn:"+omission, urnPrefix+omission, " "+omission+"::", " "+urnPrefix+omission+"::")
+	}
 	for i := 1; i < len(urnPrefix); i++ {
 		pairs = append(pairs, urnPrefix[:i]+"\n"+urnPrefix[i:], urnPrefix)
 	}
@@ -75,8 +85,11 @@ var mendPrefix = sync.OnceValue(func() *strings.Replacer {
 // readProse finds the known error messages in text whose lines are trimmed.
 func (p *parser) readProse(text string) {
 	f := findings{properties: map[Fault]string{}}
+	var mended strings.Builder
+	mended.Grow(len(text))
+	_, _ = mendPrefix().WriteString(&mended, text) // a Builder never fails
+	text = mended.String()
 	// Each piece is a URN without its prefix, and then all text up to the next URN.
-	text = mendPrefix().Replace(text)
 	pieces := strings.Split(text, urnPrefix)
 	end := len(pieces[0])
 	for i := 1; i < len(pieces); i++ {
@@ -103,7 +116,11 @@ func (p *parser) readProse(text string) {
 			p.result.FaultOnRead = p.result.FaultOnRead || refused
 		}
 	}
-	p.result.Pending, p.result.Problems = f.pending.items, f.problems.items
+	p.result.Pending = f.pending.items
+	for _, r := range f.problems.items {
+		problem := Problem{Kind: r.kind, URN: r.urn, Stack: r.stack, Output: r.output, Holder: r.holder, Since: r.since}
+		p.result.Problems = append(p.result.Problems, problem)
+	}
 }
 
 // readMessage reads the message whose first URN starts piece, and returns that URN. The text
@@ -130,7 +147,7 @@ func (f *findings) readMessage(text, piece, next string) string {
 				if w.fault != "" {
 					f.faults.add(Fault{Kind: w.fault, URN: urn})
 				} else {
-					f.problems.add(Problem{Kind: w.problem, URN: urn})
+					f.problems.add(refusal{kind: w.problem, urn: urn})
 				}
 				return urn
 			}
@@ -198,31 +215,28 @@ func endsWithPhrase(text, phrase string) bool {
 var (
 	missingOutput = lazy(`^output\s+['"]([^'"\n]+)['"]\s+does\s+not\s+exist\s+on\s+stack\s+['"]([\w./-]+)['"]`)
 	missingStack  = lazy(`^(?:unknown stack|no stack named)\s+['"]([\w./-]+)['"]`)
-	lockHolder    = lazy(`^: created by\s+(\S+\s+\(pid\s+\d+\))\s+at\s+(\d[\w:.+-]+)`)
 )
 
 // readOtherErrors finds the messages that hold no URN.
 func (f *findings) readOtherErrors(text string) {
 	for phrase := range occurrences(text, "output ") {
 		if m := missingOutput().FindStringSubmatch(phrase); m != nil {
-			f.problems.add(Problem{Kind: MissingOutput, Output: m[1], Stack: m[2]})
+			f.problems.add(refusal{kind: MissingOutput, output: m[1], stack: m[2]})
 		}
 	}
 	for phrase := range occurrences(text, "unknown stack", "no stack named") {
 		if m := missingStack().FindStringSubmatch(phrase); m != nil {
-			f.problems.add(Problem{Kind: MissingStack, Stack: m[1]})
+			f.problems.add(refusal{kind: MissingStack, stack: m[1]})
 		}
 	}
-	if containsAny(text, "stack is currently locked", "Another update is currently in progress") {
-		// The lock's URL is left out, since it may hold a password.
-		lock := Problem{Kind: StackLocked}
-		for phrase := range occurrences(text, ": created by") {
-			if m := lockHolder().FindStringSubmatch(phrase); m != nil {
-				lock.Holder, lock.Since = strings.Join(strings.Fields(m[1]), " "), m[2]
-				f.problems.add(lock)
-			}
+	if containsAny(text, lockWordings...) {
+		locks := readLocks(text)
+		for _, lock := range locks {
+			f.problems.add(refusal{kind: StackLocked, holder: lock.Holder, since: lock.Since})
 		}
-		f.problems.add(lock)
+		if len(locks) == 0 {
+			f.problems.add(refusal{kind: StackLocked})
+		}
 	}
 	if strings.Contains(text, "magic cookie mismatch") {
 		f.faults.add(Fault{Kind: FaultMagic})

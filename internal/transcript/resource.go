@@ -5,26 +5,44 @@ import "strings"
 const urnPrefix = "urn:pulumi:"
 
 // Resource is a resource as the text names it. Tables and progress lines give no URN and
-// shorten the type.
+// shorten the type. Where a step's URN was removed from the text, its Name is "...".
 type Resource struct {
 	URN, Type, Name string
 }
 
+// Shortened reports whether parts of the URN or the name were left out or masked, so that only
+// Matches can find the resource.
+func (r Resource) Shortened() bool { return isShortened(r.URN) || isShortened(r.Name) }
+
 // Matches reports whether r could be the resource with this URN.
 func (r Resource) Matches(urn string) bool {
-	if r.URN != "" {
+	if r.URN != "" && (r.URN == urn || !isShortened(r.URN)) {
 		return r.URN == urn
 	}
 	other := resourceOf(urn)
-	return r.Name == other.Name && (r.Type == other.Type || r.Type == shortType(other.Type))
+	sameType := r.Type == "" || matchesShortened(r.Type, other.Type) || matchesShortened(r.Type, shortType(other.Type))
+	if r.URN != "" {
+		return sameType && MatchesURN(r.URN, urn)
+	}
+	return sameType && matchesShortened(r.Name, other.Name)
 }
 
 func resourceOf(urn string) Resource {
 	parts := strings.SplitN(urn, "::", 4)
-	if len(parts) < 4 {
+	if len(parts) < 4 && !isShortened(urn) {
 		return Resource{URN: urn}
 	}
-	return Resource{URN: urn, Type: parts[2][strings.LastIndexByte(parts[2], '$')+1:], Name: parts[3]}
+	if len(parts) == 1 {
+		return Resource{URN: urn, Name: gap}
+	}
+	// Of a shortened URN, the type is the first part that looks like one.
+	for i := 1; i < len(parts)-1; i++ {
+		typ := parts[i][strings.LastIndexByte(parts[i], '$')+1:]
+		if i == 2 || isType(typ) && isShortened(parts[0]) {
+			return Resource{URN: urn, Type: typ, Name: strings.Join(parts[i+1:], "::")}
+		}
+	}
+	return Resource{URN: urn, Name: parts[len(parts)-1]}
 }
 
 // shortType drops the last part of a type's module, as tables do: aws:ec2/vpc:Vpc is shown as
@@ -57,7 +75,7 @@ func isType(word string) bool {
 		return false
 	}
 	for _, c := range []byte(word) {
-		if !isAlphanumeric(c) && strings.IndexByte(":/.-_", c) < 0 {
+		if !isAlphanumeric(c) && strings.IndexByte(":/.-_*", c) < 0 {
 			return false
 		}
 	}

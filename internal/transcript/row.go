@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/stackhist/hist/internal/state"
@@ -10,7 +11,12 @@ type status struct {
 	op      Op
 	tense   tense
 	refresh bool
+	// newCopy marks the part of a replacement that creates, reads or imports.
+	newCopy  bool
+	retained bool
 }
+
+const retainFlag = "[retain]"
 
 // statusWords start the Plan or Status column, and end a line of the summary.
 var statusWords = map[string]status{
@@ -24,7 +30,7 @@ var statusWords = map[string]status{
 
 	"read": {op: OpRead}, "reading": {op: OpRead},
 	"refresh": {op: OpSame, refresh: true}, "refreshing": {op: OpSame, refresh: true}, "refreshed": {op: OpSame, refresh: true},
-	"running": {op: OpSame}, "failed": {op: OpSame},
+	"running": {op: OpSame}, "failed": {op: OpSame}, "awaiting": {op: OpSame, tense: happened},
 }
 
 // engineStatus reads the name of a step's operation, as --diff and JSON give it.
@@ -33,10 +39,10 @@ func engineStatus(name string) (status, bool) {
 	case OpSame, OpCreate, OpUpdate, OpDelete, OpReplace, OpDeleteReplaced, OpRead, OpDiscard, OpImport:
 		return status{op: op}, true
 	case "create-replacement", "read-replacement", "import-replacement":
-		return status{op: OpReplace}, true
+		return status{op: OpReplace, newCopy: true}, true
 	case "discard-replaced":
 		return status{op: OpDeleteReplaced}, true
-	case "remove-pending-replace":
+	case "remove-pending-replace", "extend-parameterize":
 		return status{op: OpSame}, true
 	case "refresh":
 		return status{op: OpSame, refresh: true}, true
@@ -51,8 +57,15 @@ const maxNameWords = 12
 type row struct {
 	Resource
 	status
-	hasStatus, failed bool
-	marker, info      string
+	hasStatus, failed, awaiting bool
+	underWay                    bool
+	marker, info                string
+}
+
+// markerStatus is what a row's sign alone says.
+var markerStatus = map[string]status{
+	"+": {op: OpCreate}, "-": {op: OpDelete}, "~": {op: OpUpdate}, "=": {op: OpImport},
+	"+-": {op: OpReplace}, "++": {op: OpReplace, newCopy: true}, "--": {op: OpDeleteReplaced},
 }
 
 func cutWord(text string) (word, rest string) {
@@ -83,10 +96,14 @@ func cutMarker(text string) (marker, rest string) {
 func parseRow(text string) (row, bool) {
 	var r row
 	r.marker, text = cutMarker(text)
-	if r.Type, text = cutWord(text); !isType(r.Type) {
+	r.Type, text = cutWord(text)
+	var name []string
+	var urnStart string
+	if res := resourceOf(r.Type); strings.HasPrefix(r.Type, "urn:") && res.Name != "" {
+		r.Type, name, urnStart = res.Type, []string{res.Name}, strings.TrimSuffix(res.URN, res.Name)
+	} else if r.Type == "" || r.marker == "" && !isType(r.Type) {
 		return r, false
 	}
-	var name []string
 	for len(name) < maxNameWords {
 		word, rest := cutWord(text)
 		// Two spaces end the name's column.
@@ -97,28 +114,57 @@ func parseRow(text string) (row, bool) {
 		name, text = append(name, word), rest
 	}
 	r.Name, r.info = strings.Join(name, " "), text
-	return r, r.Name != "" && !strings.HasPrefix(r.Name, "(")
+	if urnStart != "" {
+		r.URN = urnStart + r.Name
+	}
+	if strings.Contains(r.Name, interrupted) {
+		return r, false
+	}
+	r.retained = r.hasStatus && strings.Contains(statusColumn(text), retainFlag)
+	// A component's type can be any word, so such a row needs a sign and a status that agree.
+	agrees := r.hasStatus && markerStatus[r.marker].op == r.op && !strings.HasSuffix(r.Type, ":")
+	return r, r.Name != "" && (r.hasStatus || !strings.HasPrefix(r.Name, "(")) && (isType(r.Type) || urnStart != "" || agrees)
+}
+
+// statusColumn returns the start of what follows a name, up to the Info column.
+func statusColumn(text string) string {
+	if end := strings.IndexAny(text, ":;"); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+// bareWord drops what Pulumi puts around a word of the status.
+func bareWord(word string) string {
+	return strings.Trim(strings.TrimSuffix(strings.TrimRight(word, "."), retainFlag), "*.")
 }
 
 // readStatus reads word as the status, unless it seems to be one more word of the name.
 func (r *row) readStatus(word, rest string, nameEnded bool) bool {
-	word = strings.Trim(word, "*.")
+	word = bareWord(word)
 	s, ok := statusWords[word]
 	if !ok {
 		return false
 	}
 	next, after := cutWord(rest)
-	switch qualifier := strings.Trim(next, "*."); {
-	case qualifier == "original", s.op == OpDelete && r.marker == "--":
+	qualifier := bareWord(next)
+	switch {
+	case qualifier == "original", r.marker == "<<", s.op == OpDelete && r.marker == "--":
 		s.op = OpDeleteReplaced
-	case qualifier == "replacement", qualifier == "for" && s.op == OpRead, r.marker == "++":
+	case qualifier == "replacement", qualifier == "for" && s.op == OpRead, r.marker == "++", r.marker == "=>", r.marker == ">>":
+		s.op, s.newCopy = OpReplace, true
+	case r.marker == "+-" && s.op != OpSame:
 		s.op = OpReplace
-	case next == "", qualifier == "failed", next[0] == '(', nameEnded, startsInfo(next, after):
+	case next == "", qualifier == "failed", qualifier == "awaiting", next[0] == '(', nameEnded, startsInfo(next, after):
 	case r.marker == "" && r.Type != state.RootType:
 		return false
 	}
+	r.failed, r.awaiting = word == "failed" || qualifier == "failed", word == "awaiting" || qualifier == "awaiting"
+	r.underWay = strings.HasSuffix(word, "ing") && !r.failed && !r.awaiting
+	if r.awaiting {
+		s.tense = happened
+	}
 	r.status, r.hasStatus = s, true
-	r.failed = word == "failed" || strings.Trim(next, "*") == "failed"
 	return true
 }
 
@@ -140,18 +186,27 @@ func (p *parser) readRow(text string) bool {
 		return false
 	}
 	// A bare type and name could be anything, except among the rows of a run.
-	amongRows := len(p.runs) > 0 && p.section == inSteps && p.diff == nil
-	unmistakable := parsed.hasStatus && parsed.marker != "" || parsed.Type == state.RootType && p.section != inDiagnostics
-	if !amongRows && !unmistakable {
+	amongRows := len(p.runs) > 0 && p.section == inSteps && p.diff == nil && (!p.continuing || parsed.hasStatus)
+	hasDiff := strings.Contains(parsed.info, "[diff: ")
+	acts := parsed.hasStatus && (parsed.marker != "" || (parsed.op != OpSame || parsed.refresh) && !p.continuing)
+	unmistakable := (acts || hasDiff) && (isType(parsed.Type) || hasDiff) || parsed.Type == state.RootType && p.section != inDiagnostics
+	if !amongRows && !unmistakable || strings.HasSuffix(text, ":") && parsed.URN != "" && parsed.info == "" {
 		return false
+	}
+	if !parsed.hasStatus {
+		// The status was cut off, or is not known.
+		fallback := status{op: OpSame}
+		if hasDiff {
+			fallback.op = OpUpdate
+		}
+		parsed.status = cmp.Or(markerStatus[parsed.marker], fallback)
 	}
 	p.enter(inSteps)
 	r := p.runIn(parsed.tense)
-	if !parsed.hasStatus {
-		parsed.op = OpSame
-	}
-	s := p.record(r, parsed.Resource, parsed.op, parsed.refresh)
-	s.Failed = s.Failed || parsed.failed
+	s := p.record(r, parsed.Resource, "", parsed.status)
+	s.Failed, s.Awaiting = s.Failed || parsed.failed, s.Awaiting || parsed.awaiting
+	s.begun = parsed.underWay
+	s.Unfinished = s.Unfinished || parsed.underWay && r.tense == happened && strings.Contains(statusColumn(parsed.info), "(interrupted)")
 	if _, list, ok := strings.Cut(parsed.info, "[diff: "); ok {
 		// Without its bracket the list was cut off by the terminal, perhaps within a name.
 		list, _, whole := strings.Cut(list, "]")
@@ -161,7 +216,7 @@ func (p *parser) readRow(text string) bool {
 		s.readShortDiff(list)
 	}
 	if _, message, ok := strings.Cut(parsed.info, " error: "); ok {
-		p.diagnostics = append(p.diagnostics, diagnostic{Diagnostic: Diagnostic{parsed.Resource, message}, run: r, inline: true})
+		p.diagnostics = append(p.diagnostics, diagnostic{Resource: parsed.Resource, lines: []string{message}, run: r, inline: true})
 	}
 	return true
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+
+	"github.com/stackhist/hist/internal/state"
 )
 
 // tense is what a piece of text shows of whether its run was carried out.
@@ -27,8 +29,14 @@ type run struct {
 	Run
 	tense   tense
 	steps   []*step
-	byKey   map[stepKey]*step
+	byKey   map[stepKey][]*step
 	refresh map[string]*refreshed // by URN; JSON only
+	total   int                   // of the changes in the summary, where it gives one
+	// countsRefresh is set if events name a refresh for what it found, as only `pulumi refresh` does.
+	countsRefresh bool
+
+	roots    map[bool]*step // by Refresh
+	lastRead *step
 }
 
 type stepKey struct {
@@ -39,6 +47,10 @@ type stepKey struct {
 type step struct {
 	Step
 	changeAt map[changeKey]int
+	begun    bool // the last word on it was that it is under way
+	// The ranks are those of the parts of a replacement that the pictures are from.
+	inputRank, outputRank int
+	column                int // of its properties in --diff
 }
 
 type changeKey struct {
@@ -47,7 +59,7 @@ type changeKey struct {
 }
 
 func (p *parser) startRun(t tense) *run {
-	r := &run{tense: t, byKey: map[stepKey]*step{}, refresh: map[string]*refreshed{}}
+	r := &run{tense: t, byKey: map[stepKey][]*step{}, refresh: map[string]*refreshed{}, roots: map[bool]*step{}}
 	p.endDiff()
 	p.runs = append(p.runs, r)
 	return r
@@ -73,42 +85,110 @@ func (p *parser) runIn(t tense) *run {
 	return r
 }
 
-func (r *run) count(op Op, n int) {
-	if r.Counts == nil {
-		r.Counts = map[Op]int{}
+// root returns the step of the stack's own resource, or nil.
+func (r *run) root() *step { return cmp.Or(r.roots[false], r.roots[true]) }
+
+// stepsOf returns the resource's steps, whether they were seen by URN or by type and name.
+func (r *run) stepsOf(res Resource, refresh bool) []*step {
+	steps := slices.Clip(r.byKey[stepKey{res.URN, refresh}])
+	for _, s := range r.byKey[stepKey{res.label(), refresh}] {
+		if s.URN == "" || res.URN == "" {
+			steps = append(steps, s)
+		}
 	}
-	r.Counts[op] = n
+	return steps
 }
 
-// find returns the resource's step, whether it was seen by URN or by type and name.
-func (r *run) find(res Resource, refresh bool) *step {
-	if s := r.byKey[stepKey{res.URN, refresh}]; s != nil {
-		return s
+// find returns the step of which an operation on the resource is a part, or nil. The id tells an
+// old copy from the live one.
+func (r *run) find(res Resource, id string, refresh bool, op Op) *step {
+	var found *step
+	for _, s := range r.stepsOf(res, refresh) {
+		if id != "" && s.ID != "" && id != s.ID {
+			continue
+		}
+		replaces := min(weight(op), weight(s.Op)) == weight(OpDeleteReplaced) && (op == OpReplace || s.Op == OpReplace)
+		if s.Op == op {
+			return s
+		}
+		if op == OpSame || s.Op == OpSame || replaces || refresh {
+			found = s
+		}
 	}
-	if s := r.byKey[stepKey{res.label(), refresh}]; s != nil && (s.URN == "" || res.URN == "") {
-		return s
-	}
-	return nil
+	return found
 }
+
+// latest returns the resource's step that an error is about, or nil.
+func (r *run) latest(res Resource) *step {
+	for _, s := range r.stepsOf(res, false) {
+		if s.Failed {
+			return s
+		}
+	}
+	return cmp.Or(r.find(res, "", false, OpSame), r.find(res, "", true, OpSame))
+}
+
+// maxNamesakes bounds the steps that are kept under one label or URN.
+const maxNamesakes = 16
 
 // record notes an operation on a resource and returns the resource's step.
-func (p *parser) record(r *run, res Resource, op Op, refresh bool) *step {
-	refresh = refresh || r.Kind == "refresh"
+func (p *parser) record(r *run, res Resource, id string, now status) *step {
+	refresh := now.refresh || r.Kind == "refresh"
 	p.learnStack(r, res)
-	s := r.find(res, refresh)
-	if s == nil {
-		s = &step{Step: Step{Resource: res, Op: OpSame, Refresh: refresh}}
-		r.steps = append(r.steps, s)
-		r.byKey[stepKey{res.label(), refresh}] = s
+	s := r.find(res, id, refresh, now.op)
+	// Two blocks whose URNs were removed are not known to be about one resource.
+	if s == nil || res.Name == gap {
+		s = r.addStep(res, refresh, now.op)
 	}
-	if res.URN != "" {
+	if res.URN != "" && s.URN == "" {
 		s.Resource = res
-		r.byKey[stepKey{res.URN, refresh}] = s
 	}
-	if weight(op) >= weight(s.Op) {
-		s.Op = op
+	if key := (stepKey{res.URN, refresh}); res.URN != "" && res.Name != gap && len(r.byKey[key]) < maxNamesakes && !slices.Contains(r.byKey[key], s) {
+		r.byKey[key] = append(r.byKey[key], s)
+	}
+	// The parts come as deletion, replacement, creation; or else the other way round.
+	if s.Op == OpDeleteReplaced && now.op == OpReplace && !now.newCopy {
+		s.DeletesFirst = true
+	}
+	if weight(now.op) >= weight(s.Op) {
+		s.Op = now.op
+	}
+	s.ID, s.Retained = cmp.Or(s.ID, id), s.Retained || now.retained
+	return s
+}
+
+func (r *run) addStep(res Resource, refresh bool, op Op) *step {
+	s := &step{Step: Step{Resource: res, Op: OpSame, Refresh: refresh}}
+	r.steps = append(r.steps, s)
+	if key := (stepKey{res.label(), refresh}); len(r.byKey[key]) < maxNamesakes {
+		r.byKey[key] = append(r.byKey[key], s)
+	}
+	switch {
+	case res.Type == state.RootType:
+		r.roots[refresh] = s
+	case op == OpRead:
+		r.lastRead = s
+	case slices.Contains(countedOps, op):
+		// A summary that came before this step is another run's.
+		r.Ended = false
 	}
 	return s
+}
+
+// show sets a picture. Of the parts of a replacement, the creation has the plainest.
+func (s *step) show(picture *Picture, outputs bool, part status) {
+	rank := 1
+	if part.newCopy {
+		rank = 2
+	} else if part.op == OpDeleteReplaced {
+		rank = 0
+	}
+	if outputs && rank >= s.outputRank {
+		s.Outputs, s.outputRank = picture, rank
+	}
+	if !outputs && rank >= s.inputRank {
+		s.Inputs, s.inputRank = picture, rank
+	}
 }
 
 // weight decides which operation names a step that was reported as several.
@@ -124,15 +204,28 @@ func weight(op Op) int {
 	return 2
 }
 
+// fewChanges is the most for which a step, of which there may be thousands, keeps no map.
+const fewChanges = 32
+
+func (s *step) findChange(key changeKey) (at int, found bool) {
+	if len(s.Changes) <= fewChanges {
+		at = slices.IndexFunc(s.Changes, func(c Change) bool { return key == changeKey{c.Path, c.Output} })
+		return at, at >= 0
+	}
+	if s.changeAt == nil {
+		s.changeAt = map[changeKey]int{}
+	}
+	for i := len(s.changeAt); i < len(s.Changes); i++ {
+		s.changeAt[changeKey{s.Changes[i].Path, s.Changes[i].Output}] = i
+	}
+	at, found = s.changeAt[key]
+	return at, found
+}
+
 // change adds a change, or what it says beyond an earlier one at the same path.
 func (s *step) change(c Change) {
-	key := changeKey{c.Path, c.Output}
-	at, seen := s.changeAt[key]
+	at, seen := s.findChange(changeKey{c.Path, c.Output})
 	if !seen {
-		if s.changeAt == nil {
-			s.changeAt = map[changeKey]int{}
-		}
-		s.changeAt[key] = len(s.Changes)
 		s.Changes = append(s.Changes, c)
 		return
 	}
@@ -152,20 +245,28 @@ func (s *step) option(o Option) {
 
 func (r *run) finish() Run {
 	r.Preview = r.tense != happened
+	r.Steps = slices.Grow(r.Steps, len(r.steps))
 	for _, s := range r.steps {
 		// A preview does not say that its refresh found a resource gone; it creates it again.
-		if next := r.find(s.Resource, false); s.Refresh && next != nil && next.Op == OpCreate {
+		if next := r.find(s.Resource, "", false, OpCreate); s.Refresh && next != nil && next.Op == OpCreate {
 			s.Op = OpDelete
 		}
 		s.Predicted = r.Preview
 		if s.Refresh && s.Op == OpSame && len(s.Changes) > 0 {
 			s.Op = OpUpdate
 		}
+		s.Unfinished = s.Unfinished || s.begun && !r.Preview && !r.Ended && s.acts()
 		s.Changes = dropCoarse(s.Changes)
 		r.Failed = r.Failed || s.Failed
 		r.Steps = append(r.Steps, s.Step)
 	}
+	r.Missing = r.missing()
 	return r.Run
+}
+
+// acts reports whether the step asks something of a provider.
+func (s *step) acts() bool {
+	return (s.Op != OpSame || s.Refresh) && s.Type != state.RootType && !s.Failed && !s.Awaiting
 }
 
 // dropCoarse drops a table's top-level change where a diff of the same step went deeper.

@@ -21,12 +21,17 @@ func parseStackName(text string) state.StackName {
 	if len(parts) > 2 {
 		name.Project = parts[1]
 	}
+	for _, part := range []*string{&name.Org, &name.Project, &name.Stack} {
+		if isShortened(*part) {
+			*part = ""
+		}
+	}
 	return name
 }
 
 func stackOfURN(urn string) state.StackName {
 	parts := strings.SplitN(strings.TrimPrefix(urn, urnPrefix), "::", 3)
-	if len(parts) < 3 || len(parts[0])+len(parts[1]) > 256 || strings.ContainsAny(parts[0]+parts[1], " \t\n") {
+	if len(parts) < 3 || len(parts[0])+len(parts[1]) > 256 || strings.ContainsAny(parts[0]+parts[1], " \t\n") || isShortened(parts[0]+parts[1]) {
 		return state.StackName{}
 	}
 	return state.StackName{Stack: parts[0], Project: parts[1]}
@@ -55,11 +60,17 @@ func (p *parser) hint(name state.StackName) {
 	}
 }
 
+func (p *parser) addRoot(name string) {
+	if !isShortened(name) {
+		p.roots.add(name)
+	}
+}
+
 // learnStack takes what a resource of the run tells of its stack.
 func (p *parser) learnStack(r *run, res Resource) {
 	name := stackOfURN(res.URN)
-	if res.Type == state.RootType {
-		p.roots.add(res.Name)
+	if res.Type == state.RootType && !isShortened(res.Name) {
+		p.addRoot(res.Name)
 		if project, ok := strings.CutSuffix(res.Name, "-"+r.Stack.Stack); ok && res.URN == "" && r.Stack.Stack != "" {
 			name.Project = project
 		}

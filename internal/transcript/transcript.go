@@ -25,11 +25,16 @@ type Transcript struct {
 
 	// FaultOnRead is set if Pulumi met the faults in a state that it read, and did not write them.
 	FaultOnRead bool
+
+	// Unread holds the starts of the first lines that look like steps or properties and were not
+	// understood. UnreadCount counts all such lines.
+	Unread      []string
+	UnreadCount int
 }
 
 // Empty reports whether nothing in the text was recognised.
 func (t *Transcript) Empty() bool {
-	return len(t.Stacks)+len(t.RootNames)+len(t.Runs)+len(t.Faults)+len(t.Pending)+len(t.Diagnostics)+len(t.Problems) == 0
+	return !t.NamesStack() && len(t.Runs)+len(t.Faults)+len(t.Pending)+len(t.Diagnostics)+len(t.Problems)+t.UnreadCount == 0
 }
 
 // Steps returns the steps of all runs, in order.
@@ -51,6 +56,12 @@ type Run struct {
 	Failed  bool
 	Steps   []Step
 	Counts  map[Op]int // Pulumi's own summary; nil if there is none
+	// Ended is set if Pulumi's summary or last event is there. Without it, the run was killed or
+	// failed early, or the text is cut off.
+	Ended bool
+	// Missing is how many more steps the summary counts than were read. A table has one row for
+	// resources that differ only in their parents, so all but one of those are missing.
+	Missing int
 }
 
 // Op is what a step does to a resource, in Pulumi's words.
@@ -69,7 +80,8 @@ const (
 	OpImport         Op = "import"
 )
 
-// Step is what one run does to one resource. With --refresh a resource can have two steps.
+// Step is what one run does to one resource. A resource can have several: a refresh and an update,
+// an import and an update, or an update and the deletion of an old copy.
 type Step struct {
 	Resource
 	// ID is the resource's cloud id before the step, where the text has it.
@@ -80,6 +92,24 @@ type Step struct {
 	// OpDelete for a resource that is gone.
 	Refresh bool
 	Failed  bool
+	// Awaiting means that the provider did its part, and gave up waiting for the resource.
+	Awaiting bool
+	// Unfinished marks a step that began, and whose end the text does not show. --diff shows the
+	// end of no step, so in a run that has not Ended it marks them all.
+	Unfinished bool
+	// Retained means that the old resource stays in the cloud.
+	Retained bool
+	// DeletesFirst is set if the text shows that a replacement deletes before it creates. The table
+	// on a terminal and a plain --diff do not tell.
+	DeletesFirst bool
+	// ReplaceKeys are what forces a replacement: paths, or the engine's own keys, such as
+	// "provider". Only JSON tells.
+	ReplaceKeys []string
+
+	// Inputs and Outputs are nil where the text has no values. A refresh in --diff has only Outputs,
+	// and those of the root resource are the stack's. Where an update ran steps in parallel, --diff
+	// may print the outputs of one below another.
+	Inputs, Outputs *Picture
 	// Changes are as deep as the text shows: the table names top-level properties alone. For a
 	// replacement, --diff also lists the old outputs as deleted, and nothing tells them apart.
 	Changes []Change
@@ -152,7 +182,8 @@ const (
 	FaultSnippet            FaultKind = "snippet"
 )
 
-// Fault is an integrity error. Pulumi reports only the first of a state's faults.
+// Fault is an integrity error. Pulumi reports only the first of a state's faults. Its URNs may be
+// shortened: compare them with Matches and MatchesTarget.
 type Fault struct {
 	Kind       FaultKind
 	URN        string // of the resource at fault, if the message names one
@@ -170,7 +201,9 @@ type Pending struct {
 // Diagnostic is an error that Pulumi reported. Resource is zero if it belongs to none.
 type Diagnostic struct {
 	Resource
-	Message string // without "error: "; the first lines of a long one
+	Message string // without "error: ", indentation and blank lines
+	// Problem is set if the error is a lock or of a kind that only a Diagnostic has.
+	Problem *Problem
 }
 
 // ProblemKind names a known error other than an integrity error.
@@ -182,6 +215,17 @@ const (
 	MissingStack  ProblemKind = "missingStack"  // Stack does not exist
 	Protected     ProblemKind = "protected"     // URN cannot be deleted or replaced
 	DuplicateName ProblemKind = "duplicateName" // the program, not the state, has URN twice
+
+)
+
+// These kinds are found only in a Diagnostic.
+const (
+	AlreadyExists      ProblemKind = "alreadyExists"      // in the cloud
+	CredentialsRefused ProblemKind = "credentialsRefused" // a provider's; not a lack of permission
+	ClusterUnreachable ProblemKind = "clusterUnreachable"
+	MissingPlugin      ProblemKind = "missingPlugin"
+	CannotDecrypt      ProblemKind = "cannotDecrypt"
+	ApplyConflict      ProblemKind = "applyConflict" // of Kubernetes's server-side apply
 )
 
 // Problem is a known error other than an integrity error.
@@ -190,4 +234,19 @@ type Problem struct {
 	URN           string
 	Stack, Output string
 	Holder, Since string // of a lock, if the message says: "user@host (pid 1)" and a time
+
+	// The rest is set only in a Diagnostic. Resource is the diagnostic's own or, where that is none
+	// or the stack, one whose URN is in the message.
+	Resource Resource
+	Message  string
+	Provider string // the URN of a provider that the message names
+
+	Package, Version string // of a missing plugin, such as "aws" and "6.70.0"
+	Conflicts        []Conflict
+}
+
+// Conflict is a field that another manager owns.
+type Conflict struct {
+	Manager string
+	Field   string // such as `.spec.containers[name="api"].image`; empty if the message is cut short
 }

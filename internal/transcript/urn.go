@@ -16,9 +16,11 @@ const maxWraps = 6
 func urnEnds(piece string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		separators, colons, wraps, words := 0, 0, 0, 0
+		shortenedAt := firstOmission(piece[:min(len(piece), maxURNLength)])
 		for i := range min(len(piece), maxURNLength) {
 			c := piece[i]
-			if separators >= 3 && strings.IndexByte(" \n'\",:", c) >= 0 && !yield(i) {
+			complete := separators >= 3 || i > shortenedAt
+			if complete && strings.IndexByte(" \n'\",:", c) >= 0 && !yield(i) {
 				return
 			}
 			switch c {
@@ -39,6 +41,32 @@ func urnEnds(piece string) iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// firstOmission returns where a part of the first word is left out, or else the end of the text.
+func firstOmission(text string) int {
+	word, first := text, len(text)
+	if end := strings.IndexAny(text, " \n"); end >= 0 {
+		word = text[:end]
+	}
+	for _, omission := range omissions {
+		if at := strings.Index(word, omission); at >= 0 {
+			first = min(first, at)
+		}
+	}
+	return first
+}
+
+// trimURN drops the punctuation after a URN, but not the dots that stand for its end.
+func trimURN(urn string) string {
+	urn = strings.TrimRight(urn, " ,':;")
+	if !strings.Contains(urn, "(") {
+		urn = strings.TrimRight(urn, ")")
+	}
+	if strings.HasSuffix(urn, gap) {
+		return urn
+	}
+	return strings.TrimRight(urn, " .,'")
 }
 
 func joinURN(piece string) string {
@@ -66,8 +94,8 @@ func lastURN(before, piece string) string {
 		urn = urn[:end]
 	}
 	urn, _, _ = strings.Cut(urn, "; ")
-	if urn = strings.TrimRight(urn, " .,'"); resourceOf(urn).Name == "" {
-		return ""
+	if urn = trimURN(urn); resourceOf(urn).Name == "" {
+		return urnPrefix + urn + gap // the message was cut short
 	}
 	return urnPrefix + urn
 }
@@ -85,6 +113,8 @@ func lastTwoLines(text string) (width int, last string) {
 	return width, text[end+1:]
 }
 
+var partOfUUID = lazy(`::[0-9a-f]{8}(?:-[0-9a-f]*)*$`)
+
 var referenceWithUUID = lazy(`^[^ ]+?::[^ ]+?::[^ ]+?::.+?::[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // providerReference reads "<URN>::<id>". The id is nearly always a UUID, which shows its own end.
@@ -93,5 +123,10 @@ func providerReference(before, piece string) string {
 	if reference := referenceWithUUID().FindString(strings.ReplaceAll(paragraph, "\n", "")); reference != "" {
 		return urnPrefix + reference
 	}
-	return lastURN(before, piece)
+	reference := lastURN(before, piece)
+	// A reference that ends within a UUID was cut short.
+	if partOfUUID().MatchString(reference) {
+		return reference + gap
+	}
+	return reference
 }

@@ -188,7 +188,7 @@ func TestStackHints(t *testing.T) {
 
 func TestOtherTextIsEmpty(t *testing.T) {
 	for _, text := range []string{
-		"", "\xfe\x9c\xff", "Updating files: 100% (3/3), done.\nerror: linker failed\n", "Resources:\n  Bucket:\n    Type: AWS::S3::Bucket\n",
+		"", "\xfe\x9c\xff", "Updating files: 100% (3/3), done.\nrpc error: code = 3\n", "Resources:\n  Bucket:\n    Type: AWS::S3::Bucket\n",
 		`{"steps":[{"op":"x"}],"urn":3}`, "12:30:45 created user\n- npm:run:build finished\n", "https://example.com/a/b/c/updates/3",
 	} {
 		if got := parse(t, text); !got.Empty() {
