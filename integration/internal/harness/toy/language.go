@@ -88,10 +88,10 @@ func (r *run) register(ctx context.Context, res Resource) (registered, error) {
 	if err != nil {
 		return registered{}, err
 	}
-	if res.Type == StackReferenceType {
-		id := fmt.Sprint(res.Inputs["name"])
+	if res.Type == StackReferenceType || res.ReadID != "" {
+		id := cmp.Or(res.ReadID, fmt.Sprint(res.Inputs["name"]))
 		read, err := r.monitor.ReadResource(ctx, &rpc.ReadResourceRequest{
-			Id: id, Type: res.Type, Name: res.Name, Parent: req.GetParent(), Properties: req.GetObject(), AcceptSecrets: true,
+			Id: id, Type: req.GetType(), Name: res.Name, Parent: req.GetParent(), Properties: req.GetObject(), AcceptSecrets: true,
 		})
 		return registered{read.GetUrn(), id, read.GetProperties().AsMap()}, err
 	}
@@ -116,6 +116,9 @@ func (r *run) request(res Resource) (*rpc.RegisterResourceRequest, error) {
 		IgnoreChanges:        res.IgnoreChanges,
 		DeleteBeforeReplace:  res.DeleteBeforeReplace,
 		Protect:              &res.Protect,
+		RetainOnDelete:       &res.RetainOnDelete,
+		HideDiffs:            res.HideDiffs,
+		ImportId:             res.ImportID,
 		AcceptSecrets:        true,
 		AliasSpecs:           true,
 	}

@@ -11,6 +11,15 @@ const (
 	StackReferenceType = "pulumi:pulumi:StackReference"
 )
 
+// Types whose changes the provider reports itself, as real ones do. For any other, the engine
+// compares the inputs and names each path.
+const (
+	// CoarseType names the top-level inputs that changed, and no paths.
+	CoarseType = "toy:index:Coarse"
+	// BridgedType compares the new inputs with the old outputs, and names top-level paths.
+	BridgedType = "toy:index:Bridged"
+)
+
 // Inputs that mean something to the provider.
 const (
 	// RegionInput is the provider setting whose change replaces a provider and its resources.
@@ -49,6 +58,10 @@ type Resource struct {
 	IgnoreChanges       []string
 	DeleteBeforeReplace bool
 	Protect             bool
+	RetainOnDelete      bool
+	HideDiffs           []string
+	ImportID            string
+	ReadID              string // makes it a resource that is only read
 }
 
 const (

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/proto"
@@ -38,9 +40,37 @@ func (*provider) Check(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckResp
 	return &rpc.CheckResponse{Inputs: req.GetNews()}, nil
 }
 
-// Diff leaves the comparison of inputs to the engine.
-func (*provider) Diff(context.Context, *rpc.DiffRequest) (*rpc.DiffResponse, error) {
-	return &rpc.DiffResponse{}, nil
+// Diff leaves the comparison of inputs to the engine, except for CoarseType and BridgedType.
+func (*provider) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, error) {
+	if req.GetType() != CoarseType && req.GetType() != BridgedType {
+		return &rpc.DiffResponse{}, nil
+	}
+	found := changedProperties(req.GetOlds().GetFields(), req.GetNews().GetFields())
+	if len(found) == 0 {
+		return &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_NONE}, nil
+	}
+	response := &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_SOME, Diffs: slices.Sorted(maps.Keys(found))}
+	if req.GetType() == BridgedType {
+		response.DetailedDiff, response.HasDetailedDiff = found, true
+	}
+	return response, nil
+}
+
+func changedProperties(olds, news map[string]*structpb.Value) map[string]*rpc.PropertyDiff {
+	found := map[string]*rpc.PropertyDiff{}
+	for key := range olds {
+		if news[key] == nil {
+			found[key] = &rpc.PropertyDiff{Kind: rpc.PropertyDiff_DELETE}
+		}
+	}
+	for key, value := range news {
+		if olds[key] == nil {
+			found[key] = &rpc.PropertyDiff{Kind: rpc.PropertyDiff_ADD}
+		} else if !proto.Equal(olds[key], value) {
+			found[key] = &rpc.PropertyDiff{Kind: rpc.PropertyDiff_UPDATE}
+		}
+	}
+	return found
 }
 
 func (p *provider) Create(_ context.Context, req *rpc.CreateRequest) (*rpc.CreateResponse, error) {
