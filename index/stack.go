@@ -36,9 +36,12 @@ type Stack struct {
 	// no backend to ask for more.
 	NoBackend bool `json:"noBackend"`
 	// LiveTag identifies the live checkpoint that was last read, and LiveDamaged says that it was unusable.
-	LiveTag     string    `json:"liveTag,omitempty"`
-	LiveDamaged bool      `json:"liveDamaged,omitempty"`
-	IngestedAt  time.Time `json:"ingestedAt"`
+	LiveTag     string `json:"liveTag,omitempty"`
+	LiveDamaged bool   `json:"liveDamaged,omitempty"`
+	// Behind is set from when an ingest learns of a newer state until it has read it.
+	Behind bool `json:"behind,omitempty"`
+	// IngestedAt is when an ingest last ran to its end.
+	IngestedAt time.Time `json:"ingestedAt"`
 
 	Versions int `json:"versions"`
 	// Latest is the label of the last version, and LastKey the key of the last history entry.

@@ -59,6 +59,16 @@ func (w *Writer) Entries() []Entry { return w.entries }
 // Relabel changes the labels of the stack: its backend, name, generation and marks of the source.
 func (w *Writer) Relabel(change func(*Stack)) { change(&w.meta.Stack) }
 
+// FallBehind notes that the backend has a newer state. The label says so at once, so that it is
+// known even if nothing more can be committed.
+func (w *Writer) FallBehind() error {
+	w.meta.Stack.Behind = true
+	if w.unlabelled {
+		return nil
+	}
+	return writeLabel(w.store.path, w.meta.Stack)
+}
+
 // Load returns an entry's update record and its state, which is nil for a gap.
 func (w *Writer) Load(e Entry) (update *state.Update, snapshot *state.Snapshot, err error) {
 	err = w.do(func() error {

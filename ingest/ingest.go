@@ -65,6 +65,8 @@ type run struct {
 	predecessorKey string
 	// knownLiveFlaw is set if the live checkpoint is as damaged as at the last ingest.
 	knownLiveFlaw string
+	// leftLiveOut is set if the live checkpoint could not be read for changing.
+	leftLiveOut bool
 	// late lists the new versions that go before one that was indexed.
 	late []string
 	// breaks lists the new versions at which another stack of this name seems to begin.
@@ -156,6 +158,11 @@ func (r *run) update(ctx context.Context) error {
 		}
 		settler.Settle(r.listing, known, damaged)
 	}
+	if r.hasNews() {
+		if err := r.writer.FallBehind(); err != nil {
+			return err
+		}
+	}
 	if err := r.findLost(ctx); err != nil {
 		return err
 	}
@@ -178,7 +185,7 @@ func (r *run) update(ctx context.Context) error {
 		return err
 	}
 	r.warnOfGaps()
-	r.writer.Relabel(func(stack *index.Stack) { stack.IngestedAt = time.Now().UTC() })
+	r.writer.Relabel(func(stack *index.Stack) { stack.IngestedAt, stack.Behind = time.Now().UTC(), r.leftLiveOut })
 	if r.Decrypt {
 		return r.compareSecrets(ctx)
 	}
@@ -186,6 +193,12 @@ func (r *run) update(ctx context.Context) error {
 		r.note("the secrets of the new versions were not compared, as earlier ones were; `hist ingest --decrypt` does that")
 	}
 	return nil
+}
+
+// hasNews reports whether the listing shows a state that is newer than any in the index.
+func (r *run) hasNews() bool {
+	known, live := r.writer.Stack(), r.listing.Live
+	return lastKey(r.listing) > known.LastKey || live != nil && (live.Tag == "" || live.Tag != known.LiveTag)
 }
 
 // put stores a version, and keeps a legacy stack's project that of the newest URNs.

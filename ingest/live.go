@@ -86,6 +86,7 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 	if errors.Is(err, source.ErrGone) {
 		if lastRound {
 			r.warn("the live checkpoint kept changing and was left out; ingest again when the running update has ended")
+			r.leftLiveOut = true
 			return true, nil
 		}
 		return false, r.listAgain(ctx)

@@ -19,6 +19,8 @@ type Diagnosis struct {
 	Vanished    []*Vanished    `json:"vanished"`
 	Dropped     []*Dropped     `json:"dropped"`
 	Hazards     []*Hazard      `json:"hazards"`
+	// Untraced counts the replacements that a brief answer leaves out. They are all over.
+	Untraced int `json:"untraced,omitempty"`
 	// Notes say what the history cannot show.
 	Notes []string `json:"notes"`
 	// NewestMissing is set if the index lacks the stack's newest state, so that a fault may not show.
@@ -38,8 +40,8 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	}
 	c := doctor.New(h.timeline, s)
 	d := &Diagnosis{
-		Notes: append(h.Gaps(), h.words.HiddenDrift(c.Ledger())...), NewestMissing: h.Stack().LiveDamaged || h.timeline.EndsInGap(),
-		verdicts: verdictsOf(c), ages: map[string]int{},
+		Notes: append(h.Gaps(), h.words.HiddenDrift(c.Ledger())...), NewestMissing: h.NewestMissing(),
+		Untraced: c.Untraced(), verdicts: verdictsOf(c), ages: map[string]int{},
 	}
 	for _, k := range kinds {
 		k.fill(h, c, d)

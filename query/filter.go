@@ -19,6 +19,8 @@ type Filter struct {
 	Provider string
 	// All adds what is normally left out as harmless or over.
 	All bool
+	// Brief lets an answer count, and not trace, thousands of replacements that are long over.
+	Brief bool
 }
 
 // String spells what a filter leaves out as a command line does. It is empty if that is nothing.

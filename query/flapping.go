@@ -49,7 +49,17 @@ type Flap struct {
 	Hidden bool `json:"hidden"`
 	// Reason is the cause in a few words.
 	Reason string `json:"reason"`
+	// ProviderVersion is that of the resource's plugin at the last flip.
+	ProviderVersion string `json:"provider_version,omitempty"`
+	// Upgrade is set if the flap began with an upgrade of that plugin.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 	Finding
+}
+
+// Upgrade is a provider's step from one plugin version to another.
+type Upgrade struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Flapping lists the inputs that flap, worst first.
@@ -62,11 +72,17 @@ func (h *History) Flapping(f Filter) ([]*Flap, error) {
 }
 
 func (h *History) flap(v *flap.Verdict) *Flap {
-	return &Flap{
+	f := &Flap{
 		URN: v.Identity.URN(), Path: v.Path, Inner: h.mask.Text(v.Inner), Cause: FlapCause(v.Cause), Effect: Effect(v.Effect), Hidden: v.Hidden(),
 		Flips: len(v.Flips), First: h.label(v.Flips[0].Ordinal), Last: h.label(v.Flips.Last().Ordinal),
 		Pattern: h.words.Pattern(v), Reason: describe.FlapReason(v), Finding: h.finding(v),
 	}
+	last := v.Flips.Last()
+	f.ProviderVersion = h.timeline.PluginVersionAt(h.timeline.Record(last.After).Provider, last.Ordinal)
+	if began := flap.BeganWith(h.timeline, v); began != nil {
+		f.Upgrade = &Upgrade{began.From, began.To}
+	}
+	return f
 }
 
 func (f *Flap) subject() (string, URN) { return f.First, f.URN }

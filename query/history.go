@@ -29,6 +29,8 @@ type Options struct {
 	FromFiles bool
 	// Isolated keeps a history from looking into the other stacks of the index.
 	Isolated bool
+	// Indexed spares listing the stacks of the index again, if the caller has them.
+	Indexed []index.Stack
 }
 
 // Command returns a hist command about the stack that the options select, quoted for a shell.
@@ -56,7 +58,8 @@ type History struct {
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
 	mask := safe.Mask{Reveal: options.Reveal}
-	return timeline.Read(ctx, dir, stack, timeline.Options{Commands: options.commands(), Isolated: options.Isolated}, func(t *timeline.History) error {
+	reading := timeline.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed}
+	return timeline.Read(ctx, dir, stack, reading, func(t *timeline.History) error {
 		return ask(&History{t, mask, &describe.Writer{History: t, Mask: mask}})
 	})
 }
@@ -66,6 +69,10 @@ func (h *History) Stack() index.Stack { return h.timeline.Stack() }
 
 // Gaps returns a sentence for each way in which states are missing from the index.
 func (h *History) Gaps() []string { return h.words.Gaps() }
+
+// NewestMissing reports whether the index lacks the newest state that is known to exist. No answer
+// then says how things stand.
+func (h *History) NewestMissing() bool { return h.timeline.NewestMissing() }
 
 // IsVersion reports whether text has the form of a version: a label such as 7, v7 or 6+1, latest,
 // latest~2, a date or time in UTC, or an age such as 7d.

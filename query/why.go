@@ -57,6 +57,8 @@ type Cascade struct {
 	// Replaced counts the resources that were replaced.
 	Replaced int   `json:"replaced"`
 	Root     *Node `json:"root"`
+	// Upstream is the stack from whose output the root's new value came, if it did.
+	Upstream string `json:"upstream,omitempty"`
 	Finding
 }
 
@@ -105,9 +107,13 @@ func (h *History) replacement(r *replace.Replacement) *Replacement {
 }
 
 func (h *History) cascade(c *replace.Cascade) *Cascade {
+	var upstream string
+	if c.Fed != nil {
+		upstream = c.Fed.Stack.String()
+	}
 	return &Cascade{
 		Version: h.label(c.Ordinal), Cause: RootCause(c.Root.Cause), Certain: c.Certain(), Replaced: len(c.Members),
-		Root: h.node(c.Root, c.Ordinal), Finding: h.finding(c),
+		Root: h.node(c.Root, c.Ordinal), Upstream: upstream, Finding: h.finding(c),
 	}
 }
 

@@ -3,7 +3,11 @@
 package providers
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"github.com/stackhist/hist/internal/state"
 )
@@ -36,3 +40,8 @@ func InUsersMap(path state.Path) bool {
 
 // IsPluginDetail reports whether a provider's input only says which plugin to run.
 func IsPluginDetail(path string) bool { return path == "version" || path == "pluginDownloadURL" }
+
+// CompareVersions orders two versions of a plugin, the older first.
+func CompareVersions(a, b string) int {
+	return cmp.Or(semver.Compare("v"+strings.TrimPrefix(a, "v"), "v"+strings.TrimPrefix(b, "v")), strings.Compare(a, b))
+}

@@ -68,13 +68,19 @@ const withNeighbours, isolated = false, true
 
 func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, alone bool, ask func(subject) error) error {
 	options := a.wording(c, stack)
-	options.Isolated = alone
+	options.Isolated, options.Indexed = alone, c.stacks
 	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options}) })
 }
 
 // prepare readies a printer for an answer about the subject.
 func (s subject) prepare(p *render.Printer, f query.Filter) {
-	p.All, p.Filter, p.Command = f.All, f.String(), s.options.Command
+	p.All, p.Filter, p.Command, p.Behind = f.All, f.String(), s.options.Command, s.NewestMissing()
+}
+
+func (s subject) about() render.About {
+	about := render.AboutStack(s.Stack())
+	about.Incomplete = s.NewestMissing()
+	return about
 }
 
 // answer asks one question of the selected stack, and prints the result under the stack's title.
@@ -87,7 +93,7 @@ func answer[T any](a *app, cmd *cobra.Command, f query.Filter, ask func(subject)
 		for _, gap := range s.Gaps() {
 			a.warn(gap)
 		}
-		return show(a, render.AboutStack(s.Stack()), result, func(p *render.Printer) {
+		return show(a, s.about(), result, func(p *render.Printer) {
 			s.prepare(p, f)
 			p.Title(s.Stack())
 			draw(p, result)

@@ -80,7 +80,7 @@ func (a *app) searchCommand() *cobra.Command {
 		Use:   "search <text>",
 		Short: "When and where a value appeared or left, like git log -S",
 		Example: `  hist search 0.0.0.0/0
-  hist search ami-0abc --type Instance`,
+  hist search ami-0abc --type Instance --all-stacks`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -92,20 +92,21 @@ func (a *app) searchCommand() *cobra.Command {
 	}
 	a.queryFlags(cmd)
 	a.filterFlags(cmd, &f, "show every match")
-	return cmd
+	return a.alsoAcross(a.fleetSearch, cmd)
 }
 
 func (a *app) providersCommand() *cobra.Command {
 	type result struct {
 		Providers []query.Provider `json:"providers"`
 	}
-	return aboutResource(a, &cobra.Command{
+	return a.alsoAcross(a.fleetProviders, aboutResource(a, &cobra.Command{
 		Use:   "providers [provider]",
 		Short: "Each provider instance: life span, config changes, users, successor",
 		Example: `  hist providers
-  hist providers --provider kubernetes`,
+  hist providers --provider kubernetes
+  hist providers --all-stacks    # which stacks are on which plugin version`,
 	}, "show more of long values", func(s subject, f query.Filter) (result, error) {
 		providers, err := s.Providers(f)
 		return result{providers}, err
-	}, func(p *render.Printer, r result) { p.Providers(r.Providers) })
+	}, func(p *render.Printer, r result) { p.Providers(r.Providers) }))
 }

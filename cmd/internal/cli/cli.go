@@ -95,8 +95,8 @@ func (a *app) rootCommand() *cobra.Command {
 reference broke, which inputs flip, which refresh saw drift, and why something
 was replaced. It never writes to a backend.
 
-Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
-3 ingested with newly found damage skipped.`,
+Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
+3 damage was newly found and skipped, or a gate could not see the newest state.`,
 		Example: `  hist doctor                      # in a Pulumi project: what is wrong?
   pulumi up 2>&1 | hist explain    # the history behind an error
   hist blame my-bucket             # who last changed each property`,
@@ -130,6 +130,7 @@ Exit status: 0 done, 1 error, 2 open findings of a kind in --fail-on,
 		a.diffCommand(),
 		a.searchCommand(),
 		a.providersCommand(),
+		a.depsCommand(),
 		a.exportCommand(),
 	)
 	group(sharing, "Take the history elsewhere:",

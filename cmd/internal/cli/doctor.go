@@ -33,6 +33,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err := errors.Join(a.stackArgument(args), o.gate.load(cmd)); err != nil {
 				return err
 			}
+			o.filter.Brief = !a.json && !o.filter.All
 			if o.allStacks {
 				return a.doctorAll(cmd.Context(), o)
 			}
@@ -44,7 +45,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	ingestFlags(cmd, &o.ingest)
 	o.gate.flags(cmd)
 	cmd.Flags().BoolVar(&o.offline, "offline", false, "answer from the index as it is")
-	cmd.Flags().BoolVar(&o.allStacks, "all-stacks", false, "a line for each stack of the backend or, with --offline, of the index")
+	cmd.Flags().BoolVar(&o.allStacks, "all-stacks", false, "every stack of the backend or, with --offline, of the index")
 	excludeOffline(cmd)
 	return cmd
 }

@@ -27,7 +27,7 @@ func (a *app) refsCommand() *cobra.Command {
 	type result struct {
 		Refs []*query.Ref `json:"refs"`
 	}
-	return aboutResource(a, &cobra.Command{
+	return a.alsoAcross(a.fleetRefs, aboutResource(a, &cobra.Command{
 		Use:     "refs [resource]",
 		Aliases: []string{"broken"},
 		Short:   "When a reference broke, and whether it has healed",
@@ -36,31 +36,32 @@ func (a *app) refsCommand() *cobra.Command {
 	}, "list every referrer", func(s subject, f query.Filter) (result, error) {
 		refs, err := s.Refs(f)
 		return result{refs}, err
-	}, func(p *render.Printer, r result) { p.Refs(r.Refs) })
+	}, func(p *render.Printer, r result) { p.Refs(r.Refs) }))
 }
 
 func (a *app) flappingCommand() *cobra.Command {
 	type result struct {
 		Flapping []*query.Flap `json:"flapping"`
 	}
-	return aboutResource(a, &cobra.Command{
+	return a.alsoAcross(a.fleetFlapping, aboutResource(a, &cobra.Command{
 		Use:   "flapping [resource]",
 		Short: "Inputs that keep changing with nobody meaning them to",
 		Example: `  hist flapping
-  hist flapping --type LaunchTemplate --since 30d`,
+  hist flapping --type LaunchTemplate --since 30d
+  hist flapping --all-stacks    # as patterns, with provider versions`,
 	}, "show harmless flaps too, and each one whole", func(s subject, f query.Filter) (result, error) {
 		flaps, err := s.Flapping(f)
 		return result{flaps}, err
-	}, func(p *render.Printer, r result) { p.Flapping(r.Flapping) })
+	}, func(p *render.Printer, r result) { p.Flapping(r.Flapping) }))
 }
 
 func (a *app) driftCommand() *cobra.Command {
-	return aboutResource(a, &cobra.Command{
+	return a.alsoAcross(a.fleetDrift, aboutResource(a, &cobra.Command{
 		Use:   "drift [resource]",
 		Short: "What refreshes found changed outside Pulumi, and what became of it",
 		Example: `  hist drift
   hist drift my-queue --all    # and why other changes are not drift`,
-	}, "also list what refreshes changed that is not drift", subject.Drift, (*render.Printer).Drift)
+	}, "also list what refreshes changed that is not drift", subject.Drift, (*render.Printer).Drift))
 }
 
 func (a *app) whyCommand() *cobra.Command {

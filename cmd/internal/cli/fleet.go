@@ -31,7 +31,10 @@ func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 	result := struct {
 		Stacks []render.Checkup `json:"stacks"`
 	}{checkups}
-	if err := show(a, render.About{}, result, func(p *render.Printer) { p.Fleet(checkups) }); err != nil {
+	if err := show(a, render.About{}, result, func(p *render.Printer) {
+		p.All, p.Filter = o.filter.All, o.filter.String()
+		p.Fleet(checkups)
+	}); err != nil {
 		return err
 	}
 	for _, checkup := range checkups {
@@ -90,13 +93,15 @@ func (a *app) examine(ctx context.Context, c *catalog, stacks []index.Stack, fil
 	return fitting, ctx.Err()
 }
 
-// linkedByBreaks tells, for each stack, whether it misses another's output or another misses one of its own.
+// linkedByBreaks tells, for each stack, whether another's output broke or replaced something in it,
+// or another misses one of its own.
 func linkedByBreaks(stacks []index.Stack, checkups []render.Checkup) []bool {
 	linked := make([]bool, len(stacks))
 	for reader, checkup := range checkups {
 		if checkup.Diagnosis == nil {
 			continue
 		}
+		linked[reader] = linked[reader] || slices.ContainsFunc(checkup.Cascades, func(c *query.Cascade) bool { return c.Upstream != "" })
 		for _, ref := range lists.Where(checkup.Refs, func(ref *query.Ref) bool { return ref.Upstream != nil }) {
 			linked[reader] = true
 			for i, stack := range stacks {

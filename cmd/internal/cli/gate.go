@@ -69,18 +69,20 @@ func (g *gate) load(cmd *cobra.Command) error {
 }
 
 // parseBaseline returns the ids of the findings that were open in doctor's JSON, or those of a list
-// that has one on each line, with # before a comment.
+// that has one on each line, with # before a comment. What the gate writes to stderr is such a
+// list, among other messages.
 func parseBaseline(text string) (map[string]bool, error) {
 	known := map[string]bool{}
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return known, collectOpen([]byte(text), known)
 	}
 	isID := regexp.MustCompile(`^[a-z]+-[0-9a-f]{10}$`).MatchString
+	isStderr := strings.HasPrefix(text, "hist: ") || strings.Contains(text, "\nhist: ")
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if line = strings.TrimSpace(line); isID(line) {
 			known[line] = true
-		} else if line != "" {
+		} else if line != "" && !isStderr {
 			return nil, fmt.Errorf("line %d is not the id of a finding", i+1)
 		}
 	}
@@ -123,6 +125,7 @@ func (g *gate) stops(e query.Entry) bool {
 
 // enforce names the findings that fail the gate, and makes the exit status say so.
 func (a *app) enforce(g *gate, stack string, d *query.Diagnosis) {
+	a.failClosed(len(g.kinds) > 0, stack, d.NewestMissing)
 	var lines []string
 	for _, e := range d.Entries() {
 		if g.stops(e) {
@@ -132,5 +135,13 @@ func (a *app) enforce(g *gate, stack string, d *query.Diagnosis) {
 	if len(lines) > 0 {
 		a.foundOpen = true
 		a.say(fmt.Sprintf("%s fails on %s:\n%s", stack, words.Count(len(lines), "open finding"), strings.Join(lines, "\n")))
+	}
+}
+
+// failClosed keeps a gate from passing a stack whose newest state hist has not seen.
+func (a *app) failClosed(gated bool, stack string, newestMissing bool) {
+	if gated && newestMissing {
+		a.foundDamage = true
+		a.say(stack + " cannot pass: its newest state is not in the index")
 	}
 }

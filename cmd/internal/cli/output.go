@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,18 +22,20 @@ const (
 	markdownFormat = "markdown"
 )
 
-// outputFlags adds the flags that say how an answer is printed.
-func (a *app) outputFlags(cmd *cobra.Command) {
+// outputFlags adds the flags that say how an answer is printed. Some commands have more formats.
+func (a *app) outputFlags(cmd *cobra.Command, more ...string) {
+	formats := append([]string{plainFormat, jsonFormat, markdownFormat}, more...)
+	choice := strings.Join(formats[:len(formats)-1], ", ") + " or " + formats[len(formats)-1]
 	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
-	cmd.Flags().StringVar(&a.format, "format", plainFormat, "plain, json or markdown")
+	cmd.Flags().StringVar(&a.format, "format", plainFormat, choice)
 	a.revealFlag(cmd)
-	completeFlag(cmd, "format", cobra.FixedCompletions([]string{plainFormat, jsonFormat, markdownFormat}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		switch {
-		case a.format != plainFormat && a.format != jsonFormat && a.format != markdownFormat:
-			return fmt.Errorf("--format: there is no format %q\ngive plain, json or markdown", a.format)
-		case a.json && a.format == markdownFormat:
-			return errors.New("--json and --format markdown ask for different things\ngive one of them")
+		case !slices.Contains(formats, a.format):
+			return fmt.Errorf("--format: there is no format %q\ngive %s", a.format, choice)
+		case a.json && a.format != plainFormat && a.format != jsonFormat:
+			return fmt.Errorf("--json and --format %s ask for different things\ngive one of them", a.format)
 		}
 		a.json = a.json || a.format == jsonFormat
 		return nil

@@ -97,8 +97,8 @@ func (p *Printer) change(c query.Change, indent int) string {
 	if p.All {
 		room = 2 * p.Width
 	}
-	// Two spellings that are both cut short show nothing.
-	if len(c.Cosmetic) > 0 && !p.All && width(c.Old.Short(room)+" → "+c.New.Short(room)) > room {
+	// Two spellings that are both cut short show nothing, and two orders would read as members gained and lost.
+	if len(c.Cosmetic) > 0 && (!p.All || slices.Contains(c.Cosmetic, "order")) && width(c.Old.Short(room)+" → "+c.New.Short(room)) > room {
 		return name + remark
 	}
 	return name + "  " + query.Gist(c.Path, c.Old, c.New, room) + remark

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -81,7 +80,7 @@ func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
 		p.Findings(d, over)
 	} else {
 		p.harmless(harmless)
-		p.past(over)
+		p.past(over, d.Untraced)
 	}
 	if len(harmless)+len(over) > 0 && !p.All {
 		p.Fields(Field{Label: "in full", Command: p.Command("doctor", "--offline", "--all")})
@@ -174,11 +173,15 @@ func (p *Printer) harmless(entries []query.Entry) {
 	}
 }
 
-func (p *Printer) past(over []query.Entry) {
+func (p *Printer) past(over []query.Entry, untraced int) {
 	if len(over) == 0 {
 		return
 	}
-	p.Heading(Plain, "", "Over: "+Census(over))
+	census := Census(over)
+	if untraced > 0 {
+		census += ", and " + words.Count(untraced, "older replacement")
+	}
+	p.Heading(Plain, "", "Over: "+census)
 	over = slices.Clone(over)
 	slices.SortStableFunc(over, func(a, b query.Entry) int { return a.Age - b.Age })
 	p.briefly(over, mostPast)
@@ -193,37 +196,4 @@ func (p *Printer) briefly(entries []query.Entry, limit int) {
 	if len(entries) > limit {
 		p.Line(Faint, "and "+strconv.Itoa(len(entries)-limit)+" more")
 	}
-}
-
-// Checkup is one stack's diagnosis, or the reason why there is none.
-type Checkup struct {
-	About
-	*query.Diagnosis
-	Error string `json:"error,omitempty"`
-}
-
-// Fleet prints a line for each stack, the worst first.
-func (p *Printer) Fleet(checkups []Checkup) {
-	order := []string{"error", string(query.Critical), "unknown", string(query.Warning), string(query.Info), "ok"}
-	var rows [][]string
-	for _, c := range checkups {
-		status, what := "error", words.FirstLine(c.Error)
-		if c.Error == "" {
-			status = "ok"
-			if open, _ := splitOpen(Causes(c.Diagnosis)); len(open) == 1 {
-				status, what = string(open[0].Severity), open[0].Summary
-			} else if len(open) > 1 {
-				status, what = string(open[0].Severity), Census(open)
-			} else if c.NewestMissing {
-				status, what = "unknown", NewestMissing
-			}
-		}
-		indexed := ""
-		if c.Diagnosis != nil {
-			indexed = age(c.IndexedAt)
-		}
-		rows = append(rows, []string{*c.Stack, status, indexed, what})
-	}
-	slices.SortStableFunc(rows, func(a, b []string) int { return cmp.Compare(slices.Index(order, a[1]), slices.Index(order, b[1])) })
-	p.Table([]Column{{Title: "STACK", Style: Bold}, {Title: "STATUS"}, {Title: "INDEXED"}, {Title: "OPEN", Fit: Cut, Least: 20}}, rows)
 }

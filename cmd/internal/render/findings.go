@@ -76,6 +76,16 @@ func (p *Printer) ref(ref *query.Ref) {
 // mostInFull is how many findings of one kind are printed whole before the rest get a line each.
 const mostInFull = 3
 
+func outcomeOf(d *query.Drift) string {
+	switch {
+	case d.SettledAt != nil:
+		return string(d.Outcome) + " in " + *d.SettledAt
+	case d.Unmanaged:
+		return "open, unmanaged"
+	}
+	return string(d.Outcome)
+}
+
 // Drift prints the drift ledger.
 func (p *Printer) Drift(ledger *query.Ledger) {
 	switch {
@@ -88,14 +98,7 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	own := lists.Where(ledger.Drift, func(d *query.Drift) bool { return d.EchoOf == "" || p.All })
 	var rows [][]string
 	for _, d := range own {
-		outcome := string(d.Outcome)
-		if d.SettledAt != nil {
-			outcome += " in " + *d.SettledAt
-		}
-		if d.Unmanaged {
-			outcome += ", unmanaged"
-		}
-		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), d.DetectedAt, outcome, d.What})
+		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), d.DetectedAt, outcomeOf(d), d.What})
 	}
 	if len(rows) > 1 {
 		p.Table([]Column{

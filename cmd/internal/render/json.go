@@ -21,12 +21,14 @@ type About struct {
 	Stack     *string   `json:"stack"`
 	Backend   string    `json:"backend,omitempty"`
 	IndexedAt time.Time `json:"indexed_at,omitzero"`
+	// Incomplete adds "newest_missing" to an answer that has no such key of its own.
+	Incomplete bool `json:"-"`
 }
 
 // AboutStack describes an indexed stack.
 func AboutStack(stack index.Stack) About {
 	name := stack.String()
-	return About{&name, stack.Backend, stack.IngestedAt.Truncate(time.Second)}
+	return About{Stack: &name, Backend: stack.Backend, IndexedAt: stack.IngestedAt.Truncate(time.Second)}
 }
 
 // JSON returns one indented object: the schema, about, and the keys of result, which is a struct.
@@ -45,6 +47,9 @@ func JSON[T any](about About, result T, reveal bool) ([]byte, error) {
 		for key, value := range rawjson.Members(bytes.TrimSpace(part)) {
 			object.Add(string(key), value)
 		}
+	}
+	if about.Incomplete && rawjson.Member(bytes.TrimSpace(body), "newest_missing") == nil {
+		object.Add("newest_missing", []byte("true"))
 	}
 	var out bytes.Buffer
 	err = json.Indent(&out, object.Bytes(), "", "  ")

@@ -57,8 +57,8 @@ func (p *Printer) Search(matches []query.Match) {
 	}
 	matches = lists.Where(matches, func(m query.Match) bool { return !m.EchoesInput })
 	// Bookkeeping mostly repeats the object. Where it alone has the text, it is the answer.
-	if own := lists.Where(matches, func(m query.Match) bool { return !m.Bookkeeping }); len(own) > 0 && !p.All {
-		matches = own
+	if !p.All {
+		matches = lists.Prefer(matches, func(m query.Match) bool { return !m.Bookkeeping })
 	}
 	for i, m := range matches {
 		if i == mostMatches && !p.All {
@@ -70,18 +70,22 @@ func (p *Printer) Search(matches []query.Match) {
 		if i == 0 || matches[i-1].Version != m.Version {
 			p.origin(m.Update)
 		}
-		row := Row{Lead: "  + ", Style: Green}
-		if m.Event == "left" {
-			row = Row{Lead: "  - ", Style: Red}
-		}
-		place := "config " + m.Path
-		if m.URN != "" {
-			place = m.URN.Short() + "  " + propertyName(query.Property{Side: m.Side, Path: m.Path})
-		}
-		if m.Inner != "" {
-			place, m.Value = place+" at "+m.Inner, m.InnerValue
-		}
-		row.Text = place + "  " + m.Value.Short(max(p.Width-width(place)-6, p.Width/2))
-		p.Block([]Row{row})
+		p.Block([]Row{p.matchRow(m)})
 	}
+}
+
+func (p *Printer) matchRow(m query.Match) Row {
+	row := Row{Lead: "  + ", Style: Green}
+	if m.Event == "left" {
+		row = Row{Lead: "  - ", Style: Red}
+	}
+	place := "config " + m.Path
+	if m.URN != "" {
+		place = m.URN.Short() + "  " + propertyName(query.Property{Side: m.Side, Path: m.Path})
+	}
+	if m.Inner != "" {
+		place, m.Value = place+" at "+m.Inner, m.InnerValue
+	}
+	row.Text = place + "  " + m.Value.Short(max(p.Width-width(place)-6, p.Width/2))
+	return row
 }

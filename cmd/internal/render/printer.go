@@ -15,8 +15,12 @@ type Printer struct {
 	All bool
 	// Filter spells what narrowed the answer, if anything did.
 	Filter string
+	// Behind is set if the index lacks the newest state, so that no answer is an all-clear.
+	Behind bool
 	// Command returns a hist command about the stack that is being shown.
 	Command func(name string, arguments ...string) string
+	// CommandOn is Command for one stack of many.
+	CommandOn func(stack, name string, arguments ...string) string
 
 	out strings.Builder
 }
@@ -80,6 +84,9 @@ func (p *Printer) Line(style Style, text string) {
 
 // within ends a sentence that would be false of the whole stack if a filter narrowed the answer.
 func (p *Printer) within(sentence string) string {
+	if p.Behind {
+		sentence += " as far as the index goes, which lacks the newest state"
+	}
 	if p.Filter == "" {
 		return sentence + "."
 	}

@@ -92,7 +92,8 @@ func (s *searcher) event(e *index.Event) {
 	seen := map[place]bool{}
 	compared := s.Compare(e)
 	for _, c := range compared.Changes {
-		if c.Side == diff.Options && c.Path[0] != "id" {
+		// A member that changed as it moved has a change of its own.
+		if c.Side == diff.Options && c.Path[0] != "id" || c.Cosmetic == diff.Order {
 			continue
 		}
 		for _, m := range s.matchesIn(compared.With(c)) {

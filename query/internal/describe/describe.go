@@ -107,6 +107,9 @@ func (w *Writer) Gaps() []string {
 		notes = append(notes, fmt.Sprintf("The index has no state for %s %s. %s",
 			words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence))
 	}
+	if w.StoppedEarly() {
+		notes = append(notes, "The last ingest stopped before it had the newest state, so what holds now is not known. To go on: "+w.hist("ingest"))
+	}
 	if w.Stack().LiveDamaged {
 		notes = append(notes, "The live checkpoint was damaged at the last ingest, so Pulumi probably cannot read it either. "+
 			"Its .bak file, the bucket's earlier versions and hist export latest are copies, but each may lack the last changes.")

@@ -90,6 +90,7 @@ func (w *Writer) flap(v *flap.Verdict) Text {
 		t.cite("follows", words.After("the value goes with ", circumstances[flap.DecidedBy(w.History, flips)]))
 	}
 	t.cite("effect", flapEffects[v.Effect])
+	t.cite("began", w.onset(v))
 	if v.Unreadable() {
 		t.cite(Guess, "the values cannot be compared without the key")
 	}
@@ -131,8 +132,17 @@ func (w *Writer) hiddenFlap(v *flap.Verdict) Text {
 	t.cite("at", w.Mask.Text(v.Inner))
 	t.cite("input, output", w.flipped(*v.Lasting, v.Inner))
 	t.cite("effect", flapEffects[v.Effect])
+	t.cite("began", w.onset(v))
 	w.adviseOnFlap(&t, v)
 	return t
+}
+
+func (w *Writer) onset(v *flap.Verdict) string {
+	upgrade := flap.BeganWith(w.History, v)
+	if upgrade == nil {
+		return ""
+	}
+	return fmt.Sprintf("at its first chance after the provider went from %s to %s in %s", upgrade.From, upgrade.To, w.Label(upgrade.Ordinal))
 }
 
 const (

@@ -48,7 +48,7 @@ func New(h *timeline.History, s timeline.Scope) *Checkup {
 	c.flapping = sync.OnceValue(c.findFlapping)
 	c.ledger = sync.OnceValue(func() *drift.Ledger { return drift.Find(c.Flaps, onlyDrift) })
 	c.hazards = sync.OnceValue(func() []*hazard.Verdict { return hazard.Find(h, s, c.Ledger().Contests) })
-	c.replaced = sync.OnceValue(func() *replace.Found { return replace.Find(h, s) })
+	c.replaced = sync.OnceValue(c.findReplaced)
 	c.lostOutputs = sync.OnceValue(func() []*outputs.Loss { return outputs.Find(h, s) })
 	c.dropped = sync.OnceValue(c.findDropped)
 	c.leftovers = sync.OnceValue(c.findLeftovers)
@@ -84,6 +84,9 @@ func (c *Checkup) Cascades() []*replace.Cascade { return c.replaced().Cascades }
 
 // Replacements returns the replacements one by one.
 func (c *Checkup) Replacements() []*replace.Replacement { return c.replaced().Replacements }
+
+// Untraced counts the replacements that a brief scope leaves out.
+func (c *Checkup) Untraced() int { return c.replaced().Untraced }
 
 // Resets returns the versions that created resources again.
 func (c *Checkup) Resets() []*replace.Reset { return c.replaced().Resets }
@@ -133,6 +136,21 @@ func (c *Checkup) findFlapping() []*flap.Verdict {
 		}
 		if cause := lists.Find(c.Hazards(), contests); cause != nil {
 			f.EchoOf = cause.ID
+		}
+	}
+	return found
+}
+
+// findReplaced makes the replacements that a flap brings about its echoes.
+func (c *Checkup) findReplaced() *replace.Found {
+	found := replace.Find(c.History, c.Scope)
+	for _, cascade := range found.Cascades {
+		root := cascade.Root
+		brings := func(f *flap.Verdict) bool {
+			return f.Effect == flap.Replaces && len(root.Changes) > 0 && f.Path == root.Changes[0].Path.String() && f.Flips.At(root.Event.Ordinal)
+		}
+		if cause := lists.Find(c.Flaps.Of(root.Identity), brings); cause != nil {
+			cascade.EchoOf = cause.ID
 		}
 	}
 	return found

@@ -38,7 +38,10 @@ const (
 	Harmless      Effect = "none"
 )
 
-var worstEffectFirst = []Effect{Replaces, Updates, UnknownEffect, Harmless}
+// Rank is 0 for the worst effect.
+func (e Effect) Rank() int {
+	return slices.Index([]Effect{Replaces, Updates, UnknownEffect, Harmless}, e)
+}
 
 func (e Effect) severity() finding.Severity {
 	switch e {
@@ -103,7 +106,7 @@ func (f *Finder) Find(s timeline.Scope) []*Verdict {
 	slices.SortStableFunc(found, func(a, b *Verdict) int {
 		return cmp.Or(
 			finding.WorseFirst(&a.Head, &b.Head),
-			slices.Index(worstEffectFirst, a.Effect)-slices.Index(worstEffectFirst, b.Effect),
+			a.Effect.Rank()-b.Effect.Rank(),
 			lists.TrueFirst(a.Origin == nil, b.Origin == nil),
 			len(b.Flips)-len(a.Flips),
 		)

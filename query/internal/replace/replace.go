@@ -15,7 +15,12 @@ type Found struct {
 	Replacements []*Replacement
 	Cascades     []*Cascade
 	Resets       []*Reset
+	// Untraced counts the replacements that a brief scope leaves out.
+	Untraced int
 }
+
+// briefReplacements is how many a brief answer traces before it only counts those that are over.
+const briefReplacements = 2000
 
 // Replacement is a new incarnation of a resource. It is an echo of its Cascade.
 type Replacement struct {
@@ -35,6 +40,8 @@ func Find(h *timeline.History, s timeline.Scope) *Found {
 	found := &Found{}
 	for ordinal := s.To; ordinal >= s.From; ordinal-- {
 		switch {
+		case s.Brief && !s.Narrowed() && len(found.Replacements) >= briefReplacements && h.CleanRunSince(ordinal):
+			found.Untraced += h.Versions[ordinal].Tally.Replaced
 		case h.Versions[ordinal].Tally.Replaced > 0 && !mayBeRecreation(h, ordinal):
 			found.addVersion(h, s, ordinal)
 		case firstOldCopies(h, ordinal):

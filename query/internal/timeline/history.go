@@ -25,6 +25,9 @@ type History struct {
 
 	dir      index.Dir
 	isolated bool
+	indexed  []index.Stack
+	// labelBehind is what the label beside the file said, which an ingest writes first.
+	labelBehind bool
 
 	updates    map[int]*state.Update
 	timelines  map[int][]index.Event
@@ -46,6 +49,8 @@ type Options struct {
 	Commands command.Builder
 	// Isolated keeps it from looking into the other stacks of the index.
 	Isolated bool
+	// Indexed are the stacks of the index, if they are known already.
+	Indexed []index.Stack
 }
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
@@ -53,13 +58,24 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 	return dir.View(ctx, stack, func(reader *index.Reader) error {
 		return ask(&History{
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
-			dir: dir, isolated: options.Isolated, updates: map[int]*state.Update{}, timelines: map[int][]index.Event{},
+			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
+			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{},
 		})
 	})
 }
 
 // Stack returns the stack's label.
 func (h *History) Stack() index.Stack { return h.Reader.Stack() }
+
+// StoppedEarly reports whether an ingest knew of states that it did not get to.
+func (h *History) StoppedEarly() bool {
+	return h.labelBehind || h.Stack().Behind || h.Stack().IngestedAt.IsZero()
+}
+
+// NewestMissing reports whether the index lacks the newest state that is known to exist.
+func (h *History) NewestMissing() bool {
+	return h.StoppedEarly() || h.Stack().LiveDamaged || h.EndsInGap()
+}
 
 // Snapshot returns a version's state, or nil for a gap.
 func (h *History) Snapshot(ordinal int) *state.Snapshot {

@@ -15,9 +15,11 @@ func (h *History) Neighbours() []index.Stack {
 	if h.isolated {
 		return nil
 	}
-	stacks, _ := h.dir.Stacks(h.Context) // without them an answer only says less
+	if h.indexed == nil {
+		h.indexed, _ = h.dir.Stacks(h.Context) // without them an answer only says less
+	}
 	own := h.Stack()
-	return lists.Where(stacks, func(stack index.Stack) bool {
+	return lists.Where(h.indexed, func(stack index.Stack) bool {
 		return stack.Backend == own.Backend && stack.ID != own.ID && !stack.Superseded
 	})
 }
@@ -33,26 +35,46 @@ func (h *History) Visit(stack index.Stack, look func(*History)) {
 	}
 }
 
-// Upstream returns the stack that a StackReference names, and its label if it is indexed.
-func (h *History) Upstream(reference *Record) (state.StackName, *index.Stack) {
+// StackLink is the stack that a StackReference names.
+type StackLink struct {
+	Name state.StackName
+	// org is as it was written, and is empty if the reference gave only a stack's own name.
+	org string
+}
+
+// LinkOf returns the stack that a StackReference names.
+func (h *History) LinkOf(reference *Record) StackLink {
 	text, _ := reference.Side(diff.Inputs)["name"].(string)
 	parts := strings.Split(cmp.Or(text, reference.URN.Name()), "/")
-	isBare := len(parts) == 1
-	name := state.StackName{Project: reference.URN.Stack().Project, Stack: parts[len(parts)-1]}
+	link := StackLink{Name: state.StackName{Project: reference.URN.Stack().Project, Stack: parts[len(parts)-1]}}
+	if len(parts) > 1 {
+		link.org = parts[0]
+	}
 	if len(parts) == 3 {
-		name.Project = parts[1]
+		link.Name.Project = parts[1]
 	}
-	if !isBare && h.Stack().Name.Org != "" {
-		name.Org = parts[0]
+	if h.Stack().Name.Org != "" {
+		link.Name.Org = link.org
 	}
+	return link
+}
+
+// Means reports whether a stack of the same backend is the one that is named.
+func (l StackLink) Means(stack index.Stack) bool {
+	isBare := l.org == ""
+	sameProject := stack.Name.Project == l.Name.Project || stack.Legacy && isBare
+	return stack.Name.Stack == l.Name.Stack && sameProject && (stack.Name.Org == "" || isBare || stack.Name.Org == l.org)
+}
+
+// Upstream returns the stack that a StackReference names, and its label if it is indexed.
+func (h *History) Upstream(reference *Record) (state.StackName, *index.Stack) {
+	link := h.LinkOf(reference)
 	for _, stack := range h.Neighbours() {
-		sameProject := stack.Name.Project == name.Project || stack.Legacy && isBare
-		sameOrg := stack.Name.Org == "" || isBare || stack.Name.Org == parts[0]
-		if stack.Name.Stack == name.Stack && sameProject && sameOrg {
+		if link.Means(stack) {
 			return stack.Name, &stack
 		}
 	}
-	return name, nil
+	return link.Name, nil
 }
 
 // StackOutputs returns what a StackReference has read.

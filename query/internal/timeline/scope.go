@@ -17,7 +17,7 @@ type Filter struct {
 	Resource       string
 	Since, Until   string
 	Type, Provider string
-	All            bool
+	All, Brief     bool
 }
 
 // NoMatchError says that no resource has ever had a Filter's Type or Provider.
@@ -30,7 +30,8 @@ type Scope struct {
 	// From and To are included.
 	From, To int
 	Resource *index.Identity
-	All      bool
+	// All adds what is normally left out. Brief lets what is long over be counted and not looked into.
+	All, Brief bool
 
 	kind string
 	// users holds the resources that pass the provider filter; it is nil if there is none.
@@ -42,7 +43,7 @@ func (h *History) Everything() Scope { return Scope{To: h.Latest(), All: true} }
 
 // Scope looks up the names in a filter.
 func (h *History) Scope(f Filter) (Scope, error) {
-	s := Scope{To: h.Latest(), kind: strings.ToLower(f.Type), All: f.All}
+	s := Scope{To: h.Latest(), kind: strings.ToLower(f.Type), All: f.All, Brief: f.Brief}
 	var err error
 	if f.Since != "" {
 		if s.From, _, err = h.bounds(f.Since); err != nil {
