@@ -216,7 +216,8 @@ func (w *Writer) vanished(v *drift.Vanished) Text {
 		t.advise("If they were created again, the first ones may still exist; their ids are here.", w.diff(v.Ordinal))
 		return t
 	}
-	t.prescribe(restoreIDs, w.hist("export", w.Label(held)))
-	t.advise("Before you import it, make sure that nothing else has changed since.", w.hist("diff", w.Label(held), "latest"))
+	t.prescribe(restoreIDs, w.hist("export", w.Label(held))+" > before.json")
+	t.advise("Make sure that nothing else has changed since.", w.hist("diff", w.Label(held), "latest"))
+	t.advise("Only then import it.", w.pulumi("stack", "import", "--file", "before.json"))
 	return t
 }

@@ -14,6 +14,9 @@ func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
 	r := w.Record(v.Flips.Last().After)
 	read, wasRead := w.cloudsValue(v)
 	switch chart := chartOf(r.URN, r.Parent); {
+	case v.Ignored && !v.Open:
+		t.advise("It is under ignoreChanges. "+nothingLeft, values)
+		return
 	case v.Origin != nil:
 		t.advise("Mend the flap of "+words.Join(" of ", v.Origin.Path, v.Origin.Identity.URN().Short())+", which this follows.", values)
 		return
@@ -27,6 +30,8 @@ func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
 		t.prescribe(holdStill, values)
 	case v.Cause == flap.DefaultInjection && wasRead:
 		t.prescribe(setDefault, values, read)
+	case v.Shuffled:
+		t.advise("The cloud returns the members in no steady order, so no order in the program ends this.", values)
 	case wasRead && isCloudsForm(v):
 		t.prescribe(writeAsCloud, values, read)
 	case wasRead:
@@ -36,7 +41,9 @@ func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
 	default:
 		t.prescribe(sameAnywhere, values)
 	}
-	t.prescribe(ignorePath, "", v.Path)
+	if !v.Ignored {
+		t.prescribe(ignorePath, "", v.Path)
+	}
 	if v.Unreadable() {
 		t.advise("With the key, hist can tell whether the secret changed.", w.hist("ingest", "--decrypt"))
 	}
@@ -75,6 +82,8 @@ func (w *Writer) cloudsValue(v *flap.Verdict) (text string, known bool) {
 		return "that is, leave it out.", true
 	case utf8.RuneCountInString(text) > longestToPaste:
 		return "this command shows the value.", true
+	case !value.Is(change.New):
+		return "hist hides a part of the value, so do not paste what it shows.", true
 	}
-	return text, true
+	return v.Path + " = " + text, true
 }

@@ -57,7 +57,10 @@ func (w *Writer) sharedID(v *hazard.Verdict) Text {
 	t := Text{Summary: fmt.Sprintf("%s are one object in the cloud: to delete or replace one is to delete it for all", shortNames(v.URNs, 3))}
 	t.cite("id", v.ID)
 	t.cite("since", w.origin(v.Ordinal))
-	t.prescribe(dropOneEntry, w.pulumi("state", "delete", string(v.URNs[len(v.URNs)-1])))
+	t.prescribe(dropOneEntry, w.pulumi("state", "delete", string(v.Spare)), v.Spare.Short(), v.Kept().Short())
+	if v.SpareIsHeld {
+		t.advise("Pulumi refuses that while the entry is protected or others depend on it. Deploy those changes first, with the entry still in the program.", "")
+	}
 	return t
 }
 
@@ -78,10 +81,13 @@ func (w *Writer) twoOwners(v *hazard.Verdict) Text {
 	t := Text{Summary: fmt.Sprintf("%s and %s both own %s of the latter: its updates take out what the former put in", relative, owner, c.Path)}
 	t.cite("first seen", w.version(v.Ordinal))
 	t.cite("cause", fmt.Sprintf("the program sets %s of %s in full, and a refresh reads %s into it", c.Path, owner, relative))
-	if v.Open {
-		t.prescribe(oneOwner, w.blame(c.Owner, c.Path), c.Path, owner)
-	} else {
+	switch {
+	case !v.Open:
 		t.advise(nothingLeft, w.blame(c.Owner, c.Path))
+	case c.Relative.Gone != index.Never:
+		t.prescribe(oneOwnerLeft, w.pulumi("preview", "--diff"), relative, c.Path, owner)
+	default:
+		t.prescribe(oneOwner, w.pulumi("state", "delete", string(c.Relative.URN())), relative, c.Path, owner)
 	}
 	return t
 }

@@ -35,7 +35,7 @@ func newRemedy(id string, p proof, text string) *remedy {
 
 // For flaps.
 var (
-	sortList     = newRemedy("sort-list", inCI, "Sort the list in the program.")
+	sortList     = newRemedy("sort-list", inCI, "If the order of its members means nothing, sort the list in the program.")
 	writeAsCloud = newRemedy("write-as-cloud", inCI, "If this is the cloud's own form of your value, write it so in the program: %s")
 	setDefault   = newRemedy("set-default", inCI, "The cloud adds a value that the program leaves out. Set it in the program: %s")
 	holdStill    = newRemedy("hold-still", inCI, "Derive the value from something that holds still, such as a content hash or the commit.")
@@ -53,7 +53,7 @@ var (
 	undoByHand = newRemedy("undo-by-hand", inCI, "%s Undo it where it was made and refresh, or put it in the program.")
 	makeAgain  = newRemedy("create-again", inCI, "The next update creates it again. If it was deleted on purpose, take it out of the program first.")
 	restoreIDs = newRemedy("restore-state", inCI, "Check the credentials before any update, which would create them all again. "+
-		"If the resources still exist, this is the state that has them:")
+		"If the resources still exist, save the state that has them:")
 )
 
 // For replacements and hazards.
@@ -65,10 +65,12 @@ var (
 	restoreOutputs = newRemedy("dynamic-outputs", onRig, "Put the outputs back first: while they are missing, a diff method that reads them "+
 		"sees a change, and the next update may replace the resource. Only then give the provider an update method that returns every output.")
 	refreshThenUpdate = newRemedy("refresh-then-update", inCI, "Refresh, so that the state knows what is gone. The next update then creates it again, empty.")
-	dropOneEntry      = newRemedy("drop-one-entry", inCI, "Keep one of them in the program. Before that update, take the other out of the state, "+
-		"which deletes nothing in the cloud:")
+	dropOneEntry      = newRemedy("drop-one-entry", inCI, "Take %s out of the program, and have what refers to it refer to %s. "+
+		"Before the next update, which would delete the object, take it out of the state too. That deletes nothing in the cloud:")
 	pointBack = newRemedy("point-back", onRig, "Set %s back to %s before any refresh. To move the resources, give them a new provider under another name.")
-	oneOwner  = newRemedy("one-owner", onRig, "Declare %s in one way only: all in the list on %s, or each as a resource of its own and no list.")
+	oneOwner  = newRemedy("one-owner", onRig, "Move %s into %s of %s in the program. Before the next update, whose deletion "+
+		"of it would also take it out of that list, take it out of the state. That deletes nothing in the cloud:")
+	oneOwnerLeft = newRemedy("one-owner-left", inCI, "Move %s into %s of %s in the program, before an update creates it again.")
 )
 
 // prescribe adds a remedy, and a command that belongs to it, to the steps.

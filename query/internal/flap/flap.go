@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -69,8 +70,12 @@ type Verdict struct {
 	// Origin is the flap that EchoOf names.
 	Origin *Verdict
 	// Parts are the respellings inside a reordered list, for which the list stands.
-	Parts  []*Verdict
-	isPart bool
+	Parts []*Verdict
+	// Shuffled is set for a list to which the cloud gives no steady order.
+	Shuffled bool
+	// Ignored is set if the program now has the input under ignoreChanges.
+	Ignored bool
+	isPart  bool
 }
 
 // Hidden reports whether the flips happen inside each run, so that no checkpoint shows them.
@@ -192,9 +197,15 @@ func (f *Finder) regeneratedSecret(e *index.Event) *index.Change {
 }
 
 func (f *Finder) newVerdict(id *index.Identity, path string, cause Cause, effect Effect, flips Flips) *Verdict {
-	open := id.Gone == index.Never && !f.hasStopped(flips)
+	ignores := func(r *timeline.Record) bool { return r.OptionCovers("ignoreChanges", state.PathOf(path)) }
+	ignored := ignores(f.RecordAt(id, f.Latest()))
+	// Refreshes go on changing an ignored input. That is a flap only while updates act on it.
+	byUpdate := flips.ByUpdate()
+	silenced := ignored && (len(byUpdate) == 0 || !ignores(f.Record(byUpdate.Last().After)))
+	open := id.Gone == index.Never && !silenced && !f.hasStopped(flips)
 	return &Verdict{
 		Head:     finding.New("flap", open, effect.severity(), timeline.FirstURN(id), path),
 		Identity: id, Path: path, Cause: cause, Effect: effect, Flips: flips,
+		Shuffled: cause == Reorder && f.isShuffled(flips), Ignored: ignored,
 	}
 }

@@ -104,6 +104,21 @@ func (f *Finder) quietRefreshes(flips Flips) int {
 	return quiet
 }
 
+// isShuffled reports whether refreshes have read one list of the program's in several orders.
+func (f *Finder) isShuffled(flips Flips) bool {
+	read := map[uint64]uint64{}
+	for i, x := range flips {
+		if !x.ByRefresh {
+			continue
+		}
+		if earlier, seen := read[x.Old]; seen && earlier != x.New || i > 0 && flips[i-1].ByRefresh {
+			return true
+		}
+		read[x.Old] = x.New
+	}
+	return len(read) > 0 && f.quietRefreshes(flips) > 0
+}
+
 // freshValues returns the updates' changes if they bring new values that nobody wrote: values that
 // hold the time of the run, or that change on most reruns of the same clean commit and config.
 func (f *Finder) freshValues(flips Flips) Flips {

@@ -39,8 +39,19 @@ type Verdict struct {
 	Deletion *Deletion
 	Move     *Move
 	Contest  *relatives.Contest
-	// ID is the cloud id that is shared.
-	ID string
+	// ID is the cloud id that is shared, and Spare the entry for it that is easiest to do without.
+	ID    string
+	Spare state.URN
+	// SpareIsHeld is set if even that one is protected or depended on.
+	SpareIsHeld bool
+}
+
+// Kept returns an entry for a shared id that is not the spare one.
+func (v *Verdict) Kept() state.URN {
+	if v.URNs[0] == v.Spare {
+		return v.URNs[1]
+	}
+	return v.URNs[0]
 }
 
 // Places has each resource at the version in which the hazard began.

@@ -1,6 +1,8 @@
 package hazard
 
 import (
+	"slices"
+
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
@@ -63,8 +65,22 @@ func sharedIDs(h *timeline.History) []*Verdict {
 			told[twin.Number] = true
 			v.URNs, v.Ordinal = append(v.URNs, twin.URN()), max(v.Ordinal, twin.IDs[len(twin.IDs)-1].Ordinal)
 		}
+		v.Spare, v.SpareIsHeld = spareOf(h.Snapshot(now), v.URNs)
 		v.Head = finding.New("hazard", true, finding.Critical, string(SharedID), timeline.FirstURN(id), held.Value)
 		found = append(found, v)
 	}
 	return found
+}
+
+// spareOf returns the last of some resources that Pulumi would take out of a state or else, as held, the last.
+func spareOf(snapshot *state.Snapshot, urns []state.URN) (spare state.URN, held bool) {
+	for _, urn := range slices.Backward(urns) {
+		holds := func(r *state.Resource) bool {
+			return r.URN == urn && r.Option("protect") == true || r.Parent == urn || r.DeletedWith == urn || slices.Contains(r.Dependencies, urn)
+		}
+		if !slices.ContainsFunc(snapshot.Resources, holds) {
+			return urn, false
+		}
+	}
+	return urns[len(urns)-1], true
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -55,6 +56,9 @@ func (v Value) Equal(other Value) bool {
 	a, b := Focus(v, other)
 	return a.String() == b.String()
 }
+
+// Is reports whether the value is just the one that it was made from, with nothing hidden.
+func (v Value) Is(original any) bool { return diff.Digest(v.plain) == diff.Digest(original) }
 
 // Members returns the members of a list, and whether the value is one.
 func (v Value) Members() ([]Value, bool) {

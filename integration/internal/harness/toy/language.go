@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -161,6 +162,10 @@ func (r *run) resolve(props Props) (*structpb.Struct, map[string][]string, error
 
 func (r *run) value(value any, urns *[]string) any {
 	switch v := value.(type) {
+	case string:
+		if v == Now {
+			return time.Now().UTC().Format(time.RFC3339Nano)
+		}
 	case []any:
 		for i := range v {
 			v[i] = r.value(v[i], urns)
