@@ -101,6 +101,8 @@ func (w *walker) values(before, after any) {
 	_, wasSecret := before.(state.Secret)
 	_, isSecret := after.(state.Secret)
 	switch {
+	case wasObject && isObject && choosesOther(oldObject, newObject):
+		w.report(before, after, 0, false)
 	case wasObject && isObject:
 		w.objects(oldObject, newObject)
 	case wasList && isList:
@@ -137,6 +139,8 @@ func (w *walker) objects(before, after map[string]any) {
 		was, is := state.Step(before, key), state.Step(after, key)
 		switch {
 		case !w.inDocument && state.IsBookkeeping(key, w.ofProperties && len(w.newPath) == 0):
+		case selectsAll(key, was, is):
+			w.reportAt(key, was, is, 0)
 		case w.inDocument && before != nil && after != nil && isZeroDefault(key, was, is):
 			w.reportAt(key, was, is, Zero)
 		default:

@@ -60,13 +60,16 @@ func (w *walker) listAgainstOne(before, after any) {
 }
 
 // onByDefault are settings for which false or 0 is seldom the default.
-var onByDefault = []string{"enable", "essential", "replicas", "verify", "secure", "active", "allow", "require", "automount"}
+var onByDefault = []string{
+	"enable", "essential", "replicas", "verify", "secure", "active", "allow", "require", "automount",
+	"tls", "ssl", "auth", "encrypt", "protect", "create", "runas",
+}
 
 // isZeroDefault reports whether a member of an object only gained or lost the value false or 0.
-// Names with punctuation are users' own, or a policy's conditions, and have no defaults.
+// Names with punctuation or in capitals are users' own, or a policy's conditions, and have no defaults.
 func isZeroDefault(key string, before, after any) bool {
 	isZero := func(value any) bool { return value == false || value == 0.0 }
-	if isContainer(before) || isContainer(after) || strings.ContainsAny(key, ":./") {
+	if isContainer(before) || isContainer(after) || strings.ContainsAny(key, ":./") || key == strings.ToUpper(key) {
 		return false
 	}
 	cameOrWent := isZero(before) && state.IsEmpty(after) || state.IsEmpty(before) && isZero(after)

@@ -56,15 +56,19 @@ func respelling(before, after any) Labels {
 	if a == b {
 		return labels
 	}
-	if unixA, unixB := unixLines(a), unixLines(b); unixA == unixB {
+	switch unixA, unixB := unixLines(a), unixLines(b); {
+	case unixA == unixB:
 		return labels | LineEndings
-	} else if strings.EqualFold(a, b) {
+	case !strings.EqualFold(unixA, unixB) || keepsCase(unixA):
+		return documentRespelling(a, b)
+	case strings.EqualFold(a, b):
 		return labels | Case
-	} else if strings.EqualFold(unixA, unixB) {
-		return labels | Case | LineEndings
 	}
-	return documentRespelling(a, b)
+	return labels | Case | LineEndings
 }
+
+// keepsCase reports whether a text is a document or a script. A cloud changes the case only of names.
+func keepsCase(text string) bool { return document.StartsAsJSON(text) || strings.Contains(text, "\n") }
 
 func plainText(value any) (string, bool) {
 	switch value := value.(type) {
@@ -114,6 +118,9 @@ func digest(value any, level strictness) uint64 {
 		}
 		return mix(sum)
 	case []any:
+		if level == loose && len(value) == 1 && !state.IsEmpty(value[0]) { // a document may have it alone
+			return digest(value[0], level)
+		}
 		sum := uint64('[')
 		for _, element := range value {
 			if sum += mix(digest(element, level) + 1); level == exact {
@@ -139,9 +146,11 @@ func digest(value any, level strictness) uint64 {
 		if document.StartsAsJSON(text) && json.Valid([]byte(text)) {
 			return digestJSON([]byte(text))
 		}
-		return xxh3.HashString(strings.ToLower(unixLines(text)))
+		if text = unixLines(text); !keepsCase(text) {
+			text = strings.ToLower(text)
+		}
 	}
-	if _, isString := value.(string); !isString {
+	if _, isString := value.(string); !isString && level == exact {
 		return xxh3.HashStringSeed(text, 1)
 	}
 	return xxh3.HashString(text)

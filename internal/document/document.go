@@ -45,7 +45,7 @@ func Close(tree any, format Format) string {
 	if format == YAML {
 		encoder := yaml.NewEncoder(&text)
 		encoder.SetIndent(2)
-		_ = encoder.Encode(tree) // a tree of plain values always encodes
+		_ = encoder.Encode(forYAML(tree)) // a tree of plain values always encodes
 		return text.String()
 	}
 	encoder := json.NewEncoder(&text)
@@ -53,6 +53,9 @@ func Close(tree any, format Format) string {
 	_ = encoder.Encode(tree)
 	return strings.TrimSuffix(text.String(), "\n")
 }
+
+// MayOpen is a quick test that is false when Open would find no tree.
+func MayOpen(text string) bool { return StartsAsJSON(text) || startsAsYAML(text) }
 
 // StartsAsJSON reports whether a string begins as an object or an array does.
 func StartsAsJSON(text string) bool {

@@ -14,6 +14,10 @@ import (
 // largeJSON is the size from which the equal parts of two documents are not decoded.
 const largeJSON = 64 << 10
 
+// longestLabel is the size up to which equal members are decoded all the same. A kind or a name says
+// what its siblings hold.
+const longestLabel = 128
+
 // Unchanged is the Kind of the state.Special that stands for such a part.
 const Unchanged = "unchanged"
 
@@ -70,7 +74,7 @@ func decodeObjects(was, is map[string][]byte) (before, after map[string]any) {
 		switch {
 		case is[key] == nil:
 			before[key] = decode(text)
-		case !bytes.Equal(text, is[key]):
+		case len(text) <= longestLabel || !bytes.Equal(text, is[key]):
 			before[key], after[key] = decodeDiffering(text, is[key])
 		}
 	}

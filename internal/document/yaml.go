@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stackhist/hist/internal/lists"
 )
 
 // maxYAML bounds the text that is parsed, since the parser is slow. Longer text is compared by lines.
@@ -20,10 +22,14 @@ var yamlStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:[ \t]*(?:#.*)?\r?\n)*(?:---| *(?:- +)?["']?[\w./-]+["']?:(?: |\r?\n))`)
 })
 
-// openYAML takes only a mapping or list of several lines: nearly any single line is valid YAML.
-// A stream of several documents opens as a list.
+// startsAsYAML takes only a mapping or list of several lines: nearly any single line is valid YAML.
+func startsAsYAML(text string) bool {
+	return len(text) <= maxYAML && strings.Contains(strings.TrimSpace(text), "\n") && !strings.HasPrefix(text, "#!") && yamlStart().MatchString(text)
+}
+
+// openYAML opens a stream of several documents as a list.
 func openYAML(text string) (any, bool) {
-	if len(text) > maxYAML || !strings.Contains(strings.TrimSpace(text), "\n") || strings.HasPrefix(text, "#!") || !yamlStart().MatchString(text) {
+	if !startsAsYAML(text) {
 		return nil, false
 	}
 	var documents []any
@@ -92,4 +98,21 @@ func scalarOf(node *yaml.Node) any {
 		}
 	}
 	return node.Value
+}
+
+// forYAML copies a tree for the encoder, which would write an account's number with an exponent.
+func forYAML(tree any) any {
+	switch tree := tree.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(tree))
+		for key, member := range tree {
+			object[key] = forYAML(member)
+		}
+		return object
+	case []any:
+		return lists.Map(tree, forYAML)
+	case float64:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(tree, 'f', -1, 64)}
+	}
+	return tree
 }

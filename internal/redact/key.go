@@ -25,6 +25,7 @@ var credentialEndings = []string{
 	"subscriptionkey", "instrumentationkey", "applicationkey", "appkey", "tlskey", "sslkey", "storagekey",
 	"customerkey", "rawkey", "sessionkey", "integrationkey", "deploytokenkey", "secretkeybase",
 	"encryptionkey", "hmackey", "accesskeysecret", "requirepass", "masterauth", "webhookurl",
+	"secrets", "apikeys", "securevalue",
 }
 
 // credentialWords are too short to be matched inside a word: "bypass" is no password.
@@ -45,7 +46,7 @@ var switchWords = []string{
 // harmlessEndings look like a credential's ending and are identifiers or cursors.
 var harmlessEndings = []string{
 	"kmsmasterkey", "clienttoken", "creationtoken", "idempotencytoken", "nexttoken", "pagetoken",
-	"continuationtoken", "locktoken", "typetoken", "pullsecret", "existingsecret", "binaryauthorization",
+	"continuationtoken", "locktoken", "typetoken", "pullsecret", "pullsecrets", "existingsecret", "binaryauthorization",
 }
 
 // Sensitive reports whether a property, config key or variable of this name holds a credential.

@@ -20,6 +20,7 @@ var labelledForms = []labelled{
 	newLabelled("</", `<([\w:.-]+)(?:\s[^<>]*)?>(?:<!\[CDATA\[)?([^<\]\s][^<\]]*)(?:\]\]>)?</`),
 	newLabelled("value=", `(?i)\b(?:key|name)=\\?["']([^"'\\]+)\\?["']\s+value=\\?["']([^"'\\]+)`),
 	newLabelled("</name>", `<name>([^<]+)</name>\s*<value>([^<]+)</value>`),
+	newLabelled("--", `(?:^|\s)(--[a-zA-Z][\w.-]*) +["']([^"'\\\n]+)["']`),
 	newLabelled("--", `(?:^|[\s"'])(--[a-zA-Z][\w.-]*) +["']?([^\s"'\\<\[-][^\s"'\\]*)`),
 	newLabelled("value", `(?i)\bname\\*"?: *\\*"?([\w.-]+)\\*"?(?:,|\s|\\n)+\\*"?value\\*"?: *\\*"?([^\s"\\][^"\\\n]*)`),
 }

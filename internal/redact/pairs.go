@@ -95,13 +95,18 @@ func bareLength(rest string, separator byte, lead, name string, quotedName bool)
 		if rest[0] == '=' || rest[0] == '>' {
 			return 0
 		}
-		return upTo(" \t\r\n;&\"")
+		return untilNextPair(rest[:upTo(" \t\r\n\"")], rest)
+	case !quotedName && isIndented(lead) && strings.ContainsRune("|>", rune(rest[0])):
+		return blockLength(rest, len(lead)-strings.LastIndexByte(lead, '\n')-1)
 	case quotedName || strings.ContainsRune("{[|>", rune(rest[0])):
 		return 0
 	case strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "/") || strings.HasSuffix(lead, "$"):
 		return 0 // the end of a URN or a path, followed by a message about it
 	case strings.EqualFold(name, "authorization"):
 		return upTo("\r\n\"'")
+	case isIndented(lead) && !strings.HasSuffix(lead, "\n"): // YAML, and no sentence
+		line, _, _ := strings.Cut(rest[:upTo("\r\n")], " #")
+		return len(line)
 	}
 	// A line of YAML has one word after the name. Within a sentence, that word must not be plain.
 	length := upTo(" \t\r\n\"")
@@ -113,6 +118,40 @@ func bareLength(rest string, separator byte, lead, name string, quotedName bool)
 		return length
 	}
 	return 0
+}
+
+// untilNextPair returns the length of the value that starts a word. A ";" or "&" ends it if another pair
+// or nothing follows, and is otherwise a part of it. rest is the word and all after it.
+func untilNextPair(word, rest string) int {
+	for i := range len(word) {
+		if word[i] != ';' && word[i] != '&' {
+			continue
+		}
+		next := strings.IndexAny(rest[i+1:], ";&=\n")
+		if i == len(word)-1 || next == 0 || next > 0 && rest[i+1+next] == '=' {
+			return i
+		}
+	}
+	return len(word)
+}
+
+// isIndented reports whether the text before a name ends in a line break and any spaces.
+func isIndented(lead string) bool { return strings.HasSuffix(strings.TrimRight(lead, " "), "\n") }
+
+// blockLength returns the length of the YAML block scalar that starts a text, under a key with an indent.
+func blockLength(text string, indent int) int {
+	length, at := 0, 0
+	for line := range strings.Lines(text) {
+		content := strings.TrimSpace(line)
+		if at > 0 && content != "" && len(line)-len(strings.TrimLeft(line, " ")) <= indent {
+			break
+		}
+		if content != "" {
+			length = at + len(strings.TrimRight(line, "\r\n"))
+		}
+		at += len(line)
+	}
+	return length
 }
 
 // isPlaceholder reports whether a value only says that there is a credential, or where it is.

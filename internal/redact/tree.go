@@ -47,7 +47,7 @@ func onlyNames(key string) bool {
 			return true
 		}
 	}
-	return key == "name"
+	return key == "name" || key == "valueFrom"
 }
 
 // Element reports whether an element of a list is a credential: in a command line, the argument

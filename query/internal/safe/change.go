@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -31,8 +32,22 @@ func hides(c timeline.Change) bool {
 		HoldsCredential(c.Before, c.Side, c.OldPath) || HoldsCredential(c.After, c.Side, c.Path)
 }
 
-// Part makes a value safe that is a part of one of a change's own.
-func (m Mask) Part(c timeline.Change, value any) Value { return m.Value(value, hides(c)) }
+// Part makes a member safe that came into a change's list or went from it.
+func (m Mask) Part(c timeline.Change, member any) Value {
+	return m.Value(member, hides(c) || isArgumentIn(c.Old, member) || isArgumentIn(c.New, member))
+}
+
+// isArgumentIn reports whether a list has a member after a flag that marks it as a credential.
+func isArgumentIn(list, member any) bool {
+	text, isText := member.(string)
+	members, _ := list.([]any)
+	for i := 0; isText && i < len(members); i++ {
+		if members[i] == text && redact.Element(members, i, false) {
+			return true
+		}
+	}
+	return false
+}
 
 // Inside returns the differences within two strings that pass a test: by path if both hold a
 // document, and otherwise by line.

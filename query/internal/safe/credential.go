@@ -40,7 +40,10 @@ func leadsToCredential(tree any, path state.Path) bool {
 			object, _ := tree.(map[string]any)
 			credential = isCredential(object, step, credential)
 		case int:
-			list, _ := tree.([]any)
+			list, isList := tree.([]any)
+			if !isList { // in a document, a value alone is compared as a list of one
+				continue
+			}
 			credential = redact.Element(list, step, credential)
 		}
 		tree = state.Step(tree, step)

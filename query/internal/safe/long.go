@@ -26,10 +26,13 @@ func (t *lazyText) MarshalJSON() ([]byte, error) {
 	return []byte(document.Close(t.masked(), document.JSON)), nil
 }
 
+// MarshalYAML is for one that lies inside a document which is written anew.
+func (t *lazyText) MarshalYAML() (any, error) { return t.masked(), nil }
+
 // excerpt cuts a long string down to what lies around an offset. A document is masked as a whole.
 func (v Value) excerpt(offset int) Value {
 	long, isLong := v.plain.(*lazyText)
-	if !isLong || document.StartsAsJSON(long.raw) {
+	if !isLong || document.MayOpen(long.raw) {
 		return v
 	}
 	part := long.raw[max(offset-margin, 0):min(offset+margin, len(long.raw))]

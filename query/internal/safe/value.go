@@ -3,7 +3,6 @@
 package safe
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -116,7 +115,7 @@ func (v Value) Find(text string) []Inner {
 	var found []Inner
 	if tree, format := document.Open(whole); format != document.Text {
 		state.Leaves(tree, nil, func(path state.Path, leaf any) {
-			if part := (Value{leaf, true}); strings.Contains(path.String(), text) || strings.Contains(fmt.Sprint(leaf), text) {
+			if part := (Value{leaf, true}); strings.Contains(path.String(), text) || strings.Contains(plainText(leaf), text) {
 				found = append(found, Inner{Place: path.String(), New: part})
 			}
 		})
@@ -128,4 +127,11 @@ func (v Value) Find(text string) []Inner {
 		}
 	}
 	return found
+}
+
+func plainText(leaf any) string {
+	if text, isText := leaf.(string); isText {
+		return text
+	}
+	return document.Close(leaf, document.JSON)
 }

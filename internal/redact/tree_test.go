@@ -1,0 +1,68 @@
+package redact
+
+import (
+	"encoding/json"
+	"testing"
+)
+
+func TestMember(t *testing.T) {
+	for _, c := range []struct {
+		object, key     string
+		inherited, want bool
+	}{
+		{`{"password":"x"}`, "password", false, true},
+		{`{"name":"DB_PASSWORD","value":"x"}`, "value", false, true},
+		{`{"ParameterKey":"ApiToken","ParameterValue":"x"}`, "ParameterValue", false, true},
+		{`{"name":"DB_HOST","value":"x"}`, "value", false, false},
+		{`{"name":"DB_PASSWORD","value":"x"}`, "name", false, false},
+		{`{"name":"DB","secureValue":"x"}`, "secureValue", false, true},
+		{`{"auth":"dXNlcjpwYXNz"}`, "auth", false, true},
+		{`{"auth":"none"}`, "auth", false, false},
+		{`{"user":"x"}`, "user", true, true},
+		{`{"keyId":"x"}`, "keyId", true, false},
+		{`{"secrets":[]}`, "secrets", false, true},
+		{`{"imagePullSecrets":[]}`, "imagePullSecrets", false, false},
+		{`{"name":"DB","valueFrom":"arn:x"}`, "valueFrom", true, false},
+	} {
+		var object map[string]any
+		if err := json.Unmarshal([]byte(c.object), &object); err != nil || Member(object, c.key, c.inherited) != c.want {
+			t.Errorf("Member is %t of %s in %s (%v)", !c.want, c.key, c.object, err)
+		}
+	}
+}
+
+func TestElement(t *testing.T) {
+	command := []any{"serve", "--password", "x", "--token=y", "z", "--api-key", "$(KEY)", "--secret", "--port", "80"}
+	for i := -1; i <= len(command); i++ {
+		if Element(command, i, false) != (i == 2) || !Element(command, i, true) {
+			t.Errorf("wrong about element %d", i)
+		}
+	}
+}
+
+func TestVariablesThatEndInKey(t *testing.T) {
+	for name, want := range map[string]bool{
+		"STRIPE_KEY": true, "DD_API_KEY": true, "MAPS_V2_KEY": true,
+		"STRIPE_PUBLISHABLE_KEY": false, "PARTITION_KEY": false, "S3_KEY": false, "KMS_KEY": false, "_KEY": false, "stripeKey": false,
+	} {
+		if Sensitive(name) != want {
+			t.Errorf("Sensitive(%q) is %t", name, !want)
+		}
+	}
+}
+
+func TestTextMasksMarkupAndScripts(t *testing.T) {
+	check(t, Text,
+		"<user>a</user><password>«b c»</password>", `<ns:apiKey id="1"><![CDATA[«abc»]]></ns:apiKey>`,
+		`<add key="DbPassword" value="«abc»"/><add key="Host" value="db"/>`,
+		"<name>fs.s3a.secret.key</name>\n<value>«abc»</value>",
+		"run --verbose --password «abc» --port 80", "run --password '«a b c»' --port 80", "run --password $(cat f) --token-file f",
+		"x: &a 1\nenv:\n- name: API_TOKEN\n  value: «abc»\n- name: HOST\n  value: db\n",
+		"docker login -u a -p «abc» host && docker run -p 80:80 app",
+		"mysql -u root -p«abc» shop -e 'select 1 -pi()'", "curl -u a:«abc» https://x",
+		"git clone https://«"+"0123456789abcdef01234"+"»@host/a", "https://f.example.com/api?code=«0123456789abcdef»&x=1",
+		"export DB_PASSWORD=«a&b;c»\nrun", "DB_PASSWORD=«abc»; run", "DB_PASSWORD=«abc»&&run", "a?password=«abc»&user=b",
+		"x: &a 1\ndb:\n  password: «correct horse» # why\n  host: db\n",
+		"x: &a 1\ndb:\n  password: «|-\n    abc\n\n    def»\n  host: db\n",
+	)
+}
