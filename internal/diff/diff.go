@@ -153,7 +153,11 @@ func (w *walker) lists(before, after []any) {
 	if slices.EqualFunc(before, after, identical) {
 		return
 	}
-	pairs := match(before, after)
+	respelled := loose
+	if w.inDocument {
+		respelled = asDocument
+	}
+	pairs := match(before, after, respelled)
 	plain := !slices.ContainsFunc(before, isContainer) && !slices.ContainsFunc(after, isContainer)
 	if len(before) == 0 || len(after) == 0 || plain && !pairs.complete() {
 		w.report(before, after, 0, false)

@@ -25,13 +25,13 @@ type pairing struct {
 // match pairs the members of two lists: equal ones first, then those that are only respelled,
 // then objects with the same key, then those that have the most in common. What is left pairs by
 // its place only if nothing says that it is another thing.
-func match(before, after []any) *pairing {
+func match(before, after []any, respelled strictness) *pairing {
 	p := &pairing{before: before, after: after, origin: make([]int, len(after)), kept: make([]bool, len(before))}
 	for i := range p.origin {
 		p.origin[i] = unmatched
 	}
 	p.pairBy(func(member any) uint64 { return digest(member, exact) })
-	p.pairBy(func(member any) uint64 { return digest(member, loose) })
+	p.pairBy(func(member any) uint64 { return digest(member, respelled) })
 	p.pairBy(keyOf)
 	p.pairSimilarObjects()
 	for i, from := range p.origin {

@@ -95,6 +95,8 @@ const (
 	exact strictness = iota
 	// loose disregards every cosmetic difference.
 	loose
+	// asDocument does so as Trees does: letter case counts, and a list of one is its member.
+	asDocument
 )
 
 // Digest identifies a value, so that a return to an earlier one can be seen without the values.
@@ -102,7 +104,7 @@ const (
 func Digest(value any) uint64 { return digest(value, exact) }
 
 func digest(value any, level strictness) uint64 {
-	if level == loose && state.IsEmpty(value) {
+	if level != exact && state.IsEmpty(value) {
 		return 0
 	}
 	switch value := value.(type) {
@@ -118,7 +120,7 @@ func digest(value any, level strictness) uint64 {
 		}
 		return mix(sum)
 	case []any:
-		if level == loose && len(value) == 1 && !state.IsEmpty(value[0]) { // a document may have it alone
+		if level == asDocument && len(value) == 1 && !state.IsEmpty(value[0]) {
 			return digest(value[0], level)
 		}
 		sum := uint64('[')
@@ -142,11 +144,11 @@ func digest(value any, level strictness) uint64 {
 	if !isPlain {
 		return 0 // absent
 	}
-	if level == loose {
+	if level != exact {
 		if document.StartsAsJSON(text) && json.Valid([]byte(text)) {
 			return digestJSON([]byte(text))
 		}
-		if text = unixLines(text); !keepsCase(text) {
+		if text = unixLines(text); level == loose && !keepsCase(text) {
 			text = strings.ToLower(text)
 		}
 	}

@@ -94,7 +94,7 @@ func (t *Tracer) list(path state.Path, before, after []any) tracedList {
 	key := path.String()
 	list, known := t.lists[key]
 	if !known {
-		pairs := match(before, after)
+		pairs := match(before, after, loose)
 		list = tracedList{pairs.origin, pairs.reordered()}
 		t.lists[key] = list
 	}

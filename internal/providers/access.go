@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/document"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -26,7 +24,7 @@ const (
 
 // accessWords are in the names of the properties that hold access.
 var accessWords = []string{
-	"policy", "policies", "principal", "principals", "statement", "acl", "grants", "permissions", "boundary", "role", "roles", "members",
+	"policy", "policies", "principal", "principals", "statement", "acl", "acls", "grants", "permissions", "boundary", "role", "roles", "members",
 	"subjects", "verbs", "ingress", "ingresses", "egress", "egresses", "cidr", "cidrs", "firewall", "public", "publicly", "privileged", "security",
 }
 
@@ -50,8 +48,8 @@ func AccessOf(resourceType string, c diff.Change) Access {
 	if flipsPublic(c) {
 		return OpensAccess
 	}
-	came := gainedLeaves(c)
-	if !namesAccess(resourceType, c.Path) && !slices.ContainsFunc(came, IsRange) {
+	came := granted(c)
+	if !namesAccess(resourceType, c.Path) && !editsRule(resourceType, c) && !slices.ContainsFunc(came, IsRange) {
 		return NotAccess
 	}
 	if slices.ContainsFunc(came, isEveryone) && !IsOutbound(c.Path.String()) {
@@ -77,6 +75,13 @@ func namesAccess(resourceType string, path state.Path) bool {
 	return false
 }
 
+// editsRule reports whether a change is one of a setting of a firewall's rule that is a resource of its own.
+func editsRule(resourceType string, c diff.Change) bool {
+	parts := words.Split(resourceType[strings.LastIndexByte(resourceType, ':')+1:])
+	isRule := slices.Contains(parts, "rule") && slices.ContainsFunc(parts, func(word string) bool { return slices.Contains(accessWords, word) })
+	return isRule && !c.Added() && !IsMetadata(c.Path)
+}
+
 // IsOutbound reports whether a printed path is about where traffic may go, where "anywhere" is the usual answer.
 func IsOutbound(path string) bool {
 	text := strings.ToLower(path)
@@ -94,48 +99,7 @@ func flipsPublic(c diff.Change) bool {
 		return false
 	}
 	guards := slices.Contains([]string{"block", "ignore", "restrict", "prevent", "disable"}, parts[0])
-	return c.New == !guards
-}
-
-// gainedLeaves returns the leaves that a change brings, also inside documents.
-func gainedLeaves(c diff.Change) []any {
-	inside, format := diff.Inside(c.Old, c.New)
-	if format == document.Text {
-		inside = []diff.Change{c}
-	}
-	var leaves []any
-	for _, change := range lists.Where(inside, diff.Change.Real) {
-		came := []any{change.New}
-		if x, ofList := change.Exchange(); ofList {
-			came = x.Came
-		}
-		for _, value := range came {
-			leaves = appendGranted(leaves, value)
-		}
-	}
-	return leaves
-}
-
-// appendGranted appends the leaves of a value, with documents opened, but for statements that deny.
-func appendGranted(leaves []any, value any) []any {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			if value["Effect"] != "Deny" && key != "Resource" {
-				leaves = appendGranted(leaves, member)
-			}
-		}
-	case []any:
-		for _, member := range value {
-			leaves = appendGranted(leaves, member)
-		}
-	case string:
-		if tree, format := document.Open(value); format != document.Text {
-			return appendGranted(leaves, tree)
-		}
-		return append(leaves, value)
-	}
-	return leaves
+	return c.New == !guards || !guards && c.Old == "Disabled" && c.New == "Enabled"
 }
 
 func isEveryone(leaf any) bool {

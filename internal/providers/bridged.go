@@ -21,3 +21,9 @@ func FilledIn(inputs map[string]any, path state.Path) bool {
 func IsMergedCopy(merged, own string) bool {
 	return len(own) < len(merged) && strings.Contains(strings.ToLower(merged), strings.ToLower(own))
 }
+
+// IsDigest reports whether a value looks like the hash that a provider keeps in the place of a long input.
+func IsDigest(value any) bool {
+	text, _ := value.(string)
+	return slices.Contains([]int{32, 40, 64}, len(text)) && strings.Trim(text, "0123456789abcdef") == ""
+}

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,7 +40,7 @@ func IsNamedAfter(urn, owner state.URN, property string) bool {
 	}
 	for _, word := range words.Split(property) {
 		names := func(other string) bool {
-			return other != "configuration" && (stem(word) == stem(other) || stem(word) == stem(shownAs[other]))
+			return other != "configuration" && stem(word) != "" && (stem(word) == stem(other) || stem(word) == stem(shownAs[other]))
 		}
 		if slices.ContainsFunc(own, names) {
 			return true
@@ -107,4 +108,18 @@ func RuleOf(object map[string]any) (Rule, bool) {
 		rule.Peers = append(rule.Peers, "its own group")
 	}
 	return rule, hasProtocol && hasFrom && hasTo && len(rule.Peers) > 0
+}
+
+// protocolNames are for the numbers that a cloud may give in their place.
+var protocolNames = map[string]string{"-1": "all", "*": "all", "1": "icmp", "6": "tcp", "17": "udp", "58": "icmpv6"}
+
+// OtherProtocol reports whether two rules name different protocols.
+func OtherProtocol(a, b map[string]any) bool {
+	first, second := protocolOf(a), protocolOf(b)
+	return first != "" && second != "" && first != second
+}
+
+func protocolOf(rule map[string]any) string {
+	name, _ := cmp.Or(rule["protocol"], rule["ipProtocol"]).(string)
+	return cmp.Or(protocolNames[name], strings.ToLower(name))
 }

@@ -13,6 +13,11 @@ func IsKubernetes(resourceType string) bool { return strings.HasPrefix(resourceT
 // IsKubernetesProvider reports whether a URN names a provider of the Kubernetes package.
 func IsKubernetesProvider(urn state.URN) bool { return urn.Type() == "pulumi:providers:kubernetes" }
 
+// IsPatch reports whether a resource type sets some fields of an object that another owns.
+func IsPatch(resourceType string) bool {
+	return IsKubernetes(resourceType) && strings.HasSuffix(resourceType, "Patch")
+}
+
 // IsChart reports whether a resource type is that of a Helm chart, whose children the program does not declare.
 func IsChart(resourceType string) bool {
 	return strings.HasPrefix(resourceType, "kubernetes:helm.sh/") && strings.HasSuffix(resourceType, ":Chart")

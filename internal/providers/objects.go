@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -28,19 +29,28 @@ var localPackages = []string{"random", "tls", "time", "null", "command", "local"
 // IDNamesObject reports whether deleting a resource deletes the object that has its id.
 func IDNamesObject(resourceType, id string) bool {
 	pkg, _, _ := strings.Cut(resourceType, ":")
-	isPatch := IsKubernetes(resourceType) && strings.HasSuffix(resourceType, "Patch")
-	return id != "" && id != "none" && id != "-" && !isPatch && !slices.Contains(localPackages, pkg)
+	return id != "" && id != "none" && id != "-" && !IsPatch(resourceType) && !slices.Contains(localPackages, pkg)
 }
 
-// ScopesDiffer reports whether two resources have another text in one same input, which may be the
+// ScopesDiffer reports whether two resources have another name in one same input, which may be the
 // bucket, function or zone within which their ids count.
 func ScopesDiffer(a, b map[string]any) bool {
-	for key, value := range a {
-		first, _ := value.(string)
-		second, _ := b[key].(string)
-		if first != "" && second != "" && first != second && !IsMetadata(state.Path{key}) {
+	for key := range a {
+		if mayBeScope(key, a[key]) && mayBeScope(key, b[key]) && a[key] != b[key] {
 			return true
 		}
+	}
+	return false
+}
+
+// mayBeScope rules out documents and scripts, which are what a resource holds. Each dynamic provider has ids of its own.
+func mayBeScope(key string, value any) bool {
+	switch value := value.(type) {
+	case float64:
+		return strings.HasSuffix(key, "Id")
+	case string:
+		isContent := key != Code && (document.StartsAsJSON(value) || strings.Contains(value, "\n"))
+		return value != "" && !isContent && !IsMetadata(state.Path{key})
 	}
 	return false
 }

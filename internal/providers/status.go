@@ -17,20 +17,20 @@ import (
 var statusWords = []string{
 	"status", "statuses", "approximate", "last", "latest", "current", "actual", "observed", "effective", "available", "used", "usage",
 	"remaining", "etag", "fingerprint", "checksum", "conditions", "stats", "statistics", "pending", "running", "uptime",
-	"load", "utilization",
+	"utilization", "desired",
 }
 
 // statusEndings mark a name that ends in them.
 var statusEndings = []string{
 	"state", "count", "counts", "at", "time", "timestamp", "date", "modified", "updated", "seen", "revision", "generation", "serial",
-	"hash", "sha", "digest", "reason", "message", "bytes", "expiry", "expiration", "healthy",
+	"hash", "sha", "digest", "reason", "message", "bytes", "expiry", "expiration", "healthy", "load",
 }
 
 // machineNames are what a cloud assigns as machines come and go.
 var machineNames = []string{
 	"instances", "nodes", "endpoints", "attachments", "version", "versionid", "revisionid", "revisions", "qualifiedarn", "qualifiedinvokearn",
 	"publicip", "publicdns", "privateip", "privatedns", "ipaddress", "ipaddresses", "macaddress", "natip",
-	"networkinterfaceids", "dnsentries", "instancegroupurls", "managedinstancegroupurls", "desiredvcpus", "sourcecodesize",
+	"networkinterfaceids", "dnsentries", "instancegroupurls", "managedinstancegroupurls", "targetsize", "sourcecodesize",
 }
 
 // IsStatusName reports whether a printed path leads through a name of a status, a counter or a time.

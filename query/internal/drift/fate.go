@@ -5,7 +5,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/relatives"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -110,6 +110,10 @@ func (f *follower) follow(e *Edit) Fate {
 			fate.Survived = later
 		}
 	}
+	// No update need follow to show that it will be left alone. Access stays in sight until one has.
+	if fate.Survived == index.Never && f.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == providers.NotAccess {
+		return ended(Disregarded, f.Ordinal)
+	}
 	return fate
 }
 
@@ -192,6 +196,6 @@ func (e *Edit) isAskedBy(wished any) bool {
 		return (!state.IsEmpty(wished) || e.Asked) && e.isIn(wished)
 	}
 	list, _ := wished.([]any)
-	isAsked := func(member any) bool { return isAmong(list, member) }
-	return (len(list) > 0 || e.Asked) && lists.Count(e.Members.Came, isAsked) == len(e.Members.Came) && !slices.ContainsFunc(e.Members.Went, isAsked)
+	came, went := e.Members.Came, e.Members.Went
+	return (len(list) > 0 || e.Asked) && len(unasked(came, list, nil)) == 0 && len(unasked(went, list, nil)) == len(went)
 }

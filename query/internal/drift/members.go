@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/relatives"
@@ -17,26 +18,26 @@ func (j *judge) excuseMembers(e *Edit) {
 		return
 	}
 	wished, _ := e.wished.([]any)
-	left := diff.Exchange{List: e.Members.List}
-	for _, member := range e.Members.Came {
-		if isAmong(wished, member) {
-			continue
-		}
-		if by := j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: member, Path: left.List, Whole: true}); by != nil {
+	list := e.Members.List
+	held, _ := list.Get(j.Before.Side(diff.Outputs)).([]any)
+	left := diff.Exchange{List: list}
+	for _, member := range unasked(e.Members.Came, wished, held) {
+		if by := j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
 			e.Relative, e.Contested = by, e.Asked && e.Settable
 		} else {
 			left.Came = append(left.Came, member)
 		}
 	}
-	for _, member := range e.Members.Went {
-		if isAmong(wished, member) {
-			left.Went = append(left.Went, member)
-		} else if by := j.relativeOf(e, (*relatives.Family).Took, relatives.Part{Value: member, Path: left.List, Whole: true}); by != nil {
+	var strays []any
+	others := unasked(e.Members.Went, wished, nil)
+	for _, member := range others {
+		if by := j.relativeOf(e, (*relatives.Family).Took, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
 			e.Relative = by
-		} else if !e.Asked && j.hadFromTheStart(left.List, member) {
-			left.Went = append(left.Went, member)
+		} else if !e.Asked {
+			strays = append(strays, member)
 		}
 	}
+	left.Went = append(diff.Without(e.Members.Went, others), j.hadFromTheStart(list, strays)...)
 	switch {
 	case len(left.Came)+len(left.Went) > 0:
 		e.Members = &left
@@ -47,17 +48,27 @@ func (j *judge) excuseMembers(e *Edit) {
 	}
 }
 
-// isAmong reports whether the program asks for a member, to which the cloud may have added defaults.
-func isAmong(wished []any, member any) bool {
-	return slices.ContainsFunc(wished, func(asked any) bool { return diff.Covers(member, asked) })
+// unasked returns the members that the program does not ask for. The cloud may add defaults to an
+// object that it does ask for, but has only one for each: another beside those that are held is not it.
+func unasked(members, wished, held []any) []any {
+	return lists.Where(diff.Without(members, wished), func(member any) bool {
+		_, isObject := member.(map[string]any)
+		return !isObject || !slices.ContainsFunc(wished, func(asked any) bool {
+			covers := func(value any) bool { return diff.Covers(value, asked) }
+			return covers(member) && !slices.ContainsFunc(held, covers)
+		})
+	})
 }
 
-// hadFromTheStart reports whether a list had a member when the resource was made. One that came later,
-// and that nothing in the stack asked for, was drift, which its removal ends.
-func (j *judge) hadFromTheStart(list state.Path, member any) bool {
+// hadFromTheStart returns those of some members that a list had when the resource was made. One that came
+// later, and that nothing in the stack asked for, was drift, which its removal ends.
+func (j *judge) hadFromTheStart(list state.Path, members []any) []any {
+	if len(members) == 0 {
+		return nil
+	}
 	born := j.RecordAt(j.Identity, j.Born(j.Identity, j.Base))
 	first, _ := diff.NewTracer(born.Side(diff.Outputs), j.Before.Side(diff.Outputs), false).Counterpart(list).([]any)
-	return len(diff.Without([]any{member}, first)) == 0
+	return diff.Without(members, diff.Without(members, first))
 }
 
 // relativeOf asks the resource's relatives about a part of an edit.

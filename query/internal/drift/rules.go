@@ -65,7 +65,11 @@ var rules = []struct {
 	{Restless, (*judge).isRestless},
 }
 
-func (j *judge) notManaged(*Edit) bool { return !j.Before.Managed() || j.Before.PendingReplacement }
+// notManaged: the resource is only read, or it patches other fields of an object. e is nil for one that is gone.
+func (j *judge) notManaged(e *Edit) bool {
+	besidePatch := e != nil && !e.Asked && providers.IsPatch(j.Before.Type)
+	return !j.Before.Managed() || j.Before.PendingReplacement || besidePatch
+}
 
 // afterGap: the change may be the work of the version before, whose state is missing.
 func (j *judge) afterGap(*Edit) bool { return j.Event != nil && j.Versions[j.Ordinal].AfterGap }
@@ -90,7 +94,8 @@ func (e *Edit) unexplained() bool { return !e.Asked && !e.Settable && e.Manager 
 
 func (j *judge) isStatus(e *Edit) bool { return e.unexplained() && providers.IsStatus(e.Change.Change) }
 
-func (j *judge) isEmpty(e *Edit) bool { return e.Added() && state.IsEmpty(e.New) }
+// isEmpty: nothing came, and nobody is known to have written it. An empty rule or selector may match everything.
+func (j *judge) isEmpty(e *Edit) bool { return e.Added() && state.IsEmpty(e.New) && e.Manager == nil }
 
 // repeated returns the property whose change this one only repeats: as a merged copy does, such as
 // tagsAll, or as an output that is computed from a setting.
@@ -204,9 +209,19 @@ func (j *judge) isFilledIn(e *Edit) bool {
 	case !e.Added() || providers.InUsersMap(e.Path) || e.Members != nil && len(e.Members.List) < len(e.Path):
 		return false
 	case state.IsAbsent(e.Old): // only a read may return it
-		return !j.wasReadSince(j.lastWrite())
+		return !j.wasReadSince(j.lastWrite()) && j.mayBeDefaultAccess(e)
 	}
 	return e.FirstRead && e.Access() == providers.NotAccess
+}
+
+// mayBeDefaultAccess reports whether the access that an edit brings, if any, can be what the resource
+// always had: it is not open to all and no read has missed it, or the last write dropped just that.
+func (j *judge) mayBeDefaultAccess(e *Edit) bool {
+	if access := e.Access(); access == providers.NotAccess || access == providers.TouchesAccess && e.FirstRead {
+		return true
+	}
+	unwritten := j.RecordAt(j.Identity, j.lastWrite()-1)
+	return diff.Equivalent(e.Path.Get(unwritten.Side(diff.Outputs)), e.New)
 }
 
 func (j *judge) lastWrite() int {

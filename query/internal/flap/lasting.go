@@ -51,7 +51,7 @@ func differenceOf(r *timeline.Record, c diff.Change) difference {
 		return otherSpelling
 	case !c.Real(), c.Removed(), state.IsSecret(c.Old), state.IsSecret(c.New), state.IsEmpty(c.New):
 		return noDifference // a provider does not return all that it is given
-	case providers.IsBookkeeping(r.Type, c.Path.String()):
+	case providers.IsBookkeeping(r.Type, c.Path.String()), providers.IsDigest(c.New) && !providers.IsDigest(c.Old):
 		return noDifference
 	case !c.Added() || ofList && len(c.Path) > 1:
 		return otherValue

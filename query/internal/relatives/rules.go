@@ -70,7 +70,7 @@ func (f *Family) mayDeclare(r relative, p Part) bool {
 }
 
 // contradicts reports whether a relative has another number than an object has under the same name,
-// such as a rule's port. Texts prove less, since clouds respell them.
+// such as a rule's port, or another protocol. Other texts prove less, since clouds respell them.
 func contradicts(r relative, value any) bool {
 	object, _ := value.(map[string]any)
 	for key, member := range object {
@@ -79,7 +79,7 @@ func contradicts(r relative, value any) bool {
 			return true
 		}
 	}
-	return false
+	return providers.OtherProtocol(r.Side(diff.Inputs), object)
 }
 
 // leaf is a string or number in a part. A decisive one, such as an address, a port or a policy, must
