@@ -91,7 +91,16 @@ func replacedItself(h *timeline.History, e *index.Event) (likely, possible bool)
 		return false, false
 	}
 	_, proven := providers.SameObject(before.Side(diff.Outputs), after.Side(diff.Outputs))
-	return proven && providers.IsKubernetes(after.Type) || before.Provider != after.Provider && !newHost(h, after, e.Ordinal), true
+	return proven && providers.IsKubernetes(after.Type) || hasOtherProvider(h, before, after, e.Ordinal) && !newHost(h, after, e.Ordinal), true
+}
+
+// hasOtherProvider is false for a mere upgrade, which gives a default provider a new name and replaces nothing.
+func hasOtherProvider(h *timeline.History, before, after *timeline.Record, ordinal int) bool {
+	was, is := h.ProviderOf(before.Provider, ordinal), h.ProviderOf(after.Provider, ordinal)
+	if was == nil || is == nil || was.Identity == is.Identity || !is.Identity.URN().IsDefaultProvider() {
+		return before.Provider != after.Provider
+	}
+	return slices.ContainsFunc(timeline.SettingsThatDiffer(h.Record(was.Row).Resource, h.Record(is.Row).Resource), diff.Change.Real)
 }
 
 func hasOldCopy(h *timeline.History, urn state.URN, ordinal int) bool {

@@ -39,6 +39,9 @@ func SameObject(h *timeline.History, a, b *timeline.Record, ordinal int) bool {
 // Twins returns the other live resources that stand for the same object as one at a version.
 func Twins(h *timeline.History, id *index.Identity, ordinal int) []*index.Identity {
 	r := h.RecordAt(id, ordinal)
+	if !providers.IDNamesObject(r.Type, r.ID) { // thousands may have the id "none"
+		return nil
+	}
 	return lists.Where(h.WithID(r.ID), func(other *index.Identity) bool {
 		return other.Number != id.Number && SameObject(h, r, h.RecordAt(other, ordinal), ordinal)
 	})

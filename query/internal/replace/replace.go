@@ -42,7 +42,7 @@ func Find(h *timeline.History, s timeline.Scope) *Found {
 		switch {
 		case s.Brief && !s.Narrowed() && len(found.Replacements) >= briefReplacements && h.CleanRunSince(ordinal):
 			found.Untraced += h.Versions[ordinal].Tally.Replaced
-		case h.Versions[ordinal].Tally.Replaced > 0 && !mayBeRecreation(h, ordinal):
+		case h.Versions[ordinal].Tally.Replaced > 0 && !mayBeRecreation(h, ordinal), mayHideReplacements(h, ordinal):
 			found.addVersion(h, s, ordinal)
 		case firstOldCopies(h, ordinal):
 			found.addCascades(h, s, ordinal, newTracer(h).traceOldCopies(ordinal), nil)

@@ -53,6 +53,12 @@ func firstOldCopies(h *timeline.History, ordinal int) bool {
 	})
 }
 
+// mayHideReplacements reports whether a run that shows creations counts replacements.
+func mayHideReplacements(h *timeline.History, ordinal int) bool {
+	v := &h.Versions[ordinal]
+	return ordinal > 0 && !v.AfterGap && v.Tally.Created > 0 && replacementsIn(h.Recorded(ordinal).Counts) > 0
+}
+
 // restoredAndReplaced finds the resources that seem to be created again in a run which counts them
 // as replaced: a state edit had put them back before it. Each is compared with what it last was.
 func restoredAndReplaced(h *timeline.History, ordinal int, events []index.Event, shown int) []index.Event {
