@@ -26,8 +26,8 @@ func TestEngineEventsTurnGuessesIntoFacts(t *testing.T) {
 	check(t, mock.Load("acme", s.Dir))
 	for version, event := range map[int]string{
 		2: `{"resourcePreEvent":{"metadata":{"op":"replace","urn":%q,"keys":["zone"],"new":{"inputs":{"zone":"planted"}}}}}`,
-		3: `{"resOutputsEvent":{"metadata":{"op":"refresh","urn":%q,"old":{"inputs":{"image":"b"},"outputs":{"image":"b"}},"new":{"outputs":{"image":"planted"}}}}}`,
-		4: `{"diagnosticEvent":{"urn":%q,"severity":"error","message":"AccessDenied: planted is not authorized"}}`,
+		3: `{"resOutputsEvent":{"metadata":{"op":"refresh","urn":%q,"old":{"inputs":{"image":"b"},"outputs":{"image":"b"}},"new":{"outputs":{"image":"c","password":"planted"}}}}}`,
+		4: `{"diagnosticEvent":{"urn":%q,"severity":"error","message":"AccessDenied: token=planted is not authorized"}}`,
 	} {
 		mock.Stack("acme/shop/dev").Edit(version, func(u *cloudmock.Update) { u.Events = []json.RawMessage{fmt.Appendf(nil, event, s.URN("vm"))} })
 	}
@@ -53,6 +53,6 @@ func TestEngineEventsTurnGuessesIntoFacts(t *testing.T) {
 		}
 	})
 	if bytes.Contains(testindex.Bytes(t, dir.Path), []byte("planted")) {
-		t.Error("the index holds text from the events")
+		t.Error("the index holds a credential from the events")
 	}
 }

@@ -38,38 +38,15 @@ type Update struct {
 	// Counts is nil when the backend recorded none.
 	Counts map[string]int `json:"resourceChanges,omitempty"`
 
-	RequestedBy string  `json:"requestedBy,omitempty"`
-	URL         string  `json:"url,omitempty"`
-	Events      *Events `json:"events,omitempty"`
+	RequestedBy string `json:"requestedBy,omitempty"`
+	URL         string `json:"url,omitempty"`
+	// PullRequest is a URL or a number, as the source gives it.
+	PullRequest string `json:"pullRequest,omitempty"`
+	// Events is nil where no log was read. A log that shows nothing gives empty ones.
+	Events *Events `json:"events,omitempty"`
 
 	// Original is the source's own record, kept so that unknown fields are not lost.
 	Original json.RawMessage `json:"original,omitempty"`
-}
-
-// Events is what the engine's own log adds to a checkpoint. It holds no property values.
-type Events struct {
-	Replacements []ReplaceEvent `json:"replacements,omitempty"`
-	Refreshed    []RefreshEvent `json:"refreshed,omitempty"`
-	Errors       []ErrorEvent   `json:"errors,omitempty"`
-}
-
-// ReplaceEvent names the properties for which the engine replaced a resource.
-type ReplaceEvent struct {
-	URN  string   `json:"urn"`
-	Keys []string `json:"keys"`
-}
-
-// RefreshEvent is a difference that the refresh phase of `up --refresh` found.
-type RefreshEvent struct {
-	URN   string   `json:"urn"`
-	Paths []string `json:"paths,omitempty"`
-	Gone  bool     `json:"gone,omitempty"`
-}
-
-// ErrorEvent is an error of a failed update, with anything that could be a secret removed.
-type ErrorEvent struct {
-	URN     string `json:"urn,omitempty"`
-	Message string `json:"message"`
 }
 
 // Flag reports whether any of the command-line flags was given. Pulumi records flags since 3.64.

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
@@ -20,11 +22,7 @@ func (f *fixture) events(update cloudmock.Update, events ...string) *state.Event
 	for _, event := range events {
 		update.Events = append(update.Events, json.RawMessage(event))
 	}
-	got := must(f.add(update).Update(f.t.Context()))
-	if text := must(json.Marshal(got)); bytes.Contains(text, []byte("planted")) {
-		f.t.Errorf("a value was kept: %s", text)
-	}
-	return got.Events
+	return must(f.add(update).Update(f.t.Context())).Events
 }
 
 func TestRecordedReplacements(t *testing.T) {
@@ -39,48 +37,76 @@ func TestRecordedReplacements(t *testing.T) {
 	wantEqual(t, causes, map[string]int{"agentPoolProfiles": 1, "kubeconfig": 1, "provider": 11})
 }
 
-func TestFailedUpdateKeepsNoText(t *testing.T) {
-	diagnostic := func(name, severity, message string) string {
-		return fmt.Sprintf(`{"diagnosticEvent":{"urn":%q,"severity":%q,"message":%q}}`, name, severity, message)
-	}
-	got := newFixture(t, 0).events(cloudmock.Update{Result: "failed"},
-		`{"resourcePreEvent":{"metadata":{"op":"create-replacement","urn":"`+urn+`a","new":{"inputs":{"ami":"planted"}},
-			"detailedDiff":{"data.planted":{"diffKind":"add-replace"},"[\"a.b\"].planted":{"diffKind":"update-replace"},"x":{"diffKind":"add"}}}}}`,
-		diagnostic(urn+"a", "error", "<{%reset%}>StatusCode: 403, api error AccessDeniedException: planted is not authorized"),
-		diagnostic("planted", "error", "plantedException: ErrorPlanted 404"),
-		diagnostic(urn+"a", "warning", "quota"),
-		`{"resOpFailedEvent":{"metadata":{"urn":"`+urn+`a"}}}`,
-		`{"resOpFailedEvent":{"metadata":{"urn":"`+urn+`b"}}}`,
-		`{"stdoutEvent":{"message":"planted"}}`,
-	)
-	wantEqual(t, *got, state.Events{
-		Replacements: []state.ReplaceEvent{{URN: urn + "a", Keys: []string{`["a.b"]`, "data"}}},
-		Errors: []state.ErrorEvent{
-			{URN: urn + "a", Message: "AccessDenied; HTTP 403; not authorized"}, {Message: withheld}, {URN: urn + "b", Message: withheld},
-		},
-	})
+func TestCleanEventsDifferFromNone(t *testing.T) {
+	f := newFixture(t, 0)
+	refreshing := cloudmock.Update{Environment: map[string]string{"pulumi.flag.refresh": "set"}}
+	wantEqual(t, f.events(refreshing), nil)
+	wantEqual(t, f.events(refreshing, `{"summaryEvent":{}}`), &state.Events{Whole: true})
+	wantEqual(t, f.events(refreshing, `{"resourcePreEvent":{"metadata":{"op":"refresh","urn":"`+urn+`a"}}}`, `{"summaryEvent":{}}`),
+		&state.Events{Whole: true, Read: true})
 }
 
-func TestRefreshPhase(t *testing.T) {
-	refresh := func(name, before, after string) string {
-		return fmt.Sprintf(`{"resOutputsEvent":{"metadata":{"op":"refresh","urn":%q,"old":%s,"new":%s}}}`, urn+name, before, after)
+func TestAProgramsErrorExplainsAFailedUpdate(t *testing.T) {
+	got := newFixture(t, 0).events(cloudmock.Update{Result: "failed"},
+		`{"diagnosticEvent":{"severity":"info#err","message":"<{%reset%}>KeyError: `+cloudmock.Token+`<{%reset%}>"}}`)
+	wantEqual(t, got.Errors, []state.ErrorEvent{{Message: "KeyError: [secret]"}})
+}
+
+func TestOnlyRecentUpdatesAreAskedForPathsAndPullRequests(t *testing.T) {
+	f := newFixture(t, 0)
+	step := fmt.Appendf(nil, `{"resourcePreEvent":{"metadata":{"op":"update","urn":%q,"diffs":["tags"]}}}`, urn+"a")
+	for i := range recentUpdates + 2 {
+		environment := map[string]string{"vcs.kind": "github.com"}
+		if i == 0 {
+			environment["ci.pr.number"] = "7"
+		}
+		f.stack.Add(cloudmock.Update{Counts: map[string]int{"update": 1}, Environment: environment, PullRequest: 100 + i, Events: []json.RawMessage{step}})
 	}
-	both := func(properties string) string { return `{"inputs":` + properties + `,"outputs":` + properties + `}` }
-	secret := func(text string) string {
-		return `{"pw":{"4dabf18193072939515e22adb298388d":"1b47061264138c4ac30d75fd1eb44270","plaintext":"` + text + `"}}`
+	var got []*state.Update
+	for _, entry := range f.list().Entries {
+		got = append(got, must(entry.Update(t.Context())))
 	}
-	got := newFixture(t, 0).events(cloudmock.Update{Environment: map[string]string{"pulumi.flag.refresh": "set"}},
-		refresh("drifted", both(`{"size":"a","tags":{"x":"y"}}`), both(`{"size":"planted","tags":{"x":"y","Owner":"planted"}}`)),
-		refresh("gone", both(`{"size":1}`), "null"),
-		refresh("reordered", both(`{"ids":["a","b"]}`), both(`{"ids":["b","a"],"none":[]}`)),
-		refresh("ungoverned", `{"inputs":{"a":1},"outputs":{"a":1,"etag":"x"}}`, `{"inputs":{"a":1},"outputs":{"a":1,"etag":"y"}}`),
-		refresh("secret", both(secret("a")), both(secret("planted"))),
-		refresh("external", `{"external":true}`, "null"),
-		refresh("bare", both(`{"a":1}`), `{}`),
-	)
-	wantEqual(t, *got, state.Events{Refreshed: []state.RefreshEvent{
-		{URN: urn + "drifted", Paths: []string{"size", "tags.Owner"}}, {URN: urn + "gone", Gone: true},
-	}})
+	wantEqual(t, []string{got[0].PullRequest, got[1].PullRequest, got[2].PullRequest}, []string{"7", "", "https://github.com/acme/infra/pull/102"})
+	wantEqual(t, got[2].Events.Steps, []state.StepEvent{{URN: urn + "a", Op: "update", Paths: []string{"tags"}}})
+	wantEqual(t, []int{len(f.mock.Requests("/events")), len(f.mock.Requests("/timeline"))}, []int{recentUpdates, recentUpdates})
+}
+
+func TestTheNewestDriftRunsAreFoundAtEitherEnd(t *testing.T) {
+	for _, oldestFirst := range []bool{false, true} {
+		f := newFixture(t, 0)
+		f.mock.Configure(cloudmock.Settings{OldestFirst: oldestFirst, PageLimit: 25})
+		for i := range 77 {
+			f.stack.AddDriftRun(cloudmock.DriftRun{Time: int64(1 + i)})
+		}
+		f.stack.AddDriftRun(cloudmock.DriftRun{Time: 78, Status: "running"})
+		got := must(f.Previews(t.Context(), prod, func(id string) bool { return id == "drift-70" }))
+		wantEqual(t, []int64{int64(len(got)), got["drift-58"].Time, got["drift-77"].Time}, []int64{recentUpdates - 1, 58, 77})
+		wantEqual(t, len(f.mock.Requests("/events")), 0)
+	}
+}
+
+func TestAPreviewIsNoRunningUpdate(t *testing.T) {
+	f := newFixture(t, 1)
+	for kind, want := range map[string]bool{"preview": false, "Pupdate": false, "Prefresh": false, "update": true, "other": true} {
+		f.stack.SetPreviewing(kind)
+		_, running, err := f.Export(t.Context(), prod)
+		wantEqual(t, []any{kind, running, f.list().Locked, err}, []any{kind, want, want, nil})
+	}
+}
+
+func TestAnExportThatKeepsFailingIsAGapUnlessAllDo(t *testing.T) {
+	f := newFixture(t, 3)
+	fetch := func(version int) error { return f.list().Entries[version-1].State(t.Context(), new(bytes.Buffer)) }
+	f.mock.Fail(cloudmock.Fault{Match: "/export/", Status: 500})
+	wantEqual(t, errors.Is(fetch(1), source.ErrGone), true)
+	wantEqual(t, len(f.warnings) == 1 && strings.Contains(f.warnings[0], "HTTP 500"), true)
+	_, damaged := errors.AsType[*source.DamageError](fetch(3))
+	wantEqual(t, damaged, true)
+
+	f.mock.Fail(cloudmock.Fault{Match: "/export", Status: 500})
+	if err := fetch(1); err == nil || errors.Is(err, source.ErrGone) {
+		t.Errorf("an outage gives %v", err)
+	}
 }
 
 func TestMissingEventsOnlyWarn(t *testing.T) {

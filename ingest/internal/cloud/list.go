@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,7 +31,14 @@ type stackInfo struct {
 	ID               string
 	Version          int
 	ActiveUpdate     string
-	CurrentOperation *struct{}
+	CurrentOperation *struct{ Kind string }
+}
+
+// isUpdating reports whether an operation may be changing the state. A preview does not: its kind
+// is "preview", or another's with a P before it.
+func (s stackInfo) isUpdating() bool {
+	running := s.CurrentOperation
+	return running != nil && running.Kind != "preview" && !strings.HasPrefix(running.Kind, "P")
 }
 
 // history gathers the updates of one stack, up to the newest that its first page showed.
@@ -40,6 +48,9 @@ type history struct {
 	newest int
 	// held is the version up to which nothing need be listed.
 	held int
+	// probe finds out once whether exports work at all.
+	probe       sync.Once
+	exportsWork bool
 
 	mu       sync.Mutex
 	versions map[int]*version
@@ -66,7 +77,7 @@ func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf f
 			return nil, err
 		}
 	}
-	if held.Tried > 0 && held.Tried == before.Version && before.CurrentOperation == nil {
+	if held.Tried > 0 && held.Tried == before.Version && !before.isUpdating() {
 		return &source.Listing{ID: before.ID}, nil
 	}
 	h := &history{source: s, stack: stack, held: held.Whole, versions: map[int]*version{}}
@@ -82,7 +93,7 @@ func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf f
 		return nil, fmt.Errorf("stack %s was removed and created again while it was being read\ntry again", stack)
 	}
 
-	listing := &source.Listing{ID: after.ID, Locked: after.CurrentOperation != nil}
+	listing := &source.Listing{ID: after.ID, Locked: after.isUpdating()}
 	if first := h.versions[1]; listing.ID == "" && first != nil {
 		listing.ID = first.id // version numbers alone cannot tell a namesake apart
 	}
@@ -119,7 +130,7 @@ func (s *Source) Export(ctx context.Context, stack state.StackName) (export []by
 		return nil, false, err
 	}
 	after, err := s.stackInfo(ctx, stack)
-	return buf.Bytes(), before.CurrentOperation != nil || after.CurrentOperation != nil || after.Version != before.Version, err
+	return buf.Bytes(), before.isUpdating() || after.isUpdating() || after.Version != before.Version, err
 }
 
 func (s *Source) stackInfo(ctx context.Context, stack state.StackName) (stackInfo, error) {

@@ -70,6 +70,7 @@ func convert(raw []byte) (*state.Update, error) {
 		Counts:      r.Info.ResourceChanges,
 		Message:     details.Message,
 		Environment: details.Environment,
+		PullRequest: details.Environment["ci.pr.number"],
 		RequestedBy: cmp.Or(r.RequestedBy.GitHubLogin, r.RequestedBy.Name),
 	}
 	if len(details.Config) > 0 {

@@ -52,6 +52,8 @@ var _ interface {
 	source.Resumer
 	source.Exporter
 	source.KeyService
+	source.EventKeeper
+	source.Previewer
 } = (*Source)(nil)
 
 // Open checks the options. It sends no request.

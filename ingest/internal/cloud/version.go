@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // version is one listed update, with its record compressed until it is asked for.
@@ -35,7 +37,7 @@ func (v *version) unfinished(stack stackInfo) bool {
 	if v.result == state.Succeeded || v.result == state.Failed {
 		return false
 	}
-	return slices.Contains(unfinishedResults, v.result) || stack.CurrentOperation != nil && v.number == stack.Version
+	return slices.Contains(unfinishedResults, v.result) || stack.isUpdating() && v.number == stack.Version
 }
 
 func (v *version) update(ctx context.Context) (*state.Update, error) {
@@ -55,19 +57,33 @@ func (v *version) update(ctx context.Context) (*state.Update, error) {
 	if console := v.source.consoleURL(); console != "" {
 		update.URL = fmt.Sprintf("%s%s/updates/%d", console, escapeName(v.stack), v.number)
 	}
-	if v.id == "" || !needsEvents(update) {
-		return update, nil
+	if update.PullRequest == "" {
+		update.PullRequest = v.pullRequest(ctx, update)
 	}
-	update.Events, err = v.events(ctx, update)
+	update.Events, _ = v.source.Events(ctx, v.stack, update, v.newest-v.number)
+	return update, ctx.Err()
+}
+
+// pullRequest asks which one was merged to make a recent update. Pulumi Cloud knows that only of GitHub.
+func (v *version) pullRequest(ctx context.Context, u *state.Update) string {
+	if u.Kind != state.KindUpdate || v.newest-v.number >= recentUpdates || u.Environment["vcs.kind"] != "github.com" {
+		return ""
+	}
+	var timeline struct {
+		CollatedPullRequest struct {
+			Number   int
+			RepoSlug string
+		}
+	}
+	err := v.source.get(ctx, fmt.Sprintf("%s/updates/%d/timeline", stackPath(v.stack), v.number), &timeline)
+	merged := timeline.CollatedPullRequest
 	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case hasStatus(err, http.StatusForbidden):
-		v.source.warn(fmt.Sprintf("the token may not read the engine events of %s; causes are inferred from its states", v.stack))
-	case err != nil:
-		v.source.warn(fmt.Sprintf("some engine events of %s are not available; causes are inferred from its states", v.stack))
+	case err != nil || merged.Number == 0: // the version's link leads to it
+		return ""
+	case merged.RepoSlug == "":
+		return strconv.Itoa(merged.Number)
 	}
-	return update, nil
+	return fmt.Sprintf("https://github.com/%s/pull/%d", merged.RepoSlug, merged.Number)
 }
 
 func (v *version) exportPath() string {
@@ -82,6 +98,8 @@ func (v *version) export(ctx context.Context, buf *bytes.Buffer) error {
 		return fmt.Errorf("%s: %w", name, source.ErrGone)
 	case errors.Is(err, source.ErrTooLarge):
 		return &source.DamageError{Name: name, Cause: err}
+	case hasStatus(err, http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout) && v.failsAlone(ctx):
+		return v.skip(name, err)
 	case err != nil:
 		return fmt.Errorf("version %d of %s: %w", v.number, v.stack, err)
 	case v.isHollow(buf.Bytes()[start:]):
@@ -89,6 +107,28 @@ func (v *version) export(ctx context.Context, buf *bytes.Buffer) error {
 		return fmt.Errorf("%s: the update saved no state: %w", name, source.ErrGone)
 	}
 	return nil
+}
+
+// failsAlone reports whether the server can give other states, so that this one's failure is no outage.
+func (v *version) failsAlone(ctx context.Context) bool {
+	if v.number == v.newest {
+		_, err := v.source.stackInfo(ctx, v.stack)
+		return err == nil
+	}
+	v.probe.Do(func() {
+		v.exportsWork = v.source.fetch(ctx, stackPath(v.stack)+"/export", nil, new(bytes.Buffer)) == nil
+	})
+	return v.exportsWork
+}
+
+// skip makes a gap of a state that the server cannot give. Every ingest asks for the newest one
+// again, since all answers rest on it, and for an older one only when the stack has moved on.
+func (v *version) skip(name string, cause error) error {
+	if v.number == v.newest {
+		return &source.DamageError{Name: name, Cause: errors.New(words.FirstLine(cause.Error()))}
+	}
+	v.source.warn(fmt.Sprintf("version %d of %s is left out until after the next update: %s", v.number, v.stack, words.FirstLine(cause.Error())))
+	return fmt.Errorf("%s: %w", name, source.ErrGone)
 }
 
 // isHollow reports whether an export has no resources although nothing shows that the stack had

@@ -23,6 +23,8 @@ type Abilities struct {
 	ListsRemoved bool
 	// OrdersByClock: keys come from the clocks of the machines that wrote the entries.
 	OrdersByClock bool
+	// Tool is the program that runs Pulumi for the users, if they do not: see index.Stack.
+	Tool string
 }
 
 // The interfaces below are optional. Ingest uses those that a source has.
@@ -62,6 +64,19 @@ type Settler interface {
 type Exporter interface {
 	// Export also reports whether an operation ran while the state was read.
 	Export(ctx context.Context, stack state.StackName) (export []byte, running bool, err error)
+}
+
+// EventKeeper keeps the engine's events apart from its updates, so they can fail to come with them.
+type EventKeeper interface {
+	// Events asks for those of an update that has later ones after it. They are nil if there are
+	// none worth having. final is not set if asking again may give more.
+	Events(ctx context.Context, stack state.StackName, u *state.Update, later int) (events *state.Events, final bool)
+}
+
+// Previewer keeps runs that only planned.
+type Previewer interface {
+	// Previews returns recent ones by id, less the known. With an error, it returns those that it has.
+	Previews(ctx context.Context, stack state.StackName, known func(id string) bool) (map[string]state.Preview, error)
 }
 
 // KeyService holds the keys of its stacks.

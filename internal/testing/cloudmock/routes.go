@@ -32,6 +32,9 @@ func (s *Server) routes() {
 	s.handleStack("GET", "/export", (*Stack).export)
 	s.handleStack("GET", "/export/{version}", (*Stack).export)
 	s.handleStack("GET", "/update/{id}/events", (*Stack).listEvents)
+	s.handleStack("GET", "/updates/{version}/timeline", (*Stack).timeline)
+	s.handleStack("GET", "/drift/runs", (*Stack).listDriftRuns)
+	s.handleStack("GET", "/preview/{id}/events", (*Stack).listPreviewEvents)
 	s.handleStack("POST", "/decrypt", (*Stack).decrypt)
 	s.handleStack("POST", "/batch-decrypt", (*Stack).decryptBatch)
 }
@@ -81,6 +84,9 @@ func (s *Server) listStacks(r *http.Request) response {
 func (s *Stack) describe(*http.Request) response {
 	answer, newest := s.summary(), len(s.updates)
 	answer["version"], answer["tags"] = newest, object{}
+	if s.previewing != "" {
+		answer["currentOperation"] = object{"kind": s.previewing, "author": User}
+	}
 	if newest > 0 {
 		answer["activeUpdate"] = UpdateID(newest)
 		if u := s.updates[newest-1]; u.Result == "in-progress" || u.Result == "not-started" {
@@ -129,6 +135,18 @@ func (s *Stack) oneUpdate(r *http.Request) response {
 		return refused
 	}
 	return s.record(version)
+}
+
+func (s *Stack) timeline(r *http.Request) response {
+	version, refused := s.version(r)
+	if refused != 0 {
+		return refused
+	}
+	answer := object{"update": s.record(version), "collatedUpdateEvents": []object{}, "previews": []object{}}
+	if merged := s.updates[version-1].PullRequest; merged > 0 {
+		answer["collatedPullRequest"] = object{"number": merged, "repoSlug": "acme/infra", "wasMerged": true}
+	}
+	return answer
 }
 
 func (s *Stack) export(r *http.Request) response {

@@ -35,6 +35,8 @@ type Settings struct {
 	DefaultOrg string
 	// PageLimit caps the length of every page, of stacks, updates or events.
 	PageLimit int
+	// OldestFirst turns the list of drift runs round, since the API does not state its order.
+	OldestFirst bool
 	// Latency is added to each request.
 	Latency time.Duration
 	// BatchLimit makes a longer batch of ciphertexts fail with 413.

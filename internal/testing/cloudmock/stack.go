@@ -14,6 +14,9 @@ type Stack struct {
 	name    string
 	updates []Update
 	secrets map[string][]byte
+	drift   []DriftRun
+	// previewing is the kind of the preview that is running, if one is.
+	previewing string
 }
 
 // Update is one version of a stack. Its JSON keys are those of a self-managed history file.
@@ -34,6 +37,8 @@ type Update struct {
 	Export []byte `json:"-"`
 	// Events are engine events, as in the lines of `pulumi up --event-log`.
 	Events []json.RawMessage `json:"-"`
+	// PullRequest is the number of the one that was merged to make the update, in the repository acme/infra.
+	PullRequest int `json:"-"`
 }
 
 // Create makes an empty stack named org/project/stack. One of that name is replaced, under a new id.

@@ -26,6 +26,10 @@ const (
 	RegionInput = "region"
 	// FailInput makes the create or update of a resource fail, with the input's value as message.
 	FailInput = "fail"
+	// RackInput replaces a resource of CoarseType or BridgedType when it changes.
+	RackInput = "rack"
+	// RestlessInput names a path at which the provider sees such a resource differ on every run.
+	RestlessInput = "restless"
 )
 
 // ProgramFile is the file in the project folder that holds the Program as JSON.

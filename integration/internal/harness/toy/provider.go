@@ -46,10 +46,16 @@ func (*provider) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffRespons
 		return &rpc.DiffResponse{}, nil
 	}
 	found := changedProperties(req.GetOlds().GetFields(), req.GetNews().GetFields())
+	if path := req.GetNews().GetFields()[RestlessInput].GetStringValue(); path != "" {
+		found[path] = &rpc.PropertyDiff{Kind: rpc.PropertyDiff_UPDATE}
+	}
 	if len(found) == 0 {
 		return &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_NONE}, nil
 	}
 	response := &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_SOME, Diffs: slices.Sorted(maps.Keys(found))}
+	if rack := found[RackInput]; rack != nil {
+		rack.Kind, response.Replaces = rpc.PropertyDiff_UPDATE_REPLACE, []string{RackInput}
+	}
 	if req.GetType() == BridgedType {
 		response.DetailedDiff, response.HasDetailedDiff = found, true
 	}
