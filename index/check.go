@@ -118,13 +118,14 @@ func (c *checker) check(r *Reader) {
 	// Tables that will be dropped before they are read cannot mislead.
 	inUse := r.meta.DerivedFormat == derivedFormat && !r.meta.Stale
 	for b := range bucketCount {
-		if inUse || !b.derived() {
+		if r.meta.has(b) && (inUse || !b.derived()) {
 			c.try(layerOf(b), func() { c.checksums(b) })
 		}
 	}
 	c.try(Facts, func() { c.entries = c.loadEntries() })
 	c.try(Facts, c.rowsAndSecrets)
 	c.try(Facts, c.classes)
+	c.try(Facts, func() { c.loadRuns() })
 	for _, e := range c.entries {
 		if !c.try(Facts, func() { _, _ = c.updateOf(e), c.snapshotOf(e) }) || e.Gap == Lost || e.lostUpdate {
 			c.health.Unreadable = append(c.health.Unreadable, e.Label)

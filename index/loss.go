@@ -11,15 +11,17 @@ type Loss struct {
 	Unnamed bool `json:"unnamed"`
 	// Secrets is set if it is no longer known which secrets are equal.
 	Secrets bool `json:"secrets"`
+	// Runs counts the recorded runs and previews that are lost.
+	Runs int `json:"runs"`
 }
 
 // None reports whether nothing is lost.
 func (l Loss) None() bool {
-	return len(l.States) == 0 && len(l.Updates) == 0 && !l.Unnamed && !l.Secrets
+	return len(l.States) == 0 && len(l.Updates) == 0 && !l.Unnamed && !l.Secrets && l.Runs == 0
 }
 
 func lossOf(m meta, entries []Entry) Loss {
-	loss := Loss{States: []string{}, Updates: []string{}, Unnamed: m.LostUnnamed, Secrets: m.LostSecrets}
+	loss := Loss{States: []string{}, Updates: []string{}, Unnamed: m.LostUnnamed, Secrets: m.LostSecrets, Runs: m.LostRuns}
 	for _, e := range entries {
 		if e.Gap == Lost {
 			loss.States = append(loss.States, e.Label)

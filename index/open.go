@@ -130,9 +130,11 @@ func (s *store) mapPages() (*pageMap, error) {
 // verifyPages checks the structure of the whole file. That includes the buckets' names, since a
 // writer would put an empty bucket in the place of one that it cannot find.
 func (r *Reader) verifyPages() error {
-	required := bucketNames[:]
-	if r.meta.DerivedFormat != derivedFormat {
-		required = bucketNames[:versionsBucket]
+	var required [][]byte
+	for b := range bucketCount {
+		if r.meta.has(b) && (!b.derived() || r.meta.DerivedFormat == derivedFormat) {
+			required = append(required, b.name())
+		}
 	}
 	pages, err := r.store.mapPages()
 	if err == nil {

@@ -14,7 +14,7 @@ import (
 // The facts' format changes with their bytes, and needs a migration. The derived tables' format
 // changes with their bytes or the rules behind them, and needs only a rebuild.
 const (
-	factFormat    = 1
+	factFormat    = 2
 	derivedFormat = 4
 )
 
@@ -38,7 +38,13 @@ type meta struct {
 	// LostUnnamed and LostSecrets are the parts of a [Loss] that no entry shows.
 	LostUnnamed bool `json:"lostUnnamed,omitempty"`
 	LostSecrets bool `json:"lostSecrets,omitempty"`
+	Runs        int  `json:"runs,omitempty"`
+	LostRuns    int  `json:"lostRuns,omitempty"`
 }
+
+// has reports whether the file's format has a bucket. Format 2 added the runs, and a file moves
+// to it with its first one.
+func (m *meta) has(b bucket) bool { return b != runsBucket || m.FactFormat >= 2 }
 
 func (m *meta) derivedIsCurrent() bool {
 	return m.DerivedFormat == derivedFormat && !m.Stale && m.Derived == m.Entries

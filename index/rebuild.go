@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/stackhist/hist/internal/lists"
 )
 
 // Rebuilt says what a rebuild did.
@@ -104,7 +106,7 @@ func (d Dir) rebuildInto(ctx context.Context, path string, old *Reader) (Stack, 
 func (w *Writer) copyFacts(ctx context.Context, old *Reader) error {
 	w.meta, w.entries = old.meta, old.loadEntries()
 	w.meta.forgetDerived()
-	for _, b := range factBuckets() {
+	for _, b := range lists.Where(factBuckets(), old.meta.has) {
 		for key, payload := range old.store.scan(b, nil) {
 			w.batch.put(b, key, payload)
 			if err := errors.Join(ctx.Err(), w.commitIfFull()); err != nil {

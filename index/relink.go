@@ -3,8 +3,10 @@ package index
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"time"
 
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -35,14 +37,15 @@ func (s *salvager) relink(roster []candidate) {
 		return
 	}
 	for id, c := range wanted {
-		if versions[id] != 1 || len(records[id]) != 1 {
+		if versions[id] != 1 || !r.areOneUpdate(records[id]) {
 			continue
 		}
-		c.update, c.Described, c.lostUpdate = records[id][0], true, false
+		first := records[id][0]
+		c.update, c.Described, c.lostUpdate = slices.Max(records[id]), true, false
 		// A frame is stored right after its update record, unless one of the two was there already.
 		var frame state.Snapshot
-		if c.version.Gap == "" && damageIn(func() { frame.Frame = r.part(c.update + 1) }) == nil && id.wrote(&frame) {
-			c.frame, c.Gap = c.update+1, ""
+		if c.version.Gap == "" && damageIn(func() { frame.Frame = r.part(first + 1) }) == nil && id.wrote(&frame) {
+			c.frame, c.Gap = first+1, ""
 		}
 	}
 }
@@ -58,6 +61,16 @@ func (r *Reader) updateRecords() map[run][]uint64 {
 		}
 	}
 	return records
+}
+
+// areOneUpdate reports whether there are records, and all are one: as it came, and with the events
+// that it got later.
+func (r *Reader) areOneUpdate(parts []uint64) bool {
+	originals := map[string]bool{}
+	for _, part := range parts {
+		originals[string(rawjson.Member(r.part(part), "original"))] = true
+	}
+	return len(originals) == 1
 }
 
 func (r run) wrote(snapshot *state.Snapshot) bool {

@@ -42,6 +42,7 @@ func salvage(ctx context.Context, stack Stack) (*Reader, error) {
 		return nil, err
 	}
 	s.saveOtherFacts()
+	s.countRuns()
 	s.savePacks()
 	roster := s.roster()
 	s.relink(roster)

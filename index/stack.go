@@ -32,6 +32,11 @@ type Stack struct {
 	SourceID string `json:"sourceId,omitempty"`
 	// RecordsEdits is set where an edit of the state is a version of its own, as on Pulumi Cloud.
 	RecordsEdits bool `json:"recordsEdits"`
+	// Tool is "sst" where the stack's users run that, and have no pulumi command. Name.Project is
+	// then the app, and Name.Stack the stage.
+	Tool string `json:"tool,omitempty"`
+	// EventsAsked is the key of the entry up to which the backend has no further events to give.
+	EventsAsked string `json:"eventsAsked,omitempty"`
 	// NoBackend is set for a history that was handed over, as exported files are, so that there is
 	// no backend to ask for more.
 	NoBackend bool `json:"noBackend"`

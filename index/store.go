@@ -25,6 +25,7 @@ const (
 	hashesBucket
 	secretsBucket
 	classesBucket
+	runsBucket
 
 	versionsBucket // the first derived one
 	identitiesBucket
@@ -40,7 +41,7 @@ const (
 
 var bucketNames = [bucketCount][]byte{
 	[]byte("meta"), []byte("entries"), []byte("states"), []byte("rows"), []byte("parts"), []byte("hashes"),
-	[]byte("secrets"), []byte("classes"),
+	[]byte("secrets"), []byte("classes"), []byte("runs"),
 	[]byte("versions"), []byte("identities"), []byte("urns"), []byte("events"), []byte("changed"),
 	[]byte("users"), []byte("faults"), []byte("unfinished"),
 }

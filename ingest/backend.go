@@ -33,6 +33,8 @@ type Backend struct {
 	url string
 	// here is the folder whose selected stack counts, if any does.
 	here *workspace.Workspace
+
+	runFolders runFolders
 }
 
 // Discover connects to the backend that Pulumi would use in the folder dir, or to url if that is

@@ -20,6 +20,9 @@ type Options struct {
 	Last int
 	// Decrypt records which secrets are equal, with the keys that Pulumi would use. No plaintext is stored.
 	Decrypt bool
+	// Events, if set, are matched to the versions. Recorded runs in HIST_RUNS, and in "runs" in the
+	// index folder, always are.
+	Events *EventLogs
 	// Progress, if set, is called as versions arrive.
 	Progress func(done, total int)
 }
@@ -29,6 +32,8 @@ type Result struct {
 	Stack index.Stack
 	// Added counts the states that are new to the index, mended ones included.
 	Added int
+	// Runs counts the previews that are new to the index, and the versions that got their events afterwards.
+	Runs int
 	// Decrypted counts the versions whose secrets were compared in this ingest.
 	Decrypted int
 	// Unrecorded is the label of the live checkpoint, if it was added as a version of its own.
@@ -105,7 +110,7 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	if err := r.openLineage(ctx, indexed); err != nil {
 		return nil, err
 	}
-	err = r.update(ctx)
+	err = r.withEvents(ctx, r.update)
 	if finishing := r.writer.Finish(ctx); err == nil {
 		err = finishing
 	}

@@ -30,7 +30,7 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 	}
 	label := index.Stack{
 		Backend: r.Location(), Name: r.name, Legacy: r.name.Project == "", SourceID: r.listing.ID, Generation: 1,
-		RecordsEdits: r.can.RecordsEdits, NoBackend: r.can.NoBackend,
+		RecordsEdits: r.can.RecordsEdits, NoBackend: r.can.NoBackend, Tool: r.can.Tool,
 	}
 	if current != nil {
 		if same, err := r.resume(ctx, *current); same || err != nil {
@@ -55,7 +55,7 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 			}
 			moved.Backend, moved.Name, moved.Legacy = label.Backend, label.Name, label.Legacy
 			moved.Generation, moved.Superseded = label.Generation, false
-			moved.RecordsEdits, moved.NoBackend = label.RecordsEdits, label.NoBackend
+			moved.RecordsEdits, moved.NoBackend, moved.Tool = label.RecordsEdits, label.NoBackend, label.Tool
 		})
 		return nil
 	}

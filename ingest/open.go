@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/ingest/internal/diy"
 	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/ingest/internal/sst"
 	"github.com/stackhist/hist/ingest/internal/store"
 	"github.com/stackhist/hist/ingest/internal/workspace"
 	"github.com/stackhist/hist/internal/work"
@@ -21,6 +22,7 @@ import (
 // that does not return a *source.NotHereError reads the store, and closes it in the end.
 var layouts = []func(context.Context, store.Store) (source.Source, error){
 	diy.Open,
+	sst.Open,
 }
 
 // FilesLocation is the location of every stack that was read from exported files.

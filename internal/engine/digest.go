@@ -119,6 +119,9 @@ func (d *Digest) Add(e Event) {
 	d.run.Start, d.run.End = cmp.Or(d.run.Start, e.Timestamp), max(d.run.End, e.Timestamp)
 }
 
+// HasErrors reports whether any event gave an error.
+func (d *Digest) HasErrors() bool { return len(d.messages.errors) > 0 }
+
 // AddError takes an error that is known from elsewhere than the events.
 func (d *Digest) AddError(urn, message string) {
 	d.messages.add(diagnostic{URN: state.URN(urn), Severity: "error", Message: message})

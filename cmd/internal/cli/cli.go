@@ -32,7 +32,7 @@ type app struct {
 	stdout, stderr io.Writer
 	// messages keeps lines on stderr whole while stacks are worked on side by side.
 	messages sync.Mutex
-	// readingPipe holds off the exit after Ctrl-C, while Pulumi may still be writing to hist.
+	// readingPipe holds off the exit after Ctrl-C, while Pulumi may still be writing to hist or is being recorded.
 	readingPipe sync.Mutex
 	// barWidth is that of the progress bar on stderr, if one is shown.
 	barWidth int
@@ -43,6 +43,8 @@ type app struct {
 
 	// foundOpen and foundDamage decide the exit status of a command that did its work.
 	foundOpen, foundDamage bool
+	// passedOn is the exit status of a program that hist ran in the user's place.
+	passedOn int
 }
 
 // Main runs one command and returns its exit status.
@@ -71,6 +73,8 @@ func (a *app) run(ctx context.Context, args []string) (status int) {
 	case err != nil:
 		a.say("error: " + err.Error())
 		return exitError
+	case a.passedOn != 0:
+		return a.passedOn
 	case a.foundOpen:
 		return exitFindings
 	case a.foundDamage:
@@ -139,6 +143,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 	)
 	group(keeping, "Keep the index:",
 		a.ingestCommand(),
+		a.recordCommand(),
 		a.stacksCommand(),
 		a.checkCommand(),
 		a.forgetCommand(),

@@ -30,9 +30,9 @@ func excludeOffline(cmd *cobra.Command) { exclude(cmd, "offline", "decrypt", "la
 type ingestOptions struct {
 	ingest.Options
 	allStacks bool
+	paths     pathFlags
 	from      []string
-	// beforeFrom counts the arguments ahead of --from. Those after it are more of its paths.
-	beforeFrom int
+	events    []string
 }
 
 func (a *app) ingestCommand() *cobra.Command {
@@ -44,21 +44,23 @@ func (a *app) ingestCommand() *cobra.Command {
 --backend, hist takes the stack and the backend that Pulumi would use here.
 
 With --from, it reads saved exports or checkpoints instead, and groups them by
-the stack in their URNs. A stack's name makes them all versions of that one.`,
+the stack in their URNs. A stack's name makes them all versions of that one.
+
+With --events, it matches Pulumi's event logs to their versions. It finds the
+runs of hist record by itself.`,
 		Example: `  hist ingest
   hist ingest shop/prod --backend s3://my-state
   hist ingest --all-stacks --last 20
-  hist ingest --from exports/*.json`,
+  hist ingest --from exports/*.json
+  hist ingest --events events.jsonl`,
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			if len(o.from) > 0 {
+			if len(o.from)+len(o.events) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
 			return inOrder(a.completeStacks)(cmd, args, prefix)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(o.from) > 0 {
-				args, o.from = args[:o.beforeFrom], append(o.from, args[o.beforeFrom:]...)
-			}
+			args = o.paths.take(args)
 			if err := errors.Join(takes(0, 1)(cmd, args), a.stackArgument(args)); err != nil {
 				return err
 			}
@@ -68,13 +70,8 @@ the stack in their URNs. A stack's name makes them all versions of that one.`,
 	a.queryFlags(cmd)
 	ingestFlags(cmd, &o.Options)
 	cmd.Flags().BoolVar(&o.allStacks, "all-stacks", false, "every stack of the backend")
-	cmd.Flags().Func("from", "read these `paths`: exports, folders of them, or - for standard input", func(path string) error {
-		if len(o.from) == 0 {
-			o.beforeFrom = cmd.Flags().NArg()
-		}
-		o.from = append(o.from, path)
-		return nil
-	})
+	o.paths.add(cmd, &o.from, "from", "read these `paths`: exports, folders of them, or - for standard input")
+	o.paths.add(cmd, &o.events, "events", "also read these `paths`: event logs, recorded runs, or folders of them")
 	return cmd
 }
 
@@ -96,7 +93,19 @@ func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
 	defer backend.Close()
 	backend.Warn = a.warn
 
-	if o.allStacks || len(o.from) > 0 && !holdsOneStack(ctx, backend) {
+	several := o.allStacks || len(o.from) > 0 && !holdsOneStack(ctx, backend)
+	if len(o.events) > 0 {
+		if o.Events, err = ingest.ReadEventLogs(ctx, o.events); err != nil {
+			return fmt.Errorf("--events: %w", err)
+		}
+		o.Events.OfOneStack = !several
+		defer func() {
+			if err == nil {
+				a.warnOfUnclaimed(o.Events)
+			}
+		}()
+	}
+	if several {
 		outcomes, err := a.catchUpAll(ctx, backend, o.Options)
 		if err != nil {
 			return err
@@ -117,6 +126,12 @@ func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
 		return err
 	}
 	return a.showIngested(render.AboutStack(result.Stack), []ingest.Outcome{{Result: result}})
+}
+
+func (a *app) warnOfUnclaimed(logs *ingest.EventLogs) {
+	for _, warning := range logs.Unclaimed() {
+		a.warn(warning)
+	}
 }
 
 func holdsOneStack(ctx context.Context, backend *ingest.Backend) bool {

@@ -106,6 +106,9 @@ func lossFields(loss index.Loss) []Field {
 	if loss.Unnamed {
 		add("perhaps further versions, of which not even a number is left")
 	}
+	if loss.Runs > 0 {
+		add(words.Count(loss.Runs, "recorded run"))
+	}
 	if loss.Secrets {
 		add("which secrets are equal, as --decrypt had found")
 	}

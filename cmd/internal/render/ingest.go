@@ -13,6 +13,7 @@ type Ingested struct {
 	Versions   int             `json:"versions"`
 	Latest     string          `json:"latest"`
 	Added      int             `json:"added"`
+	Runs       int             `json:"runs"`
 	Unrecorded string          `json:"unrecorded,omitempty"`
 	Decrypted  int             `json:"decrypted"`
 	Damage     []ingest.Damage `json:"damage"`
@@ -29,7 +30,7 @@ func NewIngested(outcome ingest.Outcome) Ingested {
 	}
 	if r := outcome.Result; r != nil {
 		s.Stack, s.Versions, s.Latest = r.Stack.String(), r.Stack.Versions, r.Stack.Latest
-		s.Added, s.Unrecorded, s.Decrypted = r.Added, r.Unrecorded, r.Decrypted
+		s.Added, s.Runs, s.Unrecorded, s.Decrypted = r.Added, r.Runs, r.Unrecorded, r.Decrypted
 		s.Damage, s.Warnings, s.Notes = append(s.Damage, r.Damage...), append(s.Warnings, r.Warnings...), append(s.Notes, r.Notes...)
 	}
 	return s
@@ -45,6 +46,9 @@ func (s Ingested) remarks() string {
 	}
 	if s.Unrecorded != "" {
 		remarks = append(remarks, s.Unrecorded+" is the live state, which no history entry has")
+	}
+	if s.Runs > 0 {
+		remarks = append(remarks, "engine events of "+words.Count(s.Runs, "run"))
 	}
 	if s.Decrypted > 0 {
 		remarks = append(remarks, "secrets compared in "+words.Count(s.Decrypted, "version"))

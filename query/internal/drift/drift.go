@@ -133,7 +133,7 @@ func mayBeDrift(e *index.Event) func(index.Change) bool {
 
 func (l *Ledger) enterUpdate(s timeline.Scope, v *index.Version) {
 	h := l.flaps.History
-	if events := h.Recorded(v.Ordinal).Events; h.RecordsEdits() && events != nil {
+	if events := h.Recorded(v.Ordinal).Events; events != nil {
 		l.Drift = append(l.Drift, foundInRun(l.flaps, s, v.Ordinal)...)
 		return
 	}
