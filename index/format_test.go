@@ -56,6 +56,7 @@ func samplePath(format int) string { return fmt.Sprintf("testdata/format-%d.db.g
 
 func writeSample(t *testing.T) {
 	dir := newDir(t)
+	recordPreview(t, dir)
 	stack := ingested(t, dir, sampleHistory(t))
 	classify(t, dir, stack)
 	_, err := dir.Rebuild(t.Context(), stack) // leaves no free page with a temporary path
@@ -92,6 +93,9 @@ func TestEveryFormatStillOpens(t *testing.T) {
 					update.ConfigValue("shop:size"), db.URN.Name(), len(script), db.Inputs()["password"].(state.Secret).Class.Number)
 			}
 			fmt.Fprint(&got, len(r.Faults()), " fault")
+			if previews := r.Previews(); len(previews) != min(format-1, 1) {
+				t.Errorf("format %d holds the previews %+v", format, previews)
+			}
 		})
 		if got.String() != want {
 			t.Errorf("format %d holds:\n%s", format, &got)

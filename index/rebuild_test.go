@@ -88,6 +88,8 @@ func TestACommitThatWasCutShortIsNotSalvaged(t *testing.T) {
 // A new bucket of facts is copied without further code. This fails until its loss is told, too.
 func TestTheLossOfAnyFactIsTold(t *testing.T) {
 	f := newFixture(t, sampleHistory(t))
+	recordPreview(t, f.dir)
+	ingested(t, f.dir, f.folder)
 	alter(t, f.dir, f.stack, compareSecrets(t))
 	_, err := f.dir.Rebuild(t.Context(), f.stack) // leaves no earlier copies
 	must(t, err)

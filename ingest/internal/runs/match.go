@@ -56,7 +56,21 @@ func (m *Matcher) Fits(run *state.Run) ([]*Version, error) {
 	if run.Preview {
 		return m.baseOf(run)
 	}
-	margins := [][2]int64{{0, 0}, {0, displayLag}}
+	entries, err := m.entriesOf(run)
+	if err != nil || len(entries) > 0 && run.Events.Whole {
+		return entries, err
+	}
+	// Part of a log has no counts to go by, so a killed run may fit the entry just before it too.
+	left, err := m.leftBy(run)
+	return append(left, entries...), err
+}
+
+// entriesOf returns the history entries that fit a run, by the narrowest margin that any does.
+func (m *Matcher) entriesOf(run *state.Run) ([]*Version, error) {
+	margins := [][2]int64{{0, 0}}
+	if run.Events.Whole {
+		margins = append(margins, [2]int64{0, displayLag})
+	}
 	if !m.OwnClock {
 		margins = append(margins, [2]int64{clockSkew, clockSkew})
 	}
@@ -64,11 +78,28 @@ func (m *Matcher) Fits(run *state.Run) ([]*Version, error) {
 		fits, err := m.ofItsStack(run, lists.Where(m.versions, func(v *Version) bool {
 			return v.Described && v.start-margin[0] <= run.Start && run.End <= v.end+margin[1] && v.endedAs(run)
 		}))
+		fits = slices.DeleteFunc(fits, func(v *Version) bool { return m.isOutside(v, run) })
 		if err != nil || len(fits) > 0 {
-			return lists.Prefer(fits, func(v *Version) bool { return run.Exited != 0 && v.writtenDuring(run) }), err
+			return fits, err
 		}
 	}
-	return m.leftBy(run)
+	return nil, nil
+}
+
+// isOutside reports whether a version's own state was written before a command that hist watched, or
+// after it. Both times are exact, where a log and an entry have only seconds.
+func (m *Matcher) isOutside(v *Version, run *state.Run) bool {
+	if !m.OwnClock || run.Launched == 0 || v.written.IsZero() || m.isCarriedOver(v) {
+		return false
+	}
+	return v.written.UnixNano() < run.Launched || run.Exited != 0 && v.written.UnixNano() > run.Exited
+}
+
+// isCarriedOver reports whether a version has the time of the state before it, as after an edit.
+// Both must have been read.
+func (m *Matcher) isCarriedOver(v *Version) bool {
+	previous := m.before(v)
+	return previous != nil && previous.written.Equal(v.written)
 }
 
 // reach reads the versions back to the first that ended before a time.
@@ -160,7 +191,7 @@ func (v *Version) writtenDuring(run *state.Run) bool {
 }
 
 // leftBy finds the state of a run that has no history entry: what a killed one left, a backup or
-// an export. An edit keeps the time of the state before it, and is none of those.
+// an export.
 func (m *Matcher) leftBy(run *state.Run) ([]*Version, error) {
 	var fits []*Version
 	for _, v := range m.versions {
@@ -170,20 +201,12 @@ func (m *Matcher) leftBy(run *state.Run) ([]*Version, error) {
 		if err := m.readState(v); err != nil {
 			return nil, err
 		}
-		if !v.writtenDuring(run) {
-			continue
-		}
-		previous := m.before(v)
-		if previous != nil {
-			if err := m.readState(previous); err != nil {
-				return nil, err
-			}
-		}
-		if previous == nil || !previous.written.Equal(v.written) {
+		if v.writtenDuring(run) {
 			fits = append(fits, v)
 		}
 	}
-	return m.ofItsStack(run, fits)
+	fits, err := m.ofItsStack(run, fits)
+	return slices.DeleteFunc(fits, m.isCarriedOver), err
 }
 
 // baseOf returns a version beside a preview that shows it to be of this stack.

@@ -34,10 +34,13 @@ func Root() string {
 	return dir
 }
 
-// RecordedArchive returns the path of an archive in testdata/real, or else in testdata/recorded.
+// RecordedArchive returns the path of an archive in testdata/real or testdata/events, or else in testdata/recorded.
 func RecordedArchive(name string) string {
 	if slices.Contains(RealNames(), name) {
 		return archiveIn("real", name)
+	}
+	if slices.Contains(namesIn("events"), name) {
+		return archiveIn("events", name)
 	}
 	return archiveIn("recorded", name)
 }
