@@ -24,8 +24,9 @@ const azureDomain = "blob.core.windows.net"
 var azureAccount = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
 
 var azureService = service{
-	signIn: "sign in as for Pulumi: `az login`, AZURE_STORAGE_KEY, AZURE_STORAGE_SAS_TOKEN or AZURE_STORAGE_CONNECTION_STRING",
-	rights: "the role Storage Blob Data Reader, or a SAS token with read and list",
+	signIn:        "sign in as for Pulumi: `az login`, AZURE_STORAGE_KEY, AZURE_STORAGE_SAS_TOKEN or AZURE_STORAGE_CONNECTION_STRING",
+	rights:        "the role Storage Blob Data Reader, or a SAS token with read and list",
+	versionRights: "the role Storage Blob Data Reader, or a SAS token with read and list for the container",
 	errorCode: func(err error) string {
 		if response, ok := errors.AsType[*azcore.ResponseError](err); ok {
 			return response.ErrorCode
@@ -180,8 +181,38 @@ func (a azureObjects) list(ctx context.Context, prefix, token string) (page, err
 	return found, nil
 }
 
-func (a azureObjects) download(ctx context.Context, key string) (io.ReadCloser, int64, error) {
-	answer, err := a.client.NewBlobClient(key).DownloadStream(ctx, nil)
+func (a azureObjects) listVersions(ctx context.Context, prefix, token string) (versionPage, error) {
+	options := &container.ListBlobsFlatOptions{Prefix: &prefix, Marker: orNil(token), MaxResults: new(int32(pageSize))}
+	options.Include.Versions = true
+	answer, err := a.client.NewListBlobsFlatPager(options).NextPage(ctx)
+	if err != nil {
+		return versionPage{}, err
+	}
+	if answer.Segment == nil {
+		return versionPage{}, errors.New("the answer is no listing")
+	}
+	found := versionPage{next: orZero(answer.NextMarker)}
+	for _, item := range answer.Segment.BlobItems {
+		name, about := orZero(item.Name), orZero(item.Properties)
+		if strings.Contains(strings.TrimPrefix(name, prefix), "/") {
+			continue
+		}
+		found.versions = append(found.versions, Version{
+			Name: name, ID: orZero(item.VersionID), Written: orZero(about.LastModified),
+			Size: orZero(about.ContentLength), Digest: string(about.ContentMD5), Unprotected: item.VersionID == nil,
+		})
+	}
+	return found, nil
+}
+
+func (a azureObjects) download(ctx context.Context, key, version string) (_ io.ReadCloser, _ int64, err error) {
+	blob := a.client.NewBlobClient(key)
+	if version != "" {
+		if blob, err = blob.WithVersionID(version); err != nil {
+			return nil, 0, err
+		}
+	}
+	answer, err := blob.DownloadStream(ctx, nil)
 	if err != nil {
 		return nil, 0, err
 	}

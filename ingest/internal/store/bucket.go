@@ -33,6 +33,9 @@ type bucket struct {
 type service struct {
 	// signIn and rights are the remedies for a bad credential and for a weak one.
 	signIn, rights string
+	// versionRights are those that old versions need, and newestFirst is the order of their listing.
+	versionRights string
+	newestFirst   bool
 	// errorCode returns the service's own name for an error, if it has one.
 	errorCode func(error) string
 	// escaped are the printable characters that Pulumi does not put in a key there.
@@ -43,8 +46,10 @@ type service struct {
 type objects interface {
 	// list returns a page of what lies between prefix and the next slash. The first has no token.
 	list(ctx context.Context, prefix, token string) (page, error)
-	// download returns a size of 0 or less if it is not stated.
-	download(ctx context.Context, key string) (body io.ReadCloser, size int64, err error)
+	// listVersions is like list, for every version of the files.
+	listVersions(ctx context.Context, prefix, token string) (versionPage, error)
+	// download reads the present version if none is given. It returns a size of 0 or less if that is not stated.
+	download(ctx context.Context, key, version string) (body io.ReadCloser, size int64, err error)
 }
 
 type page struct {
@@ -116,10 +121,14 @@ func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error)
 }
 
 func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error {
+	return b.ReadVersion(ctx, key, "", buf)
+}
+
+func (b *bucket) ReadVersion(ctx context.Context, key, id string, buf *bytes.Buffer) error {
 	start := buf.Len()
 	failed := b.retrier.Do(ctx, func(ctx context.Context) error {
 		buf.Truncate(start)
-		body, size, err := b.objects.download(ctx, b.root+key)
+		body, size, err := b.objects.download(ctx, b.root+key, id)
 		if err != nil {
 			return err
 		}
@@ -140,6 +149,8 @@ func (b *bucket) Read(ctx context.Context, key string, buf *bytes.Buffer) error 
 		return &source.DamageError{Name: b.Describe(key), Cause: errors.New("it is in archive storage, and has to be restored first")}
 	case failed.Status == http.StatusNotFound && !isWebPage(failed.Header):
 		return fmt.Errorf("%s: %w", b.Describe(key), source.ErrGone)
+	case id != "":
+		return b.explainVersions(ctx, "read a version of", key, failed)
 	}
 	return b.explain(ctx, "read", key, failed)
 }
@@ -150,4 +161,12 @@ func orZero[T any](field *T) (value T) {
 		return *field
 	}
 	return value
+}
+
+// orNil sets one of an SDK's optional fields.
+func orNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -20,9 +21,10 @@ import (
 )
 
 var gcsService = service{
-	signIn:    "sign in as for Pulumi: `gcloud auth application-default login`, GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN",
-	rights:    "storage.objects.list and storage.objects.get (the role Storage Object Viewer)",
-	errorCode: func(error) string { return "" },
+	signIn:        "sign in as for Pulumi: `gcloud auth application-default login`, GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN",
+	rights:        "storage.objects.list and storage.objects.get (the role Storage Object Viewer)",
+	versionRights: "storage.objects.list and storage.objects.get",
+	errorCode:     func(error) string { return "" },
 }
 
 type gcsPlace struct {
@@ -61,47 +63,63 @@ func (p gcsPlace) open(ctx context.Context) (Store, error) {
 	return newBucket(p.address, gcsService, gcsObjects{client, p.endpoint + "/storage/v1/b/" + url.PathEscape(p.host) + "/o"}), nil
 }
 
-// gcsObjects speaks the JSON API. For these two requests, even Google's REST client would add
+// gcsObjects speaks the JSON API. For these few requests, even Google's REST client would add
 // some 60 packages to the build.
 type gcsObjects struct {
 	client *http.Client
 	url    string
 }
 
-func (g gcsObjects) list(ctx context.Context, prefix, token string) (page, error) {
-	query := url.Values{
-		"prefix": {prefix}, "delimiter": {"/"}, "maxResults": {strconv.Itoa(pageSize)},
-		"fields": {"nextPageToken,prefixes,items(name,size,updated,generation)"},
+type gcsListing struct {
+	NextPageToken string
+	Prefixes      []string
+	Items         []struct {
+		Name, Generation, MD5Hash string
+		Size                      int64 `json:",string"`
+		TimeCreated, Updated      time.Time
 	}
+}
+
+func (g gcsObjects) listWith(ctx context.Context, query url.Values, prefix, token string) (answer gcsListing, err error) {
+	maps.Copy(query, url.Values{"prefix": {prefix}, "delimiter": {"/"}, "maxResults": {strconv.Itoa(pageSize)}})
 	if token != "" {
 		query.Set("pageToken", token)
 	}
 	body, _, err := g.get(ctx, g.url+"?"+query.Encode())
 	if err != nil {
-		return page{}, err
+		return answer, err
 	}
 	defer body.Close()
-	var answer struct {
-		NextPageToken string
-		Prefixes      []string
-		Items         []struct {
-			Name, Generation string
-			Size             int64 `json:",string"`
-			Updated          time.Time
-		}
-	}
-	if err := json.NewDecoder(body).Decode(&answer); err != nil {
-		return page{}, err
-	}
+	err = json.NewDecoder(body).Decode(&answer)
+	return answer, err
+}
+
+func (g gcsObjects) list(ctx context.Context, prefix, token string) (page, error) {
+	answer, err := g.listWith(ctx, url.Values{"fields": {"nextPageToken,prefixes,items(name,size,updated,generation)"}}, prefix, token)
 	found := page{dirs: answer.Prefixes, next: answer.NextPageToken}
 	for _, item := range answer.Items {
 		found.files = append(found.files, listedFile{item.Name, item.Size, item.Updated, item.Generation})
 	}
-	return found, nil
+	return found, err
 }
 
-func (g gcsObjects) download(ctx context.Context, key string) (io.ReadCloser, int64, error) {
-	return g.get(ctx, g.url+"/"+url.PathEscape(key)+"?alt=media")
+func (g gcsObjects) listVersions(ctx context.Context, prefix, token string) (versionPage, error) {
+	query := url.Values{"versions": {"true"}, "fields": {"nextPageToken,items(name,size,timeCreated,generation,md5Hash)"}}
+	answer, err := g.listWith(ctx, query, prefix, token)
+	found := versionPage{next: answer.NextPageToken}
+	for _, item := range answer.Items {
+		found.versions = append(found.versions,
+			Version{Name: item.Name, ID: item.Generation, Written: item.TimeCreated, Size: item.Size, Digest: item.MD5Hash})
+	}
+	return found, err
+}
+
+func (g gcsObjects) download(ctx context.Context, key, version string) (io.ReadCloser, int64, error) {
+	query := url.Values{"alt": {"media"}}
+	if version != "" {
+		query.Set("generation", version)
+	}
+	return g.get(ctx, g.url+"/"+url.PathEscape(key)+"?"+query.Encode())
 }
 
 func (g gcsObjects) get(ctx context.Context, url string) (io.ReadCloser, int64, error) {

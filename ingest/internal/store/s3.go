@@ -23,8 +23,9 @@ import (
 )
 
 var s3Service = service{
-	signIn: "sign in as for Pulumi: `aws sso login`, AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-	rights: "s3:ListBucket and s3:GetObject, and kms:Decrypt if the bucket uses a KMS key",
+	signIn:        "sign in as for Pulumi: `aws sso login`, AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+	rights:        "s3:ListBucket and s3:GetObject, and kms:Decrypt if the bucket uses a KMS key",
+	versionRights: "s3:ListBucketVersions and s3:GetObjectVersion", newestFirst: true,
 	errorCode: func(err error) string {
 		if api, ok := errors.AsType[smithy.APIError](err); ok {
 			return api.ErrorCode()
@@ -131,8 +132,30 @@ func (s s3Objects) list(ctx context.Context, prefix, token string) (page, error)
 	return found, nil
 }
 
-func (s s3Objects) download(ctx context.Context, key string) (io.ReadCloser, int64, error) {
-	answer, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+// listVersions has a token of two markers, with a line break between. No key has one: see escapeKey.
+func (s s3Objects) listVersions(ctx context.Context, prefix, token string) (versionPage, error) {
+	request := &s3.ListObjectVersionsInput{Bucket: &s.bucket, Prefix: &prefix, Delimiter: new("/"), MaxKeys: new(int32(pageSize))}
+	key, version, _ := strings.Cut(token, "\n")
+	request.KeyMarker, request.VersionIdMarker = orNil(key), orNil(version)
+	answer, err := s.client.ListObjectVersions(ctx, request)
+	if err != nil {
+		return versionPage{}, err
+	}
+	var found versionPage
+	if orZero(answer.IsTruncated) {
+		found.next = orZero(answer.NextKeyMarker) + "\n" + orZero(answer.NextVersionIdMarker)
+	}
+	for _, item := range answer.Versions {
+		found.versions = append(found.versions, Version{
+			Name: orZero(item.Key), ID: orZero(item.VersionId), Written: orZero(item.LastModified),
+			Size: orZero(item.Size), Digest: orZero(item.ETag), Unprotected: orZero(item.VersionId) == "null",
+		})
+	}
+	return found, nil
+}
+
+func (s s3Objects) download(ctx context.Context, key, version string) (io.ReadCloser, int64, error) {
+	answer, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key, VersionId: orNil(version)})
 	if err != nil {
 		return nil, 0, err
 	}

@@ -2,6 +2,7 @@
 package bucketmock
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -19,12 +20,22 @@ import (
 // Secret is in every credential that Serve sets.
 const Secret = "cGxhbnRlZHNlY3JldA"
 
-// Bucket serves files below state/team/ in the dialects of S3, GCS and Azure, two to a page.
+// Bucket serves files below state/team/ in the dialects of S3, GCS and Azure.
 type Bucket struct {
-	T         *testing.T
-	Scheme    string
-	Files     map[string]string
-	Downloads atomic.Int32
+	T      *testing.T
+	Scheme string
+	Files  map[string]string
+	// PageSize is how much a listing gives at once. The default is 2.
+	PageSize int
+	// Versioned keeps what Put replaces. Encrypted gives equal files different digests, as a KMS key does.
+	Versioned, Encrypted bool
+	// ListVersionsStatus and ReadVersionStatus, if set, answer those requests.
+	ListVersionsStatus, ReadVersionStatus int
+
+	Requests, Downloads atomic.Int32
+
+	versions map[string][]version
+	writes   int
 }
 
 // Serve starts handler, points the scheme's SDK at it with static credentials, and returns the backend's URL.
@@ -53,14 +64,31 @@ func (f *Bucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet {
 		f.T.Errorf("%s %s is no read", r.Method, r.URL.Path)
 	}
+	f.Requests.Add(1)
 	query := r.URL.Query()
-	if query.Has("prefix") {
-		from, _ := strconv.Atoi(query.Get("continuation-token") + query.Get("pageToken") + query.Get("marker"))
+	from, _ := strconv.Atoi(query.Get("continuation-token") + query.Get("version-id-marker") + query.Get("pageToken") + query.Get("marker"))
+	wantsVersions := query.Has("versions") || query.Get("include") == "versions"
+	id := query.Get("versionId") + query.Get("generation") + query.Get("versionid")
+	switch {
+	case wantsVersions && f.ListVersionsStatus != 0:
+		w.WriteHeader(f.ListVersionsStatus)
+	case wantsVersions:
+		f.listVersions(w, query.Get("prefix"), from)
+	case query.Has("prefix"):
 		f.list(w, query.Get("prefix"), from)
-		return
+	case id != "" && f.ReadVersionStatus != 0:
+		w.WriteHeader(f.ReadVersionStatus)
+	default:
+		f.download(w, r, id)
 	}
+}
+
+func (f *Bucket) download(w http.ResponseWriter, r *http.Request, id string) {
 	_, key, _ := strings.Cut(r.URL.Path, "/team/")
 	content, found := f.Files[key]
+	if id != "" {
+		content, found = f.findVersion(key, id)
+	}
 	if !found {
 		w.WriteHeader(http.StatusNotFound)
 		return
@@ -77,10 +105,7 @@ func (f *Bucket) list(w http.ResponseWriter, prefix string, from int) {
 			found[prefix+strings.SplitAfter(rest, "/")[0]] = true
 		}
 	}
-	names, next := slices.Sorted(maps.Keys(found))[from:], ""
-	if len(names) > 2 {
-		names, next = names[:2], strconv.Itoa(from+2)
-	}
+	names, next := pageOf(slices.Sorted(maps.Keys(found)), from, f.PageSize)
 	var dirs []string
 	var items []map[string]string
 	var s3, azure string
@@ -91,12 +116,12 @@ func (f *Bucket) list(w http.ResponseWriter, prefix string, from int) {
 			azure += "<BlobPrefix><Name>" + name + "</Name></BlobPrefix>"
 			continue
 		}
-		// Size and time hold still, so that only the entity tag shows a change.
-		tag := strconv.Itoa(len(f.Files[strings.TrimPrefix(name, "team/")]))
-		items = append(items, map[string]string{"name": name, "size": "1", "generation": tag})
-		s3 += "<Contents><Key>" + name + "</Key><Size>1</Size><ETag>" + tag + "</ETag><LastModified>2025-01-01T00:00:00Z</LastModified></Contents>"
+		file := f.present(strings.TrimPrefix(name, "team/"))
+		tag, written := strconv.Itoa(file.id), file.written.Format(time.RFC3339)
+		items = append(items, map[string]string{"name": name, "size": "1", "generation": tag, "updated": written})
+		s3 += "<Contents><Key>" + name + "</Key><Size>1</Size><ETag>" + tag + "</ETag><LastModified>" + written + "</LastModified></Contents>"
 		azure += "<Blob><Name>" + name + "</Name><Properties><Content-Length>1</Content-Length><Etag>" + tag +
-			"</Etag><Last-Modified>Wed, 01 Jan 2025 00:00:00 GMT</Last-Modified></Properties></Blob>"
+			"</Etag><Last-Modified>" + file.written.Format(http.TimeFormat) + "</Last-Modified></Properties></Blob>"
 	}
 	w.Header().Set("Content-Type", "application/xml")
 	switch f.Scheme {
@@ -111,4 +136,12 @@ func (f *Bucket) list(w http.ResponseWriter, prefix string, from int) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(map[string]any{"items": items, "prefixes": dirs, "nextPageToken": next})
 	}
+}
+
+func pageOf[T any](all []T, from, size int) (page []T, next string) {
+	end := from + cmp.Or(size, 2)
+	if end >= len(all) {
+		return all[from:], ""
+	}
+	return all[from:end], strconv.Itoa(end)
 }
