@@ -9,8 +9,8 @@ import (
 
 // Entry is one state of a stack as its source gave it, or a place in the history that has none.
 type Entry struct {
-	// Key orders the entries. It is the source's own key; that of a live checkpoint is the key of
-	// the entry before it, "+" and a count.
+	// Key orders the entries. It is the source's own key; that of a write of the live checkpoint
+	// is from [Writer.NewWrite].
 	Key string
 	// Label is the version as users name it. Once given, it stays.
 	Label string
@@ -26,6 +26,8 @@ type Entry struct {
 	Backup bool
 	// Described is set when the update record is the source's own.
 	Described bool
+	// Writes says whether the writes between the entry before and this one were read.
+	Writes Writes
 
 	classified bool
 	// lostUpdate is set while a stand-in takes the place of an update record that damage has cost.
@@ -51,7 +53,7 @@ func (e *Entry) encode() []byte {
 	out.string(string(e.Gap))
 	out.string(e.Flaw)
 	out.int64(e.ReadAt)
-	out.flags(e.Provisional, e.Backup, e.Described, e.classified, e.lostUpdate)
+	out.flags(e.Provisional, e.Backup, e.Described, e.classified, e.lostUpdate, e.Writes == WritesPartlyRead, e.Writes == WritesAllRead)
 	out.uint(e.update)
 	out.uint(e.frame)
 	return out
@@ -60,7 +62,13 @@ func (e *Entry) encode() []byte {
 func decodeEntry(key, record []byte) (Entry, error) {
 	d := newDecoder(record)
 	e := Entry{Key: string(key), Label: d.string(), Gap: Gap(d.string()), Flaw: d.string(), ReadAt: d.int64()}
-	d.flags(&e.Provisional, &e.Backup, &e.Described, &e.classified, &e.lostUpdate)
+	var partlyRead, allRead bool
+	d.flags(&e.Provisional, &e.Backup, &e.Described, &e.classified, &e.lostUpdate, &partlyRead, &allRead)
+	if partlyRead {
+		e.Writes = WritesPartlyRead
+	} else if allRead {
+		e.Writes = WritesAllRead
+	}
 	e.update, e.frame = d.uint(), d.uint()
 	return e, d.done()
 }

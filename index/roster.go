@@ -144,9 +144,14 @@ func lastEntries(label Stack) []Entry {
 	if label.LastKey != "" {
 		entries = append(entries, Entry{Key: label.LastKey, Label: number, Gap: Lost, lostUpdate: true})
 	}
-	live, _ := strconv.Atoi(count) // 0 if there is none
-	for n := 1; n <= live; n++ {
-		entries = append(entries, Entry{Key: fmt.Sprintf("%s+%06d", label.LastKey, n), Label: fmt.Sprintf("%s+%d", number, n), Gap: Lost})
+	live := strings.Fields(label.LastCounts)
+	if len(live) == 0 {
+		n, _ := strconv.Atoi(count) // 0 if there is none
+		live = regularCounts(n)
+	}
+	for _, counts := range live {
+		key := label.LastKey + "+" + counts
+		entries = append(entries, Entry{Key: key, Label: fmt.Sprintf("%s+%d", number, countIn(key)), Gap: Lost})
 	}
 	return entries
 }

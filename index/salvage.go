@@ -168,6 +168,9 @@ func (s *salvager) saveEntries(ctx context.Context, roster []candidate) error {
 	keptSecrets := s.verifySecrets(ctx, classified)
 	for _, e := range entries {
 		e.classified = e.classified && keptSecrets
+		if s.meta.LostUnnamed || e.Gap == Lost && isLive(e.Key) { // the writes may have what is lost
+			e.Writes, s.meta.Stack.WritesTag = WritesUnread, ""
+		}
 		s.saved.put(entriesBucket, []byte(e.Key), e.encode())
 	}
 	s.meta.Entries = len(entries)

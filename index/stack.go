@@ -39,11 +39,17 @@ type Stack struct {
 	LiveTag     string    `json:"liveTag,omitempty"`
 	LiveDamaged bool      `json:"liveDamaged,omitempty"`
 	IngestedAt  time.Time `json:"ingestedAt"`
+	// KeptWrites says which earlier writes of the live checkpoint the backend may have. WritesTag is
+	// the LiveTag up to which they were last read.
+	KeptWrites KeptWrites `json:"keptWrites,omitempty"`
+	WritesTag  string     `json:"writesTag,omitempty"`
 
 	Versions int `json:"versions"`
 	// Latest is the label of the last version, and LastKey the key of the last history entry.
 	Latest  string `json:"latest"`
 	LastKey string `json:"lastKey,omitempty"`
+	// LastCounts lets a salvage name the versions after LastKey, where Latest alone does not.
+	LastCounts string `json:"lastCounts,omitempty"`
 
 	// Path is the index file, and Superseded is set if a namesake came later. [Dir.Stacks] sets both.
 	Path       string `json:"-"`
@@ -88,6 +94,7 @@ func (s Stack) Matches(text string) bool {
 
 func (s *Stack) describe(entries []Entry) {
 	s.Versions, s.Latest, s.LastKey = len(entries), "", ""
+	s.LastCounts = irregularCounts(entries)
 	if len(entries) > 0 {
 		last := entries[len(entries)-1]
 		s.Latest = last.Label

@@ -20,6 +20,9 @@ type Options struct {
 	Last int
 	// Decrypt records which secrets are equal, with the keys that Pulumi would use. No plaintext is stored.
 	Decrypt bool
+	// Writes also reads the earlier writes of the live checkpoint that a self-managed backend has
+	// kept, and adds the state edits and killed runs among them as versions.
+	Writes bool
 	// Progress, if set, is called as versions arrive.
 	Progress func(done, total int)
 }
@@ -61,6 +64,7 @@ type run struct {
 	writer  *index.Writer
 	result  Result
 	unread  unread
+	written writesRead
 	// predecessorKey is the last key of an earlier stack of this name, whose backups outlive it.
 	predecessorKey string
 	// knownLiveFlaw is set if the live checkpoint is as damaged as at the last ingest.
@@ -163,6 +167,9 @@ func (r *run) update(ctx context.Context) error {
 		if err := r.fetchEntries(ctx); err != nil {
 			return err
 		}
+		if err := r.fetchWrites(ctx); err != nil {
+			return err
+		}
 		settled, err := r.fetchLive(ctx, round == maxRounds)
 		if err != nil {
 			return err
@@ -174,6 +181,7 @@ func (r *run) update(ctx context.Context) error {
 	r.result.Notes = append(r.result.Notes, r.listing.Notes...)
 	r.result.Warnings = append(r.result.Warnings, r.listing.Warnings...)
 	r.warnOfDamage()
+	r.tellOfWrites()
 	if err := r.reviveLost(); err != nil {
 		return err
 	}

@@ -1,12 +1,12 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,16 +21,17 @@ const liveVersion = "live"
 
 func isLiveKey(key string) bool { return strings.Contains(key, "+") }
 
-// nextLive returns the key and label of a live checkpoint that follows entries.
-func nextLive(entries []index.Entry) index.Entry {
-	last := index.Entry{Label: "0"}
-	if len(entries) > 0 {
-		last = entries[len(entries)-1]
+// liveDate returns when a live checkpoint was written. The engine puts the time in the manifest,
+// which unlike the file's survives a copy. An edit keeps the manifest, so only its file can tell.
+func liveDate(live, last *state.Snapshot, modified time.Time) time.Time {
+	byEngine := len(live.PendingOperations()) > 0
+	if last != nil {
+		byEngine = live.Written().After(last.Written())
 	}
-	key, count, _ := strings.Cut(last.Key, "+")
-	label, _, _ := strings.Cut(last.Label, "+")
-	n, _ := strconv.Atoi(count) // 0 after a history entry
-	return index.Entry{Key: fmt.Sprintf("%s+%06d", key, n+1), Label: fmt.Sprintf("%s+%d", label, n+1)}
+	if byEngine {
+		return live.Written()
+	}
+	return modified
 }
 
 // provisional returns the last entry if it is provisional. No other can be.
@@ -105,7 +106,7 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 		if moved && !lastRound {
 			return false, nil
 		}
-		err = r.addLive(live, entry.Time, readAt, before.Locked || r.listing.Locked || moved)
+		err = r.addLive(live, entry.Tag, liveDate(live, last, entry.Time), readAt, before.Locked || r.listing.Locked || moved)
 	} else if hasProvisional {
 		err = r.reviewProvisional(live)
 	}
@@ -149,7 +150,7 @@ func (r *run) skipLive(entry source.Entry, cause error) error {
 	return nil
 }
 
-func (r *run) addLive(live *state.Snapshot, written time.Time, readAt int64, locked bool) error {
+func (r *run) addLive(live *state.Snapshot, tag string, written time.Time, readAt int64, locked bool) error {
 	if held, found := r.provisional(); found {
 		if locked { // a later moment of the same run
 			r.writer.Withdraw(held.Key)
@@ -158,7 +159,14 @@ func (r *run) addLive(live *state.Snapshot, written time.Time, readAt int64, loc
 		}
 	}
 	entries := r.writer.Entries()
-	e := nextLive(entries)
+	var last string
+	if len(entries) > 0 {
+		last = entries[len(entries)-1].Key
+	}
+	e := r.writer.NewWrite(last)
+	if tag == r.written.liveTag {
+		e.Writes = r.written.beforeLive
+	}
 	e.ReadAt, e.Provisional = readAt, locked || endsInGap(entries)
 	if locked {
 		r.note("the stack is locked, so %s may be the middle of a running update; that update's entry will replace it", e.Label)
@@ -199,6 +207,11 @@ func sameState(a, b *state.Snapshot) bool {
 		return append([]any{}, operations...)
 	}
 	return reflect.DeepEqual(pending(a), pending(b)) && slices.EqualFunc(a.Resources, b.Resources, func(x, y *state.Resource) bool {
-		return x == y || reflect.DeepEqual(state.Decode(x.AppendJSON(nil), nil), state.Decode(y.AppendJSON(nil), nil))
+		return x == y || sameText(x, y) || reflect.DeepEqual(state.Decode(x.AppendJSON(nil), nil), state.Decode(y.AppendJSON(nil), nil))
 	})
+}
+
+func sameText(a, b *state.Resource) bool {
+	return bytes.Equal(a.Text, b.Text) && bytes.Equal(a.LinksText, b.LinksText) && bytes.Equal(a.Stamps, b.Stamps) &&
+		slices.EqualFunc(a.Secrets, b.Secrets, func(x, y state.Secret) bool { return x.Ciphertext == y.Ciphertext })
 }

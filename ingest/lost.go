@@ -94,9 +94,13 @@ func (r *run) fetchLostLive(ctx context.Context) error {
 		r.writer.Relabel(func(stack *index.Stack) { stack.LiveTag = "" })
 		return err
 	}
+	before, err := r.lastState(entries)
+	if err != nil {
+		return err
+	}
 	last.Gap = ""
 	r.result.Added++
-	return r.writer.Put(last, undescribed(state.KindUnrecorded, live.Time, snapshot), snapshot)
+	return r.writer.Put(last, undescribed(state.KindUnrecorded, liveDate(snapshot, before, live.Time), snapshot), snapshot)
 }
 
 // reviveLost restores the lost versions that lacked only what has been fetched, and warns of the rest.

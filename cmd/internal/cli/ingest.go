@@ -16,6 +16,7 @@ import (
 // ingestFlags adds the flags of every command that ingests.
 func ingestFlags(cmd *cobra.Command, options *ingest.Options) {
 	cmd.Flags().BoolVar(&options.Decrypt, "decrypt", false, "compare secrets with their key; no plaintext is stored or shown")
+	cmd.Flags().BoolVar(&options.Writes, "writes", false, "also read earlier writes of the state, to find edits and killed runs")
 	cmd.Flags().Func("last", "fetch only this `number` of the newest versions", func(text string) (err error) {
 		if options.Last, err = strconv.Atoi(text); err != nil || options.Last < 1 {
 			return errors.New("it is not a number from 1 up")
@@ -25,7 +26,7 @@ func ingestFlags(cmd *cobra.Command, options *ingest.Options) {
 }
 
 // excludeOffline refuses the flags of an ingest beside --offline.
-func excludeOffline(cmd *cobra.Command) { exclude(cmd, "offline", "decrypt", "last") }
+func excludeOffline(cmd *cobra.Command) { exclude(cmd, "offline", "decrypt", "last", "writes") }
 
 type ingestOptions struct {
 	ingest.Options

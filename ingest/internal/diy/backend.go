@@ -6,7 +6,6 @@ package diy
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -81,11 +80,18 @@ func (b *backend) List(ctx context.Context, name state.StackName) (*source.Listi
 		return nil, err
 	}
 	listing := &source.Listing{Locked: locked}
-	if listing.Live, err = b.live(ctx, name, locked); err != nil {
+	earlier := &writes{backend: b, name: name, listed: listing}
+	if earlier.files, err = b.listLive(ctx, name); err != nil {
 		return nil, err
 	}
-	if listing.Entries, err = b.history(ctx, name); err != nil {
+	if listing.Live, err = b.live(name, earlier.files, locked); err != nil {
 		return nil, err
+	}
+	if listing.Entries, earlier.lastCheckpoint, err = b.history(ctx, name); err != nil {
+		return nil, err
+	}
+	if listing.Live != nil && len(listing.Entries) > 0 {
+		listing.Writes = earlier
 	}
 	if len(listing.Entries) == 0 {
 		if listing.Entries, err = b.backups(ctx, name); err != nil {
@@ -113,63 +119,30 @@ func (b *backend) isLocked(ctx context.Context, name state.StackName) (bool, err
 	}), err
 }
 
-func (b *backend) live(ctx context.Context, name state.StackName, locked bool) (*source.Entry, error) {
-	key, listed, err := b.newestLive(ctx, name)
-	if key == "" || err != nil {
-		return nil, err
-	}
-	entry := &source.Entry{Name: b.store.Describe(key), Time: listed.Modified, Tag: listed.Tag}
-	entry.State = func(ctx context.Context, buf *bytes.Buffer) error {
-		if err := b.store.Read(ctx, key, buf); err != nil || locked {
-			return err
-		}
-		// The state of a run that began after the listing would pass for an unrecorded edit.
-		_, now, err := b.newestLive(ctx, name)
-		if err == nil && now.Tag != listed.Tag {
-			return fmt.Errorf("%s was rewritten during the ingest, so the listed state is %w", entry.Name, source.ErrGone)
-		}
-		return err
-	}
-	return entry, nil
-}
-
-// newestLive picks among the plain and compressed live files as Pulumi does. The key is empty if there is none.
-func (b *backend) newestLive(ctx context.Context, name state.StackName) (key string, newest store.Revision, err error) {
-	dir := path.Join(stacksDir, name.Project) + "/"
-	objects, err := b.store.List(ctx, dir, name.Stack+stateSuffix)
-	if err != nil {
-		return "", store.Revision{}, err
-	}
-	for _, o := range sortedFiles(objects) {
-		if stack, _ := cutSuffix(o.Name, stateSuffix); stack != name.Stack {
-			continue
-		}
-		switch candidate, err := o.Revision(); {
-		case errors.Is(err, source.ErrGone):
-		case err != nil:
-			return "", store.Revision{}, err
-		case key == "" || candidate.Modified.After(newest.Modified):
-			key, newest = dir+o.Name, candidate
-		}
-	}
-	return key, newest, nil
-}
-
-func (b *backend) history(ctx context.Context, name state.StackName) ([]source.Entry, error) {
+// history also returns the newest checkpoint's file, if there is one.
+func (b *backend) history(ctx context.Context, name state.StackName) ([]source.Entry, *store.Object, error) {
 	dir := historyDir + stackDir(name)
 	objects, err := b.store.List(ctx, dir, "")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	entries := entrySet{}
+	var last store.Object
+	var lastAt stamp
 	for _, o := range sortedFiles(objects) {
 		if at, ok := parseStamp(o.Name, '-', checkpointSuffix); ok {
 			b.addState(entries.at(at), dir+o.Name)
+			if at > lastAt {
+				last, lastAt = o, at
+			}
 		} else if at, ok := parseStamp(o.Name, '-', updateSuffix); ok {
 			b.addUpdate(entries.at(at), dir+o.Name)
 		}
 	}
-	return entries.sorted(), nil
+	if last.Name == "" {
+		return entries.sorted(), nil, nil
+	}
+	return entries.sorted(), &last, nil
 }
 
 func (b *backend) backups(ctx context.Context, name state.StackName) ([]source.Entry, error) {

@@ -2,6 +2,7 @@ package diy
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -18,12 +19,21 @@ const (
 	newestLayout = 1
 
 	stateSuffix      = ".json"
+	bakSuffix        = ".bak"
 	updateSuffix     = ".history.json"
 	checkpointSuffix = ".checkpoint.json"
 )
 
 // stamp is the writer's clock in Unix nanoseconds, the only lasting identity of an entry.
 type stamp int64
+
+const endOfTime stamp = math.MaxInt64
+
+// stampOf undoes key.
+func stampOf(key string) stamp {
+	n, _ := strconv.ParseInt(key, 10, 64) // this package made it
+	return stamp(n)
+}
 
 func (s stamp) key() string { return fmt.Sprintf("%020d", int64(s)) }
 

@@ -41,6 +41,8 @@ type Listing struct {
 	Backups bool
 	// Live is the current checkpoint, on backends where it can be ahead of the history.
 	Live *Entry
+	// Writes is nil where Live has no earlier writes that could be placed among the Entries.
+	Writes Writes
 	// Locked is set while an operation holds the stack's lock, or a killed one has left it.
 	Locked bool
 	// Warnings are about what is missing or in doubt, and Notes are other things that the user

@@ -17,6 +17,8 @@ type Backend struct {
 
 	prefix string // of the backend's keys within the store
 	store  store
+	// keepVersions is nil where the server has none.
+	keepVersions func(context.Context) error
 }
 
 // store is direct access to a whole bucket, table or folder.
@@ -52,6 +54,12 @@ func (b *Backend) Snapshot(t testing.TB) map[string][]byte {
 		snapshot[key] = data
 	}
 	return snapshot
+}
+
+// KeepVersions turns the bucket's versioning on.
+func (b *Backend) KeepVersions(t testing.TB) {
+	t.Helper()
+	check(t, b.keepVersions(t.Context()))
 }
 
 // Put writes one object, under a key as Snapshot gives it.

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
 	"gocloud.dev/blob/s3blob"
@@ -41,6 +42,11 @@ func S3(t testing.TB) *Backend {
 		Env:    []string{"AWS_ACCESS_KEY_ID=" + testUser, "AWS_SECRET_ACCESS_KEY=" + testPassword},
 		prefix: bucketPrefix + "/",
 		store:  bucket{opened},
+		keepVersions: func(ctx context.Context) error {
+			enabled := &types.VersioningConfiguration{Status: types.BucketVersioningStatusEnabled}
+			_, err := client.PutBucketVersioning(ctx, &s3.PutBucketVersioningInput{Bucket: aws.String(bucketName), VersioningConfiguration: enabled})
+			return err
+		},
 	}
 }
 

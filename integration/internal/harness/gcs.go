@@ -29,6 +29,10 @@ func GCS(t testing.TB) *Backend {
 		Env:    []string{"STORAGE_EMULATOR_HOST=" + address, "GOOGLE_OAUTH_ACCESS_TOKEN=" + testPassword},
 		prefix: bucketPrefix + "/",
 		store:  server,
+		keepVersions: func(ctx context.Context) error {
+			_, err := server.call(ctx, http.MethodPatch, "/storage/v1/b/"+bucketName, []byte(`{"versioning":{"enabled":true}}`))
+			return err
+		},
 	}
 }
 
