@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/zeebo/xxh3"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/stackhist/hist/internal/state"
@@ -138,6 +136,7 @@ func (d Dir) open(ctx context.Context, stack Stack, mode access) (*Reader, error
 		return nil, errors.Join(err, s.close())
 	}
 	r.meta.Stack.Path, r.meta.Stack.Superseded = stack.Path, stack.Superseded
+	r.meta.Stack.takeTime(stack)
 	return r, nil
 }
 
@@ -173,26 +172,6 @@ func (r *Reader) run(read func(*Reader) error) (err error) {
 	return read(r)
 }
 
-// Write opens a stack's index for adding to it.
-func (d Dir) Write(ctx context.Context, stack Stack) (*Writer, error) {
-	// Writing to a damaged file could ruin what is left of it, so it is read first.
-	r, err := d.open(ctx, stack, reading)
-	if err != nil {
-		return nil, err
-	}
-	if err := errors.Join(r.verifyPages(), r.store.close()); err != nil {
-		return nil, err
-	}
-	if r, err = d.open(ctx, stack, writing); err != nil {
-		return nil, err
-	}
-	w, err := newWriter(r)
-	if err != nil {
-		return nil, errors.Join(err, r.store.close())
-	}
-	return w, nil
-}
-
 func (d Dir) ensure() error {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return fmt.Errorf("cannot make the index folder: %w\nname another with --index or HIST_INDEX", err)
@@ -220,8 +199,9 @@ func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
 		_, _ = os.Remove(temporary), os.Remove(labelPath(stack.Path)) // they hold nothing yet
 		return nil, fmt.Errorf("cannot make an index file in %s: %w", d.Path, err)
 	}
+	d.noteGeneration(stack, stack.Generation)
 	syncFolder(d.Path)
-	return d.Write(ctx, stack)
+	return d.openWriter(ctx, stack)
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -254,25 +234,6 @@ func fileStem(name string) string {
 	}, strings.ToLower(name[:min(len(name), 40)]))
 }
 
-// Claim keeps other processes from ingesting the same stack until release is called. It covers
-// the choice of a lineage, which comes before there is a file to lock.
-func (d Dir) Claim(ctx context.Context, backend string, name state.StackName) (release func(), err error) {
-	if err := d.ensure(); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(d.Path, fmt.Sprintf("%016x.lock", xxh3.HashString(backend+"\x00"+name.String()))))
-	err = whileBusy(ctx, "stack "+name.String(), d.waitingFor(name.String()), func() (bool, error) {
-		attempt, cancel := context.WithTimeout(ctx, lockPoll)
-		defer cancel()
-		locked, err := lock.TryLockContext(attempt, lockPoll/10)
-		if err != nil && attempt.Err() == nil {
-			return false, fmt.Errorf("cannot lock the index: %w", err)
-		}
-		return !locked, nil
-	})
-	return func() { _ = lock.Close() }, err // the lock also ends with the process
-}
-
 // Forget deletes a stack's index, even a damaged one.
 func (d Dir) Forget(ctx context.Context, stack Stack) error {
 	release, err := d.Claim(ctx, stack.Backend, stack.SourceName())
@@ -286,6 +247,9 @@ func (d Dir) Forget(ctx context.Context, stack Stack) error {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot forget %s: %w", stack, err)
 		}
+	}
+	if !stack.Superseded {
+		d.noteGeneration(stack, 0)
 	}
 	return nil
 }

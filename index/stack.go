@@ -1,8 +1,10 @@
 package index
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -102,6 +104,13 @@ func (s *Stack) describe(entries []Entry) {
 	}
 }
 
+// takeTime takes the time of an ingest that found nothing new, which only the label beside the file has.
+func (s *Stack) takeTime(label Stack) {
+	if s.ID == label.ID && s.Versions == label.Versions && s.Latest == label.Latest && label.IngestedAt.After(s.IngestedAt) {
+		s.IngestedAt = label.IngestedAt
+	}
+}
+
 // isAheadOf reports whether s is the label of a later ingest of the same lineage, with other versions.
 func (s Stack) isAheadOf(other Stack) bool {
 	return s.ID == other.ID && s.IngestedAt.After(other.IngestedAt) && (s.Versions != other.Versions || s.Latest != other.Latest)
@@ -116,11 +125,45 @@ type label struct {
 	Checksum uint32          `json:"checksum"`
 }
 
-func writeLabel(path string, stack Stack) error {
+func encodeLabel(stack Stack) ([]byte, error) {
 	text, err := json.Marshal(stack)
-	if err == nil {
-		text, err = json.Marshal(label{text, crc32.Checksum(text, castagnoli())})
+	if err != nil {
+		return nil, err
 	}
+	return json.Marshal(label{text, crc32.Checksum(text, castagnoli())})
+}
+
+// touchLabel writes a label over one that differs only in its time. That takes a fraction of the
+// time of a rename, and whoever reads it half written turns to the file's own.
+func touchLabel(path string, stack Stack) error {
+	text, err := encodeLabel(stack)
+	if err == nil {
+		err = beforeWrite()
+	}
+	if err == nil {
+		err = overwrite(labelPath(path), text)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to the index: %w", err)
+	}
+	return nil
+}
+
+// overwrite covers all that a file held, with spaces after a shorter text.
+func overwrite(path string, text []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err == nil {
+		_, err = file.Write(append(text, bytes.Repeat([]byte(" "), max(int(info.Size())-len(text), 0))...))
+	}
+	return errors.Join(err, file.Close())
+}
+
+func writeLabel(path string, stack Stack) error {
+	text, err := encodeLabel(stack)
 	if err == nil {
 		err = beforeWrite()
 	}

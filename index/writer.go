@@ -30,13 +30,18 @@ type Writer struct {
 	deferred bool
 	// unlabelled is set for a file that is not yet in its place.
 	unlabelled bool
-	committed  time.Time
-	failed     error
+	// untouched is set until a Writer from [Dir.Resume] first commits.
+	untouched *untouched
+	committed time.Time
+	failed    error
 }
 
-func newWriter(r *Reader) (w *Writer, err error) {
-	defer catchDamage(&err)
-	w = &Writer{Reader: r, entries: r.loadEntries(), committed: time.Now()}
+// newWriter closes the Reader's file if it fails.
+func newWriter(r *Reader) (*Writer, error) {
+	w := &Writer{Reader: r, committed: time.Now()}
+	if err := damageIn(func() { w.entries = r.loadEntries() }); err != nil {
+		return nil, errors.Join(err, r.store.close())
+	}
 	w.rowPacks = packWriter{bucket: rowsBucket, last: &r.meta.Rows}
 	w.partPacks = packWriter{bucket: partsBucket, last: &r.meta.Parts}
 	return w, nil
@@ -157,6 +162,14 @@ func (w *Writer) commit() error {
 		w.deriver.flush()
 	}
 	w.meta.Stack.describe(w.entries)
+	if w.untouched != nil {
+		if w.batch.bytes == 0 && w.untouched.holds(w.meta) {
+			return touchLabel(w.store.path, w.meta.Stack)
+		}
+		if err := w.startWriting(); err != nil {
+			return err
+		}
+	}
 	record, err := json.Marshal(w.meta)
 	if err != nil {
 		return err

@@ -42,31 +42,3 @@ func (b *Backend) IngestAll(ctx context.Context, dir index.Dir, stacks []StackNa
 	_ = group.Wait() // the errors are in the outcomes
 	return outcomes
 }
-
-// catalog lists an index folder again and again, but reads each stack's label only once.
-type catalog struct {
-	dir index.Dir
-
-	mu     sync.Mutex
-	byPath map[string]index.Stack
-}
-
-func (c *catalog) stacks(ctx context.Context) ([]index.Stack, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	stacks, err := c.dir.StacksGiven(ctx, c.byPath)
-	if c.byPath == nil {
-		c.byPath = make(map[string]index.Stack, len(stacks))
-	}
-	for _, stack := range stacks {
-		c.byPath[stack.Path] = stack
-	}
-	return stacks, err
-}
-
-// forget makes the next listing read a label again.
-func (c *catalog) forget(stack index.Stack) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.byPath, stack.Path)
-}

@@ -97,11 +97,11 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	}
 	defer release()
 	r := &run{Backend: b, Options: options, catalog: labels, can: b.source.Abilities(), name: name}
-	indexed, err := labels.stacks(ctx)
+	indexed, err := labels.named(ctx, b.Location(), name)
 	if err != nil {
 		return nil, err
 	}
-	if r.listing, err = r.list(ctx, indexed); err != nil {
+	if r.listing, err = r.list(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.openLineage(ctx, indexed); err != nil {
@@ -111,23 +111,24 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	if finishing := r.writer.Finish(ctx); err == nil {
 		err = finishing
 	}
-	r.result.Stack = r.writer.Stack()
-	labels.forget(r.result.Stack)
-	return &r.result, errors.Join(err, r.writer.Close())
+	result := r.result // a pointer into the run would keep its last state in memory
+	result.Stack = r.writer.Stack()
+	labels.ingested(result.Stack)
+	return &result, errors.Join(err, r.writer.Close())
 }
 
 // list spares a source the listing of what the index has, if it can do without.
-func (r *run) list(ctx context.Context, indexed []index.Stack) (*source.Listing, error) {
+func (r *run) list(ctx context.Context) (*source.Listing, error) {
 	resumer, ok := r.source.(source.Resumer)
 	if !ok {
 		return r.source.List(ctx, r.name)
 	}
 	return resumer.ListBeyond(ctx, r.name, func(id string) (held source.Held, err error) {
-		at := slices.IndexFunc(indexed, func(stack index.Stack) bool { return stack.SourceID == id && stack.Backend == r.Location() })
-		if at < 0 {
+		stack, found := r.withID(r.Location(), id)
+		if !found {
 			return held, nil
 		}
-		writer, err := r.dir.Write(ctx, indexed[at])
+		writer, err := r.dir.Resume(ctx, stack)
 		if err != nil {
 			return held, err
 		}

@@ -16,16 +16,13 @@ import (
 
 // openLineage opens the index file that the listing continues: the one of this name, else one that
 // was renamed or moved, else a new one.
-func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error) {
+func (r *run) openLineage(ctx context.Context, namesakes []index.Stack) (err error) {
 	var current *index.Stack
-	for i, stack := range indexed {
-		if stack.Backend != r.Location() || stack.SourceName() != r.name {
-			continue
-		}
+	for i, stack := range namesakes {
 		if stack.Superseded {
 			r.predecessorKey = max(r.predecessorKey, stack.LastKey)
 		} else {
-			current = &indexed[i]
+			current = &namesakes[i]
 		}
 	}
 	label := index.Stack{
@@ -41,8 +38,12 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 		r.note("this is not the stack that was indexed under this name; the earlier history stays as %s", current)
 	}
 
-	for _, stack := range indexed {
-		if current != nil && stack.ID == current.ID || !r.hasMovedHere(ctx, stack) {
+	for _, stack := range r.forerunners() {
+		if current != nil && stack.ID == current.ID {
+			continue
+		}
+		if !r.hasMovedHere(ctx, stack) {
+			r.stays(stack)
 			continue
 		}
 		if r.writer, err = r.dir.Write(ctx, stack); err != nil {
@@ -65,7 +66,7 @@ func (r *run) openLineage(ctx context.Context, indexed []index.Stack) (err error
 
 // resume opens a lineage, and keeps it open if the listing continues it.
 func (r *run) resume(ctx context.Context, stack index.Stack) (same bool, err error) {
-	if r.writer, err = r.dir.Write(ctx, stack); err != nil {
+	if r.writer, err = r.dir.Resume(ctx, stack); err != nil {
 		return false, err
 	}
 	if r.writer.Stack().SourceName() != r.name { // the ingest of its new name has just taken it
@@ -147,14 +148,23 @@ func lists(listing *source.Listing, key string) bool {
 	return found
 }
 
-// hasMovedHere reports whether an indexed stack is the listed one under an earlier name or place.
+// forerunners returns the lineages that have the listing's id, or else end in one of its entries.
+func (r *run) forerunners() []index.Stack {
+	if stack, found := r.withID(r.Location(), r.listing.ID); found {
+		return []index.Stack{stack}
+	}
+	entries := r.listing.Entries
+	if r.listing.ID != "" || r.can.NoBackend || len(entries) == 0 || entries[0].Label != "" {
+		return nil
+	}
+	return r.endingIn(entries)
+}
+
+// hasMovedHere reports whether a forerunner is the listed stack under an earlier name or place.
 // A copy is not: while both places have the history, they are two stacks.
 func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
-	if r.listing.ID != "" || stack.SourceID != "" {
-		return stack.SourceID == r.listing.ID && stack.Backend == r.Location()
-	}
-	if r.can.NoBackend || !lists(r.listing, stack.LastKey) || r.listing.Entries[0].Label != "" {
-		return false
+	if r.listing.ID != "" {
+		return true
 	}
 	old := r.source
 	if stack.Backend != r.Location() {

@@ -22,7 +22,8 @@ import (
 type folder struct {
 	root string
 	// stem starts the name of everything at the root. It is what follows the last slash of ?prefix=.
-	stem string
+	stem   string
+	sorted *sortedDirs
 }
 
 func (f folder) open(context.Context) (Store, error) {
@@ -35,6 +36,7 @@ func (f folder) open(context.Context) (Store, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("backend %s is a file, not a folder\nto read exported state files, use --from", root)
 	}
+	f.sorted = new(sortedDirs)
 	return f, nil
 }
 
@@ -54,7 +56,7 @@ func locateFolder(text string) (place, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot resolve %s: %w", text, err)
 	}
-	return folder{root, prefix[lastSlash+1:]}, nil
+	return folder{root: root, stem: prefix[lastSlash+1:]}, nil
 }
 
 // resolvePath returns the real path of a folder below path.
@@ -107,7 +109,7 @@ func (f folder) List(ctx context.Context, dir, prefix string) ([]Object, error) 
 	} else {
 		dir = f.Describe(dir)
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := f.sorted.read(dir, stem+prefix)
 	if isMissing(err) {
 		return nil, nil
 	} else if err != nil {
@@ -116,7 +118,7 @@ func (f folder) List(ctx context.Context, dir, prefix string) ([]Object, error) 
 	objects := make([]Object, 0, len(entries))
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasPrefix(name, stem+prefix) || strings.HasSuffix(name, ".attrs") {
+		if strings.HasSuffix(name, ".attrs") {
 			continue
 		}
 		isDir := entry.IsDir()
