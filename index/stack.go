@@ -1,8 +1,10 @@
 package index
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -47,11 +49,17 @@ type Stack struct {
 	Behind bool `json:"behind,omitempty"`
 	// IngestedAt is when an ingest last ran to its end.
 	IngestedAt time.Time `json:"ingestedAt"`
+	// KeptWrites says which earlier writes of the live checkpoint the backend may have. WritesTag is
+	// the LiveTag up to which they were last read.
+	KeptWrites KeptWrites `json:"keptWrites,omitempty"`
+	WritesTag  string     `json:"writesTag,omitempty"`
 
 	Versions int `json:"versions"`
 	// Latest is the label of the last version, and LastKey the key of the last history entry.
 	Latest  string `json:"latest"`
 	LastKey string `json:"lastKey,omitempty"`
+	// LastCounts lets a salvage name the versions after LastKey, where Latest alone does not.
+	LastCounts string `json:"lastCounts,omitempty"`
 
 	// Path is the index file, and Superseded is set if a namesake came later. [Dir.Stacks] sets both.
 	Path       string `json:"-"`
@@ -96,10 +104,18 @@ func (s Stack) Matches(text string) bool {
 
 func (s *Stack) describe(entries []Entry) {
 	s.Versions, s.Latest, s.LastKey = len(entries), "", ""
+	s.LastCounts = irregularCounts(entries)
 	if len(entries) > 0 {
 		last := entries[len(entries)-1]
 		s.Latest = last.Label
 		s.LastKey, _, _ = strings.Cut(last.Key, "+")
+	}
+}
+
+// takeTime takes the time of an ingest that found nothing new, which only the label beside the file has.
+func (s *Stack) takeTime(label Stack) {
+	if s.ID == label.ID && s.Versions == label.Versions && s.Latest == label.Latest && label.IngestedAt.After(s.IngestedAt) {
+		s.IngestedAt = label.IngestedAt
 	}
 }
 
@@ -117,11 +133,45 @@ type label struct {
 	Checksum uint32          `json:"checksum"`
 }
 
-func writeLabel(path string, stack Stack) error {
+func encodeLabel(stack Stack) ([]byte, error) {
 	text, err := json.Marshal(stack)
-	if err == nil {
-		text, err = json.Marshal(label{text, crc32.Checksum(text, castagnoli())})
+	if err != nil {
+		return nil, err
 	}
+	return json.Marshal(label{text, crc32.Checksum(text, castagnoli())})
+}
+
+// touchLabel writes a label over one that differs only in its time. That takes a fraction of the
+// time of a rename, and whoever reads it half written turns to the file's own.
+func touchLabel(path string, stack Stack) error {
+	text, err := encodeLabel(stack)
+	if err == nil {
+		err = beforeWrite()
+	}
+	if err == nil {
+		err = overwrite(labelPath(path), text)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to the index: %w", err)
+	}
+	return nil
+}
+
+// overwrite covers all that a file held, with spaces after a shorter text.
+func overwrite(path string, text []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err == nil {
+		_, err = file.Write(append(text, bytes.Repeat([]byte(" "), max(int(info.Size())-len(text), 0))...))
+	}
+	return errors.Join(err, file.Close())
+}
+
+func writeLabel(path string, stack Stack) error {
+	text, err := encodeLabel(stack)
 	if err == nil {
 		err = beforeWrite()
 	}

@@ -30,13 +30,18 @@ type Writer struct {
 	deferred bool
 	// unlabelled is set for a file that is not yet in its place.
 	unlabelled bool
-	committed  time.Time
-	failed     error
+	// untouched is set until a Writer from [Dir.Resume] first commits.
+	untouched *untouched
+	committed time.Time
+	failed    error
 }
 
-func newWriter(r *Reader) (w *Writer, err error) {
-	defer catchDamage(&err)
-	w = &Writer{Reader: r, entries: r.loadEntries(), committed: time.Now()}
+// newWriter closes the Reader's file if it fails.
+func newWriter(r *Reader) (*Writer, error) {
+	w := &Writer{Reader: r, committed: time.Now()}
+	if err := damageIn(func() { w.entries = r.loadEntries() }); err != nil {
+		return nil, errors.Join(err, r.store.close())
+	}
 	w.rowPacks = packWriter{bucket: rowsBucket, last: &r.meta.Rows}
 	w.partPacks = packWriter{bucket: partsBucket, last: &r.meta.Parts}
 	return w, nil
@@ -71,17 +76,27 @@ func (w *Writer) FallBehind() error {
 
 // Load returns an entry's update record and its state, which is nil for a gap.
 func (w *Writer) Load(e Entry) (update *state.Update, snapshot *state.Snapshot, err error) {
-	err = w.do(func() error {
+	err = w.read(e.Key, func(e Entry) { update, snapshot = w.updateOf(e), w.snapshotOf(e) })
+	return update, snapshot, err
+}
+
+// LoadUpdate is like Load, without the state.
+func (w *Writer) LoadUpdate(e Entry) (update *state.Update, err error) {
+	err = w.read(e.Key, func(e Entry) { update = w.updateOf(e) })
+	return update, err
+}
+
+// read commits what was put, since only that can be read.
+func (w *Writer) read(key string, load func(Entry)) error {
+	return w.do(func() error {
 		if w.batch.bytes > 0 {
 			if err := w.commit(); err != nil {
 				return err
 			}
 		}
-		e = w.entry(e.Key)
-		update, snapshot = w.updateOf(e), w.snapshotOf(e)
+		load(w.entry(key))
 		return nil
 	})
-	return update, snapshot, err
 }
 
 func (w *Writer) find(key string) (int, bool) {
@@ -157,6 +172,14 @@ func (w *Writer) commit() error {
 		w.deriver.flush()
 	}
 	w.meta.Stack.describe(w.entries)
+	if w.untouched != nil {
+		if w.batch.bytes == 0 && w.untouched.holds(w.meta) {
+			return touchLabel(w.store.path, w.meta.Stack)
+		}
+		if err := w.startWriting(); err != nil {
+			return err
+		}
+	}
 	record, err := json.Marshal(w.meta)
 	if err != nil {
 		return err

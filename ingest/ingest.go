@@ -23,6 +23,9 @@ type Options struct {
 	// Events, if set, are matched to the versions. Recorded runs in HIST_RUNS, and in "runs" in the
 	// index folder, always are.
 	Events *EventLogs
+	// Writes also reads the earlier writes of the live checkpoint that a self-managed backend has
+	// kept, and adds the state edits and killed runs among them as versions.
+	Writes bool
 	// Progress, if set, is called as versions arrive.
 	Progress func(done, total int)
 }
@@ -66,6 +69,7 @@ type run struct {
 	writer  *index.Writer
 	result  Result
 	unread  unread
+	written writesRead
 	// predecessorKey is the last key of an earlier stack of this name, whose backups outlive it.
 	predecessorKey string
 	// knownLiveFlaw is set if the live checkpoint is as damaged as at the last ingest.
@@ -100,11 +104,11 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	}
 	defer release()
 	r := &run{Backend: b, Options: options, catalog: labels, can: b.source.Abilities(), name: name}
-	indexed, err := labels.stacks(ctx)
+	indexed, err := labels.named(ctx, b.Location(), name)
 	if err != nil {
 		return nil, err
 	}
-	if r.listing, err = r.list(ctx, indexed); err != nil {
+	if r.listing, err = r.list(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.openLineage(ctx, indexed); err != nil {
@@ -114,23 +118,24 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	if finishing := r.writer.Finish(ctx); err == nil {
 		err = finishing
 	}
-	r.result.Stack = r.writer.Stack()
-	labels.forget(r.result.Stack)
-	return &r.result, errors.Join(err, r.writer.Close())
+	result := r.result // a pointer into the run would keep its last state in memory
+	result.Stack = r.writer.Stack()
+	labels.ingested(result.Stack)
+	return &result, errors.Join(err, r.writer.Close())
 }
 
 // list spares a source the listing of what the index has, if it can do without.
-func (r *run) list(ctx context.Context, indexed []index.Stack) (*source.Listing, error) {
+func (r *run) list(ctx context.Context) (*source.Listing, error) {
 	resumer, ok := r.source.(source.Resumer)
 	if !ok {
 		return r.source.List(ctx, r.name)
 	}
 	return resumer.ListBeyond(ctx, r.name, func(id string) (held source.Held, err error) {
-		at := slices.IndexFunc(indexed, func(stack index.Stack) bool { return stack.SourceID == id && stack.Backend == r.Location() })
-		if at < 0 {
+		stack, found := r.withID(r.Location(), id)
+		if !found {
 			return held, nil
 		}
-		writer, err := r.dir.Write(ctx, indexed[at])
+		writer, err := r.dir.Resume(ctx, stack)
 		if err != nil {
 			return held, err
 		}
@@ -175,6 +180,9 @@ func (r *run) update(ctx context.Context) error {
 		if err := r.fetchEntries(ctx); err != nil {
 			return err
 		}
+		if err := r.fetchWrites(ctx); err != nil {
+			return err
+		}
 		settled, err := r.fetchLive(ctx, round == maxRounds)
 		if err != nil {
 			return err
@@ -186,6 +194,7 @@ func (r *run) update(ctx context.Context) error {
 	r.result.Notes = append(r.result.Notes, r.listing.Notes...)
 	r.result.Warnings = append(r.result.Warnings, r.listing.Warnings...)
 	r.warnOfDamage()
+	r.tellOfWrites()
 	if err := r.reviveLost(); err != nil {
 		return err
 	}
