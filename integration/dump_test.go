@@ -20,7 +20,11 @@ func indexed(t *testing.T, folders ...string) *harness.Project {
 	t.Helper()
 	p := harness.NewProject(t, harness.Folder(t), "reader")
 	for _, folder := range folders {
-		p.Hist("ingest", "--all-stacks", "--backend", testbackend.URL(folder))
+		args := []string{"ingest", "--all-stacks", "--backend", testbackend.URL(folder)}
+		if runs, _ := filepath.Glob(filepath.Join(folder, "runs")); runs != nil {
+			args = append(args, "--events", runs[0])
+		}
+		p.Hist(args...)
 	}
 	return p
 }
@@ -50,8 +54,10 @@ func (m sqlManual) code(heading, language string) string {
 // columns returns the types of a kind of row, by column.
 func (m sqlManual) columns(kind string) map[string]string {
 	columns := map[string]string{}
-	for _, match := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| ([A-Z]+) \\|").FindAllStringSubmatch(m["Every row"]+m[kind], -1) {
-		columns[match[1]] = match[2]
+	for _, match := range regexp.MustCompile("(?m)^\\| `([^|]+)` \\| ([A-Z]+) \\|").FindAllStringSubmatch(m["Every row"]+m[kind], -1) {
+		for name := range strings.SplitSeq(match[1], "`, `") {
+			columns[name] = match[2]
+		}
 	}
 	return columns
 }
@@ -75,7 +81,11 @@ func newWarehouse(t *testing.T, folders ...string) warehouse {
 
 func (w warehouse) ask(format, query string) string {
 	w.t.Helper()
-	statements := "SET autoinstall_known_extensions = false;\n" + w.manual.code(loading, "sql") + query
+	views, err := os.ReadFile(filepath.Join(w.Dir, "views.sql"))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	statements := "SET autoinstall_known_extensions = false;\n" + string(views) + query
 	out, err := w.Command(harness.Tool(w.t, "duckdb"), "-bail", "-noheader", format, "-c", statements).CombinedOutput()
 	if err != nil {
 		w.t.Fatalf("%s: %v\n%s", query, err, out)
@@ -104,21 +114,18 @@ func (w warehouse) checkTypes(kind, source string) {
 
 func TestTheManualsQueriesAnswerInDuckDB(t *testing.T) {
 	var folders []string
-	for _, name := range []string{"refresh-flap", "provider-cascade", "unknown-provider-broken", "two-stacks", "surgery", "quiet"} {
+	for _, name := range []string{"refresh-flap", "provider-cascade", "unknown-provider-broken", "two-stacks", "surgery", "quiet", "with-runs"} {
 		folders = append(folders, testbackend.Recorded(t, name))
 	}
 	w := newWarehouse(t, folders...)
 	// Each query, and a row that the recorded histories must give it.
 	answers := map[string]string{
-		"What is wrong now, in any stack?":                            `infra-regions/ssa-us-west-2|critical|refs|1`,
-		"Which inputs do refreshes rewrite most?":                     `aws:ec2/launchTemplate:LaunchTemplate|vpcSecurityGroupIds|12|1`,
-		"Which commits replaced the most resources?":                  `platform/prod|12|Priya Raman|Hand the cluster to the new service principal|12`,
-		"When did a change open something to the whole internet?":     `web-tier/dev|7|refresh|sg-common|ingress[0].cidrBlocks`,
-		"Which numbers at least doubled?":                             `web-tier/dev|16|warmer|memorySize|128|512`,
-		"Which stacks fail most, and how long do their updates take?": `infra-regions/ssa-us-west-2|6|2|00:00:`,
+		"Where does this flap, and under which provider release?":    `aws:ec2/launchTemplate:LaunchTemplate|vpcSecurityGroupIds|reorder|6.52.0|[web-tier/dev]`,
+		"Who breaks if I remove this output?":                        `orders/prod|aws:ec2/securityGroup:SecurityGroup|orders-sg|false`,
+		"Which errors stop our updates, and whose commits met them?": `toy:index:Bridged|AccessDenied|1|[shop/dev]`,
 	}
 	for heading := range w.manual {
-		if query := w.manual.code(heading, "sql"); query != "" && heading != loading {
+		if query := w.manual.code(heading, "sql"); query != "" {
 			if rows := w.ask("-list", query); answers[heading] == "" || !strings.Contains(rows, answers[heading]) {
 				t.Errorf("%s\nwant a row %q in:\n%s", heading, answers[heading], rows)
 			}
@@ -128,7 +135,7 @@ func TestTheManualsQueriesAnswerInDuckDB(t *testing.T) {
 	if len(answers) > 0 {
 		t.Errorf("the manual lacks %v", answers)
 	}
-	for _, kind := range []string{"updates", "changes", "findings"} {
+	for _, kind := range []string{"updates", "changes", "findings", "providers", "reads", "previews", "steps", "errors"} {
 		w.checkTypes(kind, kind)
 	}
 
@@ -136,8 +143,10 @@ func TestTheManualsQueriesAnswerInDuckDB(t *testing.T) {
 		t.Fatal(err)
 	}
 	for what, query := range map[string]string{
-		"values that are not JSON":       `SELECT count(*) FROM changes WHERE new_value <> '' AND NOT json_valid(new_value)`,
-		"findings without their version": `SELECT count(*) FROM findings ANTI JOIN updates USING (backend, stack, version, seq)`,
+		"values that are not JSON":        `SELECT count(*) FROM changes WHERE new_value <> '' AND NOT json_valid(new_value)`,
+		"findings without their version":  `SELECT count(*) FROM findings ANTI JOIN updates USING (backend, stack, version, seq)`,
+		"steps without their preview":     `SELECT count(*) FROM steps ANTI JOIN previews USING (backend, stack, preview) WHERE preview > 0`,
+		"providers without their version": `SELECT count(*) FROM providers ANTI JOIN updates USING (backend, stack, version, seq)`,
 		"updates whose counts are not those of their changes": `SELECT count(*) FROM updates u WHERE created + changed + respelled + replaced + deleted <> (
 			SELECT count(DISTINCT (urn, action)) FROM changes c WHERE (c.backend, c.stack, c.version) = (u.backend, u.stack, u.version)
 			AND urn <> '' AND action NOT IN ('touched', 'renamed'))`,

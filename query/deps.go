@@ -38,11 +38,16 @@ func (h *History) Links() Links { return Links{fleet.LinksOf(h.timeline)} }
 
 // Edges joins the links of many stacks.
 func Edges(all []Links) []Edge {
-	return lists.Map(fleet.Edges(lists.Map(all, func(l Links) *fleet.Links { return l.links })), func(found fleet.Edge) Edge {
-		e := Edge{From: found.From, To: found.To, Indexed: found.Indexed, Outputs: []string{}, Reads: []OutputRead{}}
-		for _, read := range found.Reads {
-			e.Outputs, e.Reads, e.Stale = append(e.Outputs, read.Output), append(e.Reads, OutputRead(read)), e.Stale || read.Stale
-		}
-		return e
-	})
+	return lists.Map(fleet.Edges(lists.Map(all, func(l Links) *fleet.Links { return l.links })), edgeOf)
+}
+
+// Reads returns the edges from this stack. It looks into the indexed stacks that they lead to.
+func (h *History) Reads() []Edge { return lists.Map(fleet.EdgesFrom(h.timeline), edgeOf) }
+
+func edgeOf(found fleet.Edge) Edge {
+	e := Edge{From: found.From, To: found.To, Indexed: found.Indexed, Outputs: []string{}, Reads: []OutputRead{}}
+	for _, read := range found.Reads {
+		e.Outputs, e.Reads, e.Stale = append(e.Outputs, read.Output), append(e.Reads, OutputRead(read)), e.Stale || read.Stale
+	}
+	return e
 }

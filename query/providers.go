@@ -26,6 +26,20 @@ type Provider struct {
 	InUse bool `json:"in_use"`
 	// Successor is the reference, URN and id, of the provider that took over.
 	Successor string `json:"successor,omitempty"`
+	// Plugins divide its life by the version of its plugin, oldest first.
+	Plugins []Plugin `json:"-"`
+}
+
+// Plugin is a stretch of a provider's life under one version of its plugin.
+type Plugin struct {
+	Version string
+	// Since is the stretch's first version, and Ordinal the place of that in the history, from 0.
+	Since   string
+	Ordinal int
+	// Until is the first version after it, or empty while it lasts.
+	Until string
+	// Users counts the resources that named the provider in its last version.
+	Users int
 }
 
 // ProviderChange is a change of a provider's configuration.
@@ -60,6 +74,14 @@ func (h *History) provider(found browse.Provider) Provider {
 		Changes: lists.Map(found.Changes, func(c browse.ProviderChange) ProviderChange {
 			return ProviderChange{h.label(c.Ordinal), h.change(c.Change)}
 		}),
+	}
+	for _, span := range h.timeline.PluginsOf(found.Provider) {
+		plugin := Plugin{Version: span.Version, Since: h.label(span.From), Ordinal: span.From}
+		if span.Until < len(h.timeline.Versions) {
+			plugin.Until = h.label(span.Until)
+		}
+		plugin.Users = len(h.timeline.UsersAt(found.Provider, span.Until-1))
+		p.Plugins = append(p.Plugins, plugin)
 	}
 	if next := h.timeline.Successor(found.Provider); next != nil {
 		p.Successor = string(h.timeline.Record(next.Row).Ref())

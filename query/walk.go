@@ -16,6 +16,8 @@ type Revision struct {
 	Ordinal int
 	// Started is zero if the backend did not record it.
 	Started time.Time
+	// HasEvents is set if the engine's events of the run are in the index.
+	HasEvents bool
 
 	history *History
 	scope   *timeline.Scope
@@ -46,6 +48,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 			continue
 		}
 		r := &Revision{LogEntry: h.logEntry(s, entry), Ordinal: ordinal, history: h, scope: &s}
+		r.HasEvents = h.timeline.Recorded(ordinal).Events != nil
 		if start := h.timeline.Versions[ordinal].Start; start != 0 {
 			r.Started = time.Unix(start, 0).UTC()
 		}

@@ -18,8 +18,8 @@ func (a *app) dumpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dump",
 		Short: "Print updates, changes and findings as rows for SQL engines",
-		Long: `Print updates, changes and findings as NDJSON: one flat object on each line,
-whose row_type says which of the three it is.`,
+		Long: `Print the history as NDJSON: one flat object on each line. Its row_type is
+updates, changes, findings, providers, reads, previews, steps or errors.`,
 		Example: `  hist dump --rows changes > changes.ndjson
   hist dump --all-stacks --rows findings | duckdb -c "FROM read_json('/dev/stdin')"
   hist dump --all-stacks --since 30d | gzip > month.ndjson.gz`,

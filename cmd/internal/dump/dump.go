@@ -15,13 +15,20 @@ import (
 
 // The kinds of row.
 const (
-	Updates  = "updates"
-	Changes  = "changes"
-	Findings = "findings"
+	Updates   = "updates"
+	Changes   = "changes"
+	Findings  = "findings"
+	Providers = "providers"
+	Reads     = "reads"
+	Previews  = "previews"
+	Steps     = "steps"
+	Errors    = "errors"
 )
 
 // Kinds lists the kinds of row.
-func Kinds() []string { return []string{Updates, Changes, Findings} }
+func Kinds() []string {
+	return []string{Updates, Changes, Findings, Providers, Reads, Previews, Steps, Errors}
+}
 
 // Options say what goes into a dump.
 type Options struct {
@@ -32,53 +39,57 @@ type Options struct {
 
 // Write writes one stack's rows as it finds them. Each call of out.Write is one whole row.
 func Write(out io.Writer, h *query.History, o Options) error {
-	w := writer{out, h, o}
-	if w.wants(Findings) {
-		if err := w.findings(); err != nil {
-			return err
+	w := &writer{out: out, history: h, Options: o}
+	for _, pass := range []struct {
+		kinds []string
+		write func() error
+	}{
+		{[]string{Findings}, w.findings},
+		{[]string{Updates, Changes}, func() error { return h.Walk(o.Filter, w.revision) }},
+		{[]string{Providers}, w.providers},
+		{[]string{Reads}, w.reads},
+		{[]string{Previews, Steps, Errors}, func() error { return h.EachEngineRun(o.Filter, w.engineRun) }},
+	} {
+		if !slices.ContainsFunc(pass.kinds, w.wants) {
+			continue
 		}
-	}
-	if !w.wants(Updates) && !w.wants(Changes) {
-		return nil
-	}
-	return h.Walk(o.Filter, w.revision)
-}
-
-type writer struct {
-	out     io.Writer
-	history *query.History
-	Options
-}
-
-func (w writer) wants(kind string) bool { return slices.Contains(w.Kinds, kind) }
-
-func (w writer) head(kind, version string, ordinal int) head {
-	stack := w.history.Stack()
-	return head{render.Schema, kind, stack.Backend, stack.String(), version, ordinal + 1}
-}
-
-func (w writer) findings() error {
-	d, err := w.history.Doctor(w.Filter)
-	if err != nil {
-		return err
-	}
-	stack := w.history.Stack()
-	for _, e := range d.Entries() {
-		if err := writeRow(w, newFindingRow(w.head(Findings, e.Version, stack.Versions-1-e.Age), e, stack.IngestedAt)); err != nil {
+		if err := pass.write(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w writer) revision(r *query.Revision) error {
-	if w.wants(Updates) {
-		if err := writeRow(w, newUpdateRow(w.head(Updates, r.Version, r.Ordinal), r, w.history.Stack().IngestedAt)); err != nil {
-			return err
-		}
+type writer struct {
+	out     io.Writer
+	history *query.History
+	Options
+	// failed is the first error of write.
+	failed error
+}
+
+func (w *writer) wants(kind string) bool { return slices.Contains(w.Kinds, kind) }
+
+func (w *writer) head(kind, version string, ordinal int) head {
+	stack := w.history.Stack()
+	return head{render.Schema, kind, stack.Backend, stack.String(), version, ordinal + 1}
+}
+
+// write writes a row, if its kind is wanted and all has gone well so far.
+func (w *writer) write(r row) {
+	if w.failed != nil || !w.wants(r.rowType()) {
+		return
 	}
-	if !w.wants(Changes) {
-		return nil
+	var line []byte
+	if line, w.failed = render.Line(r, w.Reveal); w.failed == nil {
+		_, w.failed = w.out.Write(line)
+	}
+}
+
+func (w *writer) revision(r *query.Revision) error {
+	w.write(newUpdateRow(w.head(Updates, r.Version, r.Ordinal), r, w.history.Stack().IngestedAt))
+	if w.failed != nil || !w.wants(Changes) {
+		return w.failed
 	}
 	events := r.Events()
 	if len(r.Config) > 0 {
@@ -93,15 +104,12 @@ func (w writer) revision(r *query.Revision) error {
 }
 
 // event writes a row for each property that changed, or one without a property if none did.
-func (w writer) event(r *query.Revision, e query.ResourceEvent) error {
+func (w *writer) event(r *query.Revision, e query.ResourceEvent) error {
 	shared, err := render.Line(newEventColumns(w.head(Changes, r.Version, r.Ordinal), r, e), w.Reveal)
 	if err != nil {
 		return err
 	}
-	if len(e.Changes) == 0 {
-		e.Changes = []query.Change{{}}
-	}
-	for _, c := range e.Changes {
+	for _, c := range orOneEmpty(e.Changes) {
 		property, err := render.Line(propertyColumns{c.Side, c.Path, strings.Join(c.Cosmetic, ","), c.Unknown, c.EchoesInput, c.Inner, c.Bookkeeping}, w.Reveal)
 		values, valuesErr := w.values(c)
 		if err := errors.Join(err, valuesErr); err != nil {
@@ -115,7 +123,7 @@ func (w writer) event(r *query.Revision, e query.ResourceEvent) error {
 }
 
 // values masks the strings inside each value, and not its JSON text, which a mask could break.
-func (w writer) values(c query.Change) ([]byte, error) {
+func (w *writer) values(c query.Change) ([]byte, error) {
 	var texts [2]string
 	for i, value := range []query.Value{c.Old, c.New} {
 		if value.IsZero() {
@@ -138,10 +146,10 @@ func joinObjects(lines ...[]byte) []byte {
 	return slices.Concat([]byte("{"), bytes.Join(lines, []byte(",")), []byte("}\n"))
 }
 
-func writeRow[T updateRow | findingRow](w writer, row T) error {
-	line, err := render.Line(row, w.Reveal)
-	if err == nil {
-		_, err = w.out.Write(line)
+// orOneEmpty keeps a row for something that has no parts.
+func orOneEmpty[T any](parts []T) []T {
+	if len(parts) == 0 {
+		return make([]T, 1)
 	}
-	return err
+	return parts
 }

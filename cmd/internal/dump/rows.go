@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
@@ -21,34 +20,56 @@ type head struct {
 	Seq     int    `json:"seq"`
 }
 
+// row is a struct that starts with a head.
+type row interface{ rowType() string }
+
+func (h head) rowType() string { return h.RowType }
+
+type resourceColumns struct {
+	URN  query.URN `json:"urn"`
+	Type string    `json:"type"`
+	Name string    `json:"name"`
+}
+
+func resourceOf(urn query.URN) resourceColumns { return resourceColumns{urn, urn.Type(), urn.Name()} }
+
+// originColumns say where a run came from.
+type originColumns struct {
+	Author      string `json:"author"`
+	RequestedBy string `json:"requested_by"`
+	Commit      string `json:"git_commit"`
+	Branch      string `json:"git_branch"`
+	Dirty       bool   `json:"git_dirty"`
+	CIRun       string `json:"ci_run"`
+	URL         string `json:"url"`
+}
+
+func originOf(u query.Update) originColumns {
+	return originColumns{u.Author, u.RequestedBy, u.Commit, u.Branch, u.Dirty, u.CIRun, u.URL}
+}
+
 type updateRow struct {
 	head
-	Kind        string     `json:"kind"`
-	Result      string     `json:"result"`
-	StartedAt   *time.Time `json:"started_at"`
-	EndedAt     *time.Time `json:"ended_at"`
-	Flags       string     `json:"flags"`
-	Message     string     `json:"message"`
-	Author      string     `json:"author"`
-	RequestedBy string     `json:"requested_by"`
-	Commit      string     `json:"git_commit"`
-	Branch      string     `json:"git_branch"`
-	Dirty       bool       `json:"git_dirty"`
-	CIRun       string     `json:"ci_run"`
-	URL         string     `json:"url"`
-	Gap         string     `json:"gap"`
-	Provisional bool       `json:"provisional"`
-	Resources   int        `json:"resources"`
+	Kind      string     `json:"kind"`
+	Result    string     `json:"result"`
+	StartedAt *time.Time `json:"started_at"`
+	EndedAt   *time.Time `json:"ended_at"`
+	Flags     string     `json:"flags"`
+	Message   string     `json:"message"`
+	originColumns
+	Gap         string `json:"gap"`
+	Provisional bool   `json:"provisional"`
+	Resources   int    `json:"resources"`
 	query.Tally
 	IndexedAt *time.Time `json:"indexed_at"`
+	HasEvents bool       `json:"has_events"`
 }
 
 func newUpdateRow(h head, r *query.Revision, indexed time.Time) updateRow {
 	return updateRow{
 		head: h, Kind: r.Kind, Result: r.Result, StartedAt: orNull(r.Started), EndedAt: orNull(r.Time),
-		Flags: strings.Join(r.Flags, " "), Message: r.Message, Author: r.Author, RequestedBy: r.RequestedBy,
-		Commit: r.Commit, Branch: r.Branch, Dirty: r.Dirty, CIRun: r.CIRun, URL: r.URL,
-		Gap: r.Gap, Provisional: r.Provisional, Resources: r.Resources, Tally: r.Tally, IndexedAt: orNull(indexed),
+		Flags: strings.Join(r.Flags, " "), Message: r.Message, originColumns: originOf(r.Update),
+		Gap: r.Gap, Provisional: r.Provisional, Resources: r.Resources, Tally: r.Tally, IndexedAt: orNull(indexed), HasEvents: r.HasEvents,
 	}
 }
 
@@ -88,37 +109,6 @@ type propertyColumns struct {
 type valueColumns struct {
 	Old string `json:"old_value"`
 	New string `json:"new_value"`
-}
-
-type findingRow struct {
-	head
-	ID        string         `json:"id"`
-	Kind      string         `json:"kind"`
-	Severity  query.Severity `json:"severity"`
-	Open      bool           `json:"open"`
-	URN       query.URN      `json:"urn"`
-	Type      string         `json:"type"`
-	Name      string         `json:"name"`
-	Summary   string         `json:"summary"`
-	Evidence  string         `json:"evidence"`
-	Next      string         `json:"next_steps"`
-	EchoOf    string         `json:"echo_of"`
-	IndexedAt *time.Time     `json:"indexed_at"`
-}
-
-func newFindingRow(h head, e query.Entry, indexed time.Time) findingRow {
-	var evidence, next []string
-	for _, item := range e.Evidence {
-		evidence = append(evidence, item.Label+": "+item.Text)
-	}
-	for _, step := range e.Next {
-		next = append(next, words.Join("\n", step.Text, step.Command))
-	}
-	return findingRow{
-		head: h, ID: e.ID, Kind: e.Kind, Severity: e.Severity, Open: e.Open, URN: e.URN, Type: e.URN.Type(), Name: e.URN.Name(),
-		Summary: e.Summary, Evidence: strings.Join(evidence, "\n"), Next: strings.Join(next, "\n"), EchoOf: e.EchoOf,
-		IndexedAt: orNull(indexed),
-	}
 }
 
 func orNull(at time.Time) *time.Time {

@@ -37,10 +37,11 @@ var tellingFlags = []string{
 
 // Update returns what may be shown of a version's run.
 func (w *Writer) Update(ordinal int) Update {
-	return w.updateOf(timeline.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal)})
+	return w.UpdateOf(timeline.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal)})
 }
 
-func (w *Writer) updateOf(run timeline.Run) Update {
+// UpdateOf is like Update, for any run.
+func (w *Writer) UpdateOf(run timeline.Run) Update {
 	env := run.Update.Environment
 	build := words.Join(" ", env["ci.system"], cmp.Or(env["ci.build.number"], env["ci.build.id"]))
 	u := Update{
@@ -94,7 +95,7 @@ func (w *Writer) timeOf(ordinal int) string { return words.Time(w.Versions[ordin
 func (w *Writer) version(ordinal int) string { return w.run(w.Run(ordinal)) }
 
 func (w *Writer) run(run timeline.Run) string {
-	u := w.updateOf(run)
+	u := w.UpdateOf(run)
 	text := u.Version + "  " + words.Join(", ", u.Operation(), words.Time(run.End))
 	if u.Kind == state.KindRefresh { // it only saw what had happened, whatever the commit
 		return text

@@ -65,6 +65,17 @@ type Read struct {
 
 // LinksOf returns what a stack reads and exports.
 func LinksOf(h *timeline.History) *Links {
+	l := exportsOf(h)
+	for _, via := range h.OfType(state.StackReferenceType) {
+		if h.Holds(via, h.Latest()) {
+			l.references = append(l.references, referenceOf(h, via))
+		}
+	}
+	return l
+}
+
+// exportsOf returns a stack's links without what it reads.
+func exportsOf(h *timeline.History) *Links {
 	l := &Links{Stack: h.Stack(), exports: map[string]export{}}
 	for _, root := range h.OfType(state.RootType) {
 		for name, value := range h.RecordAt(root, h.Latest()).Side(diff.Outputs) {
@@ -73,11 +84,6 @@ func LinksOf(h *timeline.History) *Links {
 				e.changed = h.Versions[set.Ordinal].End
 			}
 			l.exports[name] = e
-		}
-	}
-	for _, via := range h.OfType(state.StackReferenceType) {
-		if h.Holds(via, h.Latest()) {
-			l.references = append(l.references, referenceOf(h, via))
 		}
 	}
 	return l
@@ -161,6 +167,21 @@ func Edges(all []*Links) []Edge {
 		}
 	}
 	return edges
+}
+
+// EdgesFrom returns the edges of one reader.
+func EdgesFrom(h *timeline.History) []Edge {
+	own := LinksOf(h)
+	if len(own.references) == 0 {
+		return nil
+	}
+	all := []*Links{own}
+	for _, stack := range h.Neighbours() {
+		if slices.ContainsFunc(own.references, func(r reference) bool { return r.link.Means(stack) }) {
+			h.Visit(stack, func(upstream *timeline.History) { all = append(all, exportsOf(upstream)) })
+		}
+	}
+	return Edges(all)
 }
 
 func (r reference) edge(reader, upstream *Links) Edge {

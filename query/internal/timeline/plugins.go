@@ -37,13 +37,36 @@ func (h *History) PluginSpans(id *index.Identity) []PluginSpan {
 	var spans []PluginSpan
 	for _, start := range slices.Compact(starts) {
 		version := h.PluginVersionAt(h.RecordUpTo(id, start).Provider, start)
-		if len(spans) > 0 && spans[len(spans)-1].Version == version {
-			continue
-		}
-		if len(spans) > 0 {
-			spans[len(spans)-1].Until = start
-		}
-		spans = append(spans, PluginSpan{version, start, end})
+		spans = extended(spans, PluginSpan{version, start, end})
 	}
 	return spans
+}
+
+// PluginsOf divides a provider's own life in the same way.
+func (h *History) PluginsOf(p *Provider) []PluginSpan {
+	end := len(h.Versions)
+	if p.Until != index.Never {
+		end = p.Until
+	}
+	var spans []PluginSpan
+	for _, e := range h.Timeline(p.Identity) {
+		if !p.LiveAt(e.Ordinal) {
+			continue
+		}
+		spans = extended(spans, PluginSpan{h.Record(e.After).PluginVersion(), e.Ordinal, end})
+	}
+	return spans
+}
+
+// extended ends the last span where the next begins, unless they are of one version.
+func extended(spans []PluginSpan, next PluginSpan) []PluginSpan {
+	if len(spans) == 0 {
+		return append(spans, next)
+	}
+	last := &spans[len(spans)-1]
+	if last.Version == next.Version {
+		return spans
+	}
+	last.Until = next.From
+	return append(spans, next)
 }
