@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"slices"
@@ -19,6 +20,8 @@ type packWriter struct {
 	bucket  bucket
 	last    *uint64 // the number of the newest item
 	payload encoder
+	// sealer, if set, compresses the packs while the next are filled.
+	sealer *sealer
 }
 
 func (p *packWriter) add(w *batch, item ...[]byte) uint64 {
@@ -37,10 +40,14 @@ func (p *packWriter) add(w *batch, item ...[]byte) uint64 {
 }
 
 func (p *packWriter) flush(w *batch) {
-	if len(p.payload) > 0 {
+	switch {
+	case len(p.payload) == 0:
+	case p.sealer != nil:
+		p.sealer.put(w, p.bucket, serialKey(*p.last), bytes.Clone(p.payload))
+	default:
 		w.put(p.bucket, serialKey(*p.last), p.payload)
-		p.payload = p.payload[:0]
 	}
+	p.payload = p.payload[:0]
 }
 
 type pack struct {

@@ -25,6 +25,7 @@ type Writer struct {
 	entries             []Entry
 	batch               batch
 	rowPacks, partPacks packWriter
+	sealer              sealer
 	deriver             *deriver
 	// deferred leaves deriving to Finish, because the secrets are yet to be compared.
 	deferred bool
@@ -42,8 +43,8 @@ func newWriter(r *Reader) (*Writer, error) {
 	if err := damageIn(func() { w.entries = r.loadEntries() }); err != nil {
 		return nil, errors.Join(err, r.store.close())
 	}
-	w.rowPacks = packWriter{bucket: rowsBucket, last: &r.meta.Rows}
-	w.partPacks = packWriter{bucket: partsBucket, last: &r.meta.Parts}
+	w.rowPacks = packWriter{bucket: rowsBucket, last: &r.meta.Rows, sealer: &w.sealer}
+	w.partPacks = packWriter{bucket: partsBucket, last: &r.meta.Parts, sealer: &w.sealer}
 	return w, nil
 }
 
@@ -168,6 +169,7 @@ func (w *Writer) commitIfDue() error {
 func (w *Writer) commit() error {
 	w.rowPacks.flush(&w.batch)
 	w.partPacks.flush(&w.batch)
+	w.sealer.finish(&w.batch)
 	if w.deriver != nil {
 		w.deriver.flush()
 	}

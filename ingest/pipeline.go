@@ -26,7 +26,11 @@ type download struct {
 	stored, expanded bytes.Buffer
 	text             []byte // mostly in one of the buffers
 	hasText          bool
+	outline          checkpoint.Outline
 }
+
+// worthOutlining is the size from which a state and its templates no longer stay in a core's own cache.
+const worthOutlining = 256 << 10
 
 func (d *download) fetch(ctx context.Context, entry source.Entry) {
 	d.fetched, d.hasText = fetched{}, false
@@ -51,12 +55,17 @@ func (d *download) fetch(ctx context.Context, entry source.Entry) {
 		d.stateErr = &source.DamageError{Name: entry.Name, Cause: err}
 	}
 	d.hasText = err == nil
+	if len(d.text) >= worthOutlining {
+		d.outline.Draw(d.text)
+	} else {
+		d.outline = checkpoint.Outline{}
+	}
 }
 
 func (d *download) scan(scanner *checkpoint.Scanner, name string) fetched {
 	if d.hasText {
 		var err error
-		if d.snapshot, err = scanner.Scan(d.text); err != nil {
+		if d.snapshot, err = scanner.ScanOutlined(d.text, &d.outline); err != nil {
 			d.stateErr = &source.DamageError{Name: name, Cause: err}
 		}
 	}

@@ -4,7 +4,8 @@
 // Neighbouring checkpoints are mostly the same bytes in another order. So a Scanner remembers how
 // each resource was last written, and tries three things in turn:
 //
-//  1. The same bytes again: one comparison, and the same *state.Resource.
+//  1. The same bytes again: one comparison, and the same *state.Resource. With an [Outline], it is
+//     their 128-bit hashes that are compared.
 //  2. The same bytes around the places that churn, such as ciphertexts: only those are parsed.
 //  3. Anything else: the resource is parsed, and still shares the parts that came out equal.
 //
@@ -17,6 +18,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/rawjson"
@@ -40,6 +43,8 @@ type Scanner struct {
 	size      int // of the last resource list
 	fresh     int
 	scratch   scratch
+	// pieces are those of the outline that the parser has not passed.
+	pieces []piece
 }
 
 // Parse reads a single checkpoint or export.
@@ -53,7 +58,11 @@ func (s *Scanner) Seed(snapshot *state.Snapshot) {
 }
 
 // Scan reads a checkpoint or export in UTF-8. The snapshot does not refer to data.
-func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) {
+func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) { return s.ScanOutlined(data, &Outline{}) }
+
+// ScanOutlined is like Scan, and quicker. The outline must be that of data, or empty.
+func (s *Scanner) ScanOutlined(data []byte, outline *Outline) (*state.Snapshot, error) {
+	s.pieces = outline.pieces
 	snapshot, err := s.scan(data)
 	if err != nil {
 		return nil, cmp.Or(input.Recognise(data), err)
@@ -146,16 +155,47 @@ func (s *Scanner) resources(p *parser, snapshot *state.Snapshot) error {
 	p.depth = deepestEnvelope
 	snapshot.Resources = make([]*state.Resource, 0, s.size)
 	return p.each('[', func() error {
-		if len(snapshot.Resources) == MaxResources {
+		s.skipKnown(p, snapshot)
+		if len(snapshot.Resources) >= MaxResources {
 			return fmt.Errorf("more resources than the limit of %d", MaxResources)
 		}
-		r, err := s.resource(p)
+		from := p.pos
+		t, err := s.resource(p)
 		if err != nil {
 			return fmt.Errorf("resource %d: %w", len(snapshot.Resources)+1, err)
 		}
-		snapshot.Resources = append(snapshot.Resources, r)
+		s.noteSum(t, span{from, p.pos})
+		snapshot.Resources = append(snapshot.Resources, t.resource)
 		return nil
 	})
+}
+
+// skipKnown passes the resources from the parser's position on that hash as their templates do. A
+// piece is always followed by a comma and another, so one resource is left to be read.
+func (s *Scanner) skipKnown(p *parser, snapshot *state.Snapshot) {
+	for len(s.pieces) > 0 && s.pieces[0].from < p.pos {
+		s.pieces = s.pieces[1:]
+	}
+	for len(s.pieces) > 1 && s.pieces[0].from == p.pos {
+		t := s.templates.byKey[s.pieces[0].key]
+		for t != nil && t.sum != s.pieces[0].sum {
+			t = t.next
+		}
+		if t == nil {
+			return
+		}
+		t.round, snapshot.Resources = s.round, append(snapshot.Resources, t.resource)
+		s.pieces = s.pieces[1:]
+		p.pos = s.pieces[0].from
+	}
+}
+
+// noteSum gives a template the hash of the bytes that it was just read from, if the outline has it.
+func (s *Scanner) noteSum(t *template, read span) {
+	t.sum = xxh3.Uint128{}
+	if len(s.pieces) > 0 && s.pieces[0].span == read {
+		t.sum = s.pieces[0].sum
+	}
 }
 
 func checkEnvelope(snapshot *state.Snapshot) error {

@@ -36,12 +36,14 @@ type hole struct {
 
 // template is how a resource was last written.
 type template struct {
-	raw      []byte
+	// sum is the hash of raw, or zero. It comes first with all else that a match by it reads.
+	sum      xxh3.Uint128
 	resource *state.Resource
 	round    int // when it was last used
 	// next is an older template with the same key. Old copies awaiting deletion need it.
 	next  *template
 	key   uint64
+	raw   []byte
 	holes []hole // in order, relative to raw
 }
 
@@ -100,19 +102,19 @@ type scratch struct {
 	holes               []hole
 }
 
-// resource reads the resource at the parser's position.
-func (s *Scanner) resource(p *parser) (*state.Resource, error) {
+// resource reads the resource at the parser's position, and returns the template that now describes it.
+func (s *Scanner) resource(p *parser) (*template, error) {
 	first, rest := s.templates.byKey[xxh3.Hash(leadingURN(*p))], p.data[p.pos:]
 	for t := first; t != nil; t = t.next {
 		if t.raw != nil && bytes.HasPrefix(rest, t.raw) {
 			t.round = s.round
 			p.pos += len(t.raw)
-			return t.resource, nil
+			return t, nil
 		}
 	}
 	for t := first; t != nil; t = t.next {
 		if t.raw != nil && s.refill(t, p) {
-			return t.resource, nil
+			return t, nil
 		}
 	}
 	return s.split(p)
@@ -121,7 +123,7 @@ func (s *Scanner) resource(p *parser) (*state.Resource, error) {
 // leadingURN returns the URN if it is the first member, as Pulumi writes it. It is only a guess
 // at which template to try, so it validates nothing.
 func leadingURN(p parser) []byte {
-	if !p.accept("{") || p.peek() != '"' || !p.accept(`"urn":`) || p.peek() != '"' {
+	if !p.accept("{") || p.peek() != '"' || !p.accept(urnKey) || p.peek() != '"' {
 		return nil
 	}
 	token := p.data[p.pos:rawjson.StringEnd(p.data, p.pos)]
@@ -164,7 +166,7 @@ func (s *Scanner) refill(t *template, p *parser) bool {
 }
 
 // split parses a resource whole, and makes a template of it.
-func (s *Scanner) split(p *parser) (*state.Resource, error) {
+func (s *Scanner) split(p *parser) (*template, error) {
 	start, c := p.pos, &s.scratch
 	c.reset(0)
 	c.body, c.holes, p.secrets = append(c.body[:0], '{'), c.holes[:0], 0
@@ -214,7 +216,7 @@ func (s *Scanner) split(p *parser) (*state.Resource, error) {
 	}
 	s.templates.add(t, s.round)
 	s.fresh += len(t.raw)
-	return t.resource, nil
+	return t, nil
 }
 
 func (c *scratch) reset(secrets int) {

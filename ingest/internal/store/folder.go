@@ -95,7 +95,8 @@ func (f folder) Describe(key string) string {
 	return strings.TrimSuffix(f.root, separator) + separator + filepath.FromSlash(f.stem+strings.TrimSuffix(key, "/"))
 }
 
-func (folder) Parallelism() int { return 2 }
+// Parallelism follows the cores, since a read is mostly a copy, which is then expanded and hashed.
+func (folder) Parallelism() int { return min(max(runtime.GOMAXPROCS(0), 2), 8) }
 
 func (folder) Close() error { return nil }
 
