@@ -116,15 +116,15 @@ func (r *Reader) chunksOf(number uint64, item []byte) []uint64 {
 }
 
 func (r *Reader) joinChunks(number uint64, item []byte) []byte {
-	var content []byte
+	var pieces [][]byte
 	for _, chunkNumber := range r.chunksOf(number, item) {
 		chunk := r.partItem(chunkNumber)
 		if !hasTag(chunk, wholePart) {
 			r.store.must(partsBucket, serialKey(number), errMalformed)
 		}
-		content = append(content, chunk[1:]...)
+		pieces = append(pieces, chunk[1:])
 	}
-	return content
+	return bytes.Join(pieces, nil)
 }
 
 // Large parts are cut where their content says so, not at fixed offsets. A small edit to a very

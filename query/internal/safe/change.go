@@ -85,16 +85,13 @@ func (m Mask) lines(before, after string) []Inner {
 	if !strings.Contains(before, "\n") && !strings.Contains(after, "\n") {
 		return nil
 	}
-	if !m.Reveal {
-		before, after = m.string(before), m.string(after)
-	}
 	line := func(value any) Value {
 		if state.IsAbsent(value) {
 			return Value{}
 		}
 		return Value{value, true}
 	}
-	lines := lists.Prefer(diff.Lines(before, after), func(l diff.Line) bool { return !isBlank(l.Old) || !isBlank(l.New) })
+	lines := lists.Prefer(m.maskedLines(before, after), func(l diff.Line) bool { return !isBlank(l.Old) || !isBlank(l.New) })
 	return lists.Map(lines, func(l diff.Line) Inner {
 		return Inner{"line " + strconv.Itoa(l.Number), line(l.Old), line(l.New)}
 	})
