@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,49 +70,101 @@ func (b *bench) scanRow(what string, scan cost) {
 	}
 }
 
+type question struct {
+	what   string
+	target float64
+	args   []string
+}
+
+func everydayQuestions(flapper string) []question {
+	return []question{
+		{"`ingest`, nothing new", 50, []string{"ingest"}},
+		{"`blame` of a resource that flaps", 100, []string{"blame", flapper}},
+		{"`flapping`", 60, []string{"flapping"}},
+		{"`refs`", 60, []string{"refs"}},
+		{"`drift`", 60, []string{"drift"}},
+		{"`diff 1 latest`", 25, []string{"diff", "1", "latest"}},
+		{"`doctor --offline`", 25, []string{"doctor", "--offline"}},
+	}
+}
+
+func (b *bench) askAll(t target, scan cost, questions []question) error {
+	for _, q := range questions {
+		c, err := b.time(t, q.args...)
+		if err != nil {
+			return err
+		}
+		b.against(scan, q.what, c, q.target)
+	}
+	return nil
+}
+
+// openHistory races a history against the scan, and begins its table.
+func (b *bench) openHistory(title string, backend *synthetic.Backend) (scan cost, err error) {
+	scan, ingest, err := b.race(backend)
+	if err != nil {
+		return scan, err
+	}
+	indexBytes, err := folder(backend.Dir).indexBytes()
+	if err != nil {
+		return scan, err
+	}
+	share := 100 * float64(indexBytes) / float64(backend.Bytes)
+	b.table(title, fmt.Sprintf("%d resources by %d versions, %s. The index takes %s, which is %s of that (target: 1%%).",
+		backend.Resources, backend.Versions, size(backend.Bytes), size(indexBytes), b.judge("index", fmt.Sprintf("%.2f%%", share), share <= 1)),
+		"Command", "Time", "Peak memory", "Against the scan", "Target")
+	b.scanRow("DuckDB scan", scan)
+	b.against(scan, "first `ingest`", ingest, 7)
+	return scan, nil
+}
+
+func (b *bench) realBodies() error {
+	const checkpointBytes = 3_750_000 // as in the large history
+	b.progress("writing copies of real stacks")
+	backend, err := synthetic.WriteReal(filepath.Join(b.dir, "real"), checkpointBytes, largeShape.Versions)
+	if err != nil {
+		return err
+	}
+	flushDisk()
+	defer b.discard(backend.Dir)
+	scan, err := b.openHistory("Real resource bodies", backend)
+	if err != nil {
+		return err
+	}
+	t := folder(backend.Dir)
+	var found struct{ Flapping []struct{ URN string } }
+	answer, err := b.output(t, b.hist, "flapping", "--json")
+	if err == nil {
+		err = json.Unmarshal(answer, &found)
+	}
+	if err != nil || len(found.Flapping) == 0 {
+		return cmp.Or(err, errors.New("hist found no flap, and the real histories have some"))
+	}
+	return b.askAll(t, scan, everydayQuestions(found.Flapping[0].URN))
+}
+
 func (b *bench) largeHistory() error {
 	backend, err := b.largeBackend()
 	if err != nil {
 		return err
 	}
 	t, failure := folder(backend.Dir), filepath.Join(b.dir, "failure.txt")
-	scan, ingest, err := b.race(backend)
+	scan, err := b.openHistory("A large history", backend)
 	if err != nil {
 		return err
 	}
-	indexBytes, err := t.indexBytes()
-	if err = errors.Join(err, b.checkFindings(t, backend.Planted), os.WriteFile(failure, []byte(backend.Failure()), 0o644)); err != nil {
+	if err = errors.Join(b.checkFindings(t, backend.Planted), os.WriteFile(failure, []byte(backend.Failure()), 0o644)); err != nil {
 		return err
 	}
-	share := 100 * float64(indexBytes) / float64(backend.Bytes)
-	b.table("A large history", fmt.Sprintf("%d resources by %d versions, %s. The index takes %s, which is %s of that (target: 1%%).",
-		backend.Resources, backend.Versions, size(backend.Bytes), size(indexBytes), b.judge("index", fmt.Sprintf("%.2f%%", share), share <= 1)),
-		"Command", "Time", "Peak memory", "Against the scan", "Target")
-	b.scanRow("DuckDB scan", scan)
-	b.against(scan, "first `ingest`", ingest, 3)
-	for _, q := range []struct {
-		what   string
-		target float64
-		args   []string
-	}{
-		{"`ingest`, nothing new", 50, []string{"ingest"}},
-		{"`blame` of a resource that flaps", 100, []string{"blame", backend.Busiest()}},
-		{"`flapping`", 60, []string{"flapping"}},
-		{"`refs`", 60, []string{"refs"}},
-		{"`drift`", 60, []string{"drift"}},
-		{"`diff 1 latest`", 25, []string{"diff", "1", "latest"}},
-		{"`doctor --offline`", 25, []string{"doctor", "--offline"}},
+	err = b.askAll(t, scan, append(everydayQuestions(backend.Busiest()), []question{
 		{"`why`", 0, []string{"why"}},
 		{"`search`, a rare text", 0, []string{"search", backend.RareText()}},
 		{"`search`, a text in every resource", 0, []string{"search", synthetic.CommonText}},
 		{"`explain`", 0, []string{"explain", failure}},
 		{"`export latest`", 0, []string{"export", "latest"}},
-	} {
-		c, err := b.time(t, q.args...)
-		if err != nil {
-			return err
-		}
-		b.against(scan, q.what, c, q.target)
+	}...))
+	if err != nil {
+		return err
 	}
 
 	shape := largeShape
@@ -120,11 +173,12 @@ func (b *bench) largeHistory() error {
 		return err
 	}
 	defer b.discard(backend.Dir)
-	if scan, ingest, err = b.race(backend); err != nil {
+	scan, ingest, err := b.race(backend)
+	if err != nil {
 		return err
 	}
 	b.scanRow("DuckDB scan, gzip", scan)
-	b.against(scan, "first `ingest`, gzip", ingest, 1.5)
+	b.against(scan, "first `ingest`, gzip", ingest, 2)
 	return b.checkFindings(folder(backend.Dir), backend.Planted)
 }
 

@@ -45,9 +45,11 @@ type part struct {
 
 var parts = []part{
 	{"large", (*bench).largeHistory},
+	{"real", (*bench).realBodies},
 	{"remote", (*bench).remote},
 	{"growth", (*bench).growth},
 	{"unkind", (*bench).unkindShapes},
+	{"extreme", (*bench).extremes},
 	{"fleet", (*bench).fleet},
 }
 
@@ -69,7 +71,7 @@ func run() error {
 	defer stop()
 	var figures bytes.Buffer
 	b := &bench{ctx: ctx, out: io.MultiWriter(os.Stdout, &figures)}
-	only := flag.String("only", "", "comma-separated `parts` to run: large, remote, growth, unkind, fleet")
+	only := flag.String("only", "", "comma-separated `parts` to run: large, real, remote, growth, unkind, extreme, fleet")
 	page := flag.String("page", "", "Markdown `file` whose last section, Figures, is replaced by the output")
 	flag.StringVar(&b.hist, "hist", "", "`binary` to time (default: one built from this repository)")
 	flag.IntVar(&b.runs, "runs", 3, "how often each command is run")

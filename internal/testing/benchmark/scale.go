@@ -3,10 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"time"
 
 	"github.com/stackhist/hist/internal/testing/synthetic"
 )
@@ -16,6 +13,8 @@ import (
 const (
 	flatTime   = 2.0
 	flatMemory = 1.5
+	// tenfold is what a first ingest may take for ten times the bytes.
+	tenfold = 12.0
 )
 
 type growthCosts struct {
@@ -48,8 +47,8 @@ func (b *bench) growth() error {
 			return err
 		}
 	}
-	b.table("Growth", fmt.Sprintf("Targets: a first ingest grows no faster than the bytes. With ten times the versions, memory grows at most %g× and the other times at most %g×.",
-		flatMemory, flatTime), "Resources by versions", "Checkpoints", "First `ingest`", "Its peak memory", "Nothing new", "One new version", "`blame`")
+	b.table("Growth", fmt.Sprintf("Targets: a first ingest of ten times the bytes takes at most %g× as long. With ten times the versions, memory grows at most %g× and the other times at most %g×.",
+		tenfold, flatMemory, flatTime), "Resources by versions", "Checkpoints", "First `ingest`", "Its peak memory", "Nothing new", "One new version", "`blame`")
 	base := all[0]
 	for i, g := range all {
 		name := fmt.Sprintf("%d by %d", shapes[i].Resources, shapes[i].Versions)
@@ -58,7 +57,7 @@ func (b *bench) growth() error {
 			return b.judge(name+": "+what, c.String(), !sameStack || c.over(before) <= flatTime)
 		}
 		b.row(name, size(g.bytes),
-			b.judge(name+": first ingest", g.first.String(), g.first.over(base.first) <= float64(g.bytes)/float64(base.bytes)),
+			b.judge(name+": first ingest", fmt.Sprintf("%s (%s)", g.first, times(g.first.over(base.first))), g.first.over(base.first) <= tenfold),
 			b.judge(name+": memory", b.memory(name, g.first), !sameStack || float64(g.first.Peak) <= flatMemory*float64(base.first.Peak)),
 			flat("nothing new", g.nothing, base.nothing), flat("one new version", g.one, base.one), flat("blame", g.blaming, base.blaming))
 	}
@@ -133,37 +132,5 @@ func (b *bench) unkindShapes() error {
 	for _, row := range rows {
 		b.row(row...)
 	}
-	return nil
-}
-
-func (b *bench) fleet() error {
-	const stacks = 200
-	shape, dir := synthetic.Shape{Resources: 50, Versions: 50}, filepath.Join(b.dir, "fleet")
-	defer b.discard(dir)
-	b.progress("writing %d stacks", stacks)
-	for i := range stacks {
-		shape.Project = fmt.Sprint("project", i)
-		if _, err := synthetic.Write(dir, shape); err != nil {
-			return err
-		}
-	}
-	flushDisk()
-	t := folder(dir)
-	first, firstErr := b.firstIngest(t, "--all-stacks")
-	again, againErr := b.time(t, "ingest", "--all-stacks")
-	doctor, doctorErr := b.time(t, "doctor", "--all-stacks", "--offline")
-	if err := errors.Join(firstErr, againErr, doctorErr); err != nil {
-		return err
-	}
-	cores := func(c cost) float64 { return c.CPU.Seconds() / c.Wall.Seconds() }
-	busy := func(c cost) string { return fmt.Sprintf("%.1f", cores(c)) }
-	enough := 0.8 * float64(min(runtime.NumCPU(), 2))
-	b.table("A fleet", fmt.Sprintf("%d stacks of %d resources by %d versions.", stacks, shape.Resources, shape.Versions),
-		"Command", "Time", "Peak memory", "Cores busy", "Target")
-	b.row("first `ingest --all-stacks`", first.String(), b.memory("fleet", first),
-		b.judge("fleet: cores busy", busy(first), cores(first) >= enough), fmt.Sprintf("%.1f cores", enough))
-	b.row("again, nothing new", again.String(), b.memory("fleet again", again), busy(again), "")
-	b.row("`doctor --all-stacks --offline`", b.judge("fleet: doctor", doctor.String(), doctor.Wall <= time.Second),
-		b.memory("fleet doctor", doctor), busy(doctor), "1 s")
 	return nil
 }

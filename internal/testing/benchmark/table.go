@@ -35,7 +35,15 @@ func (b *bench) memory(what string, c cost) string {
 	return b.judge(what+": memory", size(c.Peak), c.Peak <= memoryLimit)
 }
 
+// atMost returns how many times as long one command took as another, and the target for that.
+func (b *bench) atMost(what string, c, other cost, target float64, otherName string) (ratio, goal string) {
+	return b.judge(what, times(c.over(other)), c.over(other) <= target), fmt.Sprintf("%g× %s", target, otherName)
+}
+
 func size(bytes int64) string {
+	if bytes < 10*megabyte {
+		return fmt.Sprintf("%.1f MiB", float64(bytes)/megabyte)
+	}
 	if bytes >= 1<<30 {
 		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 	}

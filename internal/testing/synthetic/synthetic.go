@@ -16,7 +16,7 @@ type Shape struct {
 	// Resources must be at least 50.
 	Resources, Versions int
 	Twist               Twist
-	// Size is the bytes of a HugeProperty, or the members of a list.
+	// Size is the bytes of a huge property, or the members of a list.
 	Size int
 	// Project defaults to "bench". The stack is "prod".
 	Project string
@@ -36,6 +36,9 @@ const (
 	ShiftingPositions
 	// HugeProperty changes a few bytes of a JSON document in a string at every version.
 	HugeProperty
+	// HugeBlob and HugeText do so to a string of one line, and to one of many.
+	HugeBlob
+	HugeText
 	// LongList shuffles a list of strings and a list of objects at every version.
 	LongList
 	// ListDrift has each refresh change every member of a list of objects.
@@ -47,6 +50,8 @@ const (
 	// DeepCascade a chain in which each resource reads the one before.
 	WideCascade
 	DeepCascade
+	// Churn replaces every resource at every version, for an input of its own.
+	Churn
 )
 
 // Planted counts the findings that an Everyday history holds.
@@ -90,6 +95,7 @@ func New(shape Shape) *History {
 		switch {
 		case shape.Twist == DeepCascade && i > 0:
 			s.reads = []*service{h.services[i-1]}
+		case shape.Twist == Churn:
 		case i >= 2*tier: // nothing reads the first tier, which holds the reserved ones
 			above := h.services[(i/tier-1)*tier:]
 			at := h.random.IntN(tier)
@@ -133,7 +139,7 @@ func ended(version int) time.Time {
 	return time.Date(2024, time.January, 1, 8*version, 0, 0, 0, time.UTC)
 }
 
-func (h *History) isRefresh() bool { return h.version%refreshEvery == 0 }
+func (h *History) isRefresh() bool { return h.version%refreshEvery == 0 && h.Twist != Churn }
 
 // Next plays one more run.
 func (h *History) Next() {
@@ -214,6 +220,17 @@ func (h *History) twist() {
 	case h.Twist == HugeProperty && !h.isRefresh():
 		first.extra = h.document(first.extra)
 		h.touch(first)
+	case h.Twist == HugeBlob && !h.isRefresh():
+		first.extra = h.text(first.extra, "")
+		h.touch(first)
+	case h.Twist == HugeText && !h.isRefresh():
+		first.extra = h.text(first.extra, `\n`)
+		h.touch(first)
+	case h.Twist == Churn && h.version > 1:
+		for _, s := range h.services {
+			s.zone = h.version
+			h.replace(s)
+		}
 	case h.Twist == LongList:
 		first.extra = h.lists(h.random.Perm(h.Size), "allow")
 		h.touch(first)

@@ -3,6 +3,7 @@ package synthetic_test
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/stackhist/hist/index"
@@ -66,6 +67,7 @@ func TestEachShapeHoldsWhatItsNameSays(t *testing.T) {
 		synthetic.MassDrift:         {Drift: 2 * services},
 		synthetic.MassDeletion:      {Drift: services},
 		synthetic.WideCascade:       {Replacements: services},
+		synthetic.Churn:             {Replacements: 6 * services},
 		synthetic.DeepCascade:       {Replacements: services},
 	} {
 		if got := counts(diagnose(t, write(t, synthetic.Shape{Twist: twist, Resources: services + 2, Versions: 7, Size: members}))); got != want {
@@ -91,6 +93,16 @@ func TestAHugePropertyChangesInEachUpdate(t *testing.T) {
 	check(t, backend.Export(&export, 6))
 	if !json.Valid(export.Bytes()) || export.Len() < 2*backend.Size {
 		t.Errorf("the export is invalid, or has only %d bytes", export.Len())
+	}
+}
+
+func TestCopiesOfRealStacksAreSoundAndTheirOwn(t *testing.T) {
+	backend, err := synthetic.WriteReal(t.TempDir(), 300_000, 40)
+	check(t, err)
+	d := diagnose(t, backend)
+	shared := slices.ContainsFunc(d.Hazards, func(h *query.Hazard) bool { return h.Kind == query.SharedID })
+	if len(d.Refs) > 0 || shared || len(d.Drift) == 0 {
+		t.Errorf("%d broken references, %d drifts, shared ids: %v", len(d.Refs), len(d.Drift), shared)
 	}
 }
 

@@ -86,6 +86,20 @@ func (h *History) document(member []byte) []byte {
 	return append(member[:len(member)-1], `]}"`...)
 }
 
+// text returns a member that holds a large string, with a separator after each few bytes, or edits one.
+func (h *History) text(member []byte, separator string) []byte {
+	const name, piece = `,"content":"`, 40
+	if member != nil {
+		pieces := (len(member) - len(name)) / (piece + len(separator))
+		copy(member[len(name)+h.random.IntN(pieces)*(piece+len(separator)):], h.token(piece))
+		return member
+	}
+	for member = []byte(name); len(member) < h.Size; {
+		member = append(append(member, h.token(piece)...), separator...)
+	}
+	return append(member, '"')
+}
+
 // lists returns two members with long lists.
 func (h *History) lists(order []int, action string) []byte {
 	var addresses, rules []string
@@ -148,13 +162,19 @@ const (
 	checkpointEnd   = `}}`
 )
 
-// AppendCheckpoint appends the state after the last run.
-func (h *History) AppendCheckpoint(out []byte) []byte {
-	start := len(out)
-	root := h.urn("pulumi:pulumi:Stack", h.Project+"-prod")
+func (h *History) rootURN() string { return h.urn("pulumi:pulumi:Stack", h.Project+"-prod") }
+
+// appendStart appends a checkpoint as far as its first resource, the stack.
+func (h *History) appendStart(out []byte) []byte {
 	out = fmt.Appendf(out, checkpointStart+`{"manifest":{"time":%q,"magic":"%x","version":%q},"resources":[`,
 		stamp(h.version), sha256.Sum256([]byte(cliVersion)), cliVersion)
-	out = fmt.Appendf(out, `{"urn":%q,"custom":false,"type":"pulumi:pulumi:Stack","created":%q}`, root, stamp(1))
+	return fmt.Appendf(out, `{"urn":%q,"custom":false,"type":"pulumi:pulumi:Stack","created":%q}`, h.rootURN(), stamp(1))
+}
+
+// AppendCheckpoint appends the state after the last run.
+func (h *History) AppendCheckpoint(out []byte) []byte {
+	start, root := len(out), h.rootURN()
+	out = h.appendStart(out)
 	if !h.missing {
 		config := fmt.Sprintf(`{"region":"region-%d","version":"6.%d.0"}`, h.provider.zone, h.provider.release)
 		out = fmt.Appendf(out, `,{"urn":%q,"custom":true,"id":%q,"type":"pulumi:providers:aws","inputs":%s,"outputs":%[3]s,"created":%q}`,
@@ -182,10 +202,13 @@ func (h *History) AppendCheckpoint(out []byte) []byte {
 
 // Record returns the history file of the last run.
 func (h *History) Record() []byte {
-	kind := "update"
 	if h.isRefresh() {
-		kind = "refresh"
+		return h.record("refresh")
 	}
+	return h.record("update")
+}
+
+func (h *History) record(kind string) []byte {
 	counts, _ := json.Marshal(h.counts) // numbers always encode
 	end := ended(h.version).Unix()
 	return fmt.Appendf(nil, `{"kind":%q,"startTime":%d,"message":"Release %d","environment":{"git.head":%q,"git.dirty":"false","git.author":"Ana"},`+

@@ -28,8 +28,7 @@ type Backend struct {
 // Write writes all versions of a shape into a folder, which may hold other stacks.
 func Write(dir string, shape Shape) (*Backend, error) {
 	b := &Backend{History: New(shape), Dir: dir}
-	err := b.writeFile(filepath.Join(dir, ".pulumi", "meta.yaml"), []byte("version: 1\n"))
-	if err != nil {
+	if err := b.writeMeta(); err != nil {
 		return nil, err
 	}
 	return b, b.Add(shape.Versions)
@@ -40,12 +39,24 @@ func (b *Backend) Add(versions int) error {
 	for range versions {
 		b.Next()
 		b.text = b.AppendCheckpoint(b.text[:0])
-		b.Bytes += int64(len(b.text))
-		checkpoint, record := b.Files(b.version)
-		if err := errors.Join(b.writeFile(checkpoint, b.text), b.writeFile(record, b.Record())); err != nil {
+		if err := b.writeVersion(b.Record()); err != nil {
 			return err
 		}
 	}
+	return b.writeLive()
+}
+
+func (b *Backend) writeMeta() error {
+	return b.writeFile(filepath.Join(b.Dir, ".pulumi", "meta.yaml"), []byte("version: 1\n"))
+}
+
+func (b *Backend) writeVersion(record []byte) error {
+	b.Bytes += int64(len(b.text))
+	checkpointPath, recordPath := b.Files(b.version)
+	return errors.Join(b.writeFile(checkpointPath, b.text), b.writeFile(recordPath, record))
+}
+
+func (b *Backend) writeLive() error {
 	return b.writeFile(filepath.Join(b.Dir, ".pulumi", "stacks", b.Project, "prod"+b.suffix()), b.text)
 }
 
