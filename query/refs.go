@@ -8,9 +8,9 @@ import (
 // Ref is one episode of a broken reference, or of another fault that makes Pulumi refuse a state.
 type Ref struct {
 	// Kind is the field that holds the reference (provider, parent, dependency, propertyDependency,
-	// deletedWith, replaceWith), or duplicate, malformed or stackReference.
+	// deletedWith, replaceWith, extensionRef), or duplicate, malformed or stackReference.
 	Kind string `json:"kind"`
-	// Target is a URN or, for a provider, its URN, "::" and its id.
+	// Target is a URN or, for a provider, its URN, "::" and its id. For an extensionRef it is that key.
 	Target    string  `json:"target"`
 	Problem   string  `json:"problem"`
 	LastValid *string `json:"last_valid"`

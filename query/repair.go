@@ -70,7 +70,9 @@ const (
 	Unlinked EditAction = "unlink"
 	// Restored entries were copied from Version.
 	Restored EditAction = "restore"
-	Moved    EditAction = "move"
+	// ExtensionRestored means that the entry To of the state's extensions, which URNs need, was copied from Version.
+	ExtensionRestored EditAction = "restoreExtension"
+	Moved             EditAction = "move"
 	// Removed entries were one of several with their URN or cloud id.
 	Removed        EditAction = "remove"
 	MarkedDelete   EditAction = "markDelete"
@@ -130,8 +132,11 @@ func (h *History) edit(e *repair.Edit, text describe.Text) *Edit {
 		Action: EditAction(e.Action), URNs: e.URNs, Fields: e.Fields, From: e.From, To: e.To, CloudID: e.CloudID,
 		Unverified: e.Unverified, Finding: findingOf(&e.Head, text),
 	}
-	if restored, ok := e.Grounds.(*repair.Restoration); ok {
-		edit.Version = h.label(restored.Old.Ordinal)
+	switch grounds := e.Grounds.(type) {
+	case *repair.Restoration:
+		edit.Version = h.label(grounds.Old.Ordinal)
+	case repair.Extension:
+		edit.Version = h.label(grounds.Ordinal)
 	}
 	return edit
 }

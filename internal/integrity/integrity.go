@@ -1,5 +1,5 @@
-// Package integrity applies the rules of Pulumi's snapshot check. Pulumi stops at the first
-// fault; this finds them all, and groups them by what they point at.
+// Package integrity applies the rules of Pulumi's two snapshot checks, the one on reading and the one
+// on writing. Pulumi stops at the first fault; this finds them all, and groups them by what they point at.
 package integrity
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-// Kinds of fault. The first six are references, named after the field that holds them.
+// Kinds of fault. The first seven are references, named after the field that holds them.
 const (
 	Provider           = "provider"
 	Parent             = "parent"
@@ -20,6 +20,7 @@ const (
 	PropertyDependency = "propertyDependency"
 	DeletedWith        = "deletedWith"
 	ReplaceWith        = "replaceWith"
+	ExtensionRef       = "extensionRef"
 	Duplicate          = "duplicate"
 	Malformed          = "malformed"
 )
@@ -33,8 +34,8 @@ const (
 // Fault is one kind of violation, with one target.
 type Fault struct {
 	Kind string
-	// Target is a URN or, for a provider, a provider reference. For a malformed snapshot it is
-	// the URN or a word for the place.
+	// Target is a URN, a provider reference or a key of the state's extensions. For a malformed
+	// snapshot it is the URN or a word for the place.
 	Target string
 	// Problem is Missing or OutOfOrder for a reference, and otherwise says what is wrong.
 	Problem   string
@@ -47,10 +48,10 @@ func Check(snapshot *state.Snapshot) []Fault { return new(Checker).Check(snapsho
 // Checker checks a series of snapshots. It looks up the targets of a resource once, for as long
 // as the snapshots share its body and links. The zero value is ready to use.
 type Checker struct {
-	targets map[target]int32 // positions in marks
-	marks   []mark
-	bodies  map[*state.Body]*resolved
-	round   int32
+	targets   map[target]int32 // positions in sightings
+	sightings []sighting
+	bodies    map[*state.Body]*resolved
+	round     int32
 	// held counts the bytes that the maps keep alive. They are dropped when it passes room.
 	held, room int
 }
@@ -60,16 +61,16 @@ type target struct {
 	isProvider bool
 }
 
-// mark says in which round a target was last passed, and last passed as a live resource.
-type mark struct{ seen, live int32 }
+// sighting says in which round a target was last passed, and last passed as a live resource.
+type sighting struct{ seen, live int32 }
 
-// resolved holds the marks that a resource needs and sets. It is small, since a check of a sound
+// resolved holds the sightings that a resource needs and sets. It is small, since a check of a sound
 // snapshot reads little else.
 type resolved struct {
-	links            *state.Links
-	needs            []int32
-	self, asProvider int32
-	live, malformed  bool
+	links                     *state.Links
+	needs                     []int32
+	self, asProvider          int32
+	live, malformed, extended bool
 }
 
 // Check returns every fault of the next snapshot, in order of first appearance.
@@ -81,7 +82,7 @@ func (c *Checker) Check(snapshot *state.Snapshot) []Fault {
 	c.round++
 	var found faults
 	checkFrame(snapshot, &found)
-	unseen := func(at int32) bool { return c.marks[at].seen != c.round }
+	unseen := func(at int32) bool { return c.sightings[at].seen != c.round }
 	for i, r := range snapshot.Resources {
 		entry := c.resolve(r)
 		if entry.malformed {
@@ -91,26 +92,30 @@ func (c *Checker) Check(snapshot *state.Snapshot) []Fault {
 			}
 			found.add(Malformed, place, malformation(r), r.URN)
 		}
+		// Pulumi's checks let this pass, but its engine stops at it.
+		if entry.extended && snapshot.Extension(r.ExtensionRef()) == nil {
+			found.add(ExtensionRef, r.ExtensionRef(), Missing, r.URN)
+		}
 		if slices.ContainsFunc(entry.needs, unseen) {
 			eachReference(r, func(kind, name string) {
-				if unseen(c.mark(name, kind == Provider)) {
+				if unseen(c.position(name, kind == Provider)) {
 					found.add(kind, name, "", r.URN)
 				}
 			})
 		}
-		self := &c.marks[entry.self]
+		self := &c.sightings[entry.self]
 		if entry.live {
 			if self.live == c.round {
 				found.add(Duplicate, string(r.URN), "live more than once", r.URN)
 			}
 			self.live = c.round
 		}
-		self.seen, c.marks[entry.asProvider].seen = c.round, c.round
+		self.seen, c.sightings[entry.asProvider].seen = c.round, c.round
 	}
 	for i, fault := range found.list {
 		if fault.Problem == "" {
 			found.list[i].Problem = OutOfOrder
-			if unseen(c.mark(fault.Target, fault.Kind == Provider)) {
+			if unseen(c.position(fault.Target, fault.Kind == Provider)) {
 				found.list[i].Problem = Missing
 			}
 		}
@@ -118,12 +123,12 @@ func (c *Checker) Check(snapshot *state.Snapshot) []Fault {
 	return found.list
 }
 
-func (c *Checker) mark(name string, isProvider bool) int32 {
+func (c *Checker) position(name string, isProvider bool) int32 {
 	key := target{name, isProvider}
 	at, known := c.targets[key]
 	if !known {
-		at = int32(len(c.marks))
-		c.targets[key], c.marks = at, append(c.marks, mark{})
+		at = int32(len(c.sightings))
+		c.targets[key], c.sightings = at, append(c.sightings, sighting{})
 		c.held += len(name)
 	}
 	return at
@@ -143,17 +148,17 @@ func ProviderRef(provider *state.Resource) state.ProviderRef {
 func (c *Checker) resolve(r *state.Resource) *resolved {
 	entry := c.bodies[r.Body]
 	if entry == nil {
-		self := c.mark(string(r.URN), false)
-		entry = &resolved{self: self, asProvider: self, live: !r.Delete && r.URN != "", malformed: malformation(r) != ""}
+		self := c.position(string(r.URN), false)
+		entry = &resolved{self: self, asProvider: self, live: !r.Delete && r.URN != "", extended: r.ExtensionRef() != ""}
 		if state.IsProviderType(r.Type) {
-			entry.asProvider = c.mark(string(ProviderRef(r)), true)
+			entry.asProvider = c.position(string(ProviderRef(r)), true)
 		}
 		c.bodies[r.Body] = entry
 		c.held += len(r.Text) + len(r.LinksText)
 	}
 	if entry.links != r.Links {
-		entry.links, entry.needs = r.Links, entry.needs[:0]
-		eachReference(r, func(kind, name string) { entry.needs = append(entry.needs, c.mark(name, kind == Provider)) })
+		entry.links, entry.needs, entry.malformed = r.Links, entry.needs[:0], malformation(r) != ""
+		eachReference(r, func(kind, name string) { entry.needs = append(entry.needs, c.position(name, kind == Provider)) })
 	}
 	return entry
 }
@@ -188,8 +193,19 @@ func malformation(r *state.Resource) string {
 		return "is a component, yet has an id"
 	case state.IsProviderType(r.Type) && !r.URN.IsProvider():
 		return "is a provider, yet its URN is not that of one"
+	case r.PendingReplacement && r.Provider != "" && !r.Provider.URN().IsProvider():
+		return "has a provider reference that names no provider" // any other resource's counts as missing
+	case HasEmptyDependency(r):
+		return "has an empty URN among its dependencies"
 	}
 	return ""
+}
+
+// HasEmptyDependency finds a fault that Pulumi passes over when it reads a state, and refuses when it
+// next writes one. It does not mind an empty URN in replaceWith.
+func HasEmptyDependency(r *state.Resource) bool {
+	isEmpty := func(d state.PropertyDependency) bool { return d.On == "" }
+	return slices.Contains(r.Dependencies, "") || slices.ContainsFunc(r.PropertyDependencies, isEmpty)
 }
 
 func checkFrame(snapshot *state.Snapshot, found *faults) {

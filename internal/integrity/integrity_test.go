@@ -27,6 +27,9 @@ func plainCheck(resources []*state.Resource) []Fault {
 		}
 	}
 	for i, r := range resources {
+		if r.PendingReplacement && r.Provider != "" && !r.Provider.URN().IsProvider() {
+			add(Malformed, string(r.URN), "has a provider reference that names no provider", r.URN)
+		}
 		refer := func(kind string, targets ...state.URN) {
 			for _, target := range targets {
 				at := slices.IndexFunc(resources, func(other *state.Resource) bool {
@@ -101,12 +104,15 @@ func TestCheckerAgreesWithTheModel(t *testing.T) {
 
 func TestMalformedStates(t *testing.T) {
 	for deployment, want := range map[string]string{
-		`"resources":[{"type":"t"}]`:                            "resource 1 has no URN",
-		`"resources":[{"urn":"a"}]`:                             "a has no type",
-		`"resources":[{"urn":"a","type":"t","id":"1"}]`:         "a is a component, yet has an id",
-		`"resources":[{"urn":"a","type":"pulumi:providers:x"}]`: "a is a provider, yet its URN is not that of one",
-		`"manifest":{"version":"v3.0.0","magic":"00"}`:          "manifest has a magic cookie that does not match its version",
-		`"snippets":[{"uuid":"1"},{"uuid":"1"}]`:                "snippets has a missing or repeated uuid",
+		`"resources":[{"type":"t"}]`:                                                    "resource 1 has no URN",
+		`"resources":[{"urn":"a"}]`:                                                     "a has no type",
+		`"resources":[{"urn":"a","type":"t","id":"1"}]`:                                 "a is a component, yet has an id",
+		`"resources":[{"urn":"a","type":"pulumi:providers:x"}]`:                         "a is a provider, yet its URN is not that of one",
+		`"resources":[{"urn":"a","type":"t","dependencies":[""]}]`:                      "a has an empty URN among its dependencies",
+		`"resources":[{"urn":"a","type":"t","propertyDependencies":{"p":[""]}}]`:        "a has an empty URN among its dependencies",
+		`"resources":[{"urn":"a","type":"t","pendingReplacement":true,"provider":"p"}]`: "a has a provider reference that names no provider",
+		`"manifest":{"version":"v3.0.0","magic":"00"}`:                                  "manifest has a magic cookie that does not match its version",
+		`"snippets":[{"uuid":"1"},{"uuid":"1"}]`:                                        "snippets has a missing or repeated uuid",
 	} {
 		snapshot, err := checkpoint.Parse([]byte(`{"deployment":{` + deployment + `}}`))
 		if err != nil {

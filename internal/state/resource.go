@@ -198,6 +198,16 @@ func (r *Resource) properties(text []byte) map[string]any {
 // Option decodes a member of the body that has no field of its own, such as "taint".
 func (r *Resource) Option(key string) any { return Decode(rawjson.Member(r.Text, key), r.Secrets) }
 
+// ExtensionRef returns the key of the extension with which the resource's provider must be set up, or "".
+func (b *Body) ExtensionRef() string {
+	for _, member := range b.Others {
+		if string(member.Key) == "extensionRef" {
+			return rawjson.String(member.Value)
+		}
+	}
+	return ""
+}
+
 // Modified returns the time of the last change that the engine saw, or "" before Pulumi 3.60.
 func (r *Resource) Modified() string { return rawjson.String(rawjson.Member(r.Stamps, "modified")) }
 

@@ -57,6 +57,20 @@ func (s *Snapshot) Schema() int {
 	return 1
 }
 
+// Features returns what a reader of the state must support. Only schema 4 has any.
+func (s *Snapshot) Features() []string {
+	var features []string
+	for feature := range rawjson.Elements(rawjson.Member(s.Frame, "features")) {
+		features = append(features, rawjson.String(feature))
+	}
+	return features
+}
+
+// Extension returns the JSON that an extensionRef stands for, or nil.
+func (s *Snapshot) Extension(ref string) []byte {
+	return rawjson.Member(rawjson.Member(s.Deployment(), "extensions"), ref)
+}
+
 // Manifest returns a field of the manifest: "time", "magic" or "version".
 func (s *Snapshot) Manifest(field string) string {
 	return rawjson.String(rawjson.Member(rawjson.Member(s.Deployment(), "manifest"), field))

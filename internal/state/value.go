@@ -2,11 +2,13 @@ package state
 
 import (
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
@@ -110,6 +112,15 @@ func decodeObject(text []byte, secrets []Secret) any {
 	for key, value := range rawjson.Members(text) {
 		object[string(key)] = Decode(value, secrets)
 	}
+	return Unwrap(object)
+}
+
+// floatSignature marks a number that JSON cannot hold. Pulumi does not export it.
+const floatSignature = "8ad145fe-0d11-4827-bfd7-1abcbf086f5c"
+
+// Unwrap returns the value that an object with one of Pulumi's signatures stands for, and any other
+// object as it is.
+func Unwrap(object map[string]any) any {
 	signature, signed := object[sig.Key].(string)
 	if !signed {
 		return object
@@ -135,8 +146,32 @@ func decodeObject(text []byte, secrets []Secret) any {
 		}
 	case sig.ResourceReference:
 		return Special{"resource", strings.TrimSuffix(field("urn")+"::"+field("id"), "::")}
+	case sig.ByteString:
+		if raw, err := base64.StdEncoding.DecodeString(field("value")); err == nil {
+			return spellOut(raw)
+		}
+	case floatSignature:
+		if bits, err := strconv.ParseUint(field("value"), 16, 64); err == nil {
+			return Special{"number", fmt.Sprint(math.Float64frombits(bits))}
+		}
 	}
 	return object
+}
+
+// spellOut writes each byte that is not UTF-8 as \xff, so that two byte strings never look alike, and
+// the mask and a search read the text around them.
+func spellOut(raw []byte) string {
+	var text strings.Builder
+	for len(raw) > 0 {
+		r, size := utf8.DecodeRune(raw)
+		if r == utf8.RuneError && size == 1 || r == '\\' {
+			fmt.Fprintf(&text, `\x%02x`, raw[0])
+		} else {
+			text.WriteRune(r)
+		}
+		raw = raw[size:]
+	}
+	return text.String()
 }
 
 // IsBookkeeping reports whether a key is a provider's note to itself, and so no property.

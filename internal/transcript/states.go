@@ -182,6 +182,9 @@ func fromJSON(value any) any {
 		if value[sig.Key] == sig.Secret {
 			return printedSecret
 		}
+		if value[sig.Key] == sig.ByteString {
+			return state.Unwrap(value)
+		}
 		if special, ok := signedValue(value); ok {
 			return special
 		}
@@ -198,7 +201,7 @@ func signedValue(object map[string]any) (state.Special, bool) {
 		return state.Special{}, false
 	}
 	fields := map[string]string{}
-	for _, key := range []string{sig.Key, "hash", "urn", "id"} {
+	for _, key := range []string{sig.Key, "hash", "urn", "id", "value"} {
 		text, _ := object[key].(string)
 		fields[key] = strings.TrimPrefix(text, unknownSentinel)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
+
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
@@ -56,7 +58,10 @@ type searcher struct {
 func (s *searcher) candidates(scope timeline.Scope) []*index.Event {
 	part := []byte(longestUnescaped(s.text))
 	rows := map[uint64]bool{}
-	for row := range s.Reader.RowsWhere(func(body []byte) bool { return bytes.Contains(body, part) }) {
+	mayHold := func(body []byte) bool { // a byte string is stored in base64
+		return bytes.Contains(body, part) || bytes.Contains(body, []byte(sig.ByteString))
+	}
+	for row := range s.Reader.RowsWhere(mayHold) {
 		rows[row] = true
 	}
 	var found []*index.Event

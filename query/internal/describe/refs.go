@@ -18,6 +18,7 @@ import (
 var fieldNames = map[string]string{
 	integrity.Provider: "provider", integrity.Parent: "parent", integrity.Dependency: "dependency",
 	integrity.PropertyDependency: "property dependency", integrity.DeletedWith: "deletedWith", integrity.ReplaceWith: "replaceWith",
+	integrity.ExtensionRef: "extensionRef",
 }
 
 func (w *Writer) ref(v *refs.Verdict) Text {
@@ -59,8 +60,11 @@ func summarizeFault(v *refs.Verdict) string {
 		have, use = words.Choose(len(now.Referrers), "has", "have"), words.Choose(len(now.Referrers), "uses", "use")
 	}
 	name, referrers := state.URN(now.Target).Short(), words.Count(len(now.Referrers), "resource")
-	if v.Kind == integrity.Provider {
+	switch v.Kind {
+	case integrity.Provider:
 		name = state.ProviderRef(now.Target).Short()
+	case integrity.ExtensionRef:
+		name = extensionName(now.Target)
 	}
 	switch {
 	case v.Kind == integrity.Duplicate:
@@ -75,6 +79,8 @@ func summarizeFault(v *refs.Verdict) string {
 	return fmt.Sprintf("%s %s gone, but %s still %s it as %s", name, is, referrers, have, fieldNames[v.Kind])
 }
 
+func extensionName(ref string) string { return "the extension " + words.ShortID(ref) }
+
 func (w *Writer) citeCauseOfFault(t *Text, v *refs.Verdict) {
 	for _, c := range v.Fault.Copies {
 		t.cite("copy", words.Join(": ", words.After("id ", c.ID), w.originOfCopy(c, v.From)))
@@ -84,6 +90,8 @@ func (w *Writer) citeCauseOfFault(t *Text, v *refs.Verdict) {
 		w.citeLoss(t, v)
 	case v.Fault.SavedBy != "":
 		t.cite("cause", savedByEngine(v))
+	case v.Kind == integrity.ExtensionRef && w.Previous(v.From) != index.Never:
+		t.cite("cause", "the reference was "+w.whoEdited("left without its entry in extensions", v.From, timeline.NoSign))
 	case v.Problem == integrity.Missing && v.From == 0:
 		t.cite("cause", "unknown: the history begins with this fault")
 	case v.Problem == integrity.Missing:
@@ -181,6 +189,8 @@ func (w *Writer) adviseOnFault(t *Text, v *refs.Verdict) {
 	switch {
 	case isMissingProvider(v):
 		t.advise("pulumi state repair cannot mend this, and an import with --force only saves it again.", "")
+	case v.Kind == integrity.ExtensionRef:
+		t.advise("Pulumi's integrity check lets this pass, but a run that refreshes or deletes one of them fails.", "")
 	case v.Problem == integrity.Missing && v.Kind == integrity.Parent:
 		t.advise("Do not run pulumi state repair: it changes the children's URNs, so the next update deletes and creates them.", "")
 	}

@@ -19,6 +19,10 @@ func (w RepairWriter) Choice(c *repair.Choice) Text {
 	case repair.Malformed:
 		t.Summary = fmt.Sprintf("the state is malformed: %s %s", state.URN(grounds.Target).Short(), grounds.Problem)
 		w.adviseEditing(&t, "The history cannot say what was meant. Correct it in an export")
+	case repair.Extension:
+		t.Summary = extensionName(grounds.Ref) + " is gone, and no indexed version holds it"
+		t.cite("needed by", shortNames(c.URNs, 3))
+		w.adviseEditing(&t, "Copy its entry in extensions from a backup into an export")
 	case repair.Cycle:
 		t.Summary = "no order is valid, since " + shortNames(c.URNs, 3) + words.Choose(len(c.URNs), " needs itself", " need each other")
 		for _, link := range grounds {

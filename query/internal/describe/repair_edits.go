@@ -43,6 +43,12 @@ func (w RepairWriter) Edit(e *repair.Edit) Text {
 	case repair.GoneForGood:
 		t.Summary = fmt.Sprintf("drop the references of %s to %s, which is gone", entries, from.Short())
 		w.goneForGood(&t, grounds)
+	case repair.EmptyURNs:
+		t.Summary = "drop the empty URNs among the dependencies of " + entries
+		t.cite("why", "they name nothing, and Pulumi refuses to write them")
+	case repair.Extension:
+		t.Summary = fmt.Sprintf("put %s back as it was in %s", extensionName(grounds.Ref), w.Label(grounds.Ordinal))
+		t.cite("needed by", shortNames(e.URNs, 3))
 	case repair.OutOfOrder:
 		t.Summary = fmt.Sprintf("move %s, so that each resource follows what it needs", shortNames(e.URNs, 3))
 		citeOrder(&t, grounds.Faults)

@@ -78,6 +78,7 @@ func judgeFault(h *timeline.History, episode *index.Episode) *Verdict {
 	switch {
 	case v.Kind == integrity.Duplicate:
 		v.Fault.Copies = copiesOf(h, v)
+	case v.Kind == integrity.ExtensionRef: // its target is no resource
 	case v.Problem == integrity.Missing && h.Previous(v.From) != index.Never:
 		v.Fault.Loss = lossOf(h, v)
 	}
@@ -201,6 +202,9 @@ func rewrittenBy(h *timeline.History, fault *index.Episode) int {
 func targetIsBack(h *timeline.History, fault *index.Episode) bool {
 	if fault.Until == index.Never {
 		return false
+	}
+	if fault.Kind == integrity.ExtensionRef {
+		return h.Reader.Frame(fault.Until).Extension(fault.Last.Target) != nil
 	}
 	id := h.Holder(TargetURN(fault.Kind, fault.Last.Target), fault.Until)
 	if !h.Holds(id, fault.Until) {

@@ -55,7 +55,9 @@ func lacksSecrets(text []byte) bool {
 
 func (d *draft) asSnapshot() *state.Snapshot {
 	resources := lists.Map(d.entries, func(e *draftEntry) *state.Resource { return e.Resource })
-	return &state.Snapshot{Frame: d.original.Frame, Resources: resources}
+	var frame rawjson.Object
+	frame.Add("deployment", withMember(d.deployment, "resources", nil))
+	return &state.Snapshot{Frame: frame.Bytes(), Resources: resources}
 }
 
 // export returns the state as `pulumi stack export` lays it out.
@@ -86,7 +88,7 @@ func withMember(object []byte, key string, value []byte) []byte {
 	return out.Bytes()
 }
 
-func jsonText[T state.URN | state.ProviderRef | []state.URN](value T) []byte {
+func jsonText[T state.URN | state.ProviderRef | []state.URN | []string](value T) []byte {
 	text, _ := json.Marshal(value) // strings always encode
 	return text
 }
@@ -187,14 +189,7 @@ func (d *draft) relink(from, to state.URN) (changed []*draftEntry, kinds []strin
 			case integrity.ReplaceWith:
 				d.set(e, n.kind, unlessEmpty(swap(e.ReplaceWith)))
 			case integrity.PropertyDependency:
-				var byProperty rawjson.Object
-				for property, list := range rawjson.Members(rawjson.Member(e.text, "propertyDependencies")) {
-					if on := e.DependenciesOf(string(property)); slices.Contains(on, from) {
-						list = jsonText(swap(on))
-					}
-					byProperty.Add(string(property), list)
-				}
-				d.set(e, "propertyDependencies", byProperty.Bytes())
+				d.editPropertyDependencies(e, from, swap)
 			}
 			if !slices.Contains(kinds, n.kind) {
 				kinds = append(kinds, n.kind)
@@ -205,6 +200,18 @@ func (d *draft) relink(from, to state.URN) (changed []*draftEntry, kinds []strin
 		}
 	}
 	return changed, kinds
+}
+
+// editPropertyDependencies edits the list of each property that depends on a URN.
+func (d *draft) editPropertyDependencies(e *draftEntry, urn state.URN, edit func([]state.URN) []state.URN) {
+	var byProperty rawjson.Object
+	for property, list := range rawjson.Members(rawjson.Member(e.text, "propertyDependencies")) {
+		if on := e.DependenciesOf(string(property)); slices.Contains(on, urn) {
+			list = jsonText(edit(on))
+		}
+		byProperty.Add(string(property), list)
+	}
+	d.set(e, "propertyDependencies", byProperty.Bytes())
 }
 
 func unlessEmpty[T state.URN | []state.URN](value T) []byte {

@@ -14,13 +14,14 @@ type Action string
 
 // The actions, which query.EditAction explains.
 const (
-	Repointed      Action = "repoint"
-	Unlinked       Action = "unlink"
-	Restored       Action = "restore"
-	Moved          Action = "move"
-	Removed        Action = "remove"
-	MarkedDelete   Action = "markDelete"
-	PendingDropped Action = "dropPending"
+	Repointed         Action = "repoint"
+	Unlinked          Action = "unlink"
+	Restored          Action = "restore"
+	ExtensionRestored Action = "restoreExtension"
+	Moved             Action = "move"
+	Removed           Action = "remove"
+	MarkedDelete      Action = "markDelete"
+	PendingDropped    Action = "dropPending"
 )
 
 // Grounds are the facts behind an edit or a choice. Each kind is declared beside the rule that gives it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -20,6 +21,10 @@ type GoneForGood struct {
 	Detached bool
 }
 
+// EmptyURNs says that dependencies which name nothing are dropped.
+type EmptyURNs struct{}
+
+func (EmptyURNs) grounds()   {}
 func (Rename) grounds()      {}
 func (GoneForGood) grounds() {}
 
@@ -69,6 +74,32 @@ func (m *mender) mendDependency(target state.URN) {
 	}
 	changed, kinds := m.relink(target, "")
 	m.linkEdit(changed, kinds, string(target), "", GoneForGood{old, m.detached[target]})
+}
+
+// dropEmptyDependencies takes out what Pulumi would not write, and skips when it reads.
+func (m *mender) dropEmptyDependencies() {
+	named := func(urns []state.URN) []state.URN {
+		return lists.Where(urns, func(urn state.URN) bool { return urn != "" })
+	}
+	var changed []*draftEntry
+	var kinds []string
+	for _, e := range m.entries {
+		if !integrity.HasEmptyDependency(e.Resource) {
+			continue
+		}
+		changed = append(changed, e)
+		if slices.Contains(e.Dependencies, "") {
+			m.set(e, "dependencies", unlessEmpty(named(e.Dependencies)))
+			kinds = append(kinds, integrity.Dependency)
+		}
+		if integrity.HasEmptyDependency(e.Resource) {
+			m.editPropertyDependencies(e, "", named)
+			kinds = append(kinds, integrity.PropertyDependency)
+		}
+	}
+	if len(changed) > 0 {
+		m.linkEdit(changed, lists.Distinct(kinds), "", "", EmptyURNs{})
+	}
 }
 
 func (m *mender) needing(target state.URN) []*draftEntry {

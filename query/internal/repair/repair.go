@@ -93,6 +93,7 @@ func Mend(h *timeline.History, request Request) (*Result, error) {
 // Providers and parents come first: what they bring back may satisfy the other kinds.
 func (m *mender) mendReferences() error {
 	for m.Context.Err() == nil {
+		m.dropEmptyDependencies()
 		faults := integrity.Check(m.asSnapshot())
 		m.refuseMalformed(faults)
 		faults = lists.Where(faults, func(f integrity.Fault) bool { return f.Problem == integrity.Missing && !m.stuck[f.Target] })
@@ -126,6 +127,8 @@ func (m *mender) mendMissing(fault integrity.Fault) error {
 	switch target := state.URN(fault.Target); {
 	case fault.Kind == integrity.Provider:
 		return m.mendProvider(state.ProviderRef(fault.Target))
+	case fault.Kind == integrity.ExtensionRef:
+		m.mendExtension(fault)
 	case m.withURN(target) != nil: // put back for another fault of this round
 	case fault.Kind == integrity.Parent:
 		m.mendParent(target)

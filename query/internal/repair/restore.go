@@ -50,6 +50,7 @@ func (m *mender) restore(urn state.URN, r *Restoration) (*draftEntry, *Edit) {
 		m.set(e, "delete", []byte("true"))
 	}
 	m.insert(e)
+	m.declareFeatures(featuresOf(e.Resource, m.stateAt(r.Old.Ordinal)))
 	r.MarkedDelete = e.Delete
 	edit := m.edit(Restored, []state.URN{urn}, r, e.ID)
 	edit.CloudID = e.ID
