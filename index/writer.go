@@ -76,27 +76,17 @@ func (w *Writer) FallBehind() error {
 
 // Load returns an entry's update record and its state, which is nil for a gap.
 func (w *Writer) Load(e Entry) (update *state.Update, snapshot *state.Snapshot, err error) {
-	err = w.read(e.Key, func(e Entry) { update, snapshot = w.updateOf(e), w.snapshotOf(e) })
-	return update, snapshot, err
-}
-
-// LoadUpdate is like Load, without the state.
-func (w *Writer) LoadUpdate(e Entry) (update *state.Update, err error) {
-	err = w.read(e.Key, func(e Entry) { update = w.updateOf(e) })
-	return update, err
-}
-
-// read commits what was put, since only that can be read.
-func (w *Writer) read(key string, load func(Entry)) error {
-	return w.do(func() error {
-		if w.batch.bytes > 0 {
+	err = w.do(func() error {
+		if w.batch.bytes > 0 { // only what is committed can be read
 			if err := w.commit(); err != nil {
 				return err
 			}
 		}
-		load(w.entry(key))
+		e = w.entry(e.Key)
+		update, snapshot = w.updateOf(e), w.snapshotOf(e)
 		return nil
 	})
+	return update, snapshot, err
 }
 
 func (w *Writer) find(key string) (int, bool) {

@@ -133,7 +133,7 @@ func (r *run) locate(s *stretch, trail source.Trail) error {
 		s.Stretch = trail.After(s.from.Key)
 		return nil
 	}
-	update, err := r.writer.LoadUpdate(s.to)
+	update, err := r.writer.UpdateOf(s.to)
 	if err != nil || update.Start == 0 { // nothing would tell the run's writes from a killed one's
 		return err
 	}
