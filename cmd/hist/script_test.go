@@ -42,6 +42,7 @@ func TestScripts(t *testing.T) {
 			"flip":     flip,
 			"destroy":  destroy,
 			"json":     checkJSON,
+			"cut":      cut,
 		},
 		Condition: func(name string) (bool, error) {
 			if name == "race" {
@@ -62,6 +63,13 @@ func unpacker(archive func(name string) string) func(*testscript.TestScript, boo
 	return func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(testbackend.Unpack(archive(args[0]), ts.MkAbs(append(args, "backend")[1])))
 	}
+}
+
+// cut is the command `cut PROJECT/STACK RUNS`. It leaves the script's backend as it stood after those runs.
+func cut(ts *testscript.TestScript, _ bool, args []string) {
+	runs, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	ts.Check(testbackend.Cut(ts.MkAbs("backend"), args[0], runs))
 }
 
 // exits is the command `exits STATUS PROGRAM ARGS...`.

@@ -34,13 +34,12 @@ func Root() string {
 	return dir
 }
 
-// RecordedArchive returns the path of an archive in testdata/real or testdata/events, or else in testdata/recorded.
+// RecordedArchive returns the path of an archive in testdata/real, stories or events, or else in testdata/recorded.
 func RecordedArchive(name string) string {
-	if slices.Contains(RealNames(), name) {
-		return archiveIn("real", name)
-	}
-	if slices.Contains(namesIn("events"), name) {
-		return archiveIn("events", name)
+	for _, folder := range []string{"real", "stories", "events"} {
+		if slices.Contains(namesIn(folder), name) {
+			return archiveIn(folder, name)
+		}
 	}
 	return archiveIn("recorded", name)
 }
