@@ -11,9 +11,9 @@ import (
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
-// An example is a console block after a comment that names its history: a recorded one, or "demo".
-// Each "$" line is run from the repository's root. Output that ends in a line "..." is the start
-// of the real output.
+// An example is a console block after a comment that names its history: "demo", a recorded one, or
+// several joined by "+". Each "$" line is run from the repository's root. Output that ends in a line
+// "..." is the start of the real output. If it begins with that line, it is one paragraph of it.
 var example = regexp.MustCompile("(?s)(<!-- history: (\\S+) -->\n```console\n)(.*?)(```\n)")
 
 const elided = "...\n"
@@ -23,7 +23,7 @@ func TestDocsShowRealOutput(t *testing.T) {
 	root := testbackend.Root()
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	guides, _ := filepath.Glob(filepath.Join(root, "docs", "*", "*.md"))
-	for _, page := range append(append(pages, guides...), filepath.Join(root, "README.md")) {
+	for _, page := range append(append(pages, guides...), filepath.Join(root, "README.md"), filepath.Join(root, "CONTRIBUTING.md")) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
@@ -62,21 +62,45 @@ func replay(t *testing.T, history, session string) string {
 	if history == "demo" {
 		isolate(t, "")
 	} else {
-		isolate(t, testbackend.URL(testbackend.Recorded(t, history)))
-		if _, stderr, status := hist(t, "ingest", "--all-stacks"); status != 0 {
-			t.Fatal(stderr)
-		}
+		ingestAll(t, strings.Split(history, "+"))
 	}
 	var replayed strings.Builder
 	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {
 		command, shown, _ := strings.Cut(strings.TrimSuffix(exchange, "\n")+"\n", "\n")
 		stdout, _, _ := hist(t, strings.Fields(strings.TrimPrefix(strings.TrimPrefix(command, "go run ./cmd/"), "hist"))...)
-		if lines := strings.SplitAfter(stdout, "\n"); strings.HasSuffix(shown, elided) {
+		if excerpt, isExcerpt := strings.CutPrefix(shown, elided); isExcerpt {
+			stdout = elided + paragraph(t, stdout, strings.Fields(excerpt)[0])
+		} else if lines := strings.SplitAfter(stdout, "\n"); strings.HasSuffix(shown, elided) {
 			stdout = strings.Join(lines[:min(strings.Count(shown, "\n")-1, len(lines))], "") + elided
 		}
 		replayed.WriteString("$ " + command + "\n" + stdout)
 	}
 	return replayed.String()
+}
+
+// ingestAll makes one index of some histories. Pulumi is logged in to the backend if there is only one.
+func ingestAll(t *testing.T, histories []string) {
+	isolate(t, "")
+	for _, history := range histories {
+		url := testbackend.URL(testbackend.Recorded(t, history))
+		if _, stderr, status := hist(t, "ingest", "--all-stacks", "--backend", url); status != 0 {
+			t.Fatal(stderr)
+		}
+		if len(histories) == 1 {
+			t.Setenv("PULUMI_BACKEND_URL", url)
+		}
+	}
+}
+
+// paragraph returns the first of a text's paragraphs that begins with a word.
+func paragraph(t *testing.T, text, word string) string {
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		if strings.HasPrefix(paragraph, word+" ") {
+			return strings.TrimSuffix(paragraph, "\n") + "\n"
+		}
+	}
+	t.Fatalf("no paragraph begins with %s:\n%s", word, text)
+	return ""
 }
 
 var localLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
