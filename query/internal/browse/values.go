@@ -70,6 +70,19 @@ func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
 	return values
 }
 
+// HasValues reports whether ValuesOf would find a path in a resource's whole history. It looks no
+// further than it must.
+func HasValues(h *timeline.History, id *index.Identity, path state.Path) bool {
+	events := h.Timeline(id)
+	for i := range events {
+		if len(settingsOf(h, events[i:i+1], path)) > 0 {
+			return true
+		}
+	}
+	_, around := settingsAround(h, events, path)
+	return len(around) > 0
+}
+
 func (s Setting) isRespelling() bool { return s.Cosmetic != 0 && !s.Event.Created() }
 
 func settingsOf(h *timeline.History, events []index.Event, path state.Path) []Setting {

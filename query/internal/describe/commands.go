@@ -4,7 +4,6 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/browse"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 func (w *Writer) hist(name string, arguments ...string) string {
@@ -32,7 +31,7 @@ func (w *Writer) blame(id *index.Identity, path string, flags ...string) string 
 
 // blameIfKnown is blame for a path that only the engine's events may have had.
 func (w *Writer) blameIfKnown(id *index.Identity, path string) string {
-	if browse.ValuesOf(w.History, timeline.Scope{Resource: id, To: w.Latest()}, state.PathOf(path)) == nil {
+	if !browse.HasValues(w.History, id, state.PathOf(path)) {
 		path = ""
 	}
 	return w.blame(id, path)

@@ -45,9 +45,9 @@ func ByName(h *timeline.History, o timeline.Observation) *Family {
 		return f
 	}
 	quoted, seen := []byte(`"`+o.Before.ID+`"`), h.LastSeen(o.Identity, o.Base+1)
-	for _, r := range h.Snapshot(o.Base).Resources {
-		if r.Custom && r.URN != o.Before.URN && bytes.Contains(r.InputsText, quoted) {
-			f.add(h, o, h.Holder(r.URN, o.Base), seen, func(e *index.Event) bool { return !e.Deleted() })
+	for number, r := range h.LiveAt(o.Base) {
+		if r != nil && r.Custom && r.URN != o.Before.URN && bytes.Contains(r.InputsText, quoted) {
+			f.add(h, o, h.Reader.Identity(number), seen, func(e *index.Event) bool { return !e.Deleted() })
 		}
 	}
 	return f

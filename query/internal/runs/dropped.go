@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"slices"
+
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -55,7 +57,7 @@ func droppedIn(h *timeline.History, ordinal int) *Dropped {
 			gone = append(gone, h.Record(e.Before))
 		}
 	}
-	if len(gone) <= counted {
+	if len(gone) <= counted || !slices.ContainsFunc(gone, (*timeline.Record).Managed) {
 		return nil
 	}
 	if gone = leftInCloud(gone, h.Snapshot(ordinal)); len(gone) == 0 {

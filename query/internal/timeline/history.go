@@ -36,6 +36,7 @@ type History struct {
 	providers  []*Provider
 	unfinished []*index.Episode
 	dependents map[int][]*index.Identity
+	live       liveState
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
