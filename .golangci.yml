@@ -33,6 +33,9 @@ linters:
       # Names explain themselves; a comment is for what a name cannot say.
       - linters: [revive]
         text: "^exported: .* should have comment"
+      # The tests of the rules write their histories in the words of package testhistory.
+      - path: ^query/internal/.*_test\.go$
+        text: "should not use dot imports"
 
 formatters:
   enable:

@@ -45,14 +45,17 @@ func holdsTime(value any, start, end int64) bool {
 	return false
 }
 
+// digitsOfATime is the fewest that a moment has, in seconds or as a date with its time.
+const digitsOfATime = 10
+
 func timesIn(text string) []int64 {
 	digits := 0
 	for i := range len(text) {
-		if text[i]-'0' < 10 {
+		if '0' <= text[i] && text[i] <= '9' {
 			digits++
 		}
 	}
-	if digits < 10 {
+	if digits < digitsOfATime {
 		return nil
 	}
 	var times []int64

@@ -45,7 +45,8 @@ func DefaultPath() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("no folder for the index: %w\nname one with --index or HIST_INDEX", err)
 		}
-		if data = filepath.Join(home, ".local", "share"); runtime.GOOS == "darwin" {
+		data = filepath.Join(home, ".local", "share")
+		if runtime.GOOS == "darwin" {
 			data = filepath.Join(home, "Library", "Application Support")
 		}
 	}

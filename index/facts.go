@@ -195,7 +195,8 @@ func (r *Reader) snapshotOf(e Entry) *state.Snapshot {
 	snapshot := &state.Snapshot{Frame: r.part(e.frame), Resources: make([]*state.Resource, len(numbers))}
 	var missing []int
 	for i, number := range numbers {
-		if snapshot.Resources[i] = r.resources.find(number); snapshot.Resources[i] == nil {
+		snapshot.Resources[i] = r.resources.find(number)
+		if snapshot.Resources[i] == nil {
 			missing = append(missing, i)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stackhist/hist/internal/lists"
 )
 
 // A salvage learns which versions there were from the entries, then from the derived table of
@@ -77,19 +79,14 @@ func (s *salvager) candidates() []candidate {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(a, b candidate) int {
-		return cmp.Or(trueFirst(a.sure, b.sure), trueFirst(a.Gap == "", b.Gap == ""), trueFirst(b.Placeholder(), a.Placeholder()),
-			cmp.Compare(a.age, b.age), strings.Compare(a.Key, b.Key))
+		return cmp.Or(
+			lists.TrueFirst(a.sure, b.sure),
+			lists.TrueFirst(a.Gap == "", b.Gap == ""),
+			lists.TrueFirst(b.Placeholder(), a.Placeholder()),
+			cmp.Compare(a.age, b.age),
+			strings.Compare(a.Key, b.Key),
+		)
 	})
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 // newestEntry picks among the copies of an entry by what only moves one way.
@@ -104,8 +101,8 @@ func (s *salvager) newestEntry(key string) (candidate, bool) {
 		return candidate{}, false
 	}
 	c := slices.MinFunc(copies, func(a, b candidate) int {
-		return cmp.Or(trueFirst(a.sure, b.sure), trueFirst(a.Gap == "", b.Gap == ""), cmp.Compare(b.ReadAt, a.ReadAt), cmp.Compare(b.frame, a.frame),
-			trueFirst(b.Provisional, a.Provisional), trueFirst(a.Described, b.Described), trueFirst(a.classified, b.classified), cmp.Compare(a.age, b.age))
+		return cmp.Or(lists.TrueFirst(a.sure, b.sure), lists.TrueFirst(a.Gap == "", b.Gap == ""), cmp.Compare(b.ReadAt, a.ReadAt), cmp.Compare(b.frame, a.frame),
+			lists.TrueFirst(b.Provisional, a.Provisional), lists.TrueFirst(a.Described, b.Described), lists.TrueFirst(a.classified, b.classified), cmp.Compare(a.age, b.age))
 	})
 	mayBeFilled := c.age == old || c.age == recent && len(s.finds[statesBucket][key]) > 0
 	if c.Gap != "" && mayBeFilled {

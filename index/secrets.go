@@ -78,7 +78,8 @@ func (c *classifier) classify(ctx context.Context, e Entry) (bool, error) {
 	var sizes []int
 	var ciphertexts []string
 	for _, number := range c.rowsOf(e) {
-		if seen[number] = true; c.seen[number] {
+		seen[number] = true
+		if c.seen[number] {
 			continue
 		}
 		if stored := c.row(number); len(stored.ciphertexts) > 0 && c.store.get(secretsBucket, serialKey(number)) == nil {
@@ -160,7 +161,8 @@ func (c *classifier) resumeFamily(ctx context.Context) error {
 			numbers[sha256.Sum256(plaintext)] = group.numbers[i]
 		}
 	}
-	if c.numbers = numbers; !whole {
+	c.numbers = numbers
+	if !whole {
 		clear(c.numbers)
 		c.meta.Family++
 	}

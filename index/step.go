@@ -106,7 +106,8 @@ func (s *step) sort() (differing []arrival, left []*state.Resource) {
 			arrived[r.URN] = true
 			differing = append(differing, arrival{r, nil})
 		case h != nil && preferred(h.identity, r, h.next):
-			if h.next = r; r != h.resource || len(twinned) > 0 && twinned[r.URN] {
+			h.next = r
+			if r != h.resource || len(twinned) > 0 && twinned[r.URN] {
 				differing = append(differing, arrival{r, h})
 			}
 		}

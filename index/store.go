@@ -170,7 +170,8 @@ func (s *store) bucket(b bucket) *bolt.Bucket {
 	if s.flaws[b] != nil {
 		s.damaged("%w", s.flaws[b])
 	}
-	if s.buckets[b] = s.tx.Bucket(b.name()); s.buckets[b] == nil {
+	s.buckets[b] = s.tx.Bucket(b.name())
+	if s.buckets[b] == nil {
 		s.damaged("%w", missingBucket(string(b.name())))
 	}
 	return s.buckets[b]

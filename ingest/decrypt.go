@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/ingest/internal/cloud"
 	"github.com/stackhist/hist/ingest/internal/keys"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // compareSecrets records which secrets are equal. Lacking the stack's present key is an error;
@@ -52,10 +53,10 @@ func (r *run) compareSecrets(ctx context.Context) error {
 	case presentErr != nil:
 		return fmt.Errorf("%w\nthe history itself was indexed, with its secrets unread", presentErr)
 	case locked > 0:
-		r.warn("the secrets of %s stay unread, since they have an earlier key: %v", count(locked, "version"), earlierErr)
+		r.warn("the secrets of %s stay unread, since they have an earlier key: %v", words.Count(locked, "version"), earlierErr)
 	}
 	if unread > 0 {
-		r.warn("the stack's key does not open %s; whether those changed stays unknown", count(unread, "secret"))
+		r.warn("the stack's key does not open %s; whether those changed stays unknown", words.Count(unread, "secret"))
 	}
 	return nil
 }

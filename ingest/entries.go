@@ -48,7 +48,8 @@ func (r *run) plan() []job {
 		if entry.Mends != "" {
 			entry.Label = known[entry.Mends].Label
 		}
-		if j.known, j.indexed = known[entry.Key]; !j.indexed {
+		j.known, j.indexed = known[entry.Key]
+		if !j.indexed {
 			j.known = index.Entry{Key: entry.Key, Label: entry.Label}
 			if entry.Label == "" {
 				lastNumber++

@@ -33,7 +33,7 @@ func (r *run) withEvents(ctx context.Context, ingestVersions func(context.Contex
 		return err
 	}
 	if lost := r.writer.TakeLostRuns() - (r.writer.RunCount() - before); lost > 0 {
-		r.warn("damage to the index has cost %s that this ingest did not find again; --events takes their logs", count(lost, "recorded run"))
+		r.warn("damage to the index has cost %s that this ingest did not find again; --events takes their logs", words.Count(lost, "recorded run"))
 	}
 	return nil
 }

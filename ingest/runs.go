@@ -255,6 +255,6 @@ func (r *run) warnOfUnplaced(reasons []string) {
 		r.warn("%s, and was attached to none", reason)
 	}
 	if len(reasons) > most {
-		r.warn("%s could not be attached either", count(len(reasons)-most, "more run"))
+		r.warn("%s could not be attached either", words.Count(len(reasons)-most, "more run"))
 	}
 }

@@ -3,9 +3,9 @@ package ingest
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // warnOfGaps tells what the index lacks, and what only the index still has.
@@ -65,20 +65,13 @@ func (r *run) note(format string, args ...any) {
 	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
 }
 
+// mostVersionsNamed is how many labels a warning lists before it gives their range.
+const mostVersionsNamed = 5
+
 func listVersions(labels []string) string {
-	switch n := len(labels); {
-	case n == 1:
-		return "version " + labels[0]
-	case n <= 5:
-		return "versions " + strings.Join(labels[:n-1], ", ") + " and " + labels[n-1]
-	default:
+	n := len(labels)
+	if n > mostVersionsNamed {
 		return fmt.Sprintf("%d versions from %s to %s", n, labels[0], labels[n-1])
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return words.Choose(n, "version ", "versions ") + words.List(labels, n)
 }

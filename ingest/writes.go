@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/words"
 )
 
 // This file finds the stretches between runs whose writes are unread, and fetches those.
@@ -117,7 +118,8 @@ func (r *run) unreadStretches() []*stretch {
 			open.to = e
 			unread = append(unread, open)
 		}
-		if open = nil; e.Gap == "" {
+		open = nil
+		if e.Gap == "" {
 			open = &stretch{from: e}
 		}
 	}
@@ -196,7 +198,7 @@ func (r *run) tellOfWrites() {
 		r.warn("%s", r.written.lack)
 	}
 	if flaws := r.written.flaws; len(flaws) > 0 {
-		r.warn("left out %s of the state that cannot be read, such as %s", count(len(flaws), "earlier write"), flaws[0])
+		r.warn("left out %s of the state that cannot be read, such as %s", words.Count(len(flaws), "earlier write"), flaws[0])
 	}
 	if len(r.written.added) > 0 {
 		r.note("the writes between runs gave %s", listVersions(r.written.added))

@@ -66,7 +66,8 @@ func (h *History) Survey(f Filter) (*Survey, error) {
 
 // Patterns groups the flaps of many stacks: the harmful ones first, and then the most widespread.
 func Patterns(surveys []*Survey) []Pattern {
-	return lists.Map(fleet.Patterns(lists.Map(surveys, func(s *Survey) *fleet.Survey { return s.survey })), patternOf)
+	surveyed := lists.Map(surveys, func(s *Survey) *fleet.Survey { return s.survey })
+	return lists.Map(fleet.Patterns(surveyed), patternOf)
 }
 
 func patternOf(found *fleet.Pattern) Pattern {

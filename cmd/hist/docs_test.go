@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,6 +22,7 @@ const elided = "...\n"
 // TestDocsShowRealOutput holds the examples of the manual. With -update it rewrites them.
 func TestDocsShowRealOutput(t *testing.T) {
 	root := testbackend.Root()
+	tests := testNames(t, root)
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	guides, _ := filepath.Glob(filepath.Join(root, "docs", "*", "*.md"))
 	for _, page := range append(append(pages, guides...), filepath.Join(root, "README.md"), filepath.Join(root, "CONTRIBUTING.md")) {
@@ -42,7 +44,36 @@ func TestDocsShowRealOutput(t *testing.T) {
 			}
 		}
 		checkLinks(t, page, string(text))
+		for _, name := range namedTest.FindAllStringSubmatch(string(text), -1) {
+			if !strings.Contains(tests, name[1]) {
+				t.Errorf("%s names the test %s, which is not there", page, name[1])
+			}
+		}
 	}
+}
+
+var namedTest = regexp.MustCompile("`(Test\\w+|[\\w-]+\\.txtar)`")
+
+// testNames returns a text with the name of every test and script, since a promise in the manual names the test that holds it.
+func testNames(t *testing.T, root string) string {
+	var names strings.Builder
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, "_test.go") {
+			names.WriteString(filepath.Base(path) + "\n")
+			return err
+		}
+		source, err := os.ReadFile(path)
+		for line := range strings.Lines(string(source)) {
+			if strings.HasPrefix(line, "func Test") {
+				names.WriteString(line)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return names.String()
 }
 
 // replay runs the commands of a session, and returns it with their output.

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// shortestInProse is the length from which a word with a digit, after "password:" in a sentence, is taken for one.
+const shortestInProse = 6
+
 // maskPairs masks the value in name=value, name: value and "name": "value" where the name is sensitive.
 func maskPairs(s string) string {
 	var out strings.Builder
@@ -114,7 +117,7 @@ func bareLength(rest string, separator byte, lead, name string, quotedName bool)
 	startsLine := indent == "" || strings.HasSuffix(indent, "\n") || strings.HasSuffix(indent, `\n`)
 	startsLine = startsLine || strings.HasSuffix(lead, `\`) && name[0] == 'n'
 	endsLine := length == len(rest) || rest[length] != ' ' || strings.HasPrefix(rest[length:], " #")
-	if startsLine && endsLine || length >= 6 && strings.ContainsAny(rest[:length], "0123456789") {
+	if startsLine && endsLine || length >= shortestInProse && strings.ContainsAny(rest[:length], "0123456789") {
 		return length
 	}
 	return 0

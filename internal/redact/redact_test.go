@@ -44,6 +44,7 @@ func TestTextMasksCredentials(t *testing.T) {
 		"«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln»",
 		"«ghp_"+strings.Repeat("a", 36)+"»", "«pul-"+strings.Repeat("0f", 20)+"»",
 		"«xoxb-"+"1234567890-abcdef»", "«AKIA"+strings.Repeat("A", 16)+"»",
+		"CREATE USER a WITH PASSWORD '«a b»';", "CREATE USER 'a'@'%' IDENTIFIED BY '«abc»'", "machine h\n  login a\n  password «abc»\n",
 		"the new password: «hunter22» works",
 	)
 }
@@ -58,6 +59,7 @@ func TestTextLeavesTheRestAlone(t *testing.T) {
 		"https://example.com:8443/users/a@b.c", "git@github.com:a/b.git", "ssh://git@host:22/a",
 		"-----BEGIN CERTIFICATE-----\nMIIE\n-----END CERTIFICATE-----",
 		`{"secretName":"tls","secret":{"a":1},"token":"","automountServiceAccountToken":true}`,
+		"ALTER USER a PASSWORD '${PW}'", "sorted by 'name'", "machine h login a password $PW",
 		"TOKEN=$(curl x)", "PWD=/home/a", "token: ${TOKEN}", "password=", "password:", `password="`,
 	)
 }

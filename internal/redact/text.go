@@ -31,6 +31,10 @@ var shapes = sync.OnceValue(func() []shape {
 		newShape(`(\b(?:login|sshpass)\b[^\n|;&]*? -p ?["']?)[^\s"'$\\-][^\s"'\\]*`, " -p"),
 		newShape(`(\bmysql\w*\b[^\n|;&]*? -p["']?)[^\s"'$\\][^\s"'\\]*`, " -p"),
 		newShape(`(\bcurl\b[^\n|;&]*? (?:-u|--user) ?["']?[^\s:"']+:)[^\s"'$\\][^\s"'\\]*`, "curl "),
+		// In SQL and in .netrc, only a space follows the word.
+		newShape(`(\b(?:PASSWORD|IDENTIFIED(?: WITH \w+)? BY|with password|identified by) ')[^'$%{][^']*(')`,
+			"PASSWORD '", " BY '", "password '", " by '"),
+		newShape(`(\bmachine \S+\s+login \S+\s+password )[^\s"'$\\][^\s"'\\]*`, "machine "),
 		newShape(`((?:"auth\\*": ?\\*"|\b_auth ?= ?))[A-Za-z0-9+/]{12,}=*`, `"auth`, "_auth"),
 		newShape(`(^|[\s"'=])([\w.-]+:)[^\s"]+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
 		newShape(`(?i)((?:[?&;]|\\u0026)(?:sig|signature|x-amz-signature|x-goog-signature)=)[^\s&"'\\;]+`,

@@ -53,7 +53,8 @@ part of one. A path is written as in ignoreChanges, and may hold *.`,
 		ValidArgsFunction: inOrder(a.completeResources, a.completePaths),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return answer(a, cmd, f, func(s subject) (blame *query.Blame, err error) {
-				if f.Resource = args[0]; at != "" {
+				f.Resource = args[0]
+				if at != "" {
 					if f.Until, err = s.Version(at); err != nil {
 						return nil, err
 					}

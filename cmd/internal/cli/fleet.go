@@ -123,7 +123,8 @@ func (a *app) freshFleet(ctx context.Context, o doctorOptions) (c *catalog, stac
 		if c, err = a.catalog(ctx); err != nil {
 			return nil, nil, nil, err
 		}
-		if stacks = c.current(); len(stacks) == 0 {
+		stacks = c.current()
+		if len(stacks) == 0 {
 			err = c.errEmpty()
 		}
 		return c, stacks, nil, err

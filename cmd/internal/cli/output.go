@@ -67,8 +67,12 @@ func (a *app) write(text []byte) error {
 	return nil
 }
 
-// defaultWidth is for a pipe or a file.
-const defaultWidth = 120
+const (
+	// defaultWidth is for a pipe or a file.
+	defaultWidth = 120
+	// No table fits in less than leastWidth, and more than mostWidth is a mistake in COLUMNS.
+	leastWidth, mostWidth = 40, 1000
+)
 
 func (a *app) printer() *render.Printer {
 	p := &render.Printer{Width: defaultWidth, Markdown: a.format == markdownFormat, Reveal: a.reveal}
@@ -81,7 +85,7 @@ func (a *app) printer() *render.Printer {
 	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 && !p.Markdown {
 		p.Width = columns
 	}
-	p.Width = min(max(p.Width, 40), 1000)
+	p.Width = min(max(p.Width, leastWidth), mostWidth)
 	return p
 }
 

@@ -73,6 +73,9 @@ func (c *catalog) errEmpty() error {
 		c.Path, words.Join(" of ", "stack", c.location))
 }
 
+// mostStacksOffered is how many choices an error lists, so that it stays on one screen.
+const mostStacksOffered = 15
+
 // find returns the indexed stack that text names. For an empty text that is the one which Pulumi
 // has selected here, else the one last ingested.
 func (c *catalog) find(text string) (index.Stack, error) {
@@ -100,7 +103,7 @@ func (c *catalog) find(text string) (index.Stack, error) {
 		return slices.MaxFunc(fits, func(a, b index.Stack) int { return a.IngestedAt.Compare(b.IngestedAt) }), nil
 	}
 	lines := []string{fmt.Sprintf("%q fits %d stacks; name one of them:", text, len(fits))}
-	for _, s := range lists.Head(fits, 15) {
+	for _, s := range lists.Head(fits, mostStacksOffered) {
 		lines = append(lines, words.Command(c.name(s)...))
 	}
 	return index.Stack{}, errors.New(strings.Join(lines, "\n"))

@@ -75,7 +75,8 @@ lost some of the history, the index was its only copy.`,
 				if _, typed := terminal(a.stdin); !typed {
 					fmt.Fprintln(a.stderr)
 				}
-				if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
+				reply = strings.ToLower(strings.TrimSpace(reply))
+				if reply != "y" && reply != "yes" {
 					return errors.New("nothing was forgotten\nanswer y, or give --yes")
 				}
 			}

@@ -9,6 +9,9 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
+// leastRoomForValues is the width below which two values get a line of their own.
+const leastRoomForValues = 36
+
 // Telling leaves out the changes that only repeat others or keep the provider's books, and puts the
 // real ones first.
 func Telling(changes []query.Change) []query.Change {
@@ -91,7 +94,7 @@ func (p *Printer) change(c query.Change, indent int) string {
 		return name + "  " + c.New.Short(p.Width) + " changed"
 	}
 	room := p.Width - indent - width(name) - width(remark) - 2
-	if room < 36 { // the values get a line of their own
+	if room < leastRoomForValues {
 		room = p.Width - indent
 	}
 	if p.All {

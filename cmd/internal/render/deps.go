@@ -71,8 +71,8 @@ func (p *Printer) readerRow(stack string, read query.OutputRead) Row {
 		limit = len(read.Readers)
 	}
 	row := Row{Text: stack + "  " + words.List(lists.Map(read.Readers, query.URN.Short), limit)}
-	if mark := markOf(read); mark != "" {
-		row.Text += "  (" + mark + ")"
+	if remarks := remarksOn(read); remarks != "" {
+		row.Text += "  (" + remarks + ")"
 	}
 	if read.Stale {
 		row.Style = Yellow
@@ -80,15 +80,15 @@ func (p *Printer) readerRow(stack string, read query.OutputRead) Row {
 	return row
 }
 
-func markOf(read query.OutputRead) string {
-	var marks []string
+func remarksOn(read query.OutputRead) string {
+	var remarks []string
 	if read.Guess {
-		marks = append(marks, "perhaps")
+		remarks = append(remarks, "perhaps")
 	}
 	if read.Gone {
-		marks = append(marks, "stale: the output is gone")
+		remarks = append(remarks, "stale: the output is gone")
 	} else if read.Stale {
-		marks = append(marks, "stale")
+		remarks = append(remarks, "stale")
 	}
-	return strings.Join(marks, "; ")
+	return strings.Join(remarks, "; ")
 }

@@ -144,16 +144,20 @@ func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
 		p.flapTable(flaps, mostInFull)
 		p.Fields(Field{"next", "See the evidence and the remedy for each cause.", p.Command("flapping")})
 	default:
-		var more []Field
-		for i, e := range group[1:] {
-			if i == 4 && len(group) > 6 && !p.All {
-				more = append(more, Field{Label: "likewise", Text: "and " + strconv.Itoa(len(group)-1-i) + " more; --all lists them"})
-				break
-			}
-			more = append(more, Field{Label: "likewise", Text: e.Summary})
-		}
-		p.Finding(first.Kind, first.Finding, more...)
+		p.Finding(first.Kind, first.Finding, p.likewise(group[1:])...)
 	}
+}
+
+// mostAlike is how many lines a finding gives to those like it.
+const mostAlike = 5
+
+func (p *Printer) likewise(others []query.Entry) []Field {
+	fields := lists.Map(others, func(e query.Entry) Field { return Field{Label: "likewise", Text: e.Summary} })
+	if p.All || len(fields) <= mostAlike {
+		return fields
+	}
+	shown := fields[:mostAlike-1]
+	return append(shown, Field{Label: "likewise", Text: "and " + strconv.Itoa(len(fields)-len(shown)) + " more; --all lists them"})
 }
 
 // mostPast is how many findings that are over, or harmless, get a line.
@@ -164,11 +168,18 @@ func (p *Printer) harmless(entries []query.Entry) {
 	if len(entries) == 0 {
 		return
 	}
-	isFlap := func(e query.Entry) bool { return e.Kind == "flapping" }
-	names := lists.Distinct(lists.Map(lists.Where(entries, isFlap), func(e query.Entry) string { return e.URN.Short() }))
+	var flapping []string
+	var others []query.Entry
+	for _, e := range entries {
+		if e.Kind == "flapping" {
+			flapping = append(flapping, e.URN.Short())
+		} else {
+			others = append(others, e)
+		}
+	}
 	p.Heading(Plain, "", "Harmless: "+Census(entries))
-	p.Fields(Field{Label: "flaps on", Text: words.List(names, 3)})
-	if others := slices.DeleteFunc(slices.Clone(entries), isFlap); len(others) > 0 {
+	p.Fields(Field{Label: "flaps on", Text: words.List(lists.Distinct(flapping), 3)})
+	if len(others) > 0 {
 		p.briefly(others, mostPast)
 	}
 }

@@ -10,8 +10,13 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
-// mostFlaps is how many rows of harmless flaps are worth a glance.
-const mostFlaps = 12
+// How many rows are worth a glance, and how many of flaps that do harm are worth scrolling through.
+const (
+	mostFlaps        = 12
+	mostHarmfulFlaps = 48
+)
+
+func doesHarm(f *query.Flap) bool { return f.Open && f.Effect != query.Harmless }
 
 // Flapping prints a table of flaps, and then the remedy for each cause.
 func (p *Printer) Flapping(flaps []*query.Flap) {
@@ -34,7 +39,7 @@ func (p *Printer) Flapping(flaps []*query.Flap) {
 func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
 	var shown, folded []*query.Flap
 	for _, f := range flaps {
-		if p.All || f.Open && f.Effect != query.Harmless && len(shown) < 4*mostFlaps || len(shown) < room {
+		if p.All || doesHarm(f) && len(shown) < mostHarmfulFlaps || len(shown) < room {
 			shown = append(shown, f)
 		} else {
 			folded = append(folded, f)
@@ -60,7 +65,7 @@ func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
 	if len(folded) > 0 {
 		names := lists.Distinct(lists.Map(folded, func(f *query.Flap) string { return f.URN.Short() }))
 		kind := "harmless or stopped flap"
-		if slices.ContainsFunc(folded, func(f *query.Flap) bool { return f.Open && f.Effect != query.Harmless }) {
+		if slices.ContainsFunc(folded, doesHarm) {
 			kind = "flap"
 		}
 		p.Line(Faint, "and "+words.Count(len(folded), "more "+kind)+", on "+words.List(names, 3)+"; --all lists them")

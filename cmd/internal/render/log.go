@@ -9,6 +9,9 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
+// mostNotes is how many config changes or renames fit under a version without hiding the next.
+const mostNotes = 3
+
 // Log prints a stack's updates, or one resource's life.
 func (p *Printer) Log(log *query.Log) {
 	switch {
@@ -38,13 +41,13 @@ func (p *Printer) updates(log *query.Log) {
 		if len(v.Flags) > 0 {
 			notes[i] = append(notes[i], "ran with "+words.Join(" ", v.Flags...))
 		}
-		for _, c := range lists.Head(v.Config, 3) {
+		for _, c := range lists.Head(v.Config, mostNotes) {
 			notes[i] = append(notes[i], "config "+p.change(c, 20))
 		}
-		if len(v.Config) > 3 {
-			notes[i] = append(notes[i], "and "+words.Count(len(v.Config)-3, "more config change"))
+		if len(v.Config) > mostNotes {
+			notes[i] = append(notes[i], "and "+words.Count(len(v.Config)-mostNotes, "more config change"))
 		}
-		if len(v.Renames) <= 3 {
+		if len(v.Renames) <= mostNotes {
 			for _, rename := range v.Renames {
 				notes[i] = append(notes[i], "renamed "+renaming(rename.From, rename.To))
 			}

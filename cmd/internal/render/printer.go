@@ -134,7 +134,8 @@ func (p *Printer) Fields(fields ...Field) {
 			label = ""
 		}
 		lead := "  " + p.styled(Faint, pad(label, columns)) + "  "
-		if last = f.Label; text != "" {
+		last = f.Label
+		if text != "" {
 			p.hang(lead, columns+4, Plain, text)
 			lead = strings.Repeat(" ", columns+4)
 		}

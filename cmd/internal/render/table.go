@@ -45,7 +45,8 @@ func (p *Printer) AnnotatedTable(columns []Column, rows [][]string, notes map[in
 	widths := make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row {
-			if row[i] = p.clean(cell); cell != "" {
+			row[i] = p.clean(cell)
+			if cell != "" {
 				widths[i] = max(widths[i], width(row[i]), width(columns[i].Title))
 			}
 		}

@@ -108,7 +108,8 @@ func pair(paths []string) []*file {
 		f := &file{path: path}
 		if match := historyName.FindStringSubmatch(path); match != nil {
 			f.historyPath = path
-			if f.path = variant(match[1] + ".checkpoint.json"); f.path == "" {
+			f.path = variant(match[1] + ".checkpoint.json")
+			if f.path == "" {
 				f.path, f.stateMissing = path, true
 			}
 		} else if match := checkpointName.FindStringSubmatch(path); match != nil {

@@ -99,7 +99,7 @@ func (n fileName) key(written time.Time, digest string) string {
 	}
 	// A file with no usable time counts as the oldest of those that go by time.
 	nanos := int64(1e18)
-	if year := written.Year(); year > 2001 && year < 2262 {
+	if year := written.Year(); year > 2001 && year < 2262 { // those whose nanoseconds have 19 digits and fit an int64
 		nanos = written.UnixNano()
 	}
 	place := fmt.Sprintf("%020d,%d%s", nanos, n.rank, n.natural)

@@ -65,7 +65,8 @@ func findJSON(text []byte) (found *deployment, where span, err error) {
 	}
 	err = errNoJSON
 	for at, tries := 0, 0; tries < maxFalseStarts; tries++ {
-		if at = nextObject(text, at); at < 0 {
+		at = nextObject(text, at)
+		if at < 0 {
 			break
 		}
 		var doc document

@@ -98,7 +98,8 @@ func (r *Ring) Decrypt(ctx context.Context, provider json.RawMessage, ciphertext
 	r.mu.Lock()
 	k, known := r.keys[named.State]
 	if !known && ctx.Err() == nil {
-		if k.aead, k.err = fetch(ctx, named.State); ctx.Err() == nil {
+		k.aead, k.err = fetch(ctx, named.State)
+		if ctx.Err() == nil {
 			r.keys[named.State] = k
 		}
 	}

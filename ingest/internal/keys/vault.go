@@ -26,7 +26,8 @@ func unwrapVault(ctx context.Context, key keyURL, wrapped []byte) ([]byte, error
 		return nil, errors.New("its path leads out of the transit engine")
 	}
 	config := vault.DefaultConfig()
-	if config.Address = cmp.Or(os.Getenv("VAULT_SERVER_URL"), os.Getenv("VAULT_ADDR")); config.Address == "" {
+	config.Address = cmp.Or(os.Getenv("VAULT_SERVER_URL"), os.Getenv("VAULT_ADDR"))
+	if config.Address == "" {
 		return nil, errors.New("VAULT_ADDR is not set")
 	}
 	client, err := vault.NewClient(config)

@@ -21,7 +21,8 @@ func HoldsCredential(r *timeline.Record, side diff.Side, path state.Path) bool {
 	// What is a secret on the other side is one here too.
 	var there any = r.SideWith(diff.Outputs-side, property)
 	for _, step := range path {
-		if there = state.Step(there, step); state.IsSecret(there) {
+		there = state.Step(there, step)
+		if state.IsSecret(there) {
 			return true
 		}
 	}
