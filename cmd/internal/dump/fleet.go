@@ -1,16 +1,19 @@
 package dump
 
-import "github.com/stackhist/hist/query"
+import (
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query"
+)
 
 type providerRow struct {
 	head
-	URN           query.URN `json:"urn"`
-	Name          string    `json:"name"`
-	CloudID       string    `json:"cloud_id"`
-	Package       string    `json:"package"`
-	PluginVersion string    `json:"plugin_version"`
-	Until         string    `json:"until_version"`
-	Resources     int       `json:"resources"`
+	URN           query.URN         `json:"urn"`
+	Name          string            `json:"name"`
+	Ref           state.ProviderRef `json:"ref"`
+	Package       string            `json:"package"`
+	PluginVersion string            `json:"plugin_version"`
+	Until         string            `json:"until_version"`
+	Resources     int               `json:"resources"`
 }
 
 func (w *writer) providers() error {
@@ -20,10 +23,10 @@ func (w *writer) providers() error {
 	}
 	for _, p := range providers {
 		for _, plugin := range p.Plugins {
-			row := providerRow{
-				w.head(Providers, plugin.Since, plugin.Ordinal), p.URN, p.URN.Name(), p.ID, p.Package, plugin.Version, plugin.Until, plugin.Users,
-			}
-			w.write(row)
+			w.write(providerRow{
+				w.head(Providers, plugin.Since, plugin.Ordinal), p.URN, p.URN.Name(), state.NewProviderRef(p.URN, p.ID),
+				p.Package, plugin.Version, plugin.Until, plugin.Users,
+			})
 		}
 	}
 	return w.failed
