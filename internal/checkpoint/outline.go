@@ -32,15 +32,16 @@ func (o *Outline) Draw(data []byte) {
 	_, from := findJoint(data, 0)
 	for from >= 0 {
 		key := xxh3.Hash(leadingURN(parser{data: data, pos: from}))
-		to := from + o.sizes[key]
-		next := jointAt(data, to)
+		to := min(from+o.sizes[key], len(data))
+		// Hashing first brings the bytes up to the joint into the cache, in order.
+		sum, next := xxh3.Hash128(data[from:to]), jointAt(data, to)
 		if next < 0 {
 			if to, next = findJoint(data, from); next < 0 {
 				return
 			}
-			o.sizes[key] = to - from
+			sum, o.sizes[key] = xxh3.Hash128(data[from:to]), to-from
 		}
-		o.pieces = append(o.pieces, piece{span: span{from, to}, key: key, sum: xxh3.Hash128(data[from:to])})
+		o.pieces = append(o.pieces, piece{span: span{from, to}, key: key, sum: sum})
 		from = next
 	}
 }
@@ -49,7 +50,7 @@ const urnKey = `"urn":`
 
 // jointAt returns where a resource starts if a comma and that start follow a position, or else -1.
 func jointAt(data []byte, at int) int {
-	p := parser{data: data, pos: min(at, len(data))}
+	p := parser{data: data, pos: at}
 	if p.peek() != ',' {
 		return -1
 	}
