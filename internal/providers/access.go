@@ -26,6 +26,7 @@ const (
 var accessWords = []string{
 	"policy", "policies", "principal", "principals", "statement", "acl", "acls", "grants", "permissions", "boundary", "role", "roles", "members",
 	"subjects", "verbs", "ingress", "ingresses", "egress", "egresses", "cidr", "cidrs", "firewall", "public", "publicly", "privileged", "security",
+	"collaborators", "admins", "authorization",
 }
 
 // notAccessPolicies come before "policy" in names that are about something else.
@@ -58,8 +59,12 @@ func AccessOf(resourceType string, c diff.Change) Access {
 	return TouchesAccess
 }
 
+// accessTypes end the names of the types that hold nothing but access.
+var accessTypes = []string{":NetworkPolicy", "Grant", "Permission", "Collaborator", "Membership"}
+
 func namesAccess(resourceType string, path state.Path) bool {
-	if strings.Contains(resourceType, "rbac.authorization") || strings.HasSuffix(resourceType, ":NetworkPolicy") {
+	endsType := func(word string) bool { return strings.HasSuffix(resourceType, word) }
+	if strings.Contains(resourceType, "rbac.authorization") || slices.ContainsFunc(accessTypes, endsType) {
 		return true
 	}
 	for _, step := range path {

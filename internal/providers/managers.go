@@ -20,6 +20,26 @@ type Manager struct {
 // IsPulumi reports whether the manager is Pulumi's own provider.
 func (m Manager) IsPulumi() bool { return strings.HasPrefix(m.Name, "pulumi") }
 
+// IsKubectl reports whether the manager is kubectl, whose fields Pulumi's provider takes over when it next applies the object.
+func (m Manager) IsKubectl() bool { return strings.HasPrefix(m.Name, "kubectl") }
+
+// AppliesClientSide reports whether Pulumi writes an object with patches, which never conflict with
+// another manager, and not with server-side apply.
+func AppliesClientSide(outputs map[string]any) bool {
+	var operations []any
+	for _, entry := range managedFields(outputs) {
+		if name, _ := state.Step(entry, "manager").(string); (Manager{Name: name}).IsPulumi() {
+			operations = append(operations, state.Step(entry, "operation"))
+		}
+	}
+	return slices.Contains(operations, "Update") && !slices.Contains(operations, "Apply")
+}
+
+func managedFields(outputs map[string]any) []any {
+	entries, _ := state.Path{"metadata", "managedFields"}.Get(outputs).([]any)
+	return entries
+}
+
 // controllerWords are in the names of the managers that act by themselves.
 var controllerWords = []string{
 	"controller", "operator", "kubelet", "scheduler", "apiserver", "injector", "autoscaler", "recommender", "provisioner",
@@ -36,7 +56,7 @@ func (m Manager) IsController() bool {
 // ManagerOf returns who, other than Pulumi, last wrote a path of a Kubernetes object. tracked is
 // false if the object's outputs have no managedFields; found is false if no such manager has the path.
 func ManagerOf(outputs map[string]any, path state.Path) (manager Manager, found, tracked bool) {
-	entries, _ := state.Path{"metadata", "managedFields"}.Get(outputs).([]any)
+	entries := managedFields(outputs)
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)
 		var m Manager

@@ -68,6 +68,9 @@ const (
 	HiddenKind  = "hidden"
 )
 
+// UnknownMarker is the string that Pulumi writes for a value that it has not computed.
+const UnknownMarker = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+
 // SecretHole precedes, in a resource's body, the position of a ciphertext among its secrets.
 // The byte cannot occur in JSON.
 const SecretHole = 0

@@ -161,14 +161,15 @@ const mostPast = 8
 
 // harmless names the resources with harmless flaps, and gives each other finding a line.
 func (p *Printer) harmless(entries []query.Entry) {
-	if len(entries) == 0 {
-		return
-	}
 	isFlap := func(e query.Entry) bool { return e.Kind == "flapping" }
-	names := lists.Distinct(lists.Map(lists.Where(entries, isFlap), func(e query.Entry) string { return e.URN.Short() }))
-	p.Heading(Plain, "", "Harmless: "+Census(entries))
-	p.Fields(Field{Label: "flaps on", Text: words.List(names, 3)})
+	if flaps := lists.Where(entries, isFlap); len(flaps) > 0 {
+		names := lists.Distinct(lists.Map(flaps, func(e query.Entry) string { return e.URN.Short() }))
+		p.Heading(Plain, "", "Harmless: "+Census(flaps))
+		p.Fields(Field{Label: "flaps on", Text: words.List(names, 3)})
+	}
+	// A replacement that was meant is no fault, but nothing shows that it did no harm.
 	if others := slices.DeleteFunc(slices.Clone(entries), isFlap); len(others) > 0 {
+		p.Heading(Plain, "", "For the record: "+Census(others))
 		p.briefly(others, mostPast)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/words"
@@ -70,6 +71,7 @@ func Manager(m providers.Manager) string {
 
 func (w *Writer) adviseOnDrift(t *Text, v *drift.Verdict) {
 	preview := w.pulumi("preview", "--diff")
+	isServerSide := v.Edit != nil && v.Edit.Manager != nil && !providers.AppliesClientSide(v.Edit.After.Side(diff.Outputs))
 	switch {
 	case !v.Open && v.Gone():
 		t.advise(nothingLeft, w.log(v.Identity))
@@ -77,11 +79,13 @@ func (w *Writer) adviseOnDrift(t *Text, v *drift.Verdict) {
 		t.advise(nothingLeft, w.blameIfKnown(v.Identity, v.Path))
 	case v.Gone():
 		t.prescribe(makeAgain, w.pulumi("preview"))
+	case v.Fate.Survived != index.Never && isServerSide && v.Edit.Manager.IsKubectl():
+		t.prescribe(undoByHand, w.pulumi("refresh"), "No preview shows this, yet the next update that changes the object may remove it.")
 	case v.Fate.Survived != index.Never:
 		t.prescribe(undoByHand, w.pulumi("refresh"), "Pulumi will never revert this.")
 	case v.Unmanaged():
 		t.prescribe(undoByHand, w.pulumi("refresh"), "Do not count on an update to revert this: the program does not set it.")
-	case v.Edit != nil && v.Edit.Manager != nil && !v.Edit.Removed():
+	case isServerSide && !v.Edit.Removed():
 		t.prescribe(takeField, preview, v.Edit.Manager.Name)
 	default:
 		t.prescribe(keepDrift, preview)

@@ -55,6 +55,9 @@ func FlapReason(v *flap.Verdict) string {
 	if last := v.Flips.Last(); v.Cause == flap.Oscillation && !v.Hidden() && last.Cosmetic != 0 {
 		return "same value, other " + strings.Join(last.Cosmetic.Names(), " and ")
 	}
+	if v.Cause == flap.Oscillation && v.Flips.AreRestatements() {
+		return "the cloud has its own form of it"
+	}
 	return flapReasons[v.Cause]
 }
 
@@ -78,6 +81,9 @@ func (w *Writer) flap(v *flap.Verdict) Text {
 	// Members that change as they move would read as gained and lost.
 	if compared := w.CompareInput(last.Event, v.Path); len(compared.Changes) > 0 && len(v.Parts) == 0 && !v.Unreadable() {
 		t.cite("last", fmt.Sprintf("%s in %s (%s)", w.flipped(compared.With(compared.Changes[0]), v.Inner), w.Label(last.Ordinal), w.Versions[last.Ordinal].Kind))
+	}
+	if rival, found := w.rivalOf(v); found {
+		t.cite("written by", Manager(rival))
 	}
 	t.cite("within it", words.List(lists.Map(v.Parts, func(part *flap.Verdict) string { return part.Path + " (" + FlapReason(part) + ")" }), 3))
 	if reruns := flips.Reruns(w.History); reruns > 0 && byRefresh == 0 {
@@ -122,7 +128,7 @@ func (w *Writer) hiddenFlap(v *flap.Verdict) Text {
 		t.cite("hidden", "these runs had --refresh, so a value can flip and flip back between two checkpoints")
 	}
 	if v.Cause == flap.Unseen {
-		t.advise("A preview shows which property the provider takes for changed.", w.pulumi("preview", "--refresh", "--diff"))
+		t.advise("A preview may show which property the provider takes for changed.", w.pulumi("preview", "--refresh", "--diff"))
 		if last.HasUnreadableInput() {
 			t.advise("One of its secret inputs may be what changes; with the key, hist can tell.", w.hist("ingest", "--decrypt"))
 		}

@@ -3,6 +3,7 @@ package describe
 import (
 	"unicode/utf8"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -13,6 +14,7 @@ func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
 	values := w.blame(v.Identity, v.Path, "--all")
 	r := w.Record(v.Flips.Last().After)
 	read, wasRead := w.cloudsValue(v)
+	rival, hasRival := w.rivalOf(v)
 	switch chart := chartOf(r.URN, r.Parent); {
 	case v.Ignored && !v.Open:
 		t.advise("It is under ignoreChanges. "+nothingLeft, values)
@@ -28,6 +30,8 @@ func (w *Writer) adviseOnFlap(t *Text, v *flap.Verdict) {
 		return
 	case v.Cause == flap.Volatile:
 		t.prescribe(holdStill, values)
+	case hasRival:
+		t.prescribe(yieldField, values, rival.Name)
 	case v.Cause == flap.DefaultInjection && wasRead:
 		t.prescribe(setDefault, values, read)
 	case v.Shuffled:
@@ -57,9 +61,17 @@ func chartOf(urn, parent state.URN) string {
 	return ""
 }
 
+// rivalOf returns who else writes the field of a Kubernetes object that keeps going back and forth.
+func (w *Writer) rivalOf(v *flap.Verdict) (rival providers.Manager, found bool) {
+	if read := v.Flips.ByRefresh(); v.Cause == flap.Oscillation && len(read) > 0 {
+		rival, found, _ = providers.ManagerOf(w.Record(read.Last().After).Side(diff.Outputs), state.PathOf(v.Path))
+	}
+	return rival, found
+}
+
 // isCloudsForm reports whether the other value is how the cloud keeps the program's, and no one's edit.
 func isCloudsForm(v *flap.Verdict) bool {
-	return v.Hidden() || v.Flips[0].Cosmetic != 0 || v.Flips.Returns() == len(v.Flips)-1
+	return v.Hidden() || v.Flips[0].Cosmetic != 0 || v.Flips.AreRestatements() || v.Flips.Returns() == len(v.Flips)-1
 }
 
 // longestToPaste is the length up to which advice has the value itself.

@@ -24,7 +24,11 @@ func (w *Writer) lostOutputs(l *outputs.Loss) Text {
 	t.cite("when", w.Doubt(e))
 	for _, key := range lists.Head(l.Keys, 5) {
 		path := state.Path{key}
-		t.cite("last value", path.String()+" = "+brief(w.Mask.Property(w.Record(e.Before), diff.Outputs, path)))
+		if before := w.Record(e.Before); path.Get(before.Side(diff.Outputs)) == state.UnknownMarker {
+			t.cite("last value", path.String()+" was unknown: an earlier run did not get to compute it")
+		} else {
+			t.cite("last value", path.String()+" = "+brief(w.Mask.Property(before, diff.Outputs, path)))
+		}
 	}
 	if l.Open && len(l.Missing) < len(l.Keys) {
 		t.cite("still gone", words.List(l.Missing, 4)+"; the rest came back")
@@ -43,7 +47,7 @@ func (w *Writer) lostOutputs(l *outputs.Loss) Text {
 	case l.CodeChanged && l.Open:
 		t.prescribe(restoreOutputs, former)
 	case l.CodeChanged:
-		t.advise("It comes back unless the provider's update method returns every output. See those that it had.", former)
+		t.advise("The next update loses them again, unless the provider's update method returns every output. See those that it had.", former)
 	default:
 		t.advise("See all the outputs that it had.", former)
 	}

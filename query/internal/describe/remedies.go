@@ -41,6 +41,7 @@ var (
 	holdStill    = newRemedy("hold-still", inCI, "Derive the value from something that holds still, such as a content hash or the commit.")
 	sameAnywhere = newRemedy("same-anywhere", inCI, "Make every machine and branch that deploys this stack compute the same value.")
 	ignorePath   = newRemedy("ignore-changes", inCI, "Or set ignoreChanges: [%q], which also hides real drift and your own edits there.")
+	yieldField   = newRemedy("yield-field", onRig, "%s also sets this field. If it should decide, leave the field out of the program.")
 	pinInValues  = newRemedy("pin-chart-value", onRig, "The chart makes the value up each time it is rendered. "+
 		"Give it in the values of %s, from a secret in the config. ignoreChanges on a chart does not reach its resources.")
 )

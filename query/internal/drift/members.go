@@ -23,7 +23,7 @@ func (j *judge) excuseMembers(e *Edit) {
 	left := diff.Exchange{List: list}
 	for _, member := range unasked(e.Members.Came, wished, held) {
 		if by := j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
-			e.Relative, e.Contested = by, e.Asked && e.Settable
+			e.Relative, e.Contested = by, e.Asked
 		} else {
 			left.Came = append(left.Came, member)
 		}

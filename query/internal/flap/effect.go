@@ -12,6 +12,9 @@ import (
 // effectOf returns what most of the updates did about a flip. It goes by those that had no other
 // reason to act, since an update for another reason writes every input.
 func (f *Finder) effectOf(path string, cause Cause, flips Flips) Effect {
+	if cause != Volatile {
+		flips = flips.withoutEdits()
+	}
 	byUpdate := flips.ByUpdate()
 	alone := byUpdate.where(func(x Flip) bool {
 		return !x.Has(func(c index.Change) bool { return isEdit(c) && !c.Removed && !state.Overlap(c.Path, path) })

@@ -64,5 +64,25 @@ func (flips Flips) Returns() int {
 	return n
 }
 
+// withoutEdits drops those that bring a value with a new meaning, as a release does.
+func (flips Flips) withoutEdits() Flips {
+	seen := map[uint64]bool{}
+	return flips.where(func(x Flip) bool {
+		seen[x.Old] = true
+		return x.Cosmetic != 0 || seen[x.New]
+	})
+}
+
+// restates reports whether a refresh changed the input while the cloud's value held still.
+func (x Flip) restates() bool {
+	return x.ByRefresh && !x.ChangedAt(x.Path, func(c index.Change) bool { return c.Side == diff.Outputs && c.Real() })
+}
+
+// AreRestatements reports whether most refreshes found nothing new in the cloud, and only gave the
+// program's value in the cloud's own form.
+func (flips Flips) AreRestatements() bool {
+	return most(flips.Count(Flip.restates), len(flips.ByRefresh()))
+}
+
 // most reports whether part is more than half of whole.
 func most(part, whole int) bool { return 2*part > whole }

@@ -30,6 +30,7 @@ var rules = []rule{
 	{Reorder, (*Finder).reorderings},
 	{JSONFormat, (*Finder).reformattings},
 	{DefaultInjection, (*Finder).injections},
+	{DefaultInjection, (*Finder).injectionsInDocument},
 	{Volatile, (*Finder).freshValues},
 	{Oscillation, (*Finder).oscillations},
 }
@@ -82,6 +83,28 @@ func (f *Finder) injections(flips Flips) Flips {
 		return own.where(func(x Flip) bool { return !newInCloud(x) })
 	}
 	if added.Count(func(x Flip) bool { return x.New != added[0].New }) > 0 || f.quietRefreshes(own) > 0 {
+		return nil
+	}
+	return own
+}
+
+// injectionsInDocument returns the changes in which a refresh gives a document with members that
+// the cloud had all along, and those in which an update puts the program's text back.
+func (f *Finder) injectionsInDocument(flips Flips) Flips {
+	written := map[uint64]bool{}
+	own := flips.where(func(x Flip) bool {
+		if x.restates() && x.Real() && !x.Added && !x.Removed {
+			written[x.Old] = true
+			return true
+		}
+		return !x.ByRefresh && written[x.New]
+	})
+	reads := own.ByRefresh()
+	if len(reads) < repeated || len(reads) == len(own) {
+		return nil
+	}
+	changes := f.CompareInput(reads.Last().Event, reads.Last().Path).Changes
+	if len(changes) == 0 || causeOfDifference(changes[0]) != DefaultInjection {
 		return nil
 	}
 	return own

@@ -57,7 +57,7 @@ func (m Mask) Inside(before, after any, keep func(diff.Change) bool) []Inner {
 	if !wasText || !isText {
 		return nil
 	}
-	was, is, format := document.OpenPair(a, b)
+	was, is, format := document.OpenPair(orNoDocument(a, b), orNoDocument(b, a))
 	if format == document.Text {
 		return m.lines(a, b)
 	}
@@ -78,6 +78,14 @@ func (m Mask) Inside(before, after any, keep func(diff.Change) bool) []Inner {
 		inside = append(inside, Inner{place, m.Value(c.Old, hide), m.Value(c.New, hide)})
 	}
 	return inside
+}
+
+// orNoDocument takes an empty text for an empty object if the other is one, as with a bucket's first policy.
+func orNoDocument(text, other string) string {
+	if text == "" && strings.HasPrefix(other, "{") {
+		return "{}"
+	}
+	return text
 }
 
 // lines compares masked texts, since one line of a private key does not look like one.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -17,11 +18,14 @@ func (h *History) Feeder(c Change, ordinal int) *index.Event {
 	var plausible *index.Event
 	for _, urn := range dependencies {
 		for _, source := range h.SinceLastFullUpdate(h.Holder(urn, ordinal), ordinal) {
-			brought := h.broughtBy(source)
-			for _, value := range brought {
-				if Gained(c.Change, value) {
-					return source
-				}
+			changes := h.changedValues(source)
+			var brought []any
+			for _, theirs := range changes {
+				brought = append(brought, state.LeafValues(theirs.New)...)
+			}
+			if slices.ContainsFunc(brought, func(value any) bool { return Gained(c.Change, value) }) ||
+				slices.ContainsFunc(changes, func(theirs diff.Change) bool { return mirrors(c.Change, theirs) }) {
+				return source
 			}
 			if exact && plausible == nil && len(brought) > 0 && mayFeedUnseen(source, brought, c) {
 				plausible = source
@@ -59,18 +63,19 @@ func (h *History) SinceLastFullUpdate(id *index.Identity, ordinal int) []*index.
 	return recent
 }
 
-// broughtBy returns the new values that an event gave to a resource's id and properties. A
-// program sees the input where a provider returns no output.
-func (h *History) broughtBy(e *index.Event) []any {
-	var values []any
-	for _, c := range h.Compare(e).Changes {
+// changedValues returns what an event did to a resource's id and properties. A program sees the
+// input where a provider returns no output.
+func (h *History) changedValues(e *index.Event) []diff.Change {
+	return lists.Where(h.Compare(e).Changes, func(c diff.Change) bool {
 		isValue := c.Side != diff.Options || c.Path[0] == "id"
-		changed := c.Real() || c.Unknown && (e.Modified || e.Replaced)
-		if isValue && changed {
-			values = append(values, state.LeafValues(c.New)...)
-		}
-	}
-	return values
+		return isValue && (c.Real() || c.Unknown && (e.Modified || e.Replaced))
+	})
+}
+
+// mirrors reports whether a change gave up another's old value for its new one. That shows a
+// source even where the old value held the new, as "shop-trial" holds "shop".
+func mirrors(c, theirs diff.Change) bool {
+	return Contains(c.Old, theirs.Old) && !Contains(c.New, theirs.Old) && Contains(c.New, theirs.New)
 }
 
 // ShortestTelling is the length from which finding one string inside another is unlikely to be chance.
