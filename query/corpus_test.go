@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/query"
@@ -35,6 +36,7 @@ type labels struct {
 	Versions                            int
 	Refs, Flapping, Drift, Replacements []label
 	LostOutputs                         []label `json:"lost_outputs"`
+	Hazards                             []label
 }
 
 func TestRecordedHistoriesAgreeWithTheirTruth(t *testing.T) {
@@ -91,7 +93,19 @@ func compareLabels(t *testing.T, truth, got labels) {
 		}
 	}
 	same(truth.Drift, got.Drift, func(l label) string { return fmt.Sprintln(l.URN, l.Path, l.Kind, l.DetectedAt, l.Outcome) })
+	if truth.Hazards != nil {
+		same(truth.Hazards, got.Hazards, func(l label) string { return fmt.Sprintln(l.Kind, l.Version) })
+	}
 	same(truth.LostOutputs, got.LostOutputs, func(l label) string { return fmt.Sprintln(l.URN, l.Version, sorted(l.Paths)) })
+	// Checkpoints do not say which changed input it was, so hist may name the truth's among its first three.
+	for i, found := range got.Replacements {
+		for _, want := range truth.Replacements {
+			names := func(path string) bool { return state.Within(path, want.RootPath) }
+			if want.URN == found.URN && want.RootPath != "" && slices.ContainsFunc(lists.Head(found.RootPaths, 3), names) && fmt.Sprint(want.Version) == found.Version {
+				got.Replacements[i].RootPaths = []string{want.RootPath}
+			}
+		}
+	}
 	same(truth.Replacements, got.Replacements, func(l label) string {
 		return fmt.Sprintln(l.URN, l.Version, l.RootURN, state.Property(append(l.RootPaths, l.RootPath)[0]))
 	})

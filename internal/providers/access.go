@@ -38,22 +38,23 @@ var notAccessPolicies = []string{
 // everyone are the values that stand for anybody or anything.
 var everyone = []string{
 	"*", "*:*", "0.0.0.0/0", "::/0", "allUsers", "allAuthenticatedUsers", "Internet", "public-read", "public-read-write",
-	"cluster-admin", "system:unauthenticated", "system:anonymous", "roles/owner", "roles/editor",
+	"cluster-admin", "system:authenticated", "system:unauthenticated", "system:anonymous", "roles/owner", "roles/editor",
 }
 
 // AccessOf judges a change by its names, and by the values that it brings.
 func AccessOf(resourceType string, c diff.Change) Access {
-	if InUsersMap(c.Path) {
+	guards := IsKubernetes(resourceType) && isGuardingNote(c.Path)
+	if InUsersMap(c.Path) && !guards {
 		return NotAccess
 	}
 	if flipsPublic(c) {
 		return OpensAccess
 	}
 	came := granted(c)
-	if !namesAccess(resourceType, c.Path) && !editsRule(resourceType, c) && !slices.ContainsFunc(came, IsRange) {
+	if !guards && !namesAccess(resourceType, c.Path) && !editsRule(resourceType, c) && !slices.ContainsFunc(came, IsRange) {
 		return NotAccess
 	}
-	if slices.ContainsFunc(came, isEveryone) && !IsOutbound(c.Path.String()) {
+	if slices.ContainsFunc(came, IsEveryone) && !IsOutbound(c.Path.String()) {
 		return OpensAccess
 	}
 	return TouchesAccess
@@ -107,7 +108,8 @@ func flipsPublic(c diff.Change) bool {
 	return c.New == !guards || !guards && c.Old == "Disabled" && c.New == "Enabled"
 }
 
-func isEveryone(leaf any) bool {
+// IsEveryone reports whether a value stands for anybody or anything.
+func IsEveryone(leaf any) bool {
 	text, _ := leaf.(string)
 	return slices.Contains(everyone, text) || strings.HasSuffix(text, ":*") && !strings.HasPrefix(text, "arn:") ||
 		strings.HasSuffix(text, "/AdministratorAccess") || strings.HasSuffix(text, "/PowerUserAccess") || strings.HasSuffix(text, "FullAccess")

@@ -40,6 +40,7 @@ func divides(t *testing.T, rule func(string) bool, these, those string) {
 
 func TestAccessOf(t *testing.T) {
 	policy := func(statements string) string { return `"policy":"{'Statement':[` + statements + `]}"` }
+	const ingress = "kubernetes:networking.k8s.io/v1:Ingress"
 	const own = `{'Effect':'Allow','Principal':'me','Action':'s3:Get'}`
 	for _, c := range []struct {
 		resourceType, before, after string
@@ -73,6 +74,11 @@ func TestAccessOf(t *testing.T) {
 		{"azure:network/a:NetworkSecurityRule", `"sourcePortRange":"80"`, `"sourcePortRange":"*"`, TouchesAccess},
 		{"aws:cloudwatch/a:EventRule", `"source":"a"`, `"source":"*"`, NotAccess},
 		{"", `"networkAcls":{"defaultAction":"Deny"}`, `"networkAcls":{"defaultAction":"Allow"}`, TouchesAccess},
+
+		{"forge:index:Grant", `"level":"read"`, `"level":"admin"`, TouchesAccess},
+		{ingress, `"annotations":{}`, `"annotations":{"example.com/whitelist-source-range":"0.0.0.0/0"}`, OpensAccess},
+		{ingress, `"labels":{"pod-security.kubernetes.io/enforce":"a"}`, `"labels":{"pod-security.kubernetes.io/enforce":"b"}`, TouchesAccess},
+		{ingress, `"labels":{"example.com/role":"a"}`, `"labels":{"example.com/role":"*"}`, NotAccess},
 
 		{"", `"publiclyAccessible":false`, `"publiclyAccessible":true`, OpensAccess},
 		{"", `"blockPublicAcls":true`, `"blockPublicAcls":false`, OpensAccess},

@@ -58,7 +58,7 @@ func PublicArchive(name string) string {
 func RecordedNames() []string { return namesIn("recorded") }
 
 // RealNames lists the histories that real providers made.
-func RealNames() []string { return namesIn("real") }
+func RealNames() []string { return slices.Concat(namesIn("real"), namesIn("stories")) }
 
 func namesIn(folder string) []string {
 	names, _ := filepath.Glob(archiveIn(folder, "*"))

@@ -232,6 +232,9 @@ func (w *Writer) reset(r *replace.Reset) Text {
 		}
 		t.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, version)
 		t.cite("cause", "found gone by "+refresh+", or taken out of the state after "+before)
+		if r.SameIDs {
+			advice = "The cloud id is the same, so nothing is left behind. What a deleted object held is not restored by creating it again."
+		}
 	}
 	t.advise(advice, w.diff(r.Ordinal))
 	return t

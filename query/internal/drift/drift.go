@@ -52,7 +52,7 @@ func (v *Verdict) Unmanaged() bool {
 		return false
 	}
 	e := v.Edit
-	addedBeside := e.Members != nil && len(e.Members.Went) == 0 && !e.Asked || e.Manager != nil && state.IsAbsent(e.Old)
+	addedBeside := e.Members != nil && len(e.Members.Went) == 0 && !e.Asked || e.Manager != nil && (state.IsAbsent(e.Old) || !e.Asked)
 	return v.Fate.Survived != index.Never || addedBeside && !e.Settable
 }
 

@@ -82,6 +82,9 @@ func (j *judge) relativeOf(e *Edit, ask func(*relatives.Family, relatives.Part) 
 	if found := ask(j.family(), p); found != nil || e.Asked || e.Settable || providers.InUsersMap(p.Path) {
 		return found
 	}
+	if found := relatives.Pictured(j.History, j.Observation, p); found != nil {
+		return found
+	}
 	return ask(j.byName(), p)
 }
 

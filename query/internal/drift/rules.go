@@ -98,7 +98,7 @@ func (j *judge) isStatus(e *Edit) bool { return e.unexplained() && providers.IsS
 func (j *judge) isEmpty(e *Edit) bool { return e.Added() && state.IsEmpty(e.New) && e.Manager == nil }
 
 // repeated returns the property whose change this one only repeats: as a merged copy does, such as
-// tagsAll, or as an output that is computed from a setting.
+// tagsAll, as an output that is computed from a setting, or as one that comes with a feature's switch.
 func (j *judge) repeated(e *Edit) string {
 	for _, other := range j.byInnerPath[e.Path[1:].String()] {
 		if providers.IsMergedCopy(e.Path.Property(), other.Path.Property()) && diff.Digest(other.New) == diff.Digest(e.New) {
@@ -110,6 +110,9 @@ func (j *judge) repeated(e *Edit) string {
 	}
 	for _, other := range j.Changes {
 		if other.Side == diff.Inputs && other.Real() && timeline.Gained(e.Change.Change, other.New) {
+			return other.Path.Property()
+		}
+		if other.Side == diff.Outputs && other.New == true && e.Added() && providers.Switches(other.Path, e.Path) && e.Access() == providers.NotAccess {
 			return other.Path.Property()
 		}
 	}

@@ -49,6 +49,14 @@ var (
 	policy  = Thing("ThingPolicy::policy", `"policy":"{\"a\":1}"`).From("thing", "db")
 )
 
+// grown is a refresh that finds a larger disk in db, and the disk itself with some inputs.
+func grown(disk string) []Run {
+	with := func(gigabytes, disk string) []Resource {
+		return []Resource{db(``).Out(`"disks":[{"volume":"vol-0123abcd","kind":"ssd","gigabytes":` + gigabytes + `}]`), Thing("disk", disk).As("vol-0123abcd")}
+	}
+	return []Run{Up(with("5", `"size":5`)...), Refresh(with("9", disk)...)}
+}
+
 // excused has what the last run did to db at a path. Each excuse has a near miss beside it, which is drift.
 var excused = []struct {
 	name, path string
@@ -85,6 +93,8 @@ var excused = []struct {
 	{"a merged copy", "tagsAll.a", Repeat, read(`"tags":{},"tagsAll":{}`, `"tags":{"a":"x"},"tagsAll":{"a":"x"}`)},
 	{"a tag in the copy alone", "tagsAll.a", None, read(`"tags":{},"tagsAll":{}`, `"tags":{},"tagsAll":{"a":"x"}`)},
 	{"computed from a setting", "url", Repeat, []Run{Up(db(`"host":"alpha"`).Out(`"url":"//alpha"`)), Refresh(db(`"host":"gamma"`).Out(`"url":"//gamma"`))}},
+	{"it comes with a switch", "feedKind", Repeat, read(`"feedEnabled":false,"feedKind":""`, `"feedEnabled":true,"feedKind":"a"`)},
+	{"it changes beside one", "feedKind", None, read(`"feedEnabled":false,"feedKind":"b"`, `"feedEnabled":true,"feedKind":"a"`)},
 
 	{"a flip", "host", Flaps, dotted},
 	{"a flip that opens access", "acl", None, opened},
@@ -109,6 +119,8 @@ var excused = []struct {
 
 	{"a relative's value", "policy", AnotherResource, []Run{Up(db(``), policy), Refresh(db(``).Out(`"policy":"{\"a\":1}"`), policy)}},
 	{"another value than the relative's", "policy", None, []Run{Up(db(``).Out(`"policy":""`), policy), Refresh(db(``).Out(`"policy":"{\"a\":2}"`), policy)}},
+	{"a disk that grew, in its server's list", "disks[0].gigabytes", AnotherResource, grown(`"size":9`)},
+	{"the disk says otherwise", "disks[0].gigabytes", None, grown(`"size":5`)},
 
 	{"new in the first read", "tier", FilledIn, read(noneAsked, `"tier":"a"`)},
 	{"new in the second read", "tier", None, read(noneAsked, noneAsked, `"tier":"a"`)},

@@ -59,6 +59,7 @@ func each(word func(*Verdict) string) func(*timeline.History) []string {
 }
 
 func TestCauses(t *testing.T) {
+	const inDocument = `c1="{\"a\":1}" r="{\"a\":1,\"b\":1}"! c1="{\"a\":1}"! r="{\"a\":1,\"b\":1}"!`
 	const first, second = `"{\"a\":1,\"b\":2}"`, `"{\"b\":2,\"a\":1}"`
 	// A run ends on the hour, and the first at one o'clock.
 	const clocks = `u="2025-01-01T00:59:30Z" u="2025-01-01T01:59:30Z" u="2025-01-01T02:59:30Z" u="2025-01-01T03:59:30Z"`
@@ -68,6 +69,7 @@ func TestCauses(t *testing.T) {
 		plays("orders that commits chose", "", `c1=[1,2,3] c2=[2,1,3] c3=[3,2,1] c4=[1,3,2]`),
 		plays("reformattings", "json-format", "c1="+first+" r="+second+" c1="+first+" r="+second),
 		plays("injections", "default-injection", `c1=- r=5 c1=- r=5`),
+		plays("injections in a document", "default-injection", inDocument),
 		plays("another value each time", "", `c1=- r=5 c1=- r=6`),
 		plays("a refresh that found none", "", `c1=- r=5 c1=- r=- r=5`),
 		plays("fresh on reruns", "volatile", `c1=1 c1=2 c1=3 c1=4`),
@@ -103,6 +105,7 @@ func TestEffects(t *testing.T) {
 	Check(t, []Case{
 		plays("the provider acts", "p update warning", `c1=[1,2] r=[2,1] c1=[1,2] r=[2,1]`),
 		plays("it replaces", "p replace critical", `c1=[1,2] r=[2,1] c1=[1,2]^ r=[2,1]`),
+		plays("releases replace it", "p none info", `c1=1 r=5! c2=2^ r=6! c3=2! r=6! c4=3^ r=7! c5=3! r=7!`),
 		plays("it does nothing", "p none info", `c1=[1,2] r=[2,1] c1=[1,2]! r=[2,1]`),
 		Says("only beside releases", "p none info", beside("c1", "c2", "c3", "c4")...),
 		Says("only beside another flap", "image update warning; p unknown warning", beside("c1", "c1", "c1", "c1")...),

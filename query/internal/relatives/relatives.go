@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -51,6 +54,24 @@ func ByName(h *timeline.History, o timeline.Observation) *Family {
 		}
 	}
 	return f
+}
+
+// Pictured returns the resource that a part's list member names by its id, if the same run saw that
+// resource make the same change: a disk that grew, in the list of the server that it is attached to.
+func Pictured(h *timeline.History, o timeline.Observation, p Part) *index.Identity {
+	if p.Member == nil || o.Event == nil {
+		return nil
+	}
+	becameValue := func(c diff.Change) bool { return c.Side == diff.Outputs && c.Real() && diff.Digest(c.New) == diff.Digest(p.Value) }
+	for _, leaf := range lists.Where(state.LeafValues(p.Member), providers.IsIdentifier) {
+		name, _ := leaf.(string)
+		for _, id := range h.WithID(name) {
+			if e := h.EventAt(id, o.Ordinal); e != nil && id.Number != o.Identity.Number && slices.ContainsFunc(h.Compare(e).Changes, becameValue) {
+				return id
+			}
+		}
+	}
+	return nil
 }
 
 // Only returns the family of a resource that has one relative.

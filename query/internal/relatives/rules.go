@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -103,11 +104,12 @@ func tellingLeaves(value any) []leaf {
 }
 
 // declarer returns the relative that has most of a part, if together they have all of its decisive
-// leaves and most of the rest. A cloud merges rules that differ only in their addresses.
+// leaves and most of the rest. A cloud merges rules that differ only in their addresses. A secret
+// input may be one decisive leaf, if the relative is known to have others of the part.
 func declarer(relatives []relative, p Part) *index.Identity {
 	leaves := tellingLeaves(p.Value)
 	covered, shares := 0, make([]int, len(relatives))
-	attached := false
+	attached, mayBeSecret := false, 0
 	for _, l := range leaves {
 		found := false
 		for i, r := range relatives {
@@ -117,24 +119,36 @@ func declarer(relatives []relative, p Part) *index.Identity {
 				attached = attached || providers.IsIdentifier(l.value) && providers.IsAttachment(r.URN)
 			}
 		}
-		if found {
+		switch {
+		case found:
 			covered++
-		} else if l.decisive {
+		case !l.decisive:
+		case providers.IsEveryone(l.value): // nobody keeps that secret
 			return nil
+		default:
+			mayBeSecret++
 		}
 	}
-	// What is attached shows with settings of its own, which the attachment does not have.
-	if covered == 0 || 2*covered < len(leaves) && !attached {
+	if covered == 0 {
 		return nil
 	}
-	return relatives[slices.Index(shares, slices.Max(shares))].identity
+	best := relatives[slices.Index(shares, slices.Max(shares))]
+	if mayBeSecret > lists.Count(state.LeafValues(best.Side(diff.Inputs)), state.IsSecret) {
+		return nil
+	}
+	// What is attached shows with settings of its own, which the attachment does not have.
+	if 2*(covered+mayBeSecret) < len(leaves) && !attached {
+		return nil
+	}
+	return best.identity
 }
 
-// has reports whether one of a relative's inputs or outputs is a leaf, in any spelling.
+// has reports whether one of a relative's inputs or outputs is a leaf, in any spelling. A secret
+// could be anything, and so shows nothing.
 func (r relative) has(l leaf) bool {
 	for _, side := range []diff.Side{diff.Inputs, diff.Outputs} {
 		for _, own := range state.LeafValues(r.Side(side)) {
-			if diff.Equivalent(own, l.value) || !l.decisive && timeline.Contains(own, l.value) {
+			if !state.IsSecret(own) && diff.Equivalent(own, l.value) || !l.decisive && timeline.Contains(own, l.value) {
 				return true
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 func TestWhatARelativeStandsFor(t *testing.T) {
 	const web = `"protocol":"tcp","fromPort":443,"toPort":443,"cidrBlocks":["10.0.0.0/8"]`
+	hidden := web + `,"cidrBlocks":[` + Secret("AAAA") + `]`
 	for _, c := range []struct {
 		name, relative, inputs, path, value string
 		want                                bool
@@ -29,6 +30,10 @@ func TestWhatARelativeStandsFor(t *testing.T) {
 		{"another protocol", "GroupRule", web, "ingress", `{` + web + `,"protocol":"udp"}`, false},
 		{"another port", "GroupRule", web, "ingress", `{` + web + `,"fromPort":0}`, false},
 		{"a further address", "GroupRule", web, "ingress", `{` + web + `,"ipv6CidrBlocks":["::/0"]}`, false},
+		{"a secret address", "GroupRule", hidden, "ingress", `{` + web + `}`, true},
+		{"every address beside a secret one", "GroupRule", hidden, "ingress", `{` + web + `,"cidrBlocks":["0.0.0.0/0"]}`, false},
+		{"two addresses for one secret", "GroupRule", hidden, "ingress", `{` + web + `,"ipv6CidrBlocks":["fd00::/8"]}`, false},
+		{"a secret alone", "GroupBlock", `"token":` + Secret("AAAA"), "policy", `"{\"a\":1}"`, false},
 		{"the other direction", "GroupRule", web + `,"type":"egress"`, "ingress", `{` + web + `}`, false},
 		{"a type that does not show there", "Function", web, "ingress", `{` + web + `}`, false},
 		{"the owner's own type", "Group", `"peer":"arn:a"`, "peers", `"arn:a"`, false},

@@ -19,6 +19,8 @@ type Reset struct {
 	URNs    []state.URN
 	// Whole is set when the state was started anew, providers and all.
 	Whole bool
+	// SameIDs is set if each has the id that it had.
+	SameIDs bool
 	// Imported is set when they came back by an import, with the ids that they had.
 	Imported bool
 
@@ -111,8 +113,8 @@ func newReset(h *timeline.History, ordinal int, events []index.Event, whole bool
 		Ordinal: ordinal, Whole: whole, events: events,
 		URNs: lists.Map(events, func(e index.Event) state.URN { return h.Record(e.After).URN }),
 	}
-	hasNewID := slices.ContainsFunc(events, func(e index.Event) bool { return timeline.Touches(&e, diff.Options, "id") })
-	if !whole && !hasNewID && h.Recorded(ordinal).Counts["import"] >= len(events) {
+	r.SameIDs = !slices.ContainsFunc(events, func(e index.Event) bool { return timeline.Touches(&e, diff.Options, "id") })
+	if !whole && r.SameIDs && h.Recorded(ordinal).Counts["import"] >= len(events) {
 		r.Imported, r.Severity = true, finding.Info
 	}
 	return r

@@ -64,6 +64,11 @@ var answers = []struct {
 		rule: (*inquiry).followsSuspect, want: "net through net",
 		applies: fedByNet("net", `"net":"net-old"`, `"net":"net-new"`), miss: fedByNet("spec", `"spec":{"size":1}`, `"spec":{"size":2}`),
 	},
+	{
+		rule: (*inquiry).followsSuspect, want: "net through spec", // the old id holds the new
+		applies: []Run{Up(oldNet, vm(`"spec":{"in":"/net-old"}`).From("spec", "net")), Up(newNet.As("net-o"), next(`"spec":{"in":"/net-o"}`).From("spec", "net"))},
+		miss:    []Run{Up(oldNet, vm(`"spec":{"in":"/net-old"}`).From("spec", "net")), Up(newNet.As("net-o"), next(`"spec":{"in":"/net-old/a"}`).From("spec", "net"))},
+	},
 	{rule: (*inquiry).ownSuspect, want: "input", applies: alone(vm(`"a":1`), next(`"a":2`)), miss: alone(vm(`"tags":{"a":1}`), next(`"tags":{"a":2},"ipv6":false`))},
 	{rule: (*inquiry).followsSecret, want: "net through key", applies: fedByNet("key", oldKey, newKey), miss: withNet(vm(oldKey), next(newKey))},
 	{
