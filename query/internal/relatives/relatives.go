@@ -62,7 +62,9 @@ func Pictured(h *timeline.History, o timeline.Observation, p Part) *index.Identi
 	if p.Member == nil || o.Event == nil {
 		return nil
 	}
-	becameValue := func(c diff.Change) bool { return c.Side == diff.Outputs && c.Real() && diff.Digest(c.New) == diff.Digest(p.Value) }
+	becameValue := func(c diff.Change) bool {
+		return c.Side == diff.Outputs && c.Real() && diff.Digest(c.New) == diff.Digest(p.Value)
+	}
 	for _, leaf := range lists.Where(state.LeafValues(p.Member), providers.IsIdentifier) {
 		name, _ := leaf.(string)
 		for _, id := range h.WithID(name) {
