@@ -144,16 +144,20 @@ func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
 		p.flapTable(flaps, mostInFull)
 		p.Fields(Field{"next", "See the evidence and the remedy for each cause.", p.Command("flapping")})
 	default:
-		var more []Field
-		for i, e := range group[1:] {
-			if i == 4 && len(group) > 6 && !p.All {
-				more = append(more, Field{Label: "likewise", Text: "and " + strconv.Itoa(len(group)-1-i) + " more; --all lists them"})
-				break
-			}
-			more = append(more, Field{Label: "likewise", Text: e.Summary})
-		}
-		p.Finding(first.Kind, first.Finding, more...)
+		p.Finding(first.Kind, first.Finding, p.likewise(group[1:])...)
 	}
+}
+
+// mostAlike is how many lines a finding gives to those like it.
+const mostAlike = 5
+
+func (p *Printer) likewise(others []query.Entry) []Field {
+	fields := lists.Map(others, func(e query.Entry) Field { return Field{Label: "likewise", Text: e.Summary} })
+	if p.All || len(fields) <= mostAlike {
+		return fields
+	}
+	shown := fields[:mostAlike-1]
+	return append(shown, Field{Label: "likewise", Text: "and " + strconv.Itoa(len(fields)-len(shown)) + " more; --all lists them"})
 }
 
 // mostPast is how many findings that are over, or harmless, get a line.
