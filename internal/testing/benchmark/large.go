@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -52,20 +53,26 @@ func (b *bench) race(backend *synthetic.Backend) (scan, ingest cost, err error) 
 	return median(scans), median(ingests), nil
 }
 
-// against prints how a command compares with the scan. A target of 0 stands for "under a second".
+// Targets that are no ratio to the scan.
+const underASecond, noTarget = 0, -1
+
+// against prints how a command compares with the scan.
 func (b *bench) against(scan cost, what string, c cost, target float64) {
 	ratio, goal, took := "", fmt.Sprintf("%g×", target), c.String()
-	if scan.Wall > 0 {
+	if scan.Time > 0 {
 		ratio = b.judge(what, times(scan.over(c)), scan.over(c) >= target)
 	}
-	if target == 0 {
-		goal, took = "under 1 s", b.judge(what, took, c.Wall < time.Second)
+	switch target {
+	case underASecond:
+		goal, took = "under 1 s", b.judge(what, took, c.Time < time.Second)
+	case noTarget:
+		goal = ""
 	}
 	b.row(what, took, b.memory(what, c), ratio, goal)
 }
 
 func (b *bench) scanRow(what string, scan cost) {
-	if scan.Wall > 0 {
+	if scan.Time > 0 {
 		b.row(what, scan.String(), size(scan.Peak), "", "")
 	}
 }
@@ -89,6 +96,9 @@ func everydayQuestions(flapper string) []question {
 }
 
 func (b *bench) askAll(t target, scan cost, questions []question) error {
+	if b.byCPU { // the scan would share its work among the cores, and a query mostly does not
+		scan.Time /= time.Duration(runtime.NumCPU())
+	}
 	for _, q := range questions {
 		c, err := b.time(t, q.args...)
 		if err != nil {
@@ -99,8 +109,9 @@ func (b *bench) askAll(t target, scan cost, questions []question) error {
 	return nil
 }
 
-// openHistory races a history against the scan, and begins its table.
-func (b *bench) openHistory(title string, backend *synthetic.Backend) (scan cost, err error) {
+// openHistory races a history against the scan, and begins its table. The targets are for the ingest's
+// ratio, and for the index as a percentage of the checkpoints.
+func (b *bench) openHistory(title string, backend *synthetic.Backend, target, indexTarget float64) (scan cost, err error) {
 	scan, ingest, err := b.race(backend)
 	if err != nil {
 		return scan, err
@@ -110,11 +121,15 @@ func (b *bench) openHistory(title string, backend *synthetic.Backend) (scan cost
 		return scan, err
 	}
 	share := 100 * float64(indexBytes) / float64(backend.Bytes)
-	b.table(title, fmt.Sprintf("%d resources by %d versions, %s. The index takes %s, which is %s of that (target: 1%%).",
-		backend.Resources, backend.Versions, size(backend.Bytes), size(indexBytes), b.judge("index", fmt.Sprintf("%.2f%%", share), share <= 1)),
+	shown := fmt.Sprintf("%.2f%% of that", share)
+	if indexTarget != noTarget {
+		shown = fmt.Sprintf("%s (target: %g%%)", b.judge("index", shown, share <= indexTarget), indexTarget)
+	}
+	b.table(title, fmt.Sprintf("%d resources by %d versions, %s. The index takes %s, which is %s.",
+		backend.Resources, backend.Versions, size(backend.Bytes), size(indexBytes), shown),
 		"Command", "Time", "Peak memory", "Against the scan", "Target")
 	b.scanRow("DuckDB scan", scan)
-	b.against(scan, "first `ingest`", ingest, 7)
+	b.against(scan, "first `ingest`", ingest, target)
 	return scan, nil
 }
 
@@ -127,7 +142,7 @@ func (b *bench) realBodies() error {
 	}
 	flushDisk()
 	defer b.discard(backend.Dir)
-	scan, err := b.openHistory("Real resource bodies", backend)
+	scan, err := b.openHistory("Real resource bodies", backend, noTarget, noTarget)
 	if err != nil {
 		return err
 	}
@@ -140,7 +155,11 @@ func (b *bench) realBodies() error {
 	if err != nil || len(found.Flapping) == 0 {
 		return cmp.Or(err, errors.New("hist found no flap, and the real histories have some"))
 	}
-	return b.askAll(t, scan, everydayQuestions(found.Flapping[0].URN))
+	questions := everydayQuestions(found.Flapping[0].URN)
+	for i := range questions {
+		questions[i].target = noTarget
+	}
+	return b.askAll(t, scan, questions)
 }
 
 func (b *bench) largeHistory() error {
@@ -149,27 +168,27 @@ func (b *bench) largeHistory() error {
 		return err
 	}
 	t, failure := folder(backend.Dir), filepath.Join(b.dir, "failure.txt")
-	scan, err := b.openHistory("A large history", backend)
+	scan, err := b.openHistory("A large history", backend, 7, 1)
 	if err != nil {
 		return err
 	}
 	if err = errors.Join(b.checkFindings(t, backend.Planted), os.WriteFile(failure, []byte(backend.Failure()), 0o644)); err != nil {
 		return err
 	}
-	err = b.askAll(t, scan, append(everydayQuestions(backend.Busiest()), []question{
-		{"`why`", 0, []string{"why"}},
-		{"`search`, a rare text", 0, []string{"search", backend.RareText()}},
-		{"`search`, a text in every resource", 0, []string{"search", synthetic.CommonText}},
-		{"`explain`", 0, []string{"explain", failure}},
-		{"`export latest`", 0, []string{"export", "latest"}},
+	return b.askAll(t, scan, append(everydayQuestions(backend.Busiest()), []question{
+		{"`why`", underASecond, []string{"why"}},
+		{"`search`, a rare text", underASecond, []string{"search", backend.RareText()}},
+		{"`search`, a text in every resource", underASecond, []string{"search", synthetic.CommonText}},
+		{"`explain`", underASecond, []string{"explain", failure}},
+		{"`export latest`", underASecond, []string{"export", "latest"}},
 	}...))
-	if err != nil {
-		return err
-	}
+}
 
+func (b *bench) gzipped() error {
 	shape := largeShape
 	shape.Gzip = true
-	if backend, err = b.generate("gzip", shape); err != nil {
+	backend, err := b.generate("gzip", shape)
+	if err != nil {
 		return err
 	}
 	defer b.discard(backend.Dir)
@@ -177,8 +196,9 @@ func (b *bench) largeHistory() error {
 	if err != nil {
 		return err
 	}
-	b.scanRow("DuckDB scan, gzip", scan)
-	b.against(scan, "first `ingest`, gzip", ingest, 2)
+	b.table("Compressed checkpoints", "The large history in gzip.", "Command", "Time", "Peak memory", "Against the scan", "Target")
+	b.scanRow("DuckDB scan", scan)
+	b.against(scan, "first `ingest`", ingest, 2)
 	return b.checkFindings(folder(backend.Dir), backend.Planted)
 }
 

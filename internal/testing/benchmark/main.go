@@ -29,11 +29,11 @@ import (
 type bench struct {
 	ctx context.Context
 	// dir holds the histories and indexes.
-	dir, hist string
-	runs      int
-	keep      bool
-	out       io.Writer
-	missed    []string
+	dir, hist   string
+	runs        int
+	keep, byCPU bool
+	out         io.Writer
+	missed      []string
 	// large is made on first use, since two parts need it.
 	large *synthetic.Backend
 }
@@ -46,6 +46,7 @@ type part struct {
 var parts = []part{
 	{"large", (*bench).largeHistory},
 	{"real", (*bench).realBodies},
+	{"gzip", (*bench).gzipped},
 	{"remote", (*bench).remote},
 	{"growth", (*bench).growth},
 	{"unkind", (*bench).unkindShapes},
@@ -71,11 +72,12 @@ func run() error {
 	defer stop()
 	var figures bytes.Buffer
 	b := &bench{ctx: ctx, out: io.MultiWriter(os.Stdout, &figures)}
-	only := flag.String("only", "", "comma-separated `parts` to run: large, real, remote, growth, unkind, extreme, fleet")
+	only := flag.String("only", "", "comma-separated `parts` to run: large, real, gzip, remote, growth, unkind, extreme, fleet")
 	page := flag.String("page", "", "Markdown `file` whose last section, Figures, is replaced by the output")
 	flag.StringVar(&b.hist, "hist", "", "`binary` to time (default: one built from this repository)")
 	flag.IntVar(&b.runs, "runs", 3, "how often each command is run")
 	flag.BoolVar(&b.keep, "keep", false, "keep the histories and indexes, for profiling")
+	flag.BoolVar(&b.byCPU, "cpu", false, "count CPU seconds and not the clock's, for a machine that is busy")
 	flag.Parse()
 	chosen, err := choose(*only)
 	switch {
@@ -170,7 +172,17 @@ func (b *bench) describeMachine() {
 		version, _, _ := strings.Cut(strings.TrimSpace(string(output)), " ")
 		peer = "DuckDB " + version
 	}
-	fmt.Fprintf(b.out, "%d cores (%s), %s, %s, %s. Medians of %d runs.\n", runtime.NumCPU(), processor, runtime.GOOS, runtime.Version(), peer, b.runs)
+	clock, runs := "by the clock", fmt.Sprintf("medians of %d runs", b.runs)
+	if b.byCPU {
+		clock = "CPU seconds"
+	}
+	if b.runs == 1 {
+		runs = "of one run"
+	}
+	fmt.Fprintf(b.out, "%d cores (%s), %s, %s, %s. Times are %s, %s.\n", runtime.NumCPU(), processor, runtime.GOOS, runtime.Version(), peer, clock, runs)
+	if load, err := os.ReadFile("/proc/loadavg"); err == nil {
+		fmt.Fprintf(b.out, "The load average was %s at the start.\n", bytes.Fields(load)[0])
+	}
 }
 
 func (b *bench) progress(format string, args ...any) {

@@ -17,6 +17,8 @@ import (
 // cost is what one process took.
 type cost struct {
 	Wall, CPU time.Duration
+	// Time is the one of the two that counts.
+	Time time.Duration `json:"-"`
 	// Peak is its most resident bytes, or 0 where the system does not tell.
 	Peak int64
 }
@@ -33,7 +35,7 @@ func stopwatch(command []string) error {
 		return err
 	}
 	ended := child.ProcessState
-	return json.NewEncoder(os.Stdout).Encode(cost{time.Since(start), ended.UserTime() + ended.SystemTime(), peakMemory(ended)})
+	return json.NewEncoder(os.Stdout).Encode(cost{Wall: time.Since(start), CPU: ended.UserTime() + ended.SystemTime(), Peak: peakMemory(ended)})
 }
 
 // target is a backend and its index.
@@ -65,12 +67,16 @@ func (b *bench) once(t target, command ...string) (c cost, err error) {
 	if err != nil {
 		return c, err
 	}
-	return c, json.Unmarshal(report, &c)
+	err = json.Unmarshal(report, &c)
+	if c.Time = c.Wall; b.byCPU {
+		c.Time = c.CPU
+	}
+	return c, err
 }
 
 // median returns the run of median time, with the highest peak of all.
 func median(costs []cost) cost {
-	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.Wall, b.Wall) })
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.Time, b.Time) })
 	middle := costs[len(costs)/2]
 	for _, c := range costs {
 		middle.Peak = max(middle.Peak, c.Peak)

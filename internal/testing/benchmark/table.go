@@ -51,14 +51,14 @@ func size(bytes int64) string {
 }
 
 func (c cost) String() string {
-	if c.Wall < time.Second {
-		return fmt.Sprintf("%d ms", c.Wall.Round(time.Millisecond).Milliseconds())
+	if c.Time < time.Second {
+		return fmt.Sprintf("%d ms", c.Time.Round(time.Millisecond).Milliseconds())
 	}
-	return fmt.Sprintf("%.2f s", c.Wall.Seconds())
+	return fmt.Sprintf("%.2f s", c.Time.Seconds())
 }
 
 // over returns how many times as long c took as other.
-func (c cost) over(other cost) float64 { return c.Wall.Seconds() / other.Wall.Seconds() }
+func (c cost) over(other cost) float64 { return c.Time.Seconds() / other.Time.Seconds() }
 
 func times(ratio float64) string {
 	if ratio < 20 {
