@@ -145,7 +145,7 @@ func summarize(e Entry, update *state.Update) Version {
 		Key: e.Key, Label: e.Label, Gap: e.Gap, Provisional: e.Provisional,
 		Kind: update.Kind, Result: update.Result, Start: update.Start, End: update.End,
 		Targeted:   update.Flag("target", "target-replace", "exclude", "exclude-protected"),
-		Refreshing: update.Flag("refresh"),
+		Refreshing: update.Refreshes(), Logged: update.Events != nil,
 	}
 	if e.Described {
 		config := map[string]any{}

@@ -15,7 +15,7 @@ import (
 // changes with their bytes or the rules behind them, and needs only a rebuild.
 const (
 	factFormat    = 2
-	derivedFormat = 4
+	derivedFormat = 5
 )
 
 var metaKey = []byte("meta")

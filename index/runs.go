@@ -54,7 +54,9 @@ func (r *Reader) Previews() []state.Preview {
 			previews = append(previews, *run.Preview)
 		}
 	}
-	slices.SortStableFunc(previews, func(a, b state.Preview) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortStableFunc(previews, func(a, b state.Preview) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Launched, b.Launched))
+	})
 	return previews
 }
 

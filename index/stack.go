@@ -19,6 +19,9 @@ import (
 // on self-managed backends. Its String method joins them with slashes.
 type StackName = state.StackName
 
+// SST is the Tool of a stack in that framework's store.
+const SST = "sst"
+
 // Stack labels one lineage in the index: one stack, from its creation to its removal.
 type Stack struct {
 	// ID is the lineage's own. Backend and Name can change.

@@ -23,8 +23,10 @@ type Version struct {
 	AfterGap    bool
 	Provisional bool
 	// Targeted is set for a run that was limited to some resources, and Refreshing for one that
-	// was given --refresh.
+	// read the cloud first: as its events show or, without them, as it was given --refresh.
 	Targeted, Refreshing bool
+	// Logged is set if its update record has the engine's events.
+	Logged bool
 	// Unasked is set if some event of it has outputs that changed with no change of their inputs.
 	Unasked bool
 	// Code identifies the commit and config; it is 0 unless the commit is known and clean.
@@ -60,7 +62,7 @@ func (v *Version) encode() []byte {
 	out.hash(v.Code)
 	out.hash(v.Config)
 	out.int(v.Resources)
-	out.flags(v.AfterGap, v.Provisional, v.Targeted, v.Refreshing, v.Unasked)
+	out.flags(v.AfterGap, v.Provisional, v.Targeted, v.Refreshing, v.Unasked, v.Logged)
 	for _, count := range v.Tally.fields() {
 		out.int(*count)
 	}
@@ -73,7 +75,7 @@ func decodeVersion(key, record []byte) (Version, error) {
 		Ordinal: keyNumber(key, 0), Key: d.string(), Label: d.string(), Kind: d.string(), Result: d.string(),
 		Gap: Gap(d.string()), Start: d.int64(), End: d.int64(), Code: d.hash(), Config: d.hash(), Resources: d.int(),
 	}
-	d.flags(&v.AfterGap, &v.Provisional, &v.Targeted, &v.Refreshing, &v.Unasked)
+	d.flags(&v.AfterGap, &v.Provisional, &v.Targeted, &v.Refreshing, &v.Unasked, &v.Logged)
 	for _, count := range v.Tally.fields() {
 		*count = d.int()
 	}

@@ -192,7 +192,7 @@ func (r *run) placeRun(m *runs.Matcher, c candidate, fits []*runs.Version, known
 	case len(fits) != 1:
 	case c.Preview:
 		stored.Log = nil
-		preview := &state.Preview{Time: c.Start, Kind: c.Kind, Environment: c.Environment, Events: c.Events}
+		preview := &state.Preview{Time: c.Start, Launched: c.Launched, Kind: c.Kind, Environment: c.Environment, Events: c.Events}
 		if known[c.ID].Preview != nil {
 			return nil
 		}

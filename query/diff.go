@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -121,4 +122,13 @@ func (h *History) Export(version string) ([]byte, error) {
 		return nil, err
 	}
 	return h.timeline.Snapshot(ordinal).Export(), nil
+}
+
+// Checkpoint is Export in the layout of a backend's own file, which is what `sst state edit` takes.
+func (h *History) Checkpoint(version string) ([]byte, error) {
+	export, err := h.Export(version)
+	if err != nil {
+		return nil, err
+	}
+	return state.AsCheckpoint(export, h.timeline.Stack().SourceName().Qualified()), nil
 }

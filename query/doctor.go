@@ -39,8 +39,9 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 		return nil, err
 	}
 	c := doctor.New(h.timeline, s)
+	notes := append(h.Gaps(), h.words.HiddenDrift(c.Ledger())...)
 	d := &Diagnosis{
-		Notes: append(h.Gaps(), h.words.HiddenDrift(c.Ledger())...), NewestMissing: h.NewestMissing(),
+		Notes: append(notes, h.words.EngineFaults(s)...), NewestMissing: h.NewestMissing(),
 		Untraced: c.Untraced(), verdicts: verdictsOf(c), ages: map[string]int{},
 	}
 	for _, k := range kinds {

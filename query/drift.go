@@ -1,10 +1,13 @@
 package query
 
 import (
+	"time"
+
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Outcome is what became of a drift.
@@ -46,9 +49,26 @@ type Drift struct {
 	DetectedAt string  `json:"detected_at"`
 	Outcome    Outcome `json:"outcome"`
 	SettledAt  *string `json:"settled_at"`
+	// SeenBy is the preview that saw it first, and SettledBy the one that found it put back, if any.
+	// DetectedAt and SettledAt are then the version before that preview.
+	SeenBy    *Preview `json:"seen_by,omitempty"`
+	SettledBy *Preview `json:"settled_by,omitempty"`
 	// LastSet is the update that last set the value that drifted.
 	LastSet *Update `json:"last_set,omitempty"`
 	Finding
+}
+
+// Preview is a run that only planned: one that was recorded, or a drift run of Pulumi Cloud.
+type Preview struct {
+	Time time.Time `json:"time"`
+	URL  string    `json:"url,omitempty"`
+}
+
+func previewOf(p *timeline.Preview) *Preview {
+	if p == nil {
+		return nil
+	}
+	return &Preview{time.Unix(p.Time, 0).UTC(), p.URL}
 }
 
 // NotDrift is a change by a refresh that is no drift, and why.
@@ -76,7 +96,7 @@ type Ledger struct {
 	Vanished []*Vanished `json:"vanished"`
 	// Ignored is filled only if the filter asks for all.
 	Ignored []NotDrift `json:"ignored"`
-	// Refreshes counts the refreshes that were looked at.
+	// Refreshes counts the refreshes that were looked at, with those of recorded updates and previews.
 	Refreshes int `json:"refreshes"`
 	// Notes say what drift the history cannot show.
 	Notes []string `json:"notes"`
@@ -106,6 +126,9 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 	}
 	if v.FromEvents {
 		d.Source = "events"
+	}
+	if v.Previewed != nil {
+		d.SeenBy, d.SettledBy = previewOf(v.Previewed.First), previewOf(v.Previewed.Ended)
 	}
 	if v.Edit != nil {
 		c := h.change(v.Edit.Change)

@@ -17,6 +17,10 @@ const (
 	Volatile         FlapCause = "volatile"
 	Oscillation      FlapCause = "oscillation"
 	Unseen           FlapCause = "unseen"
+	// ProviderDiff means that the engine's events name the path, and that the values give no reason.
+	ProviderDiff FlapCause = "provider-diff"
+	// Unapplied means that previews show a new input which the updates of the same code do not have.
+	Unapplied FlapCause = "unapplied"
 )
 
 // Effect is what Pulumi did to a resource because of a flap.
@@ -47,6 +51,10 @@ type Flap struct {
 	Pattern string `json:"pattern"`
 	// Hidden is set where the flips happen inside each run, so that no checkpoint shows them.
 	Hidden bool `json:"hidden"`
+	// Source is "checkpoints", or "events" if the engine's events name the path. Previews counts the
+	// flips that were only planned; First and Last have the version before such a one.
+	Source   string `json:"source"`
+	Previews int    `json:"previews,omitempty"`
 	// Reason is the cause in a few words.
 	Reason string `json:"reason"`
 	// ProviderVersion is that of the resource's plugin at the last flip.
@@ -75,7 +83,10 @@ func (h *History) flap(v *flap.Verdict) *Flap {
 	f := &Flap{
 		URN: v.Identity.URN(), Path: v.Path, Inner: h.mask.Text(v.Inner), Cause: FlapCause(v.Cause), Effect: Effect(v.Effect), Hidden: v.Hidden(),
 		Flips: len(v.Flips), First: h.label(v.Flips[0].Ordinal), Last: h.label(v.Flips.Last().Ordinal),
-		Pattern: h.words.Pattern(v), Reason: describe.FlapReason(v), Finding: h.finding(v),
+		Pattern: h.words.Pattern(v), Reason: describe.FlapReason(v), Source: "checkpoints", Finding: h.finding(v),
+	}
+	if v.Named != nil {
+		f.Source, f.Previews = "events", len(v.Named.Previews)
 	}
 	last := v.Flips.Last()
 	f.ProviderVersion = h.timeline.PluginVersionAt(h.timeline.Record(last.After).Provider, last.Ordinal)

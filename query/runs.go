@@ -30,11 +30,19 @@ type Failure struct {
 	CleanAgain *string `json:"clean_again"`
 	// Changes are the first inputs that the runs changed, of the troubled resources first.
 	Changes []InputChange `json:"changes"`
+	// Errors has the first of each resource that is known to have failed.
+	Errors []RunError `json:"errors"`
 	// Providers are those under which a resource is known to have failed.
 	Providers []URN `json:"providers"`
 	// LeftBehind holds the ids of the unfinished work that began in these runs.
 	LeftBehind []string `json:"left_behind"`
 	Finding
+}
+
+// RunError is an error of a run. URN is empty for one of the program or the engine.
+type RunError struct {
+	URN     URN    `json:"urn"`
+	Message string `json:"message"`
 }
 
 // InputChange is a change of one resource's input.
@@ -65,6 +73,7 @@ func (h *History) failure(f *runs.Failure) *Failure {
 	return &Failure{
 		Versions: h.timeline.Labels(f.Ordinals), LastClean: h.labelOrNil(f.LastClean), CleanAgain: h.labelOrNil(f.Until),
 		Changes:    lists.Map(f.Changes, func(c timeline.Change) InputChange { return InputChange{c.After.URN, h.change(c)} }),
+		Errors:     lists.Map(f.Troubles, func(t runs.Trouble) RunError { return RunError{t.URN, h.mask.Text(t.Message)} }),
 		LeftBehind: lists.Map(f.Left, func(u *runs.Unfinished) string { return u.ID }),
 		Providers:  f.Providers(), Finding: h.finding(f),
 	}

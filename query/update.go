@@ -24,6 +24,8 @@ type Update struct {
 	Message     string `json:"message,omitempty"`
 	CIRun       string `json:"ci_run,omitempty"`
 	URL         string `json:"url,omitempty"`
+	// PullRequest is a link, or "#" and a number.
+	PullRequest string `json:"pull_request,omitempty"`
 	// Flags are those of the command's flags that bear on what it did.
 	Flags []string `json:"flags,omitempty"`
 	// AfterGap is set if the version before has no state in the index. What shows here may be its work.

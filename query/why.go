@@ -3,7 +3,6 @@ package query
 import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/replace"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Replacements are a stack's replacements, one by one and grouped under their causes, newest first.
@@ -30,11 +29,16 @@ const (
 	// Recreated means that the root had been lost, and was created again.
 	Recreated RootCause = "recreated"
 	// Resumed means that an earlier run had deleted the root to replace it, and got no further.
-	Resumed      RootCause = "resumed"
-	Forced       RootCause = "forced"
-	Tainted      RootCause = "taint"
-	Triggered    RootCause = "trigger"
-	UnknownCause RootCause = "unknown"
+	Resumed RootCause = "resumed"
+	// Drifted means that the run's refresh found the property changed outside Pulumi, and only a
+	// replacement could put it back.
+	Drifted RootCause = "drift"
+	// ProviderSawDiff means that the engine names a property whose input did not change.
+	ProviderSawDiff RootCause = "provider-diff"
+	Forced          RootCause = "forced"
+	Tainted         RootCause = "taint"
+	Triggered       RootCause = "trigger"
+	UnknownCause    RootCause = "unknown"
 )
 
 // Replacement is a new incarnation of a resource. Its EchoOf is the id of its Cascade.
@@ -101,7 +105,7 @@ func (h *History) Why(f Filter) (*Replacements, error) {
 func (h *History) replacement(r *replace.Replacement) *Replacement {
 	root, ordinal := r.Root(), r.Cascade.Ordinal
 	return &Replacement{
-		URN: r.URN, Version: h.label(ordinal), RootURN: root.Identity.URNAt(ordinal), RootPaths: timeline.Paths(root.Changes),
+		URN: r.URN, Version: h.label(ordinal), RootURN: root.Identity.URNAt(ordinal), RootPaths: root.Paths(),
 		Cause: RootCause(root.Cause), Finding: h.finding(r),
 	}
 }

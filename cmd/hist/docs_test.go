@@ -113,7 +113,11 @@ func replay(t *testing.T, history, session string) string {
 func ingestAll(t *testing.T, histories []string) {
 	isolate(t, "")
 	for _, history := range histories {
-		url := testbackend.URL(testbackend.Recorded(t, history))
+		dir := testbackend.Recorded(t, history)
+		url := testbackend.URL(dir)
+		if _, err := os.Stat(filepath.Join(dir, "runs")); err == nil {
+			t.Setenv("HIST_RUNS", filepath.Join(dir, "runs"))
+		}
 		if _, stderr, status := hist(t, "ingest", "--all-stacks", "--backend", url); status != 0 {
 			t.Fatal(stderr)
 		}

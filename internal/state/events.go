@@ -62,6 +62,8 @@ type ErrorEvent struct {
 // Preview is a run that only planned: a recorded preview, or a drift run of Pulumi Cloud.
 type Preview struct {
 	Time int64 `json:"time"` // Unix seconds
+	// Launched is in Unix nanoseconds, and known only of a command that hist watched.
+	Launched int64 `json:"launched,omitempty"`
 	// Kind is KindUpdate, KindRefresh or KindDestroy.
 	Kind string `json:"kind"`
 	// Environment has the keys of an update's, as far as they are known.

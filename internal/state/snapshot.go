@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"encoding/json"
 	"reflect"
 	"strconv"
 	"time"
@@ -144,6 +145,21 @@ func (s *Snapshot) Live() map[URN]*Resource {
 		}
 	}
 	return live
+}
+
+// AsCheckpoint turns the compact JSON of an export into that of a stack's checkpoint file.
+func AsCheckpoint(export []byte, stack string) []byte {
+	var envelope, checkpoint rawjson.Object
+	name, _ := json.Marshal(stack) // a string always encodes
+	checkpoint.Add("stack", name)
+	checkpoint.Add("latest", rawjson.Member(export, "deployment"))
+	// `sst state export` leaves out the envelope, and so passes for the first schema.
+	envelope.Add("version", []byte(strconv.Itoa(max((&Snapshot{Frame: export}).Schema(), 3))))
+	if features := rawjson.Member(export, "features"); features != nil {
+		envelope.Add("features", features)
+	}
+	envelope.Add("checkpoint", checkpoint.Bytes())
+	return envelope.Bytes()
 }
 
 // Export returns the snapshot as compact JSON, in the envelope of `pulumi stack export`.

@@ -59,6 +59,15 @@ func (u *Update) Flag(names ...string) bool {
 	return false
 }
 
+// Refreshes reports whether a run read the cloud before it acted. The flag is a poor witness: Pulumi
+// records --refresh=false like --refresh, and nothing of a refresh that Pulumi.yaml turns on.
+func (u *Update) Refreshes() bool {
+	if e := u.Events; e != nil && u.Kind != KindRefresh && (e.Read || e.Whole) {
+		return e.Read
+	}
+	return u.Flag("refresh")
+}
+
 // CleanCommit returns the commit that the update ran, or "" if it is unknown or had local edits.
 func (u *Update) CleanCommit() string {
 	if !strings.EqualFold(u.Environment["git.dirty"], "false") {

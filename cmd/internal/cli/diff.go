@@ -70,6 +70,7 @@ func splitVersion(text string) (stack, version string) {
 }
 
 func (a *app) exportCommand() *cobra.Command {
+	var asCheckpoint bool
 	cmd := &cobra.Command{
 		Use:   "export <version>",
 		Short: "A version, as pulumi stack export would have given it",
@@ -85,7 +86,11 @@ all that was made since. To mend a state, use hist repair.`,
 			stack, version := splitVersion(args[0])
 			a.stack = cmp.Or(stack, a.stack)
 			return a.read(cmd.Context(), func(s subject) error {
-				text, err := s.Export(version)
+				export := s.Export
+				if asCheckpoint {
+					export = s.Checkpoint
+				}
+				text, err := export(version)
 				if err != nil {
 					return err
 				}
@@ -101,6 +106,7 @@ all that was made since. To mend a state, use hist repair.`,
 		},
 	}
 	a.stackFlags(cmd)
+	cmd.Flags().BoolVar(&asCheckpoint, "checkpoint", false, "as a backend's own file, which sst state edit takes")
 	cmd.Flags().Bool("json", true, "accepted for scripts; the output is always Pulumi's JSON")
 	return cmd
 }

@@ -17,8 +17,8 @@ import (
 )
 
 type repairOptions struct {
-	// pulumi words a Pulumi command about the stack, once that is known.
-	pulumi func(arguments ...string) string
+	// wording words the commands about the stack, once that is known.
+	wording query.Options
 
 	request             query.RepairRequest
 	ingest              ingest.Options
@@ -114,7 +114,7 @@ func (a *app) repair(ctx context.Context, o repairOptions) error {
 	}
 	var mended render.Mended
 	if err := a.readStack(ctx, c, stack, isolated, func(s subject) (err error) {
-		o.pulumi = func(arguments ...string) string { return s.options.Pulumi(stack, arguments...) }
+		o.wording = s.options
 		mended.Repair, err = s.Repair(o.request)
 		return err
 	}); err != nil {

@@ -22,12 +22,15 @@ import (
 func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) error {
 	mended.Steps = []query.Step{}
 	if mended.State != nil {
+		if stack.Tool == index.SST && len(strings.Fields(o.output)) > 1 {
+			return fmt.Errorf("-o: sst state edit cannot be given %q, which has a space\ngive another name", o.output)
+		}
 		if err := writeWhole(o.output, mended.State, o.force); errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("-o: %s exists\ngive another name, or --force to overwrite it", o.output)
 		} else if err != nil {
 			return fmt.Errorf("-o: cannot write %s: %w", o.output, err)
 		}
-		mended.File, mended.Steps = &o.output, importSteps(o.output, len(mended.Expect) > 0, o.pulumi)
+		mended.File, mended.Steps = &o.output, o.importSteps(stack, len(mended.Expect) > 0)
 		if !o.force {
 			forceOptions(mended.Repair, words.Command(o.request.Command...))
 		}
@@ -66,7 +69,8 @@ func forceOptions(repair *query.Repair, command string) {
 	}
 }
 
-func importSteps(file string, expectsChanges bool, pulumi func(...string) string) []query.Step {
+func (o repairOptions) importSteps(stack index.Stack, expectsChanges bool) []query.Step {
+	file, pulumi := o.output, func(arguments ...string) string { return o.wording.Pulumi(stack, arguments...) }
 	base := strings.TrimSuffix(file, ".json") + ".backup"
 	backup := base + ".json"
 	for n := 2; ; n++ { // an export overwrites without asking
@@ -79,8 +83,12 @@ func importSteps(file string, expectsChanges bool, pulumi func(...string) string
 	if expectsChanges {
 		check = "Read the preview before any update; it may show what follows."
 	}
+	save := pulumi("stack", "export", "--file", backup)
+	if stack.Tool == index.SST { // it cannot take back what its own export prints
+		save = o.wording.Command("export", "latest", "--checkpoint") + " > " + words.Command(backup)
+	}
 	return []query.Step{
-		{Text: "Back up the state.", Command: pulumi("stack", "export", "--file", backup)},
+		{Text: "Back up the state.", Command: save},
 		{Text: "Import the mended one.", Command: pulumi("stack", "import", "--file", file)},
 		{Text: check, Command: pulumi("preview", "--expect-no-changes")},
 	}

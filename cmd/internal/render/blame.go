@@ -92,6 +92,7 @@ func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int
 			source = ""
 		}
 		note(words.Join("  ", source, first.CIRun, first.URL))
+		note(words.After("pull request ", first.PullRequest))
 	default:
 		note("as read from the cloud")
 	}

@@ -76,8 +76,17 @@ func (p *Printer) ref(ref *query.Ref) {
 // mostInFull is how many findings of one kind are printed whole before the rest get a line each.
 const mostInFull = 3
 
+func seenAt(d *query.Drift) string {
+	if d.SeenBy != nil {
+		return "after " + d.DetectedAt
+	}
+	return d.DetectedAt
+}
+
 func outcomeOf(d *query.Drift) string {
 	switch {
+	case d.SettledBy != nil:
+		return string(d.Outcome) + " after " + *d.SettledAt
 	case d.SettledAt != nil:
 		return string(d.Outcome) + " in " + *d.SettledAt
 	case d.Unmanaged:
@@ -98,7 +107,7 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	own := lists.Where(ledger.Drift, func(d *query.Drift) bool { return d.EchoOf == "" || p.All })
 	var rows [][]string
 	for _, d := range own {
-		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), d.DetectedAt, outcomeOf(d), d.What})
+		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), seenAt(d), outcomeOf(d), d.What})
 	}
 	if len(rows) > 1 {
 		p.Table([]Column{

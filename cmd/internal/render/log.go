@@ -41,6 +41,9 @@ func (p *Printer) updates(log *query.Log) {
 		if len(v.Flags) > 0 {
 			notes[i] = append(notes[i], "ran with "+words.Join(" ", v.Flags...))
 		}
+		if u.PullRequest != "" && u.RanProgram() {
+			notes[i] = append(notes[i], "pull request "+u.PullRequest)
+		}
 		for _, c := range lists.Head(v.Config, mostNotes) {
 			notes[i] = append(notes[i], "config "+p.change(c, 20))
 		}

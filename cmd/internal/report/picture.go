@@ -152,7 +152,7 @@ func (t text) run(u query.Update) run {
 
 func (t text) column(r *query.Revision) column {
 	c := column{run: t.run(r.Update), Gap: t.clean(r.Gap)}
-	for _, note := range []string{r.CIRun, r.URL} {
+	for _, note := range []string{r.CIRun, r.URL, words.After("pull request ", r.PullRequest)} {
 		if note != "" {
 			c.Notes = append(c.Notes, t.clean(note))
 		}

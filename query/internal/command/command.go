@@ -41,9 +41,28 @@ func (b Builder) IngestOther(name index.StackName) string {
 	return b.Hist("ingest", name.String())
 }
 
-// Pulumi returns a Pulumi command about a stack.
+// Pulumi returns a Pulumi command about a stack. For one of SST's it returns that tool's, or "".
 func (b Builder) Pulumi(stack index.Stack, arguments ...string) string {
-	command := words.Command(slices.Concat([]string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)
+	if IsSST(stack) {
+		return sst(stack, arguments)
+	}
+	return b.pulumi(nil, stack, arguments)
+}
+
+// Record returns a Pulumi command under hist record, or "" for a stack of SST's.
+func (b Builder) Record(stack index.Stack, arguments ...string) string {
+	if IsSST(stack) {
+		return ""
+	}
+	wrapper := []string{"hist", "record"}
+	if at := slices.Index(b.Selector, "--index"); at >= 0 {
+		wrapper = append(wrapper, b.Selector[at:at+2]...)
+	}
+	return b.pulumi(append(wrapper, "--"), stack, arguments)
+}
+
+func (b Builder) pulumi(wrapper []string, stack index.Stack, arguments []string) string {
+	command := words.Command(slices.Concat(wrapper, []string{"pulumi"}, arguments, []string{"-s", stack.SourceName().Qualified()})...)
 	if b.OtherBackend == "" {
 		return command
 	}

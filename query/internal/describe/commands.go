@@ -18,6 +18,14 @@ func (w *Writer) pulumi(arguments ...string) string {
 // diff returns the command that shows what a version changed.
 func (w *Writer) diff(ordinal int) string { return w.hist("diff", w.Label(ordinal)) }
 
+// export returns the command that prints a version in the form in which the stack's tool takes it back.
+func (w *Writer) export(ordinal int) string {
+	if w.isSST() {
+		return w.hist("export", w.Label(ordinal), "--checkpoint")
+	}
+	return w.hist("export", w.Label(ordinal))
+}
+
 // log returns the command that shows what has happened to a resource.
 func (w *Writer) log(id *index.Identity) string { return w.hist("log", w.Argument(id)) }
 

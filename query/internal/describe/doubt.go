@@ -51,11 +51,13 @@ func (w *Writer) whoEdited(done string, ordinal int, sign timeline.EditSign) str
 	}
 	before := w.Label(w.Previous(ordinal))
 	switch {
+	case v.Kind == state.KindUnrecorded && w.Reader.Entry(ordinal).Writes == index.WritesAllRead:
+		return fmt.Sprintf("%s by the write of the state that is version %s: a state edit, an import, or a run that was killed or crashed", done, v.Label)
 	case v.Kind == state.KindUnrecorded:
 		return fmt.Sprintf("%s after %s, by something that left no entry: a state edit, an import, or a run that was killed or crashed", done, before)
 	case v.Kind == state.KindImport:
 		return fmt.Sprintf("%s by the state edit or import that is version %s", done, v.Label)
-	case w.RecordsEdits():
+	case w.NoEditBefore(ordinal):
 		return done + " in " + v.Label
 	case sign != timeline.NoSign:
 		return fmt.Sprintf("probably %s by a state edit between %s and %s: %s", done, before, v.Label, editSign(sign, v.Label))

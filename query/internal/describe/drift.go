@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -8,7 +9,6 @@ import (
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
-	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/safe"
 )
@@ -17,6 +17,7 @@ func (w *Writer) drift(v *drift.Verdict) Text {
 	t := Text{Summary: w.summarizeDrift(v)}
 	t.cite("access", accessWords[v.Access])
 	w.citeWriter(&t, v)
+	w.citePreviews(&t, v.Previewed)
 	if v.Edit != nil {
 		inside := w.Mask.Change(v.Edit.Change).Inside
 		for _, inner := range lists.Head(inside[min(len(inside), placesInSentence):], mostPlaces) {
@@ -33,7 +34,7 @@ func (w *Writer) drift(v *drift.Verdict) Text {
 	case v.Edit == nil || v.Edit.Asked:
 		t.cite("last set", w.origin(v.LastSet.Ordinal))
 	}
-	t.cite("outcome", string(v.Fate.Outcome())+": "+w.fate(v))
+	t.cite("outcome", string(v.Fate.Outcome())+": "+cmp.Or(w.fateInEvents(v), w.fate(v)))
 	if v.Edit != nil && v.Edit.FirstRead && v.Edit.Manager == nil && v.Edit.Members == nil {
 		t.cite("doubt", "this was the resource's first refresh, so it may be a default that the cloud filled in")
 	}
@@ -51,7 +52,7 @@ var accessWords = map[providers.Access]string{
 
 // citeWriter says when the drift came about and, if the resource records it, by whom.
 func (w *Writer) citeWriter(t *Text, v *drift.Verdict) {
-	span := fmt.Sprintf("between %s (%s) and %s (%s), which saw it", w.Label(v.LastSeen), w.timeOf(v.LastSeen), w.Label(v.Ordinal), w.timeOf(v.Ordinal))
+	span := w.driftSpan(v)
 	if v.Edit == nil || v.Edit.Manager == nil {
 		t.cite("happened", span+"; the history does not show who did it")
 		return
@@ -75,6 +76,8 @@ func (w *Writer) adviseOnDrift(t *Text, v *drift.Verdict) {
 		t.advise(nothingLeft, w.log(v.Identity))
 	case !v.Open:
 		t.advise(nothingLeft, w.blameIfKnown(v.Identity, v.Path))
+	case v.Previewed.Unknown() && !v.Unmanaged():
+		w.adviseOnPreviewed(t, v)
 	case v.Gone():
 		t.prescribe(makeAgain, w.pulumi("preview"))
 	case v.Fate.Survived != index.Never:
@@ -187,20 +190,6 @@ func (w *Writer) Excuse(ignored drift.Ignored) string {
 	return excuses[ignored.Excuse]
 }
 
-// HiddenDrift returns the notes on what drift the history cannot show.
-func (w *Writer) HiddenDrift(ledger *drift.Ledger) []string {
-	hiding := w.Labels(ledger.Hiding)
-	if len(hiding) == 0 {
-		return []string{}
-	}
-	which := words.List(hiding, 4)
-	if len(hiding) > 4 {
-		which = "the last was " + hiding[len(hiding)-1]
-	}
-	return []string{fmt.Sprintf("%s ran with --refresh (%s). That hides drift: what such a run finds and reverts is in no checkpoint.",
-		words.Count(len(hiding), "update"), which)}
-}
-
 func (w *Writer) vanished(v *drift.Vanished) Text {
 	held := w.Previous(v.Ordinal)
 	share := fmt.Sprintf("all %d", len(v.URNs))
@@ -216,7 +205,7 @@ func (w *Writer) vanished(v *drift.Vanished) Text {
 		t.advise("If they were created again, the first ones may still exist; their ids are here.", w.diff(v.Ordinal))
 		return t
 	}
-	t.prescribe(restoreIDs, w.hist("export", w.Label(held))+" > before.json")
+	t.prescribe(restoreIDs, w.export(held)+" > before.json")
 	t.advise("Make sure that nothing else has changed since.", w.hist("diff", w.Label(held), "latest"))
 	t.advise("Only then import it.", w.pulumi("stack", "import", "--file", "before.json"))
 	return t

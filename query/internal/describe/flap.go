@@ -20,6 +20,8 @@ var flapReasons = map[flap.Cause]string{
 	flap.Volatile:         "new value on every update",
 	flap.Oscillation:      "returns to earlier values",
 	flap.Unseen:           "rewritten on every run",
+	flap.ProviderDiff:     "the provider always sees a change",
+	flap.Unapplied:        "in every preview, never applied",
 }
 
 var flapEffects = map[flap.Effect]string{
@@ -59,6 +61,9 @@ func FlapReason(v *flap.Verdict) string {
 }
 
 func (w *Writer) flap(v *flap.Verdict) Text {
+	if v.Named != nil {
+		return w.namedFlap(v)
+	}
 	if v.Hidden() {
 		return w.hiddenFlap(v)
 	}
@@ -122,7 +127,12 @@ func (w *Writer) hiddenFlap(v *flap.Verdict) Text {
 		t.cite("hidden", "these runs had --refresh, so a value can flip and flip back between two checkpoints")
 	}
 	if v.Cause == flap.Unseen {
-		t.advise("A preview shows which property the provider takes for changed.", w.pulumi("preview", "--refresh", "--diff"))
+		if w.isSST() {
+			t.advise("A preview shows which property the provider takes for changed.", w.pulumi("preview"))
+		} else {
+			t.advise("A preview shows which property the provider takes for changed. Record it, and hist names it too.",
+				w.record("preview", "--refresh", "--diff"))
+		}
 		if last.HasUnreadableInput() {
 			t.advise("One of its secret inputs may be what changes; with the key, hist can tell.", w.hist("ingest", "--decrypt"))
 		}
@@ -134,6 +144,9 @@ func (w *Writer) hiddenFlap(v *flap.Verdict) Text {
 	t.cite("effect", flapEffects[v.Effect])
 	t.cite("began", w.onset(v))
 	w.adviseOnFlap(&t, v)
+	if v.Open && v.Effect != flap.Harmless && !w.isSST() {
+		t.advise("To be sure of the path, record a preview.", w.record("preview", "--refresh", "--diff"))
+	}
 	return t
 }
 
@@ -156,7 +169,7 @@ func (w *Writer) Pattern(v *flap.Verdict) string {
 	var slots []*flap.Flip // newest first; nil is a run without a change
 	next := len(w.Versions)
 	for i := len(v.Flips) - 1; i >= 0 && len(slots) < patternLength; i-- {
-		slots = append(slots, make([]*flap.Flip, min(next-v.Flips[i].Ordinal-1, longestRest))...)
+		slots = append(slots, make([]*flap.Flip, min(max(next-v.Flips[i].Ordinal-1, 0), longestRest))...)
 		slots, next = append(slots, &v.Flips[i]), v.Flips[i].Ordinal
 	}
 	slots = lists.Head(slots, patternLength)

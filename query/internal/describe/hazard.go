@@ -58,7 +58,8 @@ func (w *Writer) sharedID(v *hazard.Verdict) Text {
 	t.cite("id", v.ID)
 	t.cite("since", w.origin(v.Ordinal))
 	t.prescribe(dropOneEntry, w.pulumi("state", "delete", string(v.Spare)), v.Spare.Short(), v.Kept().Short())
-	if v.SpareIsHeld {
+	w.warnOfRemoval(&t)
+	if v.SpareIsHeld && !w.isSST() {
 		t.advise("Pulumi refuses that while the entry is protected or others depend on it. Deploy those changes first, with the entry still in the program.", "")
 	}
 	return t
@@ -88,6 +89,7 @@ func (w *Writer) twoOwners(v *hazard.Verdict) Text {
 		t.prescribe(oneOwnerLeft, w.pulumi("preview", "--diff"), relative, c.Path, owner)
 	default:
 		t.prescribe(oneOwner, w.pulumi("state", "delete", string(c.Relative.URN())), relative, c.Path, owner)
+		w.warnOfRemoval(&t)
 	}
 	return t
 }

@@ -47,5 +47,6 @@ func (w *Writer) lostOutputs(l *outputs.Loss) Text {
 	default:
 		t.advise("See all the outputs that it had.", former)
 	}
+	w.adviseWritesOn(&t, e)
 	return t
 }

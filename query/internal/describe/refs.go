@@ -46,6 +46,9 @@ func (w *Writer) ref(v *refs.Verdict) Text {
 		t.cite("also", fmt.Sprintf("as the %s of %s", fieldNames[echo.Kind], shortNames(echo.Referrers, 3))+inProperties(echo))
 	}
 	w.adviseOnFault(&t, v)
+	if v.Fault.SavedBy == "" {
+		w.adviseWrites(&t, v.From)
+	}
 	return t
 }
 
@@ -187,12 +190,14 @@ func (w *Writer) adviseOnFault(t *Text, v *refs.Verdict) {
 	}
 	w.adviseRepair(t, "Write a mended state; nothing changes until you import it.")
 	switch {
+	case isMissingProvider(v) && w.isSST():
+		t.advise("sst state repair cannot mend this.", "")
 	case isMissingProvider(v):
 		t.advise("pulumi state repair cannot mend this, and an import with --force only saves it again.", "")
 	case v.Kind == integrity.ExtensionRef:
 		t.advise("Pulumi's integrity check lets this pass, but a run that refreshes or deletes one of them fails.", "")
 	case v.Problem == integrity.Missing && v.Kind == integrity.Parent:
-		t.advise("Do not run pulumi state repair: it changes the children's URNs, so the next update deletes and creates them.", "")
+		t.advise("Do not run "+w.tool()+" state repair: it changes the children's URNs, so the next update deletes and creates them.", "")
 	}
 }
 

@@ -170,10 +170,14 @@ func citePending(t *Text, p repair.Pending) {
 // refresh --import-pending-creates does not put the resource into the state.
 func (w RepairWriter) adviseAdoption(t *Text, p repair.Pending) {
 	for _, c := range p.Creations {
-		if c.InState {
+		switch {
+		case c.InState:
 			t.advise("The state has "+c.URN.Short()+" already. "+
 				"If its replacement was made, it is in the cloud unmanaged, and the next update makes another.", "")
-		} else {
+		case w.isSST():
+			t.advise("If "+c.URN.Short()+" exists in the cloud, adopt it: give it the option import, with its id, for one deploy. "+
+				"Otherwise the next deploy creates it.", "")
+		default:
 			t.advise("If "+c.URN.Short()+" exists in the cloud, adopt it after the import, with its id for ID. Otherwise the next update creates it.",
 				w.adopt(c.Resource, "ID"))
 		}

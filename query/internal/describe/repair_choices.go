@@ -59,7 +59,7 @@ func (w RepairWriter) twins(t *Text, twins repair.Twins) {
 		urns := lists.Distinct(lists.Map(group, func(twin repair.Twin) state.URN { return twin.URN }))
 		t.cite("old copy", shortNames(urns, 5)+"; "+whereabouts(group[0]))
 	}
-	t.cite("note", "pulumi preview --expect-no-changes lets this pass")
+	t.cite("note", w.ofPulumi("pulumi preview --expect-no-changes lets this pass"))
 	advice, names := "Where both are the same object, take the old copy out", twins.Names
 	if n > mostNamedCopies {
 		advice, names = advice+" (all, or each by its name)", []string{repair.EveryCopy}
@@ -157,7 +157,7 @@ func (w RepairWriter) pendingChoice(t *Text, p repair.Pending) {
 	citePending(t, p)
 	refresh := "A refresh"
 	if p.Importing {
-		t.cite("note", "pulumi stack import drops every pending operation, so keep this list")
+		t.cite("note", w.ofPulumi("pulumi stack import drops every pending operation, so keep this list"))
 		refresh += " after the import"
 	} else {
 		t.advise("Once you know what became of "+words.Choose(n, "it", "them")+", clear the list:", w.again("--drop-pending"))

@@ -143,7 +143,7 @@ func (w RepairWriter) succession(t *Text, e *repair.Edit, s repair.Succession) {
 		t.Summary += ", unverified"
 		t.cite("risk", "if it reaches another account, region or cluster, no preview will say so, "+
 			"and the next refresh drops these resources from the state")
-		t.advise("After the import, check that it finds them. This changes nothing:", w.pulumi("refresh", "--preview-only"))
+		w.adviseLooking(t, "After the import, check that it finds them.")
 	}
 }
 

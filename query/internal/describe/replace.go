@@ -41,6 +41,11 @@ func (w *Writer) cascade(c *replace.Cascade) Text {
 	}
 	t.cite("upgraded", words.List(lists.Map(c.Upgrades, upgrade), 3))
 	t.Next = w.adviceOnCascade(c)
+	w.adviseWritesOn(&t, c.Members[0].Event)
+	guessed := slices.ContainsFunc(t.Evidence, func(e Evidence) bool { return e.Label == Guess })
+	if !c.Undated && (guessed || root.Cause == replace.PossibleSecret || root.Cause == replace.Forced) {
+		w.adviseRecording(&t, c.Ordinal, "is certain of the cause")
+	}
 	return t
 }
 
@@ -145,6 +150,10 @@ func rootCause(root *replace.Link, named bool) string {
 			return fmt.Sprintf("the run was told to replace %s", it)
 		}
 		return "probably forced: the run had --replace, and " + it.inputs() + " did not change"
+	case replace.Drifted:
+		return it.its(words.List(paths, 2)) + " had been changed outside Pulumi"
+	case replace.ProviderDiff:
+		return "the provider took " + it.its(words.List(root.Keys, 2)) + " for changed, though the input was the same"
 	case replace.Tainted:
 		return fmt.Sprintf("%s was tainted", it)
 	case replace.Triggered:
@@ -196,6 +205,8 @@ func (w *Writer) adviceOnCascade(c *replace.Cascade) []Step {
 		t.prescribe(diffRealInputs, w.blame(root.Identity, providers.Code))
 	case c.Undated:
 		t.advise("The next update deletes the old copies.", w.pulumi("preview", "--diff"))
+	case root.Cause == replace.Drifted:
+		t.advise("See when it was changed.", w.hist("drift", w.Argument(root.Identity)))
 	case len(root.Changes) > 0 && root.Cause != replace.NewDependency:
 		t.advise("See every value that it has had.", w.blame(root.Identity, root.Changes[0].Path.String()))
 	default:
@@ -225,6 +236,11 @@ func (w *Writer) reset(r *replace.Reset) Text {
 		t.Summary = fmt.Sprintf("%s imported again in %s, not replaced", were, version)
 		t.cite("cause", "probably taken out of the state after "+before)
 		advice = "The cloud id is the same, so nothing is left to do."
+	case w.allFoundGone(r.URNs, r.Ordinal):
+		t.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, version)
+		t.cite("cause", "found gone by the run's refresh, as the engine's events show")
+		t.advise("See what was made.", w.diff(r.Ordinal))
+		return t
 	default:
 		refresh := "a refresh within the run"
 		if w.Versions[r.Ordinal].Refreshing {
@@ -234,5 +250,6 @@ func (w *Writer) reset(r *replace.Reset) Text {
 		t.cite("cause", "found gone by "+refresh+", or taken out of the state after "+before)
 	}
 	t.advise(advice, w.diff(r.Ordinal))
+	w.adviseWrites(&t, r.Ordinal)
 	return t
 }

@@ -84,7 +84,11 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 		t.Summary = fmt.Sprintf("%d runs failed, from %s to %s", len(f.Ordinals), w.Label(first), w.Label(last))
 	}
 	troubled := lists.Map(f.Troubles, func(t runs.Trouble) state.URN { return t.URN })
-	t.Summary += words.After(", on ", shortNames(slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" }), 1))
+	if troubled = slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" }); len(troubled) > 0 {
+		t.Summary += ", on " + shortNames(troubled, 1)
+	} else if len(f.Troubles) > 0 {
+		t.Summary += ", with an error that names no resource"
+	}
 	if f.LastClean != index.Never {
 		t.cite("last clean", w.version(f.LastClean))
 	}
@@ -94,6 +98,7 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 	for _, trouble := range lists.Head(f.Troubles, 2) {
 		t.cite("failed on", words.Join(", under ", trouble.URN.Short(), trouble.Provider.Short()))
 		t.cite("error", w.errorLine(trouble.Message))
+		t.cite("last error", w.errorLine(trouble.Later))
 	}
 	if len(f.Troubles) == 0 {
 		t.cite("failed on", "the checkpoint cannot tell: a step that fails leaves neither its change nor its error there")
@@ -112,6 +117,9 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 			"importing that old state would lose track of what was made since.", w.hist("diff", w.Label(f.LastClean), "latest"))
 	default:
 		t.advise("See what the run got done.", w.diff(last))
+	}
+	if f.Open && len(f.Troubles) == 0 {
+		w.adviseRecording(&t, last, "names the resource that failed, and its error")
 	}
 	return t
 }
@@ -177,7 +185,7 @@ func (w *Writer) dropped(d *runs.Dropped) Text {
 		t.cite("resources", shortNames(d.URNs, 5))
 	}
 	t.cite("gone in", w.version(d.Ordinal))
-	if w.Versions[d.Ordinal].Refreshing {
+	if v := &w.Versions[d.Ordinal]; v.Refreshing && !v.Logged {
 		t.cite("cause", "found gone by the run's refresh, or removed by a state edit after "+held)
 	} else {
 		t.cite("cause", w.whoEdited("removed", d.Ordinal, timeline.NotCounted))
@@ -187,5 +195,6 @@ func (w *Writer) dropped(d *runs.Dropped) Text {
 	}
 	t.advise("What left the state this way may still exist in the cloud, unmanaged. Its last id and values are here:",
 		w.blame(w.Holder(d.URNs[0], d.Ordinal-1), "", "--at", held))
+	w.adviseWrites(&t, d.Ordinal)
 	return t
 }

@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +26,7 @@ type Update struct {
 	Message     string
 	CIRun       string
 	URL         string
+	PullRequest string
 	Flags       []string
 	AfterGap    bool
 }
@@ -49,16 +51,36 @@ func (w *Writer) updateOf(run timeline.Run) Update {
 		Commit: env["git.head"], Dirty: env["git.dirty"] == "true", Branch: strings.TrimPrefix(env["git.headName"], "refs/heads/"),
 		Message: w.Mask.Text(run.Update.Message), URL: run.Update.URL, CIRun: w.Mask.Text(cmp.Or(env["ci.build.url"], build)),
 	}
+	u.PullRequest = w.Mask.Text(pullRequest(run.Update))
 	if run.End != 0 {
 		u.Time = time.Unix(run.End, 0).UTC()
 	}
 	for _, flag := range tellingFlags {
-		if run.Update.Flag(flag) {
+		if run.Update.Flag(flag) && (flag != "refresh" || run.Refreshing) {
 			u.Flags = append(u.Flags, "--"+flag)
 		}
 	}
 	return u
 }
+
+// pullRequest returns a link where the forge's form of one is known, and else "#" and a number.
+func pullRequest(u *state.Update) string {
+	env := u.Environment
+	number := cmp.Or(u.PullRequest, env["ci.pr.number"])
+	if n, err := strconv.Atoi(number); err != nil || n <= 0 { // Travis says "false" outside of one
+		if strings.HasPrefix(number, "https://") {
+			return number
+		}
+		return ""
+	}
+	if env["vcs.kind"] == "github.com" && env["vcs.owner"] != "" && env["vcs.repo"] != "" {
+		return "https://github.com/" + env["vcs.owner"] + "/" + env["vcs.repo"] + "/pull/" + number
+	}
+	return "#" + number
+}
+
+// PullRequestNote names the pull request in a few words, or returns "".
+func (u Update) PullRequestNote() string { return words.After("pull request ", u.PullRequest) }
 
 // Operation says what was run, such as "update --target, failed".
 func (u Update) Operation() string {
@@ -103,7 +125,7 @@ func (w *Writer) run(run timeline.Run) string {
 	if u.Message != "" {
 		message = `"` + words.Shorten(words.FirstLine(u.Message), 60) + `"`
 	}
-	return words.Join(", ", text, words.Join(" ", u.ShortCommit(), cmp.Or(u.Author, u.RequestedBy), message))
+	return words.Join(", ", text, words.Join(" ", u.ShortCommit(), cmp.Or(u.Author, u.RequestedBy), message), u.PullRequestNote())
 }
 
 // origin is version for the one in which a change first shows. After a gap it names no commit or

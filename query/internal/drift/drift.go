@@ -7,6 +7,7 @@ package drift
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -34,6 +35,8 @@ type Verdict struct {
 	Access providers.Access
 	// FromEvents is set if only the engine's events show it.
 	FromEvents bool
+	// Previewed is set if a preview saw it first. Ordinal is then the version before that preview.
+	Previewed *Previewed
 	// LastSet is the event that last set the value, or nil.
 	LastSet *index.Event
 	Fate    Fate
@@ -82,6 +85,8 @@ type Ledger struct {
 	Refreshes int
 	// Hiding are the updates whose own refresh left no record, oldest first.
 	Hiding []int
+	// Unread are the drift runs without all their events that nothing has followed.
+	Unread []*timeline.Preview
 
 	flaps *flap.Finder
 	all   bool
@@ -102,6 +107,7 @@ func Find(flaps *flap.Finder, s timeline.Scope) *Ledger {
 		}
 	}
 	slices.Reverse(l.Hiding)
+	l.enterPreviews(s)
 	l.Vanished = vanished(h, l.Drift)
 	slices.SortStableFunc(l.Drift, func(a, b *Verdict) int { return cmp.Or(finding.WorseFirst(&a.Head, &b.Head), int(b.Access-a.Access)) })
 	return l
@@ -133,8 +139,7 @@ func mayBeDrift(e *index.Event) func(index.Change) bool {
 
 func (l *Ledger) enterUpdate(s timeline.Scope, v *index.Version) {
 	h := l.flaps.History
-	if events := h.Recorded(v.Ordinal).Events; events != nil {
-		l.Drift = append(l.Drift, foundInRun(l.flaps, s, v.Ordinal)...)
+	if l.enterLog(s, v) {
 		return
 	}
 	if v.Refreshing {
@@ -222,20 +227,24 @@ func (l *Ledger) ignoreInputs(o timeline.Observation) {
 
 func (l *Ledger) newVerdict(o timeline.Observation, path string, e *Edit, fate Fate) *Verdict {
 	h, id := l.flaps.History, o.Identity
+	before, key := o.Ordinal-1, h.Versions[o.Ordinal].Key
+	if o.Preview != nil {
+		before, key = o.Base, strconv.FormatInt(o.Preview.Time, 10)
+	}
 	v := &Verdict{
 		Identity: id, Ordinal: o.Ordinal, Path: path, Edit: e, Fate: fate, FromEvents: o.Event == nil,
-		LastSeen: h.LastSeen(id, o.Ordinal), LastSet: h.LastSet(id, diff.Inputs, path, o.Ordinal-1),
+		LastSeen: h.LastSeen(id, before+1), LastSet: h.LastSet(id, diff.Inputs, path, before),
 	}
 	severity := finding.Warning
 	if e != nil {
 		v.Access = e.Access()
 	}
 	if e != nil && e.Asked {
-		v.LastSet = h.LastAsked(id, e.place(), o.Ordinal-1)
+		v.LastSet = h.LastAsked(id, e.place(), before)
 	}
 	if v.Access == providers.OpensAccess {
 		severity = finding.Critical
 	}
-	v.Head = finding.New("drift", fate.Outcome() == Open, severity, timeline.FirstURN(id), path, h.Versions[o.Ordinal].Key)
+	v.Head = finding.New("drift", fate.Outcome() == Open, severity, timeline.FirstURN(id), path, key)
 	return v
 }

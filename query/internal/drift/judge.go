@@ -147,7 +147,7 @@ func (j *judge) wasReadSince(ordinal int) bool {
 			return !upgraded
 		}
 	}
-	return false
+	return j.wasPreviewedSince(ordinal)
 }
 
 func (j *judge) indexFlaps() *state.PathIndex[*flap.Verdict] {
@@ -170,5 +170,6 @@ func (j *judge) countReads() map[string]int {
 			}
 		}
 	}
+	j.countPreviews(counts)
 	return counts
 }

@@ -56,6 +56,7 @@ var rules = []struct {
 	{EmptyValue, (*judge).isEmpty},
 	{Repeat, func(j *judge, e *Edit) bool { return j.repeated(e) != "" }},
 	{Flaps, (*judge).flapped},
+	{Flaps, (*judge).feedsNamedFlap},
 	{MayBeDefault, (*judge).earlierReadsAreMissing},
 	{OwnUpdate, (*judge).mayBeTheUpdates},
 	{EndsDrift, (*judge).isBackAsSet},

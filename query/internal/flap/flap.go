@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
@@ -17,7 +18,7 @@ import (
 // Cause is why an input keeps changing.
 type Cause string
 
-// The causes. Each but Unseen has its rule in rules.go.
+// The causes. Each but Unseen has its rule in rules.go, and named.go has two more.
 const (
 	Reorder          Cause = "reorder"
 	JSONFormat       Cause = "json-format"
@@ -67,6 +68,8 @@ type Verdict struct {
 	Flips  Flips
 	// Lasting is, for a hidden flap with a path, how the output differs from the input.
 	Lasting *timeline.Change
+	// Named is set if the engine's events name the path.
+	Named *Account
 	// Origin is the flap that EchoOf names.
 	Origin *Verdict
 	// Parts are the respellings inside a reordered list, for which the list stands.
@@ -93,10 +96,13 @@ func (v *Verdict) Places(*timeline.History) []finding.Place {
 type Finder struct {
 	*timeline.History
 	judged map[int][]*Verdict
+	trials func() *trials
 }
 
 // NewFinder returns a Finder that has judged nothing yet.
-func NewFinder(h *timeline.History) *Finder { return &Finder{h, map[int][]*Verdict{}} }
+func NewFinder(h *timeline.History) *Finder {
+	return &Finder{h, map[int][]*Verdict{}, sync.OnceValue(func() *trials { return findTrials(h) })}
+}
 
 // Find lists the flaps in a scope, worst first.
 func (f *Finder) Find(s timeline.Scope) []*Verdict {
@@ -121,7 +127,7 @@ func (f *Finder) Find(s timeline.Scope) []*Verdict {
 
 // Of returns the flaps of one resource, with those that are parts of another.
 func (f *Finder) Of(id *index.Identity) []*Verdict {
-	if flaps, known := f.judged[id.Number]; known || id.Events <= minFlips {
+	if flaps, known := f.judged[id.Number]; known || id.Events <= minFlips && len(f.trials().naming) == 0 {
 		return flaps
 	}
 	f.judged[id.Number] = nil // dependencies are judged on the way, and over time they can form a cycle
@@ -129,6 +135,7 @@ func (f *Finder) Of(id *index.Identity) []*Verdict {
 	if len(flaps) == 0 {
 		flaps = f.hiddenFlaps(id)
 	}
+	flaps = f.namedFlaps(id, flaps)
 	for _, list := range flaps {
 		for _, part := range flaps {
 			if isPartOf(part, list) {

@@ -36,6 +36,9 @@ func (c Chances) Enough(needsRefresh bool) bool {
 
 // NeedsRefresh reports whether the flap shows only where refreshes run.
 func NeedsRefresh(h *timeline.History, v *Verdict) bool {
+	if v.Named != nil {
+		return v.Named.NeedsRefresh
+	}
 	if v.Hidden() {
 		return !slices.ContainsFunc(v.Flips, func(x Flip) bool { return !h.Versions[x.Ordinal].Refreshing })
 	}

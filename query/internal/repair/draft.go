@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/command"
 )
 
 // draft is a state that is being edited. Edits are made in its own text, so that all else stays as
@@ -60,12 +62,16 @@ func (d *draft) asSnapshot() *state.Snapshot {
 	return &state.Snapshot{Frame: frame.Bytes(), Resources: resources}
 }
 
-// export returns the state as `pulumi stack export` lays it out.
-func (d *draft) export() ([]byte, error) {
+// export returns the state as `pulumi stack export` lays it out or, for SST, as the file that it edits.
+func (d *draft) export(stack index.Stack) ([]byte, error) {
 	entries := bytes.Join(lists.Map(d.entries, func(e *draftEntry) []byte { return e.text }), []byte(","))
 	deployment := withMember(d.deployment, "resources", slices.Concat([]byte("["), entries, []byte("]")))
+	text := withMember(d.envelope, "deployment", deployment)
+	if command.IsSST(stack) {
+		text = state.AsCheckpoint(text, stack.SourceName().Qualified())
+	}
 	var out bytes.Buffer
-	if err := json.Indent(&out, withMember(d.envelope, "deployment", deployment), "", "    "); err != nil {
+	if err := json.Indent(&out, text, "", "    "); err != nil {
 		return nil, err
 	}
 	return append(out.Bytes(), '\n'), d.failure

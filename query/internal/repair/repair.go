@@ -174,7 +174,7 @@ func (m *mender) finish() error {
 		return nil
 	}
 	m.expectUnfinished()
-	text, err := m.export()
+	text, err := m.export(m.Stack())
 	if err == nil {
 		err = m.verify(text)
 	}

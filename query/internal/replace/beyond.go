@@ -73,7 +73,7 @@ type Lack struct {
 // lackOf returns what a root lacked, if nothing but its provider's code accounts for its replacement.
 func lackOf(h *timeline.History, root *Link) *Lack {
 	before := h.Record(root.Before)
-	unexplained := root.Cause == UnknownCause || root.CodeChanged() && len(root.Changes) == 1
+	unexplained := root.Cause == UnknownCause || root.Cause == ProviderDiff || root.CodeChanged() && len(root.Changes) == 1
 	if !root.Event.Replaced || !unexplained || !providers.IsDynamic(before.Side(diff.Inputs)) {
 		return nil
 	}

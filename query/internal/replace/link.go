@@ -45,6 +45,8 @@ type Link struct {
 	// Cause is set at the root.
 	Cause         Cause
 	NamedByEngine bool
+	// Keys are the properties that the engine named, where their inputs did not change.
+	Keys []string
 	// Displaced is the resource in whose place a NewDependency came.
 	Displaced state.URN
 
@@ -178,7 +180,7 @@ func arrival(id *index.Identity, creation *index.Event) Cause {
 // keysNamedByEngine returns the properties for which the engine said that it replaced a resource.
 func (t *tracer) keysNamedByEngine(l *Link) []string {
 	ordinal := l.Event.Ordinal
-	events := t.Recorded(ordinal).Events
+	events := t.Logged(ordinal)
 	if events == nil {
 		return nil
 	}

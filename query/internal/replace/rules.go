@@ -46,6 +46,7 @@ func init() {
 		(*inquiry).forcedSaysEngine,
 		(*inquiry).tiedByOption,
 		(*inquiry).followsProvider,
+		(*inquiry).differsSaysEngine,
 		(*inquiry).followsSuspect,
 		(*inquiry).ownSuspect,
 		(*inquiry).followsSecret,

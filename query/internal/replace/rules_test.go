@@ -61,6 +61,10 @@ var answers = []struct {
 		},
 	},
 	{
+		rule: (*inquiry).differsSaysEngine, want: "provider-diff", keys: []string{"a"},
+		applies: alone(vm(`"a":1`), next(`"a":1`)), miss: alone(vm(`"a":1`), next(`"a":1`)),
+	},
+	{
 		rule: (*inquiry).followsSuspect, want: "net through net",
 		applies: fedByNet("net", `"net":"net-old"`, `"net":"net-new"`), miss: fedByNet("spec", `"spec":{"size":1}`, `"spec":{"size":2}`),
 	},
@@ -96,6 +100,7 @@ func inquireAfterVM(h *timeline.History, keys []string) *inquiry {
 	t := newTracer(h)
 	l := t.newLink(h.EventAt(Named(h, "vm"), h.Latest()))
 	if keys != nil {
+		h.Versions[h.Latest()].Logged = true
 		h.Recorded(h.Latest()).Events = &state.Events{Replacements: []state.ReplaceEvent{{URN: string(l.URN), Keys: keys}}}
 	}
 	return t.inquire(l)

@@ -51,7 +51,7 @@ func droppedIn(h *timeline.History, ordinal int) *Dropped {
 	d := &Dropped{Ordinal: ordinal, Counted: counted}
 	var gone []*timeline.Record
 	for _, e := range h.Reader.Events(ordinal) {
-		if e.Deleted() && isCounted(h.Record(e.Before)) {
+		if e.Deleted() && isCounted(h.Record(e.Before)) && !h.FoundGone(h.Record(e.Before).URN, ordinal) {
 			gone = append(gone, h.Record(e.Before))
 		}
 	}

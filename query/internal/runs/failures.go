@@ -30,10 +30,12 @@ type Failure struct {
 	Left []*Unfinished
 }
 
-// Trouble is an error of one resource.
+// Trouble is an error of one resource or, with no URN, of the program or the engine.
 type Trouble struct {
 	URN, Provider state.URN
-	Message       string
+	// Message is the first error, and Later the last one of a later run, if that is another.
+	Message, Later string
+	ordinal        int
 }
 
 // Places has each stretch of failed runs.
@@ -129,17 +131,25 @@ func (f *Failure) IsTroubled(urn state.URN) bool {
 
 func (f *Failure) findTroubles(h *timeline.History) {
 	add := func(urn state.URN, ordinal int, message string) {
-		if f.IsTroubled(urn) {
+		if urn.Type() == state.RootType { // the engine puts the program's errors down to the stack
+			urn = ""
+		}
+		if at := slices.IndexFunc(f.Troubles, func(t Trouble) bool { return t.URN == urn }); at >= 0 {
+			if known := &f.Troubles[at]; ordinal > known.ordinal {
+				if known.ordinal, known.Later = ordinal, message; message == known.Message {
+					known.Later = ""
+				}
+			}
 			return
 		}
-		t := Trouble{URN: urn, Message: message}
+		t := Trouble{URN: urn, Message: message, ordinal: ordinal}
 		if id := h.Holder(urn, ordinal); id != nil {
 			t.Provider = h.RecordAt(id, ordinal).Provider.URN()
 		}
 		f.Troubles = append(f.Troubles, t)
 	}
 	for _, ordinal := range f.Ordinals {
-		if events := h.Recorded(ordinal).Events; events != nil {
+		if events := h.Logged(ordinal); events != nil {
 			for _, failure := range events.Errors {
 				add(state.URN(failure.URN), ordinal, failure.Message)
 			}

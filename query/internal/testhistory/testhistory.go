@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -108,6 +109,8 @@ type Run struct {
 	testbackend.Update
 	resources []Resource
 	lost      bool
+	events    *state.Events
+	preview   bool
 }
 
 // Up returns a successful update, and Refresh a successful refresh.
@@ -153,7 +156,7 @@ func (r Run) Lost() Run {
 func Read(t testing.TB, runs []Run, ask func(*timeline.History)) {
 	t.Helper()
 	dir := index.Dir{Path: t.TempDir()}
-	backend, err := ingest.Open(t.Context(), write(t, runs))
+	backend, err := ingest.Open(t.Context(), write(t, dir, runs))
 	must(t, err)
 	defer backend.Close()
 	names, err := backend.Stacks(t.Context())
@@ -168,9 +171,14 @@ func Read(t testing.TB, runs []Run, ask func(*timeline.History)) {
 }
 
 // write returns the URL of a backend that has the runs. A resource keeps its times until it is given others.
-func write(t testing.TB, runs []Run) string {
+func write(t testing.TB, dir index.Dir, runs []Run) string {
 	stack, last := testbackend.New(t, t.TempDir()), map[string]Resource{}
-	for _, run := range runs {
+	for n, run := range runs {
+		if run.preview {
+			record(t, dir, run, stack.Clock.Add(time.Duration(n)*time.Minute))
+			continue
+		}
+		record(t, dir, run, stack.Clock.Add(time.Hour-time.Second))
 		var resources []testbackend.Resource
 		for i, r := range run.resources {
 			now := stack.Clock.Add(time.Hour - time.Second + time.Duration(i)).Format(time.RFC3339Nano)

@@ -38,7 +38,9 @@ func (h *History) Doubt(e *index.Event) Doubt {
 		return NoDoubt
 	case e.Early:
 		return EarlierRun
-	case h.RecordsEdits():
+	case h.NoEditBefore(e.Ordinal):
+		return NoDoubt
+	case e.Deleted() && h.FoundGone(h.Record(e.Before).URN, e.Ordinal):
 		return NoDoubt
 	case e.Deleted() && h.CountsNoDeletion(e.Ordinal, h.Record(e.Before).URN):
 		return UncountedDeletion

@@ -36,6 +36,8 @@ type History struct {
 	providers  []*Provider
 	unfinished []*index.Episode
 	dependents map[int][]*index.Identity
+	previews   []*Preview
+	read       map[*state.Events][]Reading
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
@@ -59,7 +61,7 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 		return ask(&History{
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
-			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{},
+			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
 		})
 	})
 }

@@ -18,6 +18,8 @@ type Observation struct {
 	Base, Ordinal int
 	// Event is set if a checkpoint shows the observation.
 	Event *index.Event
+	// Preview is set if a recorded preview does.
+	Preview *Preview
 	// Peers are the other resources as the same run read them, where no checkpoint has that. One that
 	// it found gone is nil.
 	Peers map[int]*Record

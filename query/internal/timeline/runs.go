@@ -60,6 +60,11 @@ func (h *History) Recorded(ordinal int) *state.Update {
 // RecordsEdits reports whether state edits are versions of their own, as on Pulumi Cloud.
 func (h *History) RecordsEdits() bool { return h.Stack().RecordsEdits }
 
+// NoEditBefore reports whether nothing but what made a version can have changed the state since the one before.
+func (h *History) NoEditBefore(ordinal int) bool {
+	return h.RecordsEdits() || h.Reader.Entry(ordinal).Writes == index.WritesAllRead
+}
+
 // IsRefresh reports whether a version only read the cloud.
 func (h *History) IsRefresh(ordinal int) bool { return h.Versions[ordinal].Kind == state.KindRefresh }
 
