@@ -38,6 +38,7 @@ type History struct {
 	dependents map[int][]*index.Identity
 	previews   []*Preview
 	read       map[*state.Events][]Reading
+	live       liveState
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
