@@ -26,6 +26,7 @@ const (
 var accessWords = []string{
 	"policy", "policies", "principal", "principals", "statement", "acl", "acls", "grants", "permissions", "boundary", "role", "roles", "members",
 	"subjects", "verbs", "ingress", "ingresses", "egress", "egresses", "cidr", "cidrs", "firewall", "public", "publicly", "privileged", "security",
+	"collaborators", "admins", "authorization",
 }
 
 // notAccessPolicies come before "policy" in names that are about something else.
@@ -37,29 +38,34 @@ var notAccessPolicies = []string{
 // everyone are the values that stand for anybody or anything.
 var everyone = []string{
 	"*", "*:*", "0.0.0.0/0", "::/0", "allUsers", "allAuthenticatedUsers", "Internet", "public-read", "public-read-write",
-	"cluster-admin", "system:unauthenticated", "system:anonymous", "roles/owner", "roles/editor",
+	"cluster-admin", "system:authenticated", "system:unauthenticated", "system:anonymous", "roles/owner", "roles/editor",
 }
 
 // AccessOf judges a change by its names, and by the values that it brings.
 func AccessOf(resourceType string, c diff.Change) Access {
-	if InUsersMap(c.Path) {
+	guards := IsKubernetes(resourceType) && isGuardingNote(c.Path)
+	if InUsersMap(c.Path) && !guards {
 		return NotAccess
 	}
 	if flipsPublic(c) {
 		return OpensAccess
 	}
 	came := granted(c)
-	if !namesAccess(resourceType, c.Path) && !editsRule(resourceType, c) && !slices.ContainsFunc(came, IsRange) {
+	if !guards && !namesAccess(resourceType, c.Path) && !editsRule(resourceType, c) && !slices.ContainsFunc(came, IsRange) {
 		return NotAccess
 	}
-	if slices.ContainsFunc(came, isEveryone) && !IsOutbound(c.Path.String()) {
+	if slices.ContainsFunc(came, IsEveryone) && !IsOutbound(c.Path.String()) {
 		return OpensAccess
 	}
 	return TouchesAccess
 }
 
+// accessTypes end the names of the types that hold nothing but access.
+var accessTypes = []string{":NetworkPolicy", "Grant", "Permission", "Collaborator", "Membership"}
+
 func namesAccess(resourceType string, path state.Path) bool {
-	if strings.Contains(resourceType, "rbac.authorization") || strings.HasSuffix(resourceType, ":NetworkPolicy") {
+	endsType := func(word string) bool { return strings.HasSuffix(resourceType, word) }
+	if strings.Contains(resourceType, "rbac.authorization") || slices.ContainsFunc(accessTypes, endsType) {
 		return true
 	}
 	for _, step := range path {
@@ -102,7 +108,8 @@ func flipsPublic(c diff.Change) bool {
 	return c.New == !guards || !guards && c.Old == "Disabled" && c.New == "Enabled"
 }
 
-func isEveryone(leaf any) bool {
+// IsEveryone reports whether a value stands for anybody or anything.
+func IsEveryone(leaf any) bool {
 	text, _ := leaf.(string)
 	return slices.Contains(everyone, text) || strings.HasSuffix(text, ":*") && !strings.HasPrefix(text, "arn:") ||
 		strings.HasSuffix(text, "/AdministratorAccess") || strings.HasSuffix(text, "/PowerUserAccess") || strings.HasSuffix(text, "FullAccess")

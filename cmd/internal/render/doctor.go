@@ -165,21 +165,15 @@ const mostPast = 8
 
 // harmless names the resources with harmless flaps, and gives each other finding a line.
 func (p *Printer) harmless(entries []query.Entry) {
-	if len(entries) == 0 {
-		return
+	isFlap := func(e query.Entry) bool { return e.Kind == "flapping" }
+	if flaps := lists.Where(entries, isFlap); len(flaps) > 0 {
+		names := lists.Distinct(lists.Map(flaps, func(e query.Entry) string { return e.URN.Short() }))
+		p.Heading(Plain, "", "Harmless: "+Census(flaps))
+		p.Fields(Field{Label: "flaps on", Text: words.List(names, 3)})
 	}
-	var flapping []string
-	var others []query.Entry
-	for _, e := range entries {
-		if e.Kind == "flapping" {
-			flapping = append(flapping, e.URN.Short())
-		} else {
-			others = append(others, e)
-		}
-	}
-	p.Heading(Plain, "", "Harmless: "+Census(entries))
-	p.Fields(Field{Label: "flaps on", Text: words.List(lists.Distinct(flapping), 3)})
-	if len(others) > 0 {
+	// A replacement that was meant is no fault, but nothing shows that it did no harm.
+	if others := slices.DeleteFunc(slices.Clone(entries), isFlap); len(others) > 0 {
+		p.Heading(Plain, "", "For the record: "+Census(others))
 		p.briefly(others, mostPast)
 	}
 }
