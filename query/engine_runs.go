@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -14,7 +13,7 @@ import (
 type EngineRun struct {
 	// Update has the version that the run made or, for a preview, the one that it began from.
 	Update
-	// Ordinal is that version's place in the history, from 0. It is -1 before the first.
+	// Ordinal is that version's place in the history, from 0.
 	Ordinal int
 	// Preview counts the stack's previews from 1. It is 0 for a run that made a version.
 	Preview int
@@ -56,21 +55,17 @@ func (h *History) EachEngineRun(f Filter, visit func(*EngineRun) error) error {
 		return err
 	}
 	for ordinal := s.From; ordinal <= s.To; ordinal++ {
-		if events := h.timeline.Recorded(ordinal).Events; events != nil {
+		if events := h.timeline.Logged(ordinal); events != nil {
 			if err := visit(h.engineRun(h.update(ordinal), ordinal, events)); err != nil {
 				return err
 			}
 		}
 	}
-	ordinal := index.Never
-	for i, p := range h.timeline.Reader.Previews() {
-		for ordinal < h.timeline.Latest() && h.timeline.Versions[ordinal+1].End <= p.Time {
-			ordinal++
-		}
-		if ordinal > s.To || max(ordinal, 0) < s.From {
+	for i, p := range h.timeline.Previews() {
+		if !s.Covers(p.Base) {
 			continue
 		}
-		run := h.engineRun(h.updateOfPreview(p, ordinal), ordinal, &p.Events)
+		run := h.engineRun(h.updateOfPreview(p), p.Base, &p.Events)
 		run.Preview = i + 1
 		if err := visit(run); err != nil {
 			return err
@@ -79,12 +74,9 @@ func (h *History) EachEngineRun(f Filter, visit func(*EngineRun) error) error {
 	return nil
 }
 
-func (h *History) updateOfPreview(p state.Preview, from int) Update {
-	u := Update(h.words.UpdateOf(timeline.Run{Update: &state.Update{Environment: p.Environment, URL: p.URL}}))
-	u.Kind, u.Time = p.Kind, time.Unix(p.Time, 0).UTC()
-	if from != index.Never {
-		u.Version = h.label(from)
-	}
+func (h *History) updateOfPreview(p *timeline.Preview) Update {
+	u := Update(h.words.UpdateOf(timeline.Run{Update: p.Run()}))
+	u.Version, u.Kind, u.Time, u.URL = h.label(p.Base), p.Kind, time.Unix(p.Time, 0).UTC(), p.URL
 	return u
 }
 

@@ -48,7 +48,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 			continue
 		}
 		r := &Revision{LogEntry: h.logEntry(s, entry), Ordinal: ordinal, history: h, scope: &s}
-		r.HasEvents = h.timeline.Recorded(ordinal).Events != nil
+		r.HasEvents = h.timeline.Versions[ordinal].Logged
 		if start := h.timeline.Versions[ordinal].Start; start != 0 {
 			r.Started = time.Unix(start, 0).UTC()
 		}

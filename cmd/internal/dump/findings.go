@@ -66,7 +66,9 @@ func (w *writer) findings() error {
 func particularsOf(d *query.Diagnosis) map[*query.Finding]particulars {
 	known := map[*query.Finding]particulars{}
 	for _, f := range d.Flapping {
-		p := particulars{Cause: string(f.Cause), Path: f.Path, Inner: f.Inner, Effect: string(f.Effect), PluginVersion: f.ProviderVersion}
+		p := particulars{
+			Cause: string(f.Cause), Path: f.Path, Inner: f.Inner, Effect: string(f.Effect), PluginVersion: f.ProviderVersion, Source: f.Source,
+		}
 		if f.Upgrade != nil {
 			p.UpgradedFrom, p.UpgradedTo = f.Upgrade.From, f.Upgrade.To
 		}

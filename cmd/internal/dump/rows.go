@@ -42,10 +42,11 @@ type originColumns struct {
 	Dirty       bool   `json:"git_dirty"`
 	CIRun       string `json:"ci_run"`
 	URL         string `json:"url"`
+	PullRequest string `json:"pull_request"`
 }
 
 func originOf(u query.Update) originColumns {
-	return originColumns{u.Author, u.RequestedBy, u.Commit, u.Branch, u.Dirty, u.CIRun, u.URL}
+	return originColumns{u.Author, u.RequestedBy, u.Commit, u.Branch, u.Dirty, u.CIRun, u.URL, u.PullRequest}
 }
 
 type updateRow struct {

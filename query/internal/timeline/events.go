@@ -61,7 +61,11 @@ func (h *History) Holds(id *index.Identity, ordinal int) bool {
 // Holder returns the resource that had a URN at a version, else the last that had it before, else
 // the first to have it later, else nil.
 func (h *History) Holder(urn URN, ordinal int) *index.Identity {
-	named := h.Reader.Named(urn)
+	named, known := h.named[urn]
+	if !known {
+		named = h.Reader.Named(urn)
+		h.named[urn] = named
+	}
 	if len(named) == 0 {
 		return nil
 	}

@@ -31,6 +31,7 @@ type History struct {
 
 	updates    map[int]*state.Update
 	timelines  map[int][]index.Event
+	named      map[URN][]*index.Identity
 	byID       map[string][]*index.Identity
 	namesakes  map[string][]*index.Identity
 	providers  []*Provider
@@ -63,6 +64,7 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
 			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
+			named: map[URN][]*index.Identity{},
 		})
 	})
 }
