@@ -190,7 +190,7 @@ func (w *Writer) adviseOnFault(t *Text, v *refs.Verdict) {
 	case isMissingProvider(v):
 		t.advise("pulumi state repair cannot mend this, and an import with --force only saves it again.", "")
 	case v.Kind == integrity.ExtensionRef:
-		t.advise("Pulumi's integrity check lets this pass, but a run that refreshes or deletes one of them fails.", "")
+		t.advise("Pulumi's integrity check lets this pass, but its engine stops at it, or crashes: \"snapshot references unknown extensions\".", "")
 	case v.Problem == integrity.Missing && v.Kind == integrity.Parent:
 		t.advise("Do not run pulumi state repair: it changes the children's URNs, so the next update deletes and creates them.", "")
 	}
