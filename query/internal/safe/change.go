@@ -57,7 +57,7 @@ func (m Mask) Inside(before, after any, keep func(diff.Change) bool) []Inner {
 	if !wasText || !isText {
 		return nil
 	}
-	was, is, format := document.OpenPair(a, b)
+	was, is, format := document.OpenPair(orNoDocument(a, b), orNoDocument(b, a))
 	if format == document.Text {
 		return m.lines(a, b)
 	}
@@ -80,13 +80,18 @@ func (m Mask) Inside(before, after any, keep func(diff.Change) bool) []Inner {
 	return inside
 }
 
+// orNoDocument takes an empty text for an empty object if the other is one, as with a bucket's first policy.
+func orNoDocument(text, other string) string {
+	if text == "" && strings.HasPrefix(other, "{") {
+		return "{}"
+	}
+	return text
+}
+
 // lines compares masked texts, since one line of a private key does not look like one.
 func (m Mask) lines(before, after string) []Inner {
 	if !strings.Contains(before, "\n") && !strings.Contains(after, "\n") {
 		return nil
-	}
-	if !m.Reveal {
-		before, after = m.string(before), m.string(after)
 	}
 	line := func(value any) Value {
 		if state.IsAbsent(value) {
@@ -94,7 +99,7 @@ func (m Mask) lines(before, after string) []Inner {
 		}
 		return Value{value, true}
 	}
-	lines := lists.Prefer(diff.Lines(before, after), func(l diff.Line) bool { return !isBlank(l.Old) || !isBlank(l.New) })
+	lines := lists.Prefer(m.maskedLines(before, after), func(l diff.Line) bool { return !isBlank(l.Old) || !isBlank(l.New) })
 	return lists.Map(lines, func(l diff.Line) Inner {
 		return Inner{"line " + strconv.Itoa(l.Number), line(l.Old), line(l.New)}
 	})
