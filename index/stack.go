@@ -50,6 +50,9 @@ type Stack struct {
 	LiveDamaged bool   `json:"liveDamaged,omitempty"`
 	// Behind is set from when an ingest learns of a newer state until it has read it.
 	Behind bool `json:"behind,omitempty"`
+	// LockedBy held the stack's lock at the last ingest, since LockedAt, in Unix seconds.
+	LockedBy string `json:"lockedBy,omitempty"`
+	LockedAt int64  `json:"lockedAt,omitempty"`
 	// IngestedAt is when an ingest last ran to its end.
 	IngestedAt time.Time `json:"ingestedAt"`
 	// KeptWrites says which earlier writes of the live checkpoint the backend may have. WritesTag is

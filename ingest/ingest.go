@@ -199,7 +199,10 @@ func (r *run) update(ctx context.Context) error {
 		return err
 	}
 	r.warnOfGaps()
-	r.writer.Relabel(func(stack *index.Stack) { stack.IngestedAt, stack.Behind = time.Now().UTC(), r.leftLiveOut })
+	r.writer.Relabel(func(stack *index.Stack) {
+		stack.IngestedAt, stack.Behind = time.Now().UTC(), r.leftLiveOut
+		stack.LockedBy, stack.LockedAt = r.listing.LockedBy, r.listing.LockedAt
+	})
 	if r.Decrypt {
 		return r.compareSecrets(ctx)
 	}

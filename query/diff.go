@@ -5,6 +5,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
@@ -17,6 +18,8 @@ type Diff struct {
 	ToStack   string         `json:"to_stack,omitempty"`
 	Config    []Change       `json:"config"`
 	Resources []ResourceDiff `json:"resources"`
+	// KeyChange says how the key of the state's secrets differs, if it does.
+	KeyChange string `json:"key_change,omitempty"`
 	// Reencrypted counts the resources that differ in nothing but ciphertext. They are not listed.
 	Reencrypted int `json:"reencrypted"`
 }
@@ -94,6 +97,8 @@ func (h *History) diff(earlier int, other *History, later int, f Filter) (*Diff,
 	}
 	if !found.SameStack() {
 		d.ToStack = other.Stack().String()
+	} else if change, differs := h.timeline.KeyChangeBetween(earlier, later); differs {
+		d.KeyChange = describe.KeyChange(change)
 	}
 	for i, r := range d.Resources {
 		if r.OldCopy && r.Action == Deleted && found.OfOneVersion() {

@@ -15,7 +15,7 @@ type Topic string
 const (
 	// AboutBrokenState is an integrity error, or an output that a StackReference lost.
 	AboutBrokenState Topic = "broken"
-	// AboutRefusal is a lock, a protected resource, or a missing stack or stack output.
+	// AboutRefusal is a lock, a protected resource, refused credentials, or a missing key, plugin, stack or stack output.
 	AboutRefusal     Topic = "refusal"
 	AboutOldCopies   Topic = "old-copies"
 	AboutPending     Topic = "pending"
@@ -45,7 +45,9 @@ type Explained struct {
 	Runs         []RunInText    `json:"runs"`
 	// Unmatched says what in the text the history does not account for.
 	Unmatched []string `json:"unmatched"`
-	Notes     []string `json:"notes"`
+	// Complete is set if the history accounts for all of the text, and no run in it is cut short.
+	Complete bool     `json:"complete"`
+	Notes    []string `json:"notes"`
 }
 
 // RunInText is a run or a preview that the text shows.
@@ -100,7 +102,7 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 	checkup := doctor.New(h.timeline, h.timeline.Everything())
 	found := explain.Explain(checkup, m.text)
 	x := &Explained{
-		Explanations: lists.Map(found.Causes, h.explanation), Unmatched: h.words.Unmatched(found.Unmatched), Notes: []string{},
+		Explanations: lists.Map(found.Causes, h.explanation), Unmatched: h.words.Unmatched(found.Unmatched), Complete: found.Complete(), Notes: []string{},
 		Runs: lists.Map(found.Runs, func(r *explain.Run) RunInText { return RunInText{r.Kind, r.Preview, r.Failed, h.labelOrNil(r.Ordinal)} }),
 	}
 	if found.OfOtherStack() {
@@ -139,10 +141,14 @@ func (h *History) plannedTree(plan explain.Replacements) *Node {
 	root.Changes = []Change{}
 	for _, d := range plan.Causes {
 		if !d.IsCoarse() {
-			root.Changes = append(root.Changes, changeOf(h.mask.Printed(plan.Root.Before, d.Made[0])))
+			root.Changes = append(root.Changes, h.printed(d))
 		}
 	}
 	return root
+}
+
+func (h *History) printed(d *explain.Difference) Change {
+	return changeOf(h.words.Printed(d, d.Made[0]))
 }
 
 var (
@@ -153,7 +159,7 @@ var (
 func (h *History) plannedNode(n *explain.Node, predicted bool) *Node {
 	node := &Node{
 		URN: n.Subject, Action: doneActions[n.Op], Through: h.mask.Text(n.Through),
-		Changes:  lists.Map(n.OwnChanges(), func(c transcript.Change) Change { return changeOf(h.mask.Printed(n.Before, c)) }),
+		Changes:  lists.Map(n.OwnChanges(), h.printed),
 		Children: lists.Map(n.Below, func(child *explain.Node) *Node { return h.plannedNode(child, predicted) }),
 	}
 	if predicted {

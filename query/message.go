@@ -1,12 +1,15 @@
 package query
 
 import (
+	"errors"
 	"io"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/review"
 )
 
 // Message is something that the Pulumi CLI printed: an error, a log or a preview.
@@ -34,3 +37,19 @@ func (m *Message) NamesStack() bool { return m.text.NamesStack() }
 // IsAbout reports whether the text may be of a stack: whether one of its runs is or, if no run
 // names a stack, whether it mentions this one.
 func (m *Message) IsAbout(stack index.StackName) bool { return m.text.IsAbout(stack) }
+
+// Runs returns a message for each run that the text shows, or the message itself if it shows none.
+func (m *Message) Runs() []*Message {
+	return lists.Map(m.text.Split(), func(run *transcript.Transcript) *Message { return &Message{run} })
+}
+
+// HasPreview reports whether the text starts with a preview, or a part of one.
+func (m *Message) HasPreview() bool { return len(m.text.Runs) > 0 && m.text.Runs[0].Preview }
+
+// WholePreview returns an error that says why the first run is no whole preview, if it is not.
+func (m *Message) WholePreview() error {
+	if flaw := review.FlawOf(m.text); flaw != review.Whole {
+		return errors.New(describe.Flaw(flaw))
+	}
+	return nil
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +14,8 @@ import (
 )
 
 // An example is a console block after a comment that names its history: "demo", a recorded one, or
-// several joined by "+". Each "$" line is run from the repository's root. Output that ends in a line
+// several joined by "+". "@6" after a name leaves its first six runs.
+// Each "$" line is run from the repository's root. Output that ends in a line
 // "..." is the start of the real output. If it begins with that line, it is one paragraph of it.
 var example = regexp.MustCompile("(?s)(<!-- history: (\\S+) -->\n```console\n)(.*?)(```\n)")
 
@@ -85,6 +87,9 @@ func replay(t *testing.T, history, session string) string {
 			t.Fatal(err)
 		}
 	}
+	if err := os.Symlink(filepath.Join(testbackend.Root(), "testdata", "stories"), "testdata/stories"); err != nil {
+		t.Fatal(err)
+	}
 	// A live checkpoint's time is its file's, which in a clone is that of the checkout.
 	edited := time.Date(2026, 12, 25, 11, 20, 0, 0, time.UTC)
 	if err := os.Chtimes("testdata/demo/.pulumi/stacks/web-tier/dev.json", edited, edited); err != nil {
@@ -113,7 +118,11 @@ func replay(t *testing.T, history, session string) string {
 func ingestAll(t *testing.T, histories []string) {
 	isolate(t, "")
 	for _, history := range histories {
+		history, upTo, _ := strings.Cut(history, "@")
 		dir := testbackend.Recorded(t, history)
+		if runs, err := strconv.Atoi(upTo); err == nil {
+			cutLongestStack(t, dir, runs)
+		}
 		url := testbackend.URL(dir)
 		if _, err := os.Stat(filepath.Join(dir, "runs")); err == nil {
 			t.Setenv("HIST_RUNS", filepath.Join(dir, "runs"))

@@ -48,6 +48,9 @@ func TestEverySuggestedCommandRuns(t *testing.T) {
 
 // runSuggested runs a command. A repair may stop to offer choices, which must run in their turn.
 func runSuggested(t *testing.T, args []string) {
+	if args[0] == "record" { // it would run Pulumi, as the integration tests do
+		return
+	}
 	stdout, stderr, status := hist(t, args...)
 	_ = os.Remove("fixed.json") // the next repair would not overwrite it
 	if status == 0 {

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -99,4 +100,19 @@ func selects(selector string, member any) bool {
 		return false
 	}
 	return kind == "k" && diff.Covers(member, wanted) || kind == "v" && diff.Equivalent(member, wanted)
+}
+
+var selector = regexp.MustCompile(`\[(?:[^\]"]|"[^"]*")*\]`)
+
+// IsField reports whether a field as a conflict names it, such as .spec.containers[name="api"].image,
+// may be at a printed path.
+func IsField(field, path string) bool {
+	var keys []string
+	for _, step := range state.PathOf(path) {
+		if key, isKey := step.(string); isKey {
+			keys = append(keys, key)
+		}
+	}
+	plain, own := selector.ReplaceAllString(field, "")+".", "."+strings.Join(keys, ".")+"."
+	return field != "" && path != "" && (strings.HasPrefix(plain, own) || strings.HasPrefix(own, plain))
 }

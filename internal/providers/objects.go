@@ -92,3 +92,6 @@ func PhysicalName(inputs map[string]any) string {
 	}
 	return ""
 }
+
+// IsPlace reports whether a provider's setting says where its resources are.
+func IsPlace(setting string) bool { return slices.Contains(places, setting) }

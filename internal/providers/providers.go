@@ -4,11 +4,13 @@ package providers
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
 
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -44,4 +46,16 @@ func IsPluginDetail(path string) bool { return path == "version" || path == "plu
 // CompareVersions orders two versions of a plugin, the older first.
 func CompareVersions(a, b string) int {
 	return cmp.Or(semver.Compare("v"+strings.TrimPrefix(a, "v"), "v"+strings.TrimPrefix(b, "v")), strings.Compare(a, b))
+}
+
+// Credentials returns the inputs of a provider in which the state keeps a way to get in.
+func Credentials(inputs map[string]any) []string {
+	var keys []string
+	for _, key := range slices.Sorted(maps.Keys(inputs)) {
+		isCredential := state.IsSecret(inputs[key]) || redact.Sensitive(key) || key == "kubeconfig" || key == "accessKey"
+		if _, isSwitch := inputs[key].(bool); isCredential && !isSwitch && !state.IsEmpty(inputs[key]) && inputs[key] != "true" && inputs[key] != "false" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }

@@ -73,6 +73,10 @@ func (m mark) takeOldOutput(path state.Path, before, after, outputs map[string]a
 	if m.ofInputs || len(at) == 0 || m.kind == "" && !reflect.DeepEqual(at.Get(before), at.Get(after)) {
 		return
 	}
+	// What the provider computes, such as all tags, has a new value that the text does not show.
+	if m.kind == "" && state.IsAbsent(at.Get(after)) {
+		return
+	}
 	_, inObject := at[len(at)-1].(string)
 	if old := at.Get(outputs); !state.IsAbsent(old) || m.kind == Added && inObject {
 		put(before, at, old)

@@ -68,9 +68,7 @@ func (a *app) run(ctx context.Context, args []string) (status int) {
 	case err != nil && ctx.Err() != nil:
 		a.say("interrupted")
 		return exitInterrupted
-	case isClosedPipe(err):
-		return exitOK
-	case err != nil:
+	case err != nil && !isClosedPipe(err): // a reader that stops early, as head does, opens no gate
 		a.say("error: " + err.Error())
 		return exitError
 	case a.passedOn != 0:
@@ -103,6 +101,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 3 damage was newly found and skipped, or a gate could not see the newest state.`,
 		Example: `  hist doctor                      # in a Pulumi project: what is wrong?
   pulumi up 2>&1 | hist explain    # the history behind an error
+  hist review preview.txt          # what would this update destroy or undo?
   hist blame my-bucket             # who last changed each property`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -121,6 +120,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 	}
 	group(diagnosing, "Find out what is wrong:",
 		a.doctorCommand(),
+		a.reviewCommand(),
 		a.explainCommand(),
 		a.refsCommand(),
 		a.flappingCommand(),

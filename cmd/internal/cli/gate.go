@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,45 +16,25 @@ import (
 
 // gate decides whether a diagnosis fails a CI job.
 type gate struct {
-	kinds    []string
+	failOn
 	baseline string
-	least    string
 	known    map[string]bool
 }
 
-const anyKind = "any"
-
-// severities are listed from the mildest.
-var severities = []string{string(query.Info), string(query.Warning), string(query.Critical)}
-
 func (g *gate) flags(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&g.kinds, "fail-on", nil,
-		"exit 2 on open findings of these `kinds`: any, or keys of the JSON such as refs,drift")
+	g.failOn.flags(cmd, query.Kinds(), "exit 2 on open findings of these `kinds`: any, or keys of the JSON such as refs,drift")
 	cmd.Flags().StringVar(&g.baseline, "baseline", "", "`file` of findings that --fail-on lets pass: earlier --json output, or ids")
-	cmd.Flags().StringVar(&g.least, "min-severity", string(query.Info), "let findings below this `severity` pass --fail-on: info, warning or critical")
-	completeFlag(cmd, "min-severity", cobra.FixedCompletions(severities, cobra.ShellCompDirectiveNoFileComp))
-	completeFlag(cmd, "fail-on", cobra.FixedCompletions(append(query.Kinds(), anyKind), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // load checks the flags and reads the baseline, before any work is done.
 func (g *gate) load(cmd *cobra.Command) error {
-	switch {
-	case cmd.Flags().Changed("fail-on") && len(g.kinds) == 0:
-		return errors.New("--fail-on is empty, so nothing could fail\ngive any or some kinds, or leave the flag out")
-	case !slices.Contains(severities, g.least):
-		return fmt.Errorf("--min-severity: there is no severity %q\ngive one of %s", g.least, strings.Join(severities, ", "))
-	case cmd.Flags().Changed("min-severity") && len(g.kinds) == 0:
-		return errors.New("--min-severity does nothing without --fail-on\nadd --fail-on any")
-	}
-	for _, kind := range g.kinds {
-		if kind != anyKind && !slices.Contains(query.Kinds(), kind) {
-			return fmt.Errorf("--fail-on: there is no kind %q\ngive any, or some of %s", kind, strings.Join(query.Kinds(), ","))
-		}
+	if err := g.check(cmd); err != nil {
+		return err
 	}
 	if g.baseline == "" {
 		return nil
 	}
-	if len(g.kinds) == 0 {
+	if !g.isSet() {
 		return errors.New("--baseline does nothing without --fail-on\nadd --fail-on any")
 	}
 	data, err := input.ReadFile(g.baseline)
@@ -117,18 +96,16 @@ func collectOpen(text []byte, known map[string]bool) error {
 	return nil
 }
 
-func (g *gate) stops(e query.Entry) bool {
-	asked := slices.Contains(g.kinds, anyKind) || slices.Contains(g.kinds, e.Kind)
-	severe := slices.Index(severities, string(e.Severity)) >= slices.Index(severities, g.least)
-	return e.Open && asked && severe && !g.known[e.ID] && !g.known[e.EchoOf]
+func (g *gate) stopsAt(e query.Entry) bool {
+	return e.Open && g.stops(e.Severity, true, e.Kind) && !g.known[e.ID] && !g.known[e.EchoOf]
 }
 
 // enforce names the findings that fail the gate, and makes the exit status say so.
 func (a *app) enforce(g *gate, stack string, d *query.Diagnosis) {
-	a.failClosed(len(g.kinds) > 0, stack, d.NewestMissing)
+	a.failClosed(g.isSet(), stack, d.NewestMissing)
 	var lines []string
 	for _, e := range d.Entries() {
-		if g.stops(e) {
+		if g.stopsAt(e) {
 			lines = append(lines, e.ID+"  # "+strings.ReplaceAll(e.Summary, "\n", " "))
 		}
 	}

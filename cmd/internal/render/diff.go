@@ -14,6 +14,7 @@ func (p *Printer) Diff(d *query.Diff) {
 		from = d.From.Version + "  " + headline(*d.From)
 	}
 	p.Fields(Field{Label: "from", Text: from}, Field{Label: "to", Text: words.Join(" ", d.ToStack, d.To.Version) + "  " + headline(d.To)})
+	p.Fields(Field{Label: "secrets", Text: d.KeyChange})
 	p.Break()
 	p.Block(p.configRows(d.Config, ""))
 	p.Break()

@@ -61,7 +61,7 @@ func (p *Printer) Explained(x *query.Explained) {
 	var weighty, flaps, changes, noise []*query.Explanation
 	for _, e := range x.Explanations {
 		switch {
-		case p.All || len(x.Explanations) == 1:
+		case p.All || len(x.Explanations) == 1 || e.Severity == query.Critical:
 			weighty = append(weighty, e)
 		case e.Topic == query.AboutChange:
 			changes = append(changes, e)
@@ -150,18 +150,24 @@ func (p *Printer) folded(n int) {
 
 func (p *Printer) explanation(e *query.Explanation, likewise []*query.Explanation) {
 	p.Heading(styleOf(&e.Finding), topicTag(e), e.Summary)
-	if e.Tree != nil && len(e.Tree.Changes)+len(e.Tree.Children) > 0 {
-		rows := p.tree(e.Tree, "  ", "  ")
-		if len(rows) > mostTreeRows+1 && !p.All {
-			rows = append(rows[:mostTreeRows], Row{Lead: "  ", Text: "and more; --all lists them", Style: Faint})
-		}
-		p.Block(rows)
-	}
+	p.plannedTree(e.Tree)
 	more := []Field{{Label: "likewise", Text: likeNames(likewise)}}
 	if e.URN != "" && (e.Topic == query.AboutBrokenState || p.All) {
 		more = append(more, Field{Label: "urn", Text: string(e.URN)})
 	}
 	p.evidence(&e.Finding, more...)
+}
+
+// plannedTree prints a root cause with what follows from it, if there is any of either.
+func (p *Printer) plannedTree(root *query.Node) {
+	if root == nil || len(root.Changes)+len(root.Children) == 0 {
+		return
+	}
+	rows := p.tree(root, "  ", "  ")
+	if len(rows) > mostTreeRows+1 && !p.All {
+		rows = append(rows[:mostTreeRows], Row{Lead: "  ", Text: "and more; --all lists them", Style: Faint})
+	}
+	p.Block(rows)
 }
 
 // properties prints a row for each property. Resources that have the same story share one.

@@ -31,7 +31,10 @@ type stackInfo struct {
 	ID               string
 	Version          int
 	ActiveUpdate     string
-	CurrentOperation *struct{ Kind string }
+	CurrentOperation *struct {
+		Kind, Author string
+		Started      int64
+	}
 }
 
 // isUpdating reports whether an operation may be changing the state. A preview does not: its kind
@@ -94,6 +97,9 @@ func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf f
 	}
 
 	listing := &source.Listing{ID: after.ID, Locked: after.isUpdating()}
+	if listing.Locked {
+		listing.LockedBy, listing.LockedAt = after.CurrentOperation.Author, after.CurrentOperation.Started
+	}
 	if first := h.versions[1]; listing.ID == "" && first != nil {
 		listing.ID = first.id // version numbers alone cannot tell a namesake apart
 	}

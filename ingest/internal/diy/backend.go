@@ -75,16 +75,16 @@ func (b *backend) List(ctx context.Context, name state.StackName) (*source.Listi
 		return nil, noStack
 	}
 	// The lock comes first: a run that ends meanwhile is then seen as a lock or as an entry.
-	locked, err := b.isLocked(ctx, name)
+	listing := &source.Listing{}
+	err := b.readLock(ctx, name, listing)
 	if err != nil {
 		return nil, err
 	}
-	listing := &source.Listing{Locked: locked}
 	earlier := &writes{backend: b, name: name, listed: listing}
 	if earlier.files, err = b.listLive(ctx, name); err != nil {
 		return nil, err
 	}
-	if listing.Live, err = b.live(name, earlier.files, locked); err != nil {
+	if listing.Live, err = b.live(name, earlier.files, listing.Locked); err != nil {
 		return nil, err
 	}
 	if listing.Entries, earlier.lastCheckpoint, err = b.history(ctx, name); err != nil {
@@ -107,17 +107,6 @@ func (b *backend) List(ctx context.Context, name state.StackName) (*source.Listi
 
 // stackDir is a stack's folder below history, backups or locks.
 func stackDir(name state.StackName) string { return path.Join(name.Project, name.Stack) + "/" }
-
-func (b *backend) isLocked(ctx context.Context, name state.StackName) (bool, error) {
-	dir := locksDir
-	if name.Project != "" {
-		dir += "organization/"
-	}
-	objects, err := b.store.List(ctx, dir+stackDir(name), "")
-	return slices.ContainsFunc(objects, func(o store.Object) bool {
-		return !o.IsDir && strings.HasSuffix(o.Name, stateSuffix)
-	}), err
-}
 
 // history also returns the newest checkpoint's file, if there is one.
 func (b *backend) history(ctx context.Context, name state.StackName) ([]source.Entry, *store.Object, error) {

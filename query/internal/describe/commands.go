@@ -37,12 +37,12 @@ func (w *Writer) blame(id *index.Identity, path string, flags ...string) string 
 	return w.hist("blame", append(arguments, flags...)...)
 }
 
-// blameIfKnown is blame for a path that only the engine's events may have had.
-func (w *Writer) blameIfKnown(id *index.Identity, path string) string {
+// blameIfKnown is blame for a path that only a text or the engine's events may have had.
+func (w *Writer) blameIfKnown(id *index.Identity, path string, flags ...string) string {
 	if !browse.HasValues(w.History, id, state.PathOf(path)) {
 		path = ""
 	}
-	return w.blame(id, path)
+	return w.blame(id, path, flags...)
 }
 
 // adviseRepair adds the steps to a mended state.

@@ -36,6 +36,18 @@ func (w *Writer) Cause(c *explain.Cause) Explanation {
 		e.Text = w.missingUpstream(c.URN, story)
 	case explain.Lock:
 		e.Text = w.lock(story)
+	case explain.Taken:
+		e.Text = w.taken(story)
+	case explain.Refusal:
+		e.Text = w.refusal(story)
+	case explain.MissingPlugin:
+		e.Text = w.missingPlugin(story)
+	case explain.LostKey:
+		e.Text = w.lostKey(story)
+	case explain.Conflict:
+		e.Text = w.conflict(story)
+	case explain.Danger:
+		e.Text = w.danger(story)
 	case explain.Protection:
 		e.Text = w.protection(story)
 	case explain.Pending:
@@ -151,10 +163,21 @@ func (w *Writer) unmatched(u explain.Unmatched) string {
 		return fmt.Sprintf("No indexed version has read %s.", upstreamName(u.Names[0], u.Names[1]))
 	case explain.AlreadyThere:
 		return fmt.Sprintf("The text creates %s, which the latest version has: the text is older, or the run's refresh found that gone.", names)
+	case explain.UnknownProvider:
+		return "A provider could not get in, and the error does not tell which. A refresh or a destroy uses the credentials that the state keeps."
+	case explain.UnreadLines:
+		return fmt.Sprintf("%s not understood, such as: %s", words.Count(u.Count, "line was", "lines were"), w.Mask.Text(u.Names[0]))
+	case explain.MissingSteps:
+		return missingSteps(u.Count)
 	case explain.DeclaredTwice:
 		return fmt.Sprintf("The program declares %s twice. That is a fault of the program, which the history does not show.", names)
 	}
 	return "The text shows no error, and no change to a resource that has a history."
+}
+
+func missingSteps(n int) string {
+	return "Pulumi's summary counts " + words.Count(n, "more step") + " than the text shows. " +
+		"A table has one row for resources that differ only in their parents; --diff shows each."
 }
 
 // Untold is the note on critical verdicts that a text does not touch.

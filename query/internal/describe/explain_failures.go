@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -72,7 +73,7 @@ func (w *Writer) failedRun(f explain.FailedRun) Text {
 		matches, on = "best matches", " on "
 	}
 	t.Summary = fmt.Sprintf("the text %s %s %s, which failed", matches, w.Versions[f.Ordinal].Kind, w.Label(f.Ordinal)) +
-		words.After(on, words.List(slices.Compact(lists.Map(f.Erred, transcript.Step.Short)), 2))
+		words.After(on, cmp.Or(words.List(slices.Compact(lists.Map(f.Erred, transcript.Step.Short)), 2), f.Named.Short()))
 	if leftPart {
 		t.cite("left by "+w.Label(f.Ordinal), countLeft(f.Left))
 	}
@@ -104,13 +105,7 @@ func (w *Writer) withProvider(r *explain.Run, s *explain.Step) string {
 }
 
 func (w *Writer) citeAttempt(t *Text, s *explain.Step) {
-	var tried []string
-	for _, c := range s.InputChanges() {
-		if !c.Output {
-			tried = append(tried, w.printed(s, c))
-		}
-	}
-	t.cite("it tried", words.List(tried, 3))
+	t.cite("it tried", words.List(lists.Map(s.Tried(), w.made), 3))
 }
 
 // citeProgress says how far a failed run came.

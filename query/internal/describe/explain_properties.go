@@ -6,28 +6,30 @@ import (
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/explain"
 	"github.com/stackhist/hist/query/internal/flap"
 	"github.com/stackhist/hist/query/internal/safe"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
-var noiseReasons = map[explain.Reason]string{
-	explain.OtherOrder:    "same items, other order",
-	explain.OtherSpelling: "same value, other spelling",
-	explain.NotManaged:    "Pulumi does not manage this resource",
-	explain.OldDefault:    "a default that the cloud had all along",
-	explain.EmptyValue:    "an empty value",
-	explain.Ungoverned:    "an output that no input governs, so not drift",
-	explain.AsInOutputs:   "probably the cloud's own spelling or defaults, as in its outputs",
+// Printed makes a change safe that a text shows.
+func (w *Writer) Printed(d *explain.Difference, c timeline.Change) safe.Change {
+	return w.Mask.Printed(c, d.Step.Before, d.Misfit)
 }
 
 // printed puts a change into a sentence, whose values the text may lack.
-func (w *Writer) printed(s *explain.Step, change transcript.Change) string {
-	c := w.Mask.Printed(s.Before, change)
-	lacks := func(v safe.Value) bool { return v.IsZero() || v.String() == safe.NotShown.String() }
+func (w *Writer) printed(d *explain.Difference, change timeline.Change) string {
+	c := w.Printed(d, change)
+	lacks := func(v safe.Value) bool { return v.IsZero() || v.Equal(safe.NotShown) }
 	switch {
+	case change.Cosmetic&diff.Order != 0:
+		return c.Path + " in another order"
+	case change.Cosmetic&(diff.JSONFormat|diff.YAMLFormat) != 0:
+		return c.Path + " in another order or format"
 	case !lacks(c.Old) || !lacks(c.New):
 		return phrase(c)
 	case c.Old.IsZero():
@@ -36,6 +38,35 @@ func (w *Writer) printed(s *explain.Step, change transcript.Change) string {
 		return c.Path + " removed"
 	}
 	return c.Path
+}
+
+// made puts all that a run changes at a difference into a sentence.
+func (w *Writer) made(d *explain.Difference) string {
+	return words.List(lists.Map(d.Made, func(c timeline.Change) string { return w.printed(d, c) }), 3)
+}
+
+// noiseReason says why a difference changes nothing in meaning.
+func (w *Writer) noiseReason(d *explain.Difference) string {
+	switch c := d.First(); {
+	case len(d.Made) > 0 && d.Made[0].Cosmetic != 0:
+		return respelling(d.Made[0].Cosmetic)
+	case len(d.Made) > 0:
+		return "the cloud's own form of what the program asks for"
+	case d.IsCoarse() && d.Found.Excuse == drift.OutputUnchanged:
+		return "probably the cloud's own spelling or defaults, as in its outputs"
+	case c.Cosmetic != 0:
+		return respelling(c.Cosmetic)
+	case d.Found.Excuse == drift.None:
+		return "the checkpoint of this refresh shows no drift there"
+	}
+	return w.Excuse(drift.Ignored{Edit: d.Found, Excuse: d.Found.Excuse})
+}
+
+func respelling(how diff.Labels) string {
+	if how == diff.Order {
+		return flapReasons[flap.Reorder]
+	}
+	return "same value, other spelling"
 }
 
 // effect says what the text's run does about a difference.
@@ -47,9 +78,12 @@ func effect(r *explain.Run, d *explain.Difference) string {
 }
 
 func (w *Writer) flapInText(c *explain.Cause, f explain.Flap) Explanation {
-	e := Explanation{Text: w.flap(f.Verdict), Effect: f.Effect(), Reason: cmp.Or(noiseReasons[f.Reason], FlapReason(f.Verdict))}
+	e := Explanation{Text: w.flap(f.Flap), Effect: f.Effect(), Reason: FlapReason(f.Flap)}
+	if f.Flap.Cause == flap.Unseen && !f.IsCoarse() {
+		e.Reason = w.noiseReason(f.Difference)
+	}
 	e.Summary = fmt.Sprintf("%s of %s flaps (%s); %s", w.Mask.Text(c.Path), c.URN.Short(), e.Reason, effect(f.Run, f.Difference))
-	if f.Verdict.Cause == flap.Unseen {
+	if f.Flap.Cause == flap.Unseen {
 		e.cite(Guess, "the history shows only that the resource is rewritten on every run; the path is from the text, and could also be a real change")
 	} else if f.IsCoarse() {
 		e.cite(Guess, "the text shows no values, so a real change could hide behind a flap; --diff shows them")
@@ -63,11 +97,8 @@ func undoing(d explain.Drift) string {
 		return ""
 	}
 	verb := tense(d.Run, "would revert", "reverted")
-	if len(d.Found) > 0 {
-		was, becomes := d.Found[0].Old, d.Made[0].New
-		if was.Kind == transcript.Shown && becomes.Kind == transcript.Shown && was != becomes {
-			verb = tense(d.Run, "would overwrite", "overwrote")
-		}
+	if d.Overwrites() {
+		verb = tense(d.Run, "would overwrite", "overwrote")
 	}
 	if d.Effect() == flap.Replaces {
 		return "; this update " + verb + " it by a replacement"
@@ -77,11 +108,11 @@ func undoing(d explain.Drift) string {
 
 func (w *Writer) driftInText(c *explain.Cause, d explain.Drift) Explanation {
 	e := Explanation{Effect: d.Effect()}
-	if len(d.Found) > 0 && d.Found[0].HasValue() {
-		e.cite("refresh", w.printed(d.Step, d.Found[0]))
+	if d.Found != nil && d.Drift == nil && !d.IsCoarse() {
+		e.cite("refresh", w.found(d.Difference))
 	}
-	if len(d.Made) > 0 && d.Made[0].HasValue() {
-		e.cite("update", w.printed(d.Step, d.Made[0]))
+	if len(d.Made) > 0 && !d.IsCoarse() {
+		e.cite("update", w.made(d.Difference))
 	}
 	undone, known := len(d.Made) > 0, d.Drift
 	if known != nil {
@@ -95,11 +126,22 @@ func (w *Writer) driftInText(c *explain.Cause, d explain.Drift) Explanation {
 	switch {
 	case known != nil && (!undone || !c.Open): // its own advice holds
 	case undone && !d.Preview:
-		e.Next = []Step{{Text: "If the value from outside was wanted, put it in the program.", Command: w.blame(d.Step.Identity, d.Path)}}
+		e.Next = []Step{{Text: "If the value from outside was wanted, put it in the program.", Command: w.blameIfKnown(d.Step.Identity, c.Path)}}
+	case !undone && d.Kind != state.KindRefresh && d.Ended && !d.Failed:
+		e.Next = nil
+		e.prescribe(undoByHand, w.pulumi("refresh"), "This update leaves it in place.")
 	default:
-		e.Next = []Step{{Text: "To keep the value from outside, put it in the program before you update.", Command: w.blame(d.Step.Identity, c.Path)}}
+		e.Next = []Step{{Text: "To keep the value from outside, put it in the program before you update.", Command: w.blameIfKnown(d.Step.Identity, c.Path)}}
 	}
 	return e
+}
+
+// found puts what a run's refresh found into a sentence.
+func (w *Writer) found(d *explain.Difference) string {
+	if d.Found.Members != nil {
+		return w.Edit(d.Found)
+	}
+	return w.printed(d, d.Found.Change)
 }
 
 func (w *Writer) driftOnlyInText(t *Text, d explain.Drift) {
@@ -108,6 +150,10 @@ func (w *Writer) driftOnlyInText(t *Text, d explain.Drift) {
 		was = "was probably"
 	}
 	t.Summary = fmt.Sprintf("%s of %s %s changed outside Pulumi", w.Mask.Text(d.Path), d.Step.Subject.Short(), was)
+	t.cite("access", accessWords[d.Access()])
+	if d.Found != nil && d.Found.Manager != nil {
+		t.cite("written by", Manager(*d.Found.Manager))
+	}
 	t.cite("seen", "only in this text: no recorded refresh has found it, and it is no flap")
 	if d.Rewritten {
 		t.cite(Guess, "this resource is rewritten on every run with --refresh, so the cloud itself may be what sets the value")
@@ -119,25 +165,25 @@ func (w *Writer) driftOnlyInText(t *Text, d explain.Drift) {
 }
 
 func (w *Writer) noise(n explain.Noise) Explanation {
-	e := Explanation{Effect: n.Effect(), Reason: noiseReasons[n.Reason]}
+	e := Explanation{Effect: n.Effect(), Reason: w.noiseReason(n.Difference)}
 	e.Summary = fmt.Sprintf("%s of %s: %s; %s", w.Mask.Text(n.Path), n.Step.Subject.Short(), e.Reason, effect(n.Run, n.Difference))
-	if len(n.Found)+len(n.Made) <= 2 && !n.IsCoarse() {
-		e.cite("the text", w.printed(n.Step, n.First()))
+	if !n.IsCoarse() {
+		e.cite("the text", w.printed(n.Difference, n.First()))
 	}
 	if e.Effect == flap.Harmless {
 		e.advise("Nothing needs doing.", "")
 	} else {
-		e.advise("To be rid of the update, write the value as the cloud returns it.", w.blame(n.Step.Identity, n.Path, "--all"))
+		e.advise("To be rid of the update, write the value as the cloud returns it.", w.blameIfKnown(n.Step.Identity, n.Path, "--all"))
 	}
 	return e
 }
 
 func (w *Writer) change(c explain.Change) Explanation {
 	e := Explanation{Effect: c.Effect(), Reason: w.reasonOfChange(c)}
-	if c.First().HasValue() {
-		e.Change = new(w.Mask.Printed(c.Step.Before, c.First()))
+	if !c.OnlyNamed() {
+		e.Change = new(w.Printed(c.Difference, c.Made[0]))
 	}
-	e.Summary = fmt.Sprintf("%s %s: %s (%s)", c.Step.Subject.Short(), passive(c.Run, 1, "updated"), w.printed(c.Step, c.First()), e.Reason)
+	e.Summary = fmt.Sprintf("%s %s: %s (%s)", c.Step.Subject.Short(), passive(c.Run, 1, "updated"), w.made(c.Difference), e.Reason)
 	if c.Ordinal != index.Never {
 		e.cite("match", w.fit(c.Run))
 	}
@@ -149,8 +195,20 @@ func (w *Writer) change(c explain.Change) Explanation {
 		source = c.Follows.Short() + ", which it reads and the run also changes"
 	}
 	e.cite("history", "no flap or open drift accounts for it, so it probably comes from "+source)
-	e.advise("See every value that it has had.", w.blame(c.Step.Identity, c.Path))
+	if c.Flap != nil {
+		e.cite("a flap", w.unlikeFlap(c.Difference))
+	}
+	e.advise("See every value that it has had.", w.blameIfKnown(c.Step.Identity, c.Path))
 	return e
+}
+
+// unlikeFlap says why the flap at the place of a change does not account for it.
+func (w *Writer) unlikeFlap(d *explain.Difference) string {
+	flaps := w.Mask.Text(d.Flap.Path) + " flaps (" + FlapReason(d.Flap) + ")"
+	if d.IsCoarse() {
+		return flaps + ", but that has not been seen to cause such a step"
+	}
+	return flaps + ", but these values are no flip of it"
 }
 
 func (w *Writer) reasonOfChange(c explain.Change) string {

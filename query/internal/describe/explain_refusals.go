@@ -55,6 +55,10 @@ func (w *Writer) missingUpstream(via state.URN, m explain.MissingUpstream) Text 
 
 func (w *Writer) lock(l explain.Lock) Text {
 	t := Text{Summary: "another run held the stack's lock"}
+	t.Summary += words.After(": ", w.Mask.Text(words.Join(", since ", l.Holder, l.Since)))
+	if stack := w.Stack(); stack.LockedBy != "" {
+		t.cite("locked by", stack.LockedBy+", since "+words.Time(stack.LockedAt)+", as the backend said at the last ingest")
+	}
 	if latest := w.Latest(); latest != index.Never {
 		t.cite("latest", w.version(latest))
 		if w.Versions[latest].Provisional {
@@ -62,7 +66,7 @@ func (w *Writer) lock(l explain.Lock) Text {
 		}
 	}
 	t.cite("unfinished", countLeft(l.Left))
-	t.advise("Wait for that run. Only if you are sure that it is dead, drop its lock: cancelling a live run can damage the state.", w.pulumi("cancel"))
+	t.prescribe(dropLock, w.pulumi("cancel"))
 	return t
 }
 

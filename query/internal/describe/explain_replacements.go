@@ -33,7 +33,7 @@ func (w *Writer) replacements(p explain.Replacements) Text {
 	for _, d := range p.Generated {
 		t.cite("an effect", "the new "+d.Path+" is made up for the replacement, and not its cause")
 	}
-	if len(p.Causes) > 1 && root.IsReplaced() && !p.Causes[0].Made[0].Replace {
+	if len(p.Causes) > 1 && root.IsReplaced() && !p.Causes[0].Forces() {
 		t.cite(Guess, "the text does not say which changed input forces it; the likeliest is first")
 	}
 	if len(p.OwnCauses) > 0 {
@@ -100,13 +100,13 @@ func (w *Writer) citeCauses(t *Text, p explain.Replacements) {
 	for i, d := range lists.Head(p.Causes, explain.MostCauses) {
 		switch {
 		case d.Topic == explain.AboutFlap:
-			flapping := w.flap(d.Flaps[0])
+			flapping := w.flap(d.Flap)
 			t.cite("it flaps", flapping.Summary)
 			t.Next = append(t.Next, flapping.Next[0])
 		case d.Topic == explain.AboutDrift:
 			t.cite("drift", d.Path+" was changed outside Pulumi, and this puts it back")
 		case d.Topic == explain.AboutNoise:
-			t.cite("spelling", d.Path+": "+noiseReasons[d.Reason])
+			t.cite("spelling", d.Path+": "+w.noiseReason(d))
 		case p.MadeIn[i] != nil && p.Preview:
 			t.cite("done since", "this very change is in "+w.origin(p.MadeIn[i].Ordinal))
 		}
@@ -118,10 +118,12 @@ func (w *Writer) adviseOnPlan(t *Text, p explain.Replacements) {
 	case len(p.Causes) == 0:
 		w.adviseLog(t, id)
 	case p.Causes[0].Path == providers.Code:
-		t.advise("__provider is a dynamic provider's serialised code. Give the provider a diff method that looks only at its real inputs.",
-			w.blame(id, providers.Code))
-	default:
-		t.advise(tense(p.Run, "If the change is not meant, undo it in the program. ", "")+"See every value that it has had.", w.blame(id, p.Causes[0].Path))
+		t.cite("cause", providers.Code+" is a dynamic provider's serialised code")
+		t.prescribe(diffRealInputs, w.blame(id, providers.Code))
+	case p.Causes[0].Topic == explain.AboutDrift:
+		t.prescribe(keepDrift, w.blameIfKnown(id, p.Causes[0].Place()))
+	case p.Causes[0].Topic != explain.AboutFlap: // whose own remedy is given
+		t.advise(tense(p.Run, "If the change is not meant, undo it in the program. ", "")+"See every value that it has had.", w.blameIfKnown(id, p.Causes[0].Path))
 	}
 	if p.ThroughKubeconfig() {
 		t.prescribe(identifyCluster, "")

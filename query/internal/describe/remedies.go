@@ -74,6 +74,19 @@ var (
 	oneOwnerLeft = newRemedy("one-owner-left", inCI, "Move %s into %s of %s in the program, before an update creates it again.")
 )
 
+// For what a text shows.
+var (
+	addAlias = newRemedy("alias", inCI, "To Pulumi a new name or parent makes another resource. "+
+		"If it is meant to be the same, give it the option aliases: [%q].")
+	forgetEntry = newRemedy("forget-entry", inCI, "Take %s out of the state before you update. That deletes nothing in the cloud:")
+	importTaken = newRemedy("import", inCI, "If the object is this stack's, adopt it %s, and then update again. Do not adopt one that another stack manages.")
+	runProgram  = newRemedy("run-program", inCI, "Put working credentials in the config, and have the run take them from the program:")
+	dropLock    = newRemedy("cancel", inCI, "Wait for that run. Only if you are sure that it is dead, drop its lock: cancelling a live run can damage the state.")
+	addPlugin   = newRemedy("install-plugin", inCI, "Install that version. Pulumi needs it until an update has moved or deleted these resources.")
+	useKey      = newRemedy("use-key", inCI, "Use the passphrase or key that %s was written with, and the stack's settings file from that run or a later one.")
+	dropCluster = newRemedy("delete-unreachable", untried, "Only if the cluster is gone for good, have a refresh drop its resources from the state:")
+)
+
 // prescribe adds a remedy, and a command that belongs to it, to the steps.
 func (t *Text) prescribe(r *remedy, command string, arguments ...any) {
 	text := fmt.Sprintf(r.text, arguments...)

@@ -7,13 +7,15 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/doctor"
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/replace"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Topic is the kind of thing that a Cause is about.
@@ -52,6 +54,13 @@ type Result struct {
 // OfOtherStack reports whether the text is not about this stack at all.
 func (r *Result) OfOtherStack() bool {
 	return len(r.Unmatched) > 0 && r.Unmatched[0].Lack == OtherStack
+}
+
+// Complete reports whether the history accounts for all of the text, and no run in it is cut short.
+func (r *Result) Complete() bool {
+	lacks := slices.ContainsFunc(r.Unmatched, func(u Unmatched) bool { return u.Lack != NothingToExplain })
+	cutShort := slices.ContainsFunc(r.Runs, func(run *Run) bool { return !run.Ended && !run.Failed })
+	return !lacks && !cutShort && len(r.Runs)+len(r.Causes) > 0
 }
 
 // Untold returns those of a stack's verdicts that are critical, and that no cause rests on.
@@ -119,11 +128,14 @@ type explainer struct {
 	result *Result
 
 	// names are the stack's name, and the others that its URNs have had.
-	names   []state.StackName
-	flapsOn map[int][]*flap.Verdict
-	driftOn map[int][]*drift.Verdict
+	names    []state.StackName
+	ledgers  map[int]*drift.Ledger
+	cascades map[int][]*replace.Cascade
 	// places holds where each cause is in the result, by id.
 	places map[string]int
+	// mentions holds the resource that each error names, and physicalNames each resource's name.
+	mentions      map[string]*index.Identity
+	physicalNames map[int]string
 	// twins are the resources that the text does not tell from a namesake.
 	twins map[string]bool
 }
@@ -132,28 +144,36 @@ type explainer struct {
 func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result {
 	x := &explainer{
 		Checkup: c, said: said, result: &Result{}, names: namesOf(c.History),
-		flapsOn: map[int][]*flap.Verdict{}, driftOn: map[int][]*drift.Verdict{}, places: map[string]int{}, twins: map[string]bool{},
+		ledgers: map[int]*drift.Ledger{}, places: map[string]int{}, twins: map[string]bool{},
+		mentions: map[string]*index.Identity{}, physicalNames: map[int]string{}, cascades: map[int][]*replace.Cascade{},
 	}
 	if said.NamesStack() && !slices.ContainsFunc(x.names, said.IsAbout) {
 		x.unmatched(OtherStack, append(lists.Map(said.Stacks, state.StackName.String), said.RootNames...)[0])
 		return x.result
 	}
-	for _, f := range c.Flapping() {
-		x.flapsOn[f.Identity.Number] = append(x.flapsOn[f.Identity.Number], f)
-	}
-	for _, d := range c.Drift() {
-		x.driftOn[d.Identity.Number] = append(x.driftOn[d.Identity.Number], d)
-	}
 	x.explainFaults()
 	x.explainPending()
 	x.explainProblems()
 	x.explainRuns()
+	if said.UnreadCount > 0 {
+		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: said.Unread, Count: said.UnreadCount})
+	}
 	slices.SortStableFunc(x.result.Causes, weightierFirst)
 	if len(x.twins) > 0 {
 		x.unmatched(Namesakes, slices.Sorted(maps.Keys(x.twins))...)
 	}
 	return x.result
 }
+
+// ledgerOf returns what refreshes found of one resource. A text is about few, so the whole ledger is not needed.
+func (x *explainer) ledgerOf(id *index.Identity) *drift.Ledger {
+	if x.ledgers[id.Number] == nil {
+		x.ledgers[id.Number] = drift.Find(x.Flaps, timeline.Scope{Resource: id, To: x.Latest()})
+	}
+	return x.ledgers[id.Number]
+}
+
+func (x *explainer) driftOf(id *index.Identity) []*drift.Verdict { return x.ledgerOf(id).Drift }
 
 // add notes a cause. It takes the place of an equal one, so that of several runs the last counts;
 // but a prediction never takes the place of what happened. The parts tell it from others of its

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
@@ -14,7 +15,6 @@ import (
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/outputs"
 	"github.com/stackhist/hist/query/internal/refs"
-	"github.com/stackhist/hist/query/internal/replace"
 	"github.com/stackhist/hist/query/internal/runs"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -30,6 +30,8 @@ type FailedRun struct {
 	// Erred are the steps that failed, and Culprits those of them on known resources.
 	Erred    []transcript.Step
 	Culprits []*Step
+	// Named is the resource that an error names, where the text marks no step as failed.
+	Named state.URN
 	// Left is the unfinished work that began in this very run.
 	Left []*runs.Unfinished
 	// Suspects are the open verdicts that may lie behind its errors.
@@ -52,6 +54,9 @@ func (Error) story()     {}
 
 // failureOf returns the series of failures that a run's version is in, or nil.
 func (x *explainer) failureOf(r *Run) *runs.Failure {
+	if r.Ordinal == index.Never {
+		return nil
+	}
 	return lists.Find(x.Failures(), func(f *runs.Failure) bool { return slices.Contains(f.Ordinals, r.Ordinal) })
 }
 
@@ -63,26 +68,27 @@ func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
 		Left:     lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool { return u.From == r.Ordinal }),
 	}
 	cause := Cause{Topic: AboutFailure}
+	for _, d := range x.said.Diagnostics {
+		if id := x.culprit(d); id != nil && len(story.Erred) == 0 {
+			story.Named, cause.URN = id.URNAt(r.Ordinal), id.URNAt(r.Ordinal)
+		}
+	}
 	if len(story.Culprits) > 0 {
 		cause.URN, cause.Path = story.Culprits[0].Subject, suspectPath(f, story.Culprits[0])
 	}
 	c := x.add(cause, finding.Warning, f.ID)
 	restOn(c, f)
 	restOn(c, story.Left...)
-	restOn(c, x.cascadesOf(r)...)
+	restOn(c, x.cascadesAt(r.Ordinal)...)
 	told := len(c.Verdicts)
 	for _, d := range x.said.Diagnostics {
-		restOn(c, x.suspects(d)...)
+		restOn(c, x.suspects(d, r.Ordinal)...)
 	}
 	story.Suspects = c.Verdicts[told:]
 	c.Story = story
 	if !f.Open {
 		c.Settle()
 	}
-}
-
-func (x *explainer) cascadesOf(r *Run) []*replace.Cascade {
-	return lists.Where(x.Cascades(), func(c *replace.Cascade) bool { return c.Ordinal == r.Ordinal })
 }
 
 // suspectPath returns the input that a failed step changed, as the history or else the text has it.
@@ -139,7 +145,8 @@ func sameMessage(a, b string) bool {
 
 // explainErrors explains the errors of a run that is no version.
 func (x *explainer) explainErrors() {
-	if len(x.said.Faults)+len(x.said.Problems) > 0 || len(x.said.Diagnostics) == 0 {
+	isKnown := func(d transcript.Diagnostic) bool { return d.Problem != nil }
+	if len(x.said.Faults)+len(x.said.Problems) > 0 || len(x.said.Diagnostics) == 0 || slices.ContainsFunc(x.said.Diagnostics, isKnown) {
 		return
 	}
 	if r := x.runOfBareErrors(); r != nil && x.failureOf(r) != nil {
@@ -149,7 +156,7 @@ func (x *explainer) explainErrors() {
 	failed := lists.Where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed && !s.Refresh && len(s.Changes) > 0 })
 	known := 0
 	for _, d := range x.said.Diagnostics {
-		if story := (Error{Identity: x.culprit(d), Suspects: x.suspects(d)}); story.Identity != nil || len(story.Suspects) > 0 {
+		if story := (Error{Identity: x.culprit(d), Suspects: x.suspects(d, x.Latest())}); story.Identity != nil || len(story.Suspects) > 0 {
 			x.explainError(story, d, failed)
 			known++
 		}
@@ -199,8 +206,11 @@ func (x *explainer) explainError(story Error, d transcript.Diagnostic, failed []
 const mostSuspects = 3
 
 // suspects returns the open verdicts that may lie behind an error: those about its resource, and
-// lost outputs that the resource reads or the error names.
-func (x *explainer) suspects(d transcript.Diagnostic) []finding.Verdict {
+// lost outputs that the resource reads or the error names. None began after the run's version.
+func (x *explainer) suspects(d transcript.Diagnostic, ordinal int) []finding.Verdict {
+	if d.Problem != nil { // it has a cause of its own
+		return nil
+	}
 	var urn state.URN
 	var dependencies []state.URN
 	if id := x.culprit(d); id != nil {
@@ -210,7 +220,7 @@ func (x *explainer) suspects(d transcript.Diagnostic) []finding.Verdict {
 	named := func(output string) bool {
 		return len(output) >= timeline.ShortestTelling && slices.Contains(terms, output)
 	}
-	return lists.Head(slices.Concat(
+	open := slices.Concat(
 		openOnes(x.Refs(), func(v *refs.Verdict) bool {
 			return v.Upstream != nil && (slices.Contains(v.Referrers, urn) || named(v.Upstream.Output))
 		}),
@@ -223,5 +233,19 @@ func (x *explainer) suspects(d transcript.Diagnostic) []finding.Verdict {
 		openOnes(x.Drift(), func(v *drift.Verdict) bool {
 			return v.EchoOf == "" && (v.URN() == urn || v.Gone() && slices.Contains(dependencies, v.URN()))
 		}),
-	), mostSuspects)
+	)
+	began := func(v finding.Verdict) bool { return v.Places(x.History)[0].First <= ordinal }
+	return lists.Head(lists.Where(open, began), mostSuspects)
+}
+
+// Tried returns the changes that a failed step was to make.
+func (s *Step) Tried() []*Difference {
+	compared, fits := observeWrite(s, s.Before)
+	var tried []*Difference
+	for _, c := range compared.Changes {
+		if s.Op != transcript.OpCreate && !s.isEffect(c, c.OldPath.Get(s.Before.Side(diff.Inputs))) {
+			tried = append(tried, &Difference{Step: s, Path: c.Path.String(), Made: []timeline.Change{compared.With(c)}, Misfit: !fits})
+		}
+	}
+	return tried
 }

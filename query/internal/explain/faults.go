@@ -36,7 +36,7 @@ func (BrokenState) story() {}
 // explainFaults matches integrity errors with broken references.
 func (x *explainer) explainFaults() {
 	for _, fault := range x.said.Faults {
-		if !x.owns(state.URN(fault.URN).Stack()) {
+		if !(transcript.Resource{URN: fault.URN}).Shortened() && !x.owns(state.URN(fault.URN).Stack()) {
 			continue
 		}
 		// The open ones come first, and then the newest.
@@ -53,18 +53,18 @@ func (x *explainer) explainFaults() {
 func isFault(ref *refs.Verdict, fault transcript.Fault) bool {
 	switch {
 	case fault.Kind == transcript.FaultDuplicate:
-		return ref.Kind == integrity.Duplicate && ref.Target == fault.URN
+		return ref.Kind == integrity.Duplicate && fault.Matches(ref.Target)
 	case fault.Kind == transcript.FaultMagic:
 		return ref.Kind == integrity.Malformed && ref.Target == "manifest"
 	case fault.Kind == transcript.FaultSnippet:
 		return ref.Kind == integrity.Malformed && ref.Target == "snippets"
 	case fault.Target == "":
-		return ref.Kind == integrity.Malformed && (ref.Target == fault.URN || fault.URN == "" && slices.Contains(ref.Referrers, ""))
+		return ref.Kind == integrity.Malformed && (fault.Matches(ref.Target) || fault.URN == "" && slices.Contains(ref.Referrers, ""))
 	case fault.Kind == transcript.FaultProvider:
 		cutShort := strings.HasPrefix(ref.Target, fault.Target) && slices.Contains(ref.Referrers, state.URN(fault.URN))
-		return ref.Kind == integrity.Provider && (ref.Target == fault.Target || cutShort)
+		return ref.Kind == integrity.Provider && (fault.MatchesTarget(ref.Target) || cutShort)
 	}
-	return ref.Kind == string(fault.Kind) && ref.Target == fault.Target
+	return ref.Kind == string(fault.Kind) && fault.MatchesTarget(ref.Target)
 }
 
 func (x *explainer) explainRef(ref *refs.Verdict, fault transcript.Fault) {
@@ -121,5 +121,5 @@ func (x *explainer) unknownFault(fault transcript.Fault) {
 	} else if id := x.Holder(urn, x.Latest()); id != nil && fault.Kind != transcript.FaultProvider && fault.Target != "" {
 		last = x.LastBefore(id.Gone)
 	}
-	x.result.Unmatched = append(x.result.Unmatched, Unmatched{UnknownFault, []string{name}, last})
+	x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnknownFault, Names: []string{name}, LastHeld: last})
 }

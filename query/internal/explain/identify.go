@@ -1,10 +1,15 @@
 package explain
 
 import (
+	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -31,10 +36,16 @@ func (x *explainer) owns(name state.StackName) bool { return slices.ContainsFunc
 // identify returns the one resource that the text means, or nil. A table gives no URN, so it
 // cannot tell apart resources that differ only in their parents.
 func (x *explainer) identify(r transcript.Resource) *index.Identity {
-	if r.URN != "" {
+	var candidates []*index.Identity
+	switch {
+	case r.Shortened():
+		candidates = x.Reader.Identities()
+	case r.URN != "":
 		return x.Holder(state.URN(r.URN), x.Latest())
+	case r.Name != "":
+		candidates = x.Named(r.Name)
 	}
-	fits := lists.Where(x.Named(r.Name), func(id *index.Identity) bool {
+	fits := lists.Where(candidates, func(id *index.Identity) bool {
 		return timeline.HadURN(id, func(urn state.URN) bool { return r.Matches(string(urn)) })
 	})
 	fits = lists.Prefer(fits, func(id *index.Identity) bool { return id.Gone == index.Never })
@@ -63,9 +74,70 @@ func (x *explainer) identifyStep(s transcript.Step) *index.Identity {
 }
 
 // culprit returns the resource that an error is about, or nil if that is unknown or the program.
+// Where Pulumi does not say, it goes by a URN, a cloud id or a physical name in the error's text.
 func (x *explainer) culprit(d transcript.Diagnostic) *index.Identity {
-	if d.Type == state.RootType {
-		return nil
+	if d.Name != "" && d.Type != state.RootType {
+		return x.identify(d.Resource)
 	}
-	return x.identify(d.Resource)
+	for _, urn := range d.URNs() {
+		if id := x.identify(transcript.Resource{URN: urn}); id != nil && id.URN().Type() != state.RootType && !id.URN().IsProvider() {
+			return id
+		}
+	}
+	return x.mentioned(d.Message)
+}
+
+// termsOf returns the words of an error that could be an id or a name.
+func termsOf(message string) map[string]bool {
+	terms := map[string]bool{}
+	for _, word := range strings.FieldsFunc(message, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("\"'`()[]{}<>,;=\\", c) }) {
+		// A plain word is too often in an error by chance.
+		if word = strings.Trim(word, ".:"); len(word) >= timeline.ShortestTelling && strings.ContainsAny(word, "0123456789-_./:") {
+			terms[word], terms[word[strings.LastIndexAny(word, "/:")+1:]] = true, true
+		}
+	}
+	delete(terms, "")
+	return terms
+}
+
+// mentioned returns the resource that an error names by its cloud id or its physical name, or nil.
+func (x *explainer) mentioned(message string) *index.Identity {
+	if found, known := x.mentions[message]; known {
+		return found
+	}
+	terms := termsOf(message)
+	var byID, byName, byStem []*index.Identity
+	for _, term := range slices.Sorted(maps.Keys(terms)) {
+		byID = append(byID, x.WithID(term)...)
+		byStem = append(byStem, x.Named(providers.NameStem(term))...)
+	}
+	hasName := func(id *index.Identity) bool { return terms[x.physicalName(id)] }
+	if len(byID) == 0 && len(terms) > 0 {
+		byName = lists.Where(x.Reader.Identities(), hasName)
+	}
+	for _, found := range [][]*index.Identity{byID, byName, byStem} {
+		// A bucket and its policy have the same id, and a Service and a Deployment the same name.
+		found = lists.Prefer(lists.Distinct(found), func(id *index.Identity) bool { return x.actsOn(id) })
+		found = lists.Prefer(found, func(id *index.Identity) bool {
+			return strings.Contains(strings.ToLower(message), strings.ToLower(id.URN().TypeName()))
+		})
+		if x.mentions[message] = only(lists.Prefer(found, hasName)); len(found) > 0 {
+			break
+		}
+	}
+	return x.mentions[message]
+}
+
+func (x *explainer) physicalName(id *index.Identity) string {
+	if _, known := x.physicalNames[id.Number]; !known {
+		x.physicalNames[id.Number] = providers.PhysicalName(x.RecordUpTo(id, x.Latest()).Side(diff.Inputs))
+	}
+	return x.physicalNames[id.Number]
+}
+
+// actsOn reports whether a step of the text changes a resource.
+func (x *explainer) actsOn(id *index.Identity) bool {
+	return slices.ContainsFunc(x.said.Runs, func(r transcript.Run) bool {
+		return slices.ContainsFunc(r.Steps, func(s transcript.Step) bool { return writes(s) && s.Matches(string(id.URN())) })
+	})
 }

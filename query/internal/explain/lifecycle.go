@@ -22,8 +22,10 @@ type Absence struct {
 	// in, or index.Never if only the text's refresh found them gone.
 	Verdict finding.Verdict
 	Left    int
-	// WholeProvider is set if they are all that this provider manages.
+	// WholeProvider is set if they are most of what this provider manages.
 	WholeProvider state.URN
+	// FoundGone is set if it was a refresh that took them out of the state.
+	FoundGone bool
 }
 
 // Deletion is the resources that a run deletes.
@@ -82,18 +84,29 @@ func (x *explainer) explainCreations(r *Run) {
 		}
 		return created[s.Identity.Number] && s.Op == transcript.OpCreate && s.Before.URN != ""
 	})
+	causes := map[int]*Cause{}
 	for _, group := range lists.Group(steps, func(s *Step) whyAbsent { return x.whyAbsent(r, s) }) {
 		number, why := group[0].Identity.Number, x.whyAbsent(r, group[0])
 		story := Absence{Run: r, Missing: group, CreatedAgain: created[number], Verdict: why.verdict, Left: why.left}
+		last := x.LastEvent(group[0].Identity, r.Base)
+		story.FoundGone = gone[number] || last != nil && last.Deleted() && x.IsRefresh(last.Ordinal)
 		if why.verdict == nil && why.left == index.Never && !gone[number] {
 			x.unmatched(AlreadyThere, lists.Map(Subjects(group), state.URN.Short)...)
 		} else {
-			x.explainAbsence(story)
+			cause := x.explainAbsence(story)
+			for _, s := range group {
+				causes[s.Identity.Number] = cause
+			}
+		}
+	}
+	for _, s := range r.Known {
+		if s.Op == transcript.OpCreate {
+			s.Cause = causes[s.Identity.Number]
 		}
 	}
 }
 
-func (x *explainer) explainAbsence(story Absence) {
+func (x *explainer) explainAbsence(story Absence) *Cause {
 	cause := Cause{Topic: AboutCreation, URN: story.Missing[0].Subject, Predicted: story.Preview && story.CreatedAgain, Story: story}
 	switch {
 	case story.Verdict != nil:
@@ -108,17 +121,17 @@ func (x *explainer) explainAbsence(story Absence) {
 		if c.Predicted && !c.Open {
 			c.Open, c.Severity = true, finding.Warning
 		}
+		return c
 	case story.Left != index.Never:
 		cause.Predicted = story.Preview
-		x.add(cause, finding.Info)
-	default:
-		severity := finding.Warning
-		if story.WholeProvider = x.wholeProvider(story); story.WholeProvider != "" {
-			severity = finding.Critical
-		}
-		cause.Topic, cause.Story = AboutDrift, story
-		x.add(cause, severity)
+		return x.add(cause, finding.Info)
 	}
+	severity := finding.Warning
+	if story.WholeProvider = x.wholeProvider(story); story.WholeProvider != "" {
+		severity = finding.Critical
+	}
+	cause.Topic, cause.Story = AboutDrift, story
+	return x.add(cause, severity)
 }
 
 func (x *explainer) whyAbsent(r *Run, s *Step) whyAbsent {
@@ -141,6 +154,11 @@ func (x *explainer) verdictOnAbsence(s *Step, ordinal int) finding.Verdict {
 		return pending[0]
 	}
 	urn := s.Identity.URNAt(ordinal)
+	for _, v := range x.Hazards() {
+		if v.Deletion != nil && v.Deletion.FoundGone == ordinal && ordinal != index.Never && slices.Contains(v.URNs, urn) {
+			return v
+		}
+	}
 	for _, v := range x.Vanished() {
 		if v.Ordinal == ordinal && slices.Contains(v.URNs, urn) {
 			return v
@@ -151,7 +169,7 @@ func (x *explainer) verdictOnAbsence(s *Step, ordinal int) finding.Verdict {
 			return v
 		}
 	}
-	for _, v := range x.driftOn[s.Identity.Number] {
+	for _, v := range x.driftOf(s.Identity) {
 		if v.Gone() && v.Ordinal == ordinal {
 			return v
 		}
@@ -159,14 +177,14 @@ func (x *explainer) verdictOnAbsence(s *Step, ordinal int) finding.Verdict {
 	return nil
 }
 
-// wholeProvider returns the provider of several missing resources if it manages no other, or "".
+// wholeProvider returns the provider of several missing resources if they are most of what it manages, or "".
 func (x *explainer) wholeProvider(a Absence) state.URN {
 	p := x.ProviderOf(a.Missing[0].Before.Provider, a.Base)
 	if p == nil || len(a.Missing) == 1 {
 		return ""
 	}
 	managed := lists.Count(x.UsersAt(p, a.Base), func(id *index.Identity) bool { return x.RecordUpTo(id, a.Base).Managed() })
-	if len(a.Missing) < managed {
+	if !drift.IsMost(len(a.Missing), managed-len(a.Missing)) {
 		return ""
 	}
 	return p.Identity.URN()
@@ -189,6 +207,9 @@ func (x *explainer) explainDeletions(r *Run) {
 		story.Renames = renamesAmong(r, deleted)
 	}
 	c := x.add(Cause{Topic: AboutDeletion, URN: deleted[0].Subject, Predicted: r.Preview, Story: story}, finding.Warning)
+	for _, s := range deleted {
+		s.Cause = c
+	}
 	if story.DoneSince {
 		c.Settle()
 	}
@@ -233,8 +254,8 @@ func (x *explainer) explainBareUpdate(r *Run, s *Step) {
 			behind = append(behind, u)
 		}
 	}
-	behind = append(behind, openOnes(x.driftOn[s.Identity.Number], func(*drift.Verdict) bool { return true })...)
-	behind = append(behind, openOnes(x.flapsOn[s.Identity.Number], func(f *flap.Verdict) bool { return f.Effect != flap.Harmless })...)
+	behind = append(behind, openOnes(x.driftOf(s.Identity), func(*drift.Verdict) bool { return true })...)
+	behind = append(behind, openOnes(x.Flaps.Of(s.Identity), func(f *flap.Verdict) bool { return f.Effect != flap.Harmless })...)
 	story := BareUpdate{Run: r, Step: s}
 	if len(s.Options) > 0 {
 		behind = nil

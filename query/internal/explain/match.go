@@ -109,7 +109,7 @@ func (a resemblance) likenesses(expectedSteps int, failed bool) []Likeness {
 // stepsByVersion counts the steps of a run that should have left a trace and, by ordinal, those that did.
 func (x *explainer) stepsByVersion(r *Run) (hits []int, expected int) {
 	hits = make([]int, len(x.Versions))
-	expected = lists.Count(r.strangers, func(s transcript.Step) bool { return !s.Failed })
+	expected = lists.Count(r.Strangers, func(s transcript.Step) bool { return !s.Failed && !x.twins[s.Short()] })
 	for _, s := range r.Known {
 		if s.Failed || s.Op == transcript.OpDeleteReplaced || s.Refresh && r.Kind != state.KindRefresh {
 			continue

@@ -46,7 +46,7 @@ func (n *Node) isNew() bool { return n.Op != transcript.OpUpdate }
 
 // explainPlan puts a run's replacements under their root causes, and explains the remaining changes.
 func (x *explainer) explainPlan(r *Run) {
-	recorded := x.cascadesOf(r)
+	recorded := x.cascadesAt(r.Ordinal)
 	for _, c := range recorded {
 		x.explainCascade(r, c)
 	}
@@ -65,15 +65,15 @@ func (x *explainer) explainPlan(r *Run) {
 }
 
 func (x *explainer) explainUpdate(r *Run, n *Node) {
-	if len(n.Changes) == 0 {
+	if len(n.Differences) == 0 {
 		x.explainBareUpdate(r, n.Step)
 	}
 	for _, d := range n.Differences {
-		if d.Topic != AboutChange {
+		if d.Topic != AboutChange || n.conflicts || d.Contested != nil && r.Preview {
 			continue
 		}
-		story := Change{Run: r, Difference: d, MadeIn: x.madeIn(n.Step, d.First()), Set: x.LastSet(n.Identity, diff.Inputs, d.Path, r.Base)}
-		if story.Set != nil && story.Set.Created() && d.First().Kind == transcript.Added {
+		story := Change{Run: r, Difference: d, MadeIn: x.madeIn(n.Step, d.Made[0]), Set: x.LastSet(n.Identity, diff.Inputs, d.Path, r.Base)}
+		if story.Set != nil && story.Set.Created() && d.Made[0].Added() {
 			story.Set = nil
 		}
 		if n.Above != nil && n.Through == state.Property(d.Path) {
@@ -93,6 +93,7 @@ func rootsOf(r *Run) []*Node {
 	for _, s := range r.effective() {
 		if !s.Refresh && (s.Op == transcript.OpUpdate || s.Op == transcript.OpReplace || s.Op == transcript.OpCreate) {
 			n := &Node{Step: s}
+			s.Node = n
 			nodes, p[cmp.Or(s.Before.URN, s.Subject)] = append(nodes, n), n
 		}
 	}
@@ -146,16 +147,16 @@ func (p plan) upstreamOf(n *Node) (*Node, string) {
 // a step that gives a new id is preferred to any other.
 func (p plan) feederOf(n *Node) (*Node, string) {
 	changes := lists.Where(n.Differences, func(d *Difference) bool {
-		return d.Topic == AboutChange || d.Topic == AboutFlap && d.Flaps[0].EchoOf != ""
+		return d.Topic == AboutChange || d.Topic == AboutFlap && d.Flap.Origin != nil
 	})
 	// Where the engine names what forces a replacement, other changes are beside the point.
-	changes = lists.Prefer(changes, func(d *Difference) bool { return d.First().Replace })
+	changes = lists.Prefer(changes, (*Difference).Forces)
 	for _, mustBeNew := range []bool{true, false} {
 		for _, d := range changes {
-			c, property := d.First(), state.Property(d.Path)
+			c, property := d.Made[0].Change, state.Property(d.Path)
 			dependencies, _ := n.Before.SourcesOf(property)
 			feeds := func(other *Node) bool {
-				if c.New.Kind == transcript.Shown {
+				if showsNewValue(c) {
 					return feedsValue(other, c)
 				}
 				return other.isNew() || !mustBeNew
@@ -168,12 +169,20 @@ func (p plan) feederOf(n *Node) (*Node, string) {
 	return nil, ""
 }
 
+// showsNewValue reports whether the text has all of a change's new value.
+func showsNewValue(c diff.Change) bool {
+	return !state.IsAbsent(c.New) && !lacksValue(c) && !awaitsValue(c)
+}
+
 // feedsValue reports whether a value that the text shows comes from a dependency's step.
-func feedsValue(source *Node, c transcript.Change) bool {
-	if source.isNew() && timeline.Contains(c.Old.Text, source.Before.ID) {
+func feedsValue(source *Node, c diff.Change) bool {
+	if source.isNew() && timeline.Contains(c.Old, source.Before.ID) {
 		return true
 	}
-	return slices.ContainsFunc(source.Changes, func(theirs transcript.Change) bool {
-		return theirs.New.Kind == transcript.Shown && timeline.Gained(diff.Change{Old: c.Old.Text, New: c.New.Text}, theirs.New.Text)
-	})
+	for _, d := range source.Differences {
+		if slices.ContainsFunc(state.LeafValues(d.Made[0].New), func(theirs any) bool { return timeline.Gained(c, theirs) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/replace"
+	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Precedent is an earlier version in which the root of a replacement changed likewise.
@@ -74,9 +75,20 @@ func changedInputs(e *index.Event, paths []string) (properties []string, atPaths
 	return properties, atPaths
 }
 
+// cascadesThatFollowed returns the latest of the root's own.
 func (x *explainer) cascadesThatFollowed(root *Node, precedents []Precedent) []*replace.Cascade {
-	return lists.Where(x.Cascades(), func(c *replace.Cascade) bool {
-		return c.Root.URN == root.Identity.URNAt(c.Ordinal) &&
-			slices.ContainsFunc(precedents, func(p Precedent) bool { return p.CameTrue && p.Ordinal == c.Ordinal })
-	})
+	var found []*replace.Cascade
+	for _, p := range slices.Backward(precedents) {
+		if p.CameTrue && len(found) < MostCauses {
+			found = append(found, lists.Where(x.cascadesAt(p.Ordinal), func(c *replace.Cascade) bool { return c.Root.Identity == root.Identity })...)
+		}
+	}
+	return found
+}
+
+func (x *explainer) cascadesAt(ordinal int) []*replace.Cascade {
+	if _, known := x.cascades[ordinal]; !known && ordinal != index.Never {
+		x.cascades[ordinal] = replace.Find(x.History, timeline.Scope{From: ordinal, To: ordinal}).Cascades
+	}
+	return x.cascades[ordinal]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/flap"
@@ -14,7 +15,6 @@ import (
 type Flap struct {
 	*Run
 	*Difference
-	Verdict *flap.Verdict
 }
 
 // Drift is a difference that was made outside Pulumi.
@@ -46,33 +46,46 @@ func (Drift) story()  {}
 func (Noise) story()  {}
 func (Change) story() {}
 
-func (x *explainer) explainFlaps(r *Run, d *Difference) {
+func (x *explainer) explainFlap(r *Run, d *Difference) {
 	severity := finding.Warning
 	if d.Effect() == flap.Harmless {
 		severity = finding.Info
 	}
-	for _, f := range d.Flaps {
-		// The text may show one flap at several places; those that the run acts on come first.
-		if d.Step.Refresh && r.updatedFor[f] {
-			continue
-		}
-		r.updatedFor[f] = len(d.Made) > 0
-		cause := Cause{Topic: AboutFlap, URN: d.Step.Subject, Path: cmp.Or(f.Path, d.Path), Predicted: r.Preview, Story: Flap{r, d, f}}
-		restOn(x.add(cause, severity), f)
-	}
+	cause := Cause{Topic: AboutFlap, URN: d.Step.Subject, Path: cmp.Or(d.Flap.Path, d.Path), Predicted: r.Preview, Story: Flap{r, d}}
+	restOn(x.add(cause, severity), d.Flap)
 }
 
 func (x *explainer) explainDrift(r *Run, d *Difference) {
-	rewritten := slices.ContainsFunc(x.flapsOn[d.Step.Identity.Number], func(f *flap.Verdict) bool { return f.Open && f.Hidden() })
+	rewritten := slices.ContainsFunc(x.Flaps.Of(d.Step.Identity), func(f *flap.Verdict) bool { return f.Open && f.Hidden() })
 	cause := Cause{Topic: AboutDrift, URN: d.Step.Subject, Path: d.Path, Predicted: r.Preview && len(d.Made) > 0, Story: Drift{r, d, rewritten}}
+	if d.Found != nil {
+		cause.Path = d.Found.Path.String()
+	}
+	severity := finding.Warning
+	if d.Access() == providers.OpensAccess {
+		severity = finding.Critical
+	}
 	if d.Drift == nil {
-		x.add(cause, finding.Warning)
+		x.add(cause, severity)
 		return
 	}
 	cause.Path = d.Drift.Path
-	c := x.add(cause, finding.Warning)
+	c := x.add(cause, severity)
 	restOn(c, d.Drift)
 	if !d.Drift.Open && (r.Ordinal != index.Never || len(d.Made) == 0) {
 		c.Settle()
 	}
+}
+
+// Access says what the edit that was made outside Pulumi has to do with who can reach or do what.
+func (d *Difference) Access() providers.Access {
+	switch {
+	case d.Drift != nil:
+		return d.Drift.Access
+	case d.Found != nil:
+		return d.Found.Access()
+	}
+	undone := d.Made[0].Change
+	undone.Old, undone.New = undone.New, undone.Old
+	return providers.AccessOf(d.Step.Subject.Type(), undone)
 }

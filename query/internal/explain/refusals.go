@@ -17,6 +17,8 @@ import (
 
 // Lock is a run that found the stack locked.
 type Lock struct {
+	// Holder and Since are as the text gives them, and may be empty.
+	Holder, Since string
 	// Left is the unfinished work in the state now.
 	Left []*runs.Unfinished
 }
@@ -48,7 +50,7 @@ func (x *explainer) explainProblems() {
 	for _, p := range x.said.Problems {
 		switch p.Kind {
 		case transcript.StackLocked:
-			x.explainLock()
+			x.explainLock(p)
 		case transcript.MissingOutput, transcript.MissingStack:
 			x.explainUpstream(p)
 		case transcript.DuplicateName:
@@ -59,14 +61,15 @@ func (x *explainer) explainProblems() {
 	}
 }
 
-func (x *explainer) explainLock() {
+func (x *explainer) explainLock(p transcript.Problem) {
 	left := lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool { return u.Open })
-	restOn(x.add(Cause{Topic: AboutRefusal, Story: Lock{left}}, finding.Warning, "lock"), left...)
+	restOn(x.add(Cause{Topic: AboutRefusal, Story: Lock{p.Holder, p.Since, left}}, finding.Warning, "lock"), left...)
 }
 
 func (x *explainer) explainProtection(urn state.URN) {
-	id := x.Holder(urn, x.Latest())
+	id := x.identify(transcript.Resource{URN: string(urn)})
 	if id == nil {
+		x.unmatched(UnknownResources, urn.Short())
 		return
 	}
 	story := Protection{id, x.LastSet(id, diff.Options, "protect", x.Latest()), x.RecordUpTo(id, x.Latest()).Option("protect") == true}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -83,52 +84,58 @@ func (x *explainer) explainReplacements(r *Run, root *Node, replaced []*Node) {
 		cause.Path = story.Causes[0].Path
 	}
 	c := x.add(cause, finding.Warning)
-	restOn(c, lists.Head(x.cascadesThatFollowed(root, story.Precedents), MostCauses)...)
+	for _, n := range replaced {
+		n.Cause = c
+	}
+	restOn(c, x.cascadesThatFollowed(root, story.Precedents)...)
 	for _, d := range lists.Head(story.Causes, MostCauses) {
 		if d.Topic == AboutFlap {
-			restOn(c, d.Flaps...)
+			restOn(c, d.Flap)
 		}
 	}
 }
 
 // isRegenerated reports whether a change only gives a new random suffix to a name made from the logical one.
-func (s *Step) isRegenerated(c transcript.Change) bool {
-	old, _ := s.Before.At(diff.Inputs, c.Path).(string)
+func (s *Step) isRegenerated(c diff.Change) bool {
+	old, _ := c.OldPath.Get(s.Before.Side(diff.Inputs)).(string)
 	stem := providers.NameStem(old)
 	if stem == "" || !strings.EqualFold(stem, s.Subject.Name()) {
 		return false
 	}
-	return c.New.Kind != transcript.Shown || providers.NameStem(c.New.Text) == stem
+	next, _ := c.New.(string)
+	return !showsNewValue(c) || providers.NameStem(next) == stem
 }
 
-// OwnChanges returns the changes that show a value of their own. Below the root, the rest are effects.
-func (n *Node) OwnChanges() []transcript.Change {
-	return lists.Where(n.InputChanges(), func(c transcript.Change) bool {
-		return c.New.Kind == transcript.Shown && state.Property(c.Path) != n.Through && !n.isRegenerated(c)
+// OwnChanges returns the differences that show a value of their own. Below the root, the rest are effects.
+func (n *Node) OwnChanges() []*Difference {
+	return lists.Where(n.Differences, func(d *Difference) bool {
+		c := d.Made[0].Change
+		return showsNewValue(c) && state.Property(d.Path) != n.Through && !n.isRegenerated(c)
 	})
 }
 
 // causesOf returns the differences that may have begun a chain, likeliest first, and the names
 // that were only made up anew.
 func (x *explainer) causesOf(s *Step) (causes, generated []*Difference) {
-	made := lists.Where(s.Differences, func(d *Difference) bool { return len(d.Made) > 0 })
-	engineNamed := slices.ContainsFunc(made, func(d *Difference) bool { return d.Made[0].Replace })
 	byPath := map[string]*Difference{}
 	var changes []diff.Change
-	for _, d := range made {
-		c := d.Made[0]
-		mayBeEffect := len(s.Differences) > 1 || c.New.Kind == transcript.Shown
+	for _, d := range lists.Prefer(s.Differences, (*Difference).Forces) {
+		c := d.Made[0].Change
+		mayBeEffect := len(s.Differences) > 1 || showsNewValue(c)
 		if s.Op == transcript.OpReplace && mayBeEffect && s.isRegenerated(c) {
 			generated = append(generated, d)
-		} else if c.Replace || !engineNamed {
-			path := state.PathOf(d.Path)
-			byPath[path.String()] = d
-			changes = append(changes, diff.Change{Path: path, Old: true, New: true})
+		} else if byPath[d.Path] == nil {
+			byPath[d.Path], changes = d, append(changes, c)
 		}
 	}
 	for _, c := range replace.RankPlanned(x.History, s.Identity, s.Before, changes) {
 		causes = append(causes, byPath[c.Path.String()])
 	}
+	// A spelling comes last, and before it a value that waits for another step.
+	slices.SortStableFunc(causes, func(a, b *Difference) int {
+		first, second := a.Made[0].Change, b.Made[0].Change
+		return cmp.Or(lists.TrueFirst(first.Cosmetic == 0, second.Cosmetic == 0), lists.TrueFirst(!awaitsValue(first), !awaitsValue(second)))
+	})
 	return causes, generated
 }
 
@@ -140,10 +147,9 @@ func (x *explainer) ownCauses(replaced []*Node) []*Difference {
 		}
 		causes, _ := x.causesOf(n.Step)
 		for _, d := range causes {
-			c := d.Made[0]
 			sources, _ := n.Before.SourcesOf(state.Property(d.Path))
-			isOutput := c.Output || n.Before.Has(diff.Outputs, c.Path) && !n.Before.Has(diff.Inputs, c.Path)
-			if len(sources) == 0 && !c.Replace && !isOutput {
+			isOutput := n.Before.Has(diff.Outputs, d.Path) && !n.Before.Has(diff.Inputs, d.Path)
+			if len(sources) == 0 && !d.Forces() && !isOutput && d.Bearing != Idle {
 				own = append(own, d)
 			}
 		}
@@ -153,7 +159,7 @@ func (x *explainer) ownCauses(replaced []*Node) []*Difference {
 
 // isReplacedForShownValue reports whether the text shows the new value that comes from the step above.
 func (n *Node) isReplacedForShownValue() bool {
-	return n.IsReplaced() && slices.ContainsFunc(n.Changes, func(c transcript.Change) bool {
-		return c.New.Kind == transcript.Shown && state.Property(c.Path) == n.Through
+	return n.IsReplaced() && slices.ContainsFunc(n.Differences, func(d *Difference) bool {
+		return showsNewValue(d.Made[0].Change) && state.Property(d.Path) == n.Through
 	})
 }

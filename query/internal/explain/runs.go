@@ -1,11 +1,14 @@
 package explain
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/runs"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
 
@@ -22,11 +25,11 @@ type Run struct {
 	Fit    []Likeness
 	Rivals []int
 
-	strangers []transcript.Step
+	// Strangers are the steps on resources that the history lacks, or that the text does not tell apart.
+	Strangers []transcript.Step
+
 	// uncounted is how many steps of each operation failed, where the text does not say which.
 	uncounted map[transcript.Op]int
-	// updatedFor holds the flaps that the run acts on.
-	updatedFor map[*flap.Verdict]bool
 }
 
 // Step is a step on a known resource.
@@ -39,6 +42,16 @@ type Step struct {
 	Before *timeline.Record
 	// Differences are its changes, once they are judged.
 	Differences []*Difference
+	// Node is its place among the run's steps, and Cause why it replaces, deletes or creates again.
+	// Danger is set if it takes a live object with it. Each may be nil.
+	Node   *Node
+	Cause  *Cause
+	Danger *Cause
+	// OldCopy is the one that it deletes, if that is all it does.
+	OldCopy *runs.Unfinished
+
+	// conflicts is set if it fails on another manager's field.
+	conflicts bool
 }
 
 // Subjects returns the URN of each step.
@@ -61,6 +74,7 @@ func (x *explainer) explainRuns() {
 		}
 	}
 	errorsUntold := len(x.said.Runs) == 0
+	var last *Run
 	for i, run := range own {
 		if i+1 < len(own) && carriesOut(own[i+1], run) {
 			continue
@@ -71,18 +85,21 @@ func (x *explainer) explainRuns() {
 		}
 		r := x.resolve(run, preview)
 		x.explainRun(r)
+		last = r
 		errorsUntold = errorsUntold || r.Failed && x.failureOf(r) == nil
 	}
+	x.explainStuck(last)
 	if errorsUntold {
 		x.explainErrors()
 	}
-	if len(x.result.Causes)+len(x.result.Unmatched) == 0 {
+	if len(x.result.Causes)+len(x.result.Unmatched)+x.said.UnreadCount == 0 {
 		x.unmatched(NothingToExplain)
 	}
 }
 
 func (x *explainer) explainRun(r *Run) {
 	x.result.Runs = append(x.result.Runs, r)
+	x.explainKilled(r)
 	x.explainOldCopies(r)
 	x.explainDifferences(r)
 	if failure := x.failureOf(r); r.Failed && failure != nil {
@@ -92,8 +109,13 @@ func (x *explainer) explainRun(r *Run) {
 	}
 	x.explainCreations(r)
 	x.explainDeletions(r)
-	if unknown := lists.Where(r.strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate }); len(unknown) > 0 {
+	x.explainDangers(r)
+	unknown := lists.Where(r.Strangers, func(s transcript.Step) bool { return s.Op != transcript.OpCreate && !x.twins[s.Short()] })
+	if len(unknown) > 0 {
 		x.unmatched(UnknownResources, lists.Map(unknown, transcript.Step.Short)...)
+	}
+	if r.Missing > 0 {
+		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: MissingSteps, Count: r.Missing})
 	}
 }
 
@@ -120,7 +142,7 @@ func (x *explainer) keyOf(s transcript.Step) stepKey {
 
 // resolve looks up a run's resources and its version. Its preview may show more of each change.
 func (x *explainer) resolve(run, preview transcript.Run) *Run {
-	r := &Run{Run: run, Ordinal: index.Never, Base: x.Latest(), uncounted: uncountedSteps(run), updatedFor: map[*flap.Verdict]bool{}}
+	r := &Run{Run: run, Ordinal: index.Never, Base: x.Latest(), uncounted: uncountedSteps(run)}
 	planned, reached := map[stepKey]transcript.Step{}, map[stepKey]bool{}
 	for _, s := range lists.Where(preview.Steps, acts) {
 		planned[x.keyOf(s)] = s
@@ -129,16 +151,16 @@ func (x *explainer) resolve(run, preview transcript.Run) *Run {
 		key := x.keyOf(s)
 		reached[key] = true
 		if len(s.Changes) == 0 {
-			s.Changes = planned[key].Changes
+			s.Changes, s.Inputs, s.ReplaceKeys = planned[key].Changes, cmp.Or(planned[key].Inputs, s.Inputs), planned[key].ReplaceKeys
 		}
 		if key.identity != nil {
 			r.Known = append(r.Known, &Step{Step: s, Identity: key.identity})
-		} else if !x.twins[s.Short()] {
-			r.strangers = append(r.strangers, s)
+		} else {
+			r.Strangers = append(r.Strangers, s)
 		}
 	}
 	r.Unreached = lists.Where(preview.Steps, func(s transcript.Step) bool { return writes(s) && !reached[x.keyOf(s)] })
-	if !r.Preview {
+	if !r.Preview && !x.wasKilled(r) {
 		x.matchVersion(r)
 		x.findFailedSteps(r)
 	}
@@ -148,7 +170,10 @@ func (x *explainer) resolve(run, preview transcript.Run) *Run {
 	for _, s := range r.Known {
 		s.Before = x.RecordUpTo(s.Identity, r.Base)
 		s.Subject = s.Identity.URNAt(max(r.Ordinal, r.Base))
-		if s.URN != "" && x.Holder(state.URN(s.URN), x.Latest()) == nil {
+		s.conflicts = slices.ContainsFunc(x.said.Diagnostics, func(d transcript.Diagnostic) bool {
+			return d.Problem != nil && d.Problem.Kind == transcript.ApplyConflict && x.culprit(d) == s.Identity
+		})
+		if s.URN != "" && !s.Shortened() && x.Holder(state.URN(s.URN), x.Latest()) == nil {
 			s.Subject = state.URN(s.URN)
 		}
 	}

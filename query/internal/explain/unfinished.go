@@ -53,11 +53,42 @@ func (x *explainer) explainPending() {
 			x.unmatched(UnknownOperation, urn.Short())
 		}
 	}
+	x.explainOperations(found)
+}
+
+// leftPending returns the operations that a run whose text has no end was killed in.
+func (x *explainer) leftPending(r *Run) []*runs.Unfinished {
+	if r.Ended || r.Preview {
+		return nil
+	}
+	found := lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool {
+		return u.Kind == index.PendingOperation && slices.ContainsFunc(r.Steps, func(s transcript.Step) bool {
+			return s.Unfinished && s.Matches(string(u.URN))
+		})
+	})
+	return lists.Where(found, func(u *runs.Unfinished) bool { return u.From == found[0].From })
+}
+
+// wasKilled reports whether a run left operations pending, and so no entry in the history.
+func (x *explainer) wasKilled(r *Run) bool { return len(x.leftPending(r)) > 0 }
+
+func (x *explainer) explainKilled(r *Run) {
+	if left := x.leftPending(r); len(left) > 0 {
+		x.explainOperations(left)
+		return
+	}
+	begun := lists.Where(r.Steps, func(s transcript.Step) bool { return s.Unfinished && writes(s) })
+	if !r.Ended && !r.Failed && !r.Preview && r.Kind != "" && r.Ordinal == index.Never && len(begun) > 0 {
+		x.unmatched(UnknownOperation, lists.Map(begun, transcript.Step.Short)...)
+	}
+}
+
+func (x *explainer) explainOperations(found []*runs.Unfinished) {
 	for _, group := range lists.Group(found, func(u *runs.Unfinished) int { return u.From }) {
 		first := group[0]
 		over := !slices.ContainsFunc(group, func(u *runs.Unfinished) bool { return u.Open })
 		story := Pending{Operations: group, MayBeUnmanaged: over && x.neverCreated(first)}
-		story.CutShort = lists.Find(x.Cascades(), func(c *replace.Cascade) bool { return c.Ordinal == first.From && x.isInterruptedWork(c) })
+		story.CutShort = lists.Find(x.cascadesAt(first.From), x.isInterruptedWork)
 		c := x.add(Cause{Topic: AboutPending, URN: first.URN, Story: story}, finding.Warning, first.ID)
 		restOn(c, group...)
 		if story.CutShort != nil {
@@ -95,7 +126,7 @@ func (x *explainer) explainOldCopies(r *Run) {
 			x.unmatched(UnknownOldCopy, s.Subject.Short())
 			continue
 		}
-		copies = append(copies, found[0])
+		copies, s.OldCopy = append(copies, found[0]), found[0]
 		if found[0].SameID {
 			story.Shared = append(story.Shared, found[0])
 		} else {
@@ -108,6 +139,11 @@ func (x *explainer) explainOldCopies(r *Run) {
 	first := story.First()
 	c := x.add(Cause{Topic: AboutOldCopies, URN: first.URN, Predicted: r.Preview, Story: story}, finding.Critical)
 	restOn(c, copies...)
+	for _, s := range r.Known {
+		if s.OldCopy != nil {
+			s.Cause = c
+		}
+	}
 	switch {
 	case len(story.Shared) == 0:
 		c.Severity, c.Open = finding.Info, r.Preview && first.Open

@@ -20,6 +20,9 @@ const (
 	UnknownUpstream
 	AlreadyThere
 	DeclaredTwice
+	UnknownProvider
+	UnreadLines
+	MissingSteps
 	NothingToExplain
 )
 
@@ -28,10 +31,12 @@ type Unmatched struct {
 	Lack Lack
 	// Names are those of the stacks, outputs or resources concerned.
 	Names []string
+	// Count is that of the lines or steps, of which Names may have only the first.
+	Count int
 	// LastHeld is, for an UnknownFault, the last version that has its target, or index.Never.
 	LastHeld int
 }
 
 func (x *explainer) unmatched(lack Lack, names ...string) {
-	x.result.Unmatched = append(x.result.Unmatched, Unmatched{lack, names, index.Never})
+	x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: lack, Names: names, LastHeld: index.Never})
 }

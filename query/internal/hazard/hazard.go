@@ -81,16 +81,16 @@ func twoOwners(h *timeline.History, contests []relatives.Contest) []*Verdict {
 	for _, group := range lists.Group(contests, func(c relatives.Contest) [2]int { return [2]int{c.Owner.Number, c.Relative.Number} }) {
 		c := &group[len(group)-1]
 		found = append(found, &Verdict{
-			Head: finding.New("hazard", stillContested(h, c), finding.Critical, string(TwoOwners), timeline.FirstURN(c.Owner), timeline.FirstURN(c.Relative)),
+			Head: finding.New("hazard", StillContested(h, c), finding.Critical, string(TwoOwners), timeline.FirstURN(c.Owner), timeline.FirstURN(c.Relative)),
 			Kind: TwoOwners, Ordinal: c.Ordinal, URNs: []state.URN{c.Relative.URNAt(c.Ordinal), c.Owner.URNAt(c.Ordinal)}, Contest: c,
 		})
 	}
 	return found
 }
 
-// stillContested reports whether the program still has both: the list, without the relative in it,
+// StillContested reports whether the program still has both: the list, without the relative in it,
 // and the relative. One that a refresh has just found gone is still in the program.
-func stillContested(h *timeline.History, c *relatives.Contest) bool {
+func StillContested(h *timeline.History, c *relatives.Contest) bool {
 	if c.Owner.Gone != index.Never || c.Relative.Gone != index.Never && (!h.IsRefresh(c.Relative.Gone) || h.CleanRunSince(c.Relative.Gone)) {
 		return false
 	}

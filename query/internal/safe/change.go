@@ -14,8 +14,21 @@ import (
 )
 
 // Change makes both values of a change safe.
-func (m Mask) Change(c timeline.Change) Change {
-	hide := hides(c)
+func (m Mask) Change(c timeline.Change) Change { return m.change(c, hides(c)) }
+
+// Printed is Change for what a text shows of a resource. Whether the "value" of a pair is a
+// credential depends on the name beside it, which only the state may have, and not if it misfits.
+func (m Mask) Printed(c timeline.Change, held *timeline.Record, misfit bool) Change {
+	hide := hides(c) || HoldsCredential(held, diff.Inputs, c.OldPath) || HoldsCredential(held, diff.Outputs, c.OldPath)
+	if last := len(c.Path) - 1; last > 0 {
+		key, _ := c.Path[last].(string)
+		pair, _ := c.Path[:last].Get(c.After.Side(c.Side)).(map[string]any)
+		hide = hide || strings.EqualFold(key, "value") && (misfit || len(pair) < 2)
+	}
+	return m.change(c, hide)
+}
+
+func (m Mask) change(c timeline.Change, hide bool) Change {
 	shown := Change{
 		Side: c.Side.String(), Path: c.Path.String(), Old: m.Value(c.Old, hide), New: m.Value(c.New, hide),
 		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,

@@ -135,6 +135,10 @@ func (r *run) request(res Resource) (*rpc.RegisterResourceRequest, error) {
 		req.Dependencies = append(req.Dependencies, urns...)
 	}
 	for _, name := range res.Aliases {
+		if strings.HasPrefix(name, "urn:") {
+			req.Aliases = append(req.Aliases, &rpc.Alias{Alias: &rpc.Alias_Urn{Urn: name}})
+			continue
+		}
 		req.Aliases = append(req.Aliases, &rpc.Alias{Alias: &rpc.Alias_Spec_{Spec: &rpc.Alias_Spec{Name: name}}})
 	}
 	return req, r.err

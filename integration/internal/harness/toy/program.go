@@ -57,7 +57,7 @@ type Resource struct {
 	DependsOn   []string
 	DeletedWith string
 
-	Aliases             []string // earlier names
+	Aliases             []string // earlier names or URNs
 	ReplaceOnChanges    []string
 	IgnoreChanges       []string
 	DeleteBeforeReplace bool

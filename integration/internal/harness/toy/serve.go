@@ -16,7 +16,7 @@ func Serve(cloud Cloud) error {
 	}
 	server := grpc.NewServer()
 	rpc.RegisterLanguageRuntimeServer(server, &language{})
-	rpc.RegisterResourceProviderServer(server, &quirky{provider: provider{cloud: cloud}})
+	rpc.RegisterResourceProviderServer(server, &strict{quirky: quirky{provider: provider{cloud: cloud}}})
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
 	return server.Serve(listener)
 }

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stackhist/hist/internal/testing/testbackend"
+)
+
+// labelledPreview is a recorded preview, with the verdict that each of its steps should get.
+type labelledPreview struct {
+	log      string
+	runs     int
+	verdicts map[string]string
+}
+
+func labelledPreviews(t *testing.T, path string) []*labelledPreview {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var previews []*labelledPreview
+	for line := range strings.Lines(string(text)) {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		if len(previews) == 0 || previews[len(previews)-1].log != fields[0] {
+			runs, _ := strconv.Atoi(fields[1])
+			previews = append(previews, &labelledPreview{fields[0], runs, map[string]string{}})
+		}
+		previews[len(previews)-1].verdicts[fields[2]] = fields[3]
+	}
+	return previews
+}
+
+// mayStandFor reports whether a verdict is no worse than cautious. A text without values cannot be
+// judged, a table cannot tell drift from a change beside it, and an order that the program newly asks for may have a meaning.
+func mayStandFor(got, want, log string) bool {
+	isTable := !strings.Contains(log, ".diff") && !strings.HasSuffix(log, ".json")
+	return got == want || got == "unknown" && want != "destructive" || want == "noise" || isTable && got == "reverts" && want == "change"
+}
+
+// TestVerdictsOnRealPreviews also counts them, which -v shows.
+func TestVerdictsOnRealPreviews(t *testing.T) {
+	labels, _ := filepath.Glob(filepath.Join(testbackend.Root(), "testdata", "*", "*.verdicts.tsv"))
+	counts := map[string]int{}
+	for _, path := range labels {
+		name := strings.TrimSuffix(path, ".verdicts.tsv")
+		backend := testbackend.Recorded(t, filepath.Base(name))
+		previews := labelledPreviews(t, path)
+		slices.SortStableFunc(previews, func(a, b *labelledPreview) int { return b.runs - a.runs })
+		for i, preview := range previews {
+			if i == 0 || preview.runs != previews[i-1].runs {
+				cutLongestStack(t, backend, preview.runs)
+				isolate(t, testbackend.URL(backend))
+			}
+			answer := ask[struct {
+				Steps []struct{ URN, Verdict string }
+			}](t, "review", filepath.Join(name+".logs", preview.log))
+			seen := map[string]bool{}
+			for _, step := range answer.Steps {
+				resource := step.URN[strings.LastIndex(step.URN, "::")+2:]
+				want := preview.verdicts[resource]
+				if seen[resource] = true; !mayStandFor(step.Verdict, want, preview.log) {
+					t.Errorf("%s, %s: %s is %s, not %s", filepath.Base(name), preview.log, resource, step.Verdict, want)
+				}
+				counts[step.Verdict]++
+				if step.Verdict == want {
+					counts["as labelled"]++
+				}
+			}
+			if len(seen) != len(preview.verdicts) {
+				t.Errorf("%s, %s: %d resources, not %d", filepath.Base(name), preview.log, len(seen), len(preview.verdicts))
+			}
+		}
+	}
+	t.Log(counts)
+	// Caution must not pass for accuracy. Most of the rest are rows of tables.
+	if counts["as labelled"] < 270 || counts["noise"] < 8 {
+		t.Errorf("too few verdicts are as labelled: %v", counts)
+	}
+}
+
+// cutLongestStack leaves the longest history of a backend as it stood after a number of runs.
+func cutLongestStack(t *testing.T, backend string, runs int) {
+	history := filepath.Join(backend, ".pulumi", "history")
+	stacks, _ := filepath.Glob(filepath.Join(history, "*", "*"))
+	size := func(stack string) int {
+		files, _ := os.ReadDir(stack)
+		return len(files)
+	}
+	longest := slices.MaxFunc(stacks, func(a, b string) int { return size(a) - size(b) })
+	if err := testbackend.Cut(backend, strings.TrimPrefix(longest, history), runs); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// writePreview writes a --diff preview of a stack, with resources that its history lacks.
+func writePreview(t *testing.T, stack string, creations, deletions int) string {
+	project, name, _ := strings.Cut(stack, "/")
+	var text strings.Builder
+	fmt.Fprintf(&text, "Previewing update (%s):\n", name)
+	for i := range creations + deletions {
+		sign, op := "+", "create"
+		if i >= creations {
+			sign, op = "-", "delete"
+		}
+		fmt.Fprintf(&text, "    %s aws:s3/bucket:Bucket: (%s)\n        [urn=urn:pulumi:%s::%s::aws:s3/bucket:Bucket::%s-%d-<b>@né|]\n", sign, op, name, project, op, i)
+	}
+	fmt.Fprintf(&text, "Resources:\n    + %d to create\n    - %d to delete\n", creations, deletions)
+	path := filepath.Join(t.TempDir(), "preview.txt")
+	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestACommentFitsAndLosesTheLeastImportantFirst(t *testing.T) {
+	eachStack(t, "quiet", func(stack string) {
+		random := rand.New(rand.NewPCG(12, 1))
+		for range 6 {
+			args, creations, deletions := []string{"review", "--offline", "--format", "markdown"}, 0, 0
+			for range 1 + random.IntN(30) {
+				c, d := random.IntN(200), random.IntN(1+random.IntN(200))
+				args, creations, deletions = append(args, writePreview(t, stack, c, d)), creations+c, deletions+d
+			}
+			comment, stderr, status := hist(t, args...)
+			if status != 0 || len(comment) > 65536 || !strings.HasPrefix(comment, "<!-- hist-review -->\n") {
+				t.Fatalf("status %d, %d bytes: %s", status, len(comment), stderr)
+			}
+			created, deleted := strings.Count(comment, "create-"), strings.Count(comment, "delete-")
+			switch isCut := strings.Contains(comment, "left out to fit"); {
+			case isCut == (created == creations && deleted == deletions), isCut && len(comment) < 64000:
+				t.Errorf("it has %d of %d creations and %d of %d deletions in %d bytes, and says it is cut: %t", created, creations, deleted, deletions, len(comment), isCut)
+			case created > 0 && deleted < deletions:
+				t.Errorf("it keeps creations, and drops %d deletions", deletions-deleted)
+			case strings.Count(comment, "<details>") != strings.Count(comment, "</details>"):
+				t.Error("a fold is left open")
+			case regexp.MustCompile("(?m)^[^`\n]*(<b>|@né)").MatchString(comment):
+				t.Error("a name acts as markup")
+			}
+		}
+	})
+}

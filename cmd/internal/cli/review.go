@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
+)
+
+type reviewOptions struct {
+	ingest       ingest.Options
+	gate         failOn
+	offline, all bool
+}
+
+func (a *app) reviewCommand() *cobra.Command {
+	var o reviewOptions
+	cmd := &cobra.Command{
+		Use:   "review [file...]",
+		Short: "Ingest, then judge each step of a preview against the history",
+		Long: `Judge each step of a preview against the history: destructive, reverts, change,
+unknown or noise. Each file may be about another stack. A table has no values
+to judge, so preview with --diff.
+
+Input that is no whole preview exits with 1.`,
+		Example: `  pulumi preview --refresh --diff 2>&1 | hist review
+  hist review previews/*.txt --format markdown --fail-on destructive,reverts`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.gate.check(cmd); err != nil {
+				return err
+			}
+			return a.review(cmd.Context(), args, o)
+		},
+	}
+	a.queryFlags(cmd)
+	ingestFlags(cmd, &o.ingest)
+	verdicts := lists.Map(query.Verdicts(), func(v query.Verdict) string { return string(v) })
+	o.gate.flags(cmd, verdicts, "exit 2 on steps with these `verdicts`, such as destructive,reverts; any is all but noise")
+	cmd.Flags().BoolVar(&o.offline, "offline", false, "answer from the index as it is")
+	cmd.Flags().BoolVar(&o.all, "all", false, "list every step")
+	excludeOffline(cmd)
+	return cmd
+}
+
+// preview is one run of a file, on its way to a review.
+type preview struct {
+	render.Preview
+	message *query.Message
+	stack   index.Stack
+}
+
+func (a *app) review(ctx context.Context, paths []string, o reviewOptions) error {
+	previews := a.readPreviews(ctx, paths)
+	// All are ingested before any is judged, since one may read another's outputs.
+	for _, p := range previews {
+		if p.message != nil {
+			p.note(a.findStack(ctx, p, o))
+		}
+	}
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	for _, p := range previews {
+		if p.stack.ID != "" {
+			p.note(a.readStack(ctx, c, p.stack, withNeighbours, p.judge))
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	reviews := render.NewReviews(lists.Map(previews, func(p *preview) *render.Preview { return &p.Preview }))
+	var about render.About
+	if len(previews) == 1 && previews[0].Review != nil {
+		about = render.AboutStack(previews[0].stack)
+	}
+	err = show(a, about, reviews, func(p *render.Printer) {
+		p.All = o.all
+		p.Reviews(reviews)
+	})
+	// A reader that stops early, as head does, must not open the gate.
+	if err != nil && !isClosedPipe(err) {
+		return err
+	}
+	return a.enforceReviews(&o.gate, reviews)
+}
+
+func (a *app) readPreviews(ctx context.Context, paths []string) []*preview {
+	if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	var previews []*preview
+	for _, path := range lists.Distinct(paths) {
+		message, err := a.readMessage(ctx, path, "review")
+		if path == "-" {
+			path = "stdin"
+		}
+		if err != nil {
+			previews = append(previews, &preview{Preview: render.Preview{File: path, Error: err.Error()}})
+			continue
+		}
+		for _, run := range message.Runs() {
+			p := &preview{Preview: render.Preview{File: path}}
+			if p.note(run.WholePreview()); run.HasPreview() {
+				p.message = run
+			}
+			previews = append(previews, p)
+		}
+	}
+	return previews
+}
+
+// note keeps the first thing that went wrong.
+func (p *preview) note(err error) {
+	if err != nil && p.Error == "" {
+		p.Error = err.Error()
+	}
+}
+
+// findStack never falls back on the index, as explain does: a stale history would pass a revert as a change.
+func (a *app) findStack(ctx context.Context, p *preview, o reviewOptions) error {
+	if !o.offline {
+		stack, err := a.ingestFor(ctx, p.message, o.ingest)
+		p.stack = stack
+		return err
+	}
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	p.stack, err = a.indexedFor(c, p.message)
+	return err
+}
+
+func (p *preview) judge(s subject) (err error) {
+	if p.Review, err = s.Review(p.message); err == nil {
+		p.Stack, p.NewestMissing = s.Stack().String(), s.NewestMissing()
+	}
+	return err
+}
+
+func (a *app) enforceReviews(g *failOn, reviews *render.Reviews) error {
+	failing := lists.Where(reviews.Steps, func(s *query.ReviewedStep) bool {
+		return g.stops(s.Severity, s.Verdict != query.VerdictNoise, string(s.Verdict))
+	})
+	if len(failing) > 0 {
+		a.foundOpen = true
+		a.say("the review fails on " + words.Count(len(failing), "step") + ": " +
+			words.List(lists.Map(failing, func(s *query.ReviewedStep) string { return s.Resource + " (" + string(s.Verdict) + ")" }), 5))
+	}
+	var flaws []string
+	for _, p := range reviews.Previews {
+		a.failClosed(g.isSet(), p.Stack, p.NewestMissing)
+		if p.Error != "" {
+			flaws = append(flaws, p.File+": "+p.Error)
+		}
+	}
+	if len(flaws) > 0 {
+		return errors.New(strings.Join(flaws, "\n"))
+	}
+	return nil
+}

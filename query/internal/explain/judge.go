@@ -1,0 +1,301 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/drift"
+	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/hazard"
+	"github.com/stackhist/hist/query/internal/relatives"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// stepJudge puts what one run does to one resource before the judges of drift and of flaps.
+type stepJudge struct {
+	*explainer
+	run      *Run
+	identity *index.Identity
+	// read is the resource as the run's refresh left it, and found is what that refresh found.
+	read        *timeline.Record
+	found, made []*Difference
+}
+
+func (x *explainer) newStepJudge(r *Run, s *Step) *stepJudge {
+	return &stepJudge{explainer: x, run: r, identity: s.Identity, read: s.Before}
+}
+
+// differences returns those that the run acts on, and then those that only its refresh saw.
+func (j *stepJudge) differences() []*Difference {
+	all := j.made
+	for _, d := range j.found {
+		if !slices.ContainsFunc(j.made, func(made *Difference) bool { return made.Found == d.Found || made.Flap != nil && made.Flap == d.Flap }) {
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
+func (j *stepJudge) judgeRefresh(s *Step, read timeline.Comparison, peers map[int]*timeline.Record) {
+	if s.Inputs != nil || s.Outputs != nil {
+		j.read = read.After
+	}
+	edits := drift.Judge(j.Flaps, timeline.Observation{Identity: j.identity, Comparison: read, Base: j.run.Base, Ordinal: j.run.Base, Peers: peers})
+	for _, c := range read.Changes {
+		atPath := func(e *drift.Edit) bool { return overlap(e.Path.String(), c.Path.String()) }
+		if c.Side == diff.Inputs && !c.Unknown && !slices.ContainsFunc(edits, atPath) {
+			edits = append(edits, &drift.Edit{Change: read.With(c), Excuse: drift.OutputUnchanged})
+		}
+	}
+	// What only repeats or records another change is worth a word if there is no other.
+	isMinor := func(e *drift.Edit) bool {
+		respellsBookkeeping := e.Excuse != drift.None && providers.IsBookkeeping(s.Subject.Type(), e.Path.String())
+		return e.Excuse == drift.Bookkeeping || e.Excuse == drift.Repeat || respellsBookkeeping
+	}
+	if major := slices.DeleteFunc(slices.Clone(edits), isMinor); len(major) > 0 {
+		edits = major
+	} else {
+		edits = lists.Head(edits, 1)
+	}
+	for _, e := range edits {
+		j.found = append(j.found, j.judgeFound(&Difference{Step: s, Path: e.Path.String(), Found: e}))
+	}
+}
+
+func (j *stepJudge) judgeFound(d *Difference) *Difference {
+	d.Drift, d.Flap = j.knownDrift(d.Path), j.flapAt(d.Path)
+	isDrift := d.Found.Excuse == drift.None
+	if j.run.Ordinal != index.Never && j.IsRefresh(j.run.Ordinal) { // the checkpoint shows more than the text
+		isDrift = d.Drift != nil && d.Drift.Ordinal == j.run.Ordinal
+	} else if d.IsCoarse() && d.Flap != nil && flap.NeedsRefresh(j.History, d.Flap) {
+		isDrift = d.Drift != nil
+	}
+	switch {
+	case isDrift:
+		d.Topic, d.Bearing = AboutDrift, Undoes
+	case d.Flap != nil && flap.NeedsRefresh(j.History, d.Flap):
+		d.Topic, d.Bearing, d.Drift = AboutFlap, Idle, nil
+	default:
+		d.Topic, d.Bearing, d.Drift = AboutNoise, Idle, nil
+	}
+	return d
+}
+
+func (j *stepJudge) judgeWrite(s *Step) {
+	compared, fits := observeWrite(s, j.read)
+	writing := drift.NewWriting(j.History, j.identity, j.run.Base, compared.Before.Side(diff.Inputs))
+	changes := lists.Where(compared.Changes, func(c diff.Change) bool { return !s.isEffect(c, writing.Wished(c)) })
+	if len(changes) == 0 && len(s.Options) == 0 && s.Op == transcript.OpUpdate {
+		changes = j.unshownReverts()
+	}
+	for _, c := range changes {
+		d := &Difference{Step: s, Path: c.Path.String(), Made: []timeline.Change{compared.With(c)}, Misfit: !fits}
+		if lacksValue(c) {
+			j.judgeUnseen(d, len(changes) == 1)
+		} else {
+			j.judgeMade(d, writing.Intent(c), len(changes) == 1)
+		}
+		if d.Contested = j.contestedBy(c); d.Contested != nil {
+			d.Topic, d.Bearing = AboutChange, Undoes
+		}
+		j.note(d)
+	}
+	j.made = lists.Where(j.made, func(d *Difference) bool { return !j.onlyShifts(d) })
+}
+
+// unshownReverts stands in for the changes of an update that marks none. Some providers do not show
+// that they take out what the program does not set, so drift on the resource is the likely reason.
+func (j *stepJudge) unshownReverts() []diff.Change {
+	var paths []string
+	for _, d := range j.found {
+		if d.Topic == AboutDrift {
+			paths = append(paths, d.Path)
+		}
+	}
+	for _, v := range j.driftOf(j.identity) {
+		if !v.Gone() && j.run.meets(v) && (v.Fate.Survived == index.Never || v.Fate.Survived > j.run.Base) {
+			paths = append(paths, v.Path)
+		}
+	}
+	for _, contest := range j.contests() {
+		paths = append(paths, contest.Path)
+	}
+	return lists.Map(lists.Distinct(paths), func(path string) diff.Change {
+		return diff.Change{Side: diff.Inputs, Path: state.PathOf(path), OldPath: state.PathOf(path), Old: notShown, New: notShown}
+	})
+}
+
+// contests returns the resources that show in a list which the program sets in full, and that the run keeps.
+func (j *stepJudge) contests() []relatives.Contest {
+	var all []relatives.Contest
+	for _, d := range j.found {
+		if d.Found.Contested {
+			all = append(all, relatives.Contest{Owner: j.identity, Relative: d.Found.Relative, Path: d.Found.Members.List.String()})
+		}
+	}
+	for _, c := range j.ledgerOf(j.identity).Contests {
+		if j.run.Preview && hazard.StillContested(j.History, &c) {
+			all = append(all, c)
+		}
+	}
+	return lists.Where(all, func(c relatives.Contest) bool {
+		return c.Relative.Gone == index.Never && !j.run.removes(c.Relative.URN())
+	})
+}
+
+// contestedBy returns the resource whose member of a list a change may take out, or nil.
+func (j *stepJudge) contestedBy(c diff.Change) *index.Identity {
+	if x, ofList := c.Exchange(); c.Cosmetic != 0 || c.Added() || ofList && len(x.Went) == 0 {
+		return nil
+	}
+	for _, contest := range j.contests() {
+		if overlap(contest.Path, c.Path.String()) {
+			return contest.Relative
+		}
+	}
+	return nil
+}
+
+// onlyShifts reports whether a difference is the new order of a list whose members really change.
+func (j *stepJudge) onlyShifts(d *Difference) bool {
+	return d.Made[0].Cosmetic == diff.Order && slices.ContainsFunc(j.made, func(other *Difference) bool {
+		return other.Bearing != Idle && other.Made[0].Real() && overlap(other.Path, d.Path)
+	})
+}
+
+// note adds a difference, or joins it to one that undoes the same edit.
+func (j *stepJudge) note(d *Difference) {
+	for _, other := range j.made {
+		sameEdit := d.Found != nil && d.Found == other.Found || d.Drift != nil && d.Drift == other.Drift
+		if sameEdit && d.Topic == AboutDrift && other.Topic == AboutDrift {
+			other.Made = append(other.Made, d.Made...)
+			return
+		}
+	}
+	j.made = append(j.made, d)
+}
+
+// judgeMade decides about a change whose values the text shows. alone says that it is the step's only one.
+func (j *stepJudge) judgeMade(d *Difference, intent drift.Intent, alone bool) {
+	c := d.Made[0].Change
+	found := j.foundAt(c, intent)
+	if found != nil {
+		d.Found = found.Found
+	}
+	d.Flap, d.Drift = j.flapAt(d.Path), j.knownDrift(d.Path)
+	if d.Drift != nil && (c.Cosmetic != 0 || intent == drift.NewWish && !state.Overlap(d.Drift.Path, d.Path)) {
+		d.Drift = nil
+	}
+	// A harmless flap may ride along with another change, but is no reason for a step.
+	repeats := d.Flap != nil && j.Flaps.Repeats(d.Flap, c) && (causes(d.Flap, d.Step.Op) || !alone || c.Cosmetic != 0)
+	switch {
+	case c.Cosmetic == 0 && (d.Drift != nil || found != nil && found.Topic == AboutDrift):
+		d.Topic, d.Bearing = AboutDrift, Undoes
+	case repeats && d.Flap.IsIdle(c):
+		d.Topic, d.Bearing = AboutFlap, Idle
+	case repeats && intent == drift.NewWish:
+		d.Topic, d.Bearing = AboutFlap, Asks
+	case repeats:
+		d.Topic, d.Bearing = AboutFlap, Undoes
+	case c.Cosmetic != 0 && (intent != drift.NewWish || c.OnlyNotation()), intent == drift.CloudsForm && !opensOrCloses(d):
+		d.Topic, d.Bearing = AboutNoise, Idle
+	case intent == drift.NewWish, awaitsValue(c), found == nil && j.madeIn(d.Step, d.Made[0]) != nil: // the last is an old text
+		d.Topic, d.Bearing = AboutChange, Asks
+	default:
+		d.Topic, d.Bearing = AboutDrift, Undoes
+	}
+}
+
+// opensOrCloses reports whether a change gives or takes a member of a list that holds access. An
+// imported resource has had such members all along, and they are no default.
+func opensOrCloses(d *Difference) bool {
+	_, ofList := d.Made[0].Exchange()
+	return ofList && providers.AccessOf(d.Step.Subject.Type(), d.Made[0].Change) != providers.NotAccess
+}
+
+// judgeUnseen decides about a change whose values the text hides. The history can say what it
+// probably is, but never that it is idle.
+func (j *stepJudge) judgeUnseen(d *Difference, alone bool) {
+	found := j.foundAt(d.Made[0].Change, drift.Undo)
+	if found != nil {
+		d.Found = found.Found
+	}
+	d.Flap, d.Drift = j.flapAt(d.Path), j.knownDrift(d.Path)
+	if d.Flap == nil && alone {
+		d.Flap = lists.Find(j.Flaps.Of(j.identity), func(f *flap.Verdict) bool { return f.Open && f.Cause == flap.Unseen })
+	}
+	switch {
+	case d.Drift != nil || found != nil && found.Topic == AboutDrift:
+		d.Topic, d.Bearing = AboutDrift, Undoes
+	case d.Flap != nil && causes(d.Flap, d.Step.Op):
+		d.Topic, d.Bearing = AboutFlap, Unclear
+	default:
+		d.Topic, d.Bearing = AboutChange, Unclear
+	}
+}
+
+// causes reports whether a flap has been seen to bring about such a step.
+func causes(f *flap.Verdict, op transcript.Op) bool {
+	if op == transcript.OpReplace {
+		return f.Effect == flap.Replaces
+	}
+	return f.Effect == flap.Updates || f.Effect == flap.UnknownEffect
+}
+
+// overlap reports whether two paths may be one within the other. The members of a list move.
+func overlap(a, b string) bool {
+	return state.Overlap(state.WithoutIndexes(a), state.WithoutIndexes(b))
+}
+
+// foundAt returns what the refresh found in the place of a change, drift before all else; or nil.
+func (j *stepJudge) foundAt(c diff.Change, intent drift.Intent) *Difference {
+	found := lists.Where(j.found, func(d *Difference) bool {
+		if intent == drift.NewWish {
+			return state.Overlap(d.Path, c.Path.String())
+		}
+		return overlap(d.Path, c.Path.String())
+	})
+	found = lists.Prefer(found, func(d *Difference) bool { return d.Topic == AboutDrift })
+	found = lists.Prefer(found, func(d *Difference) bool { return state.Overlap(d.Path, c.OldPath.String()) })
+	if len(found) == 0 {
+		return nil
+	}
+	return found[0]
+}
+
+// flapAt returns the resource's flap at a path, of those that lasted when the run began; or nil.
+func (j *stepJudge) flapAt(path string) *flap.Verdict {
+	flaps := lists.Where(j.Flaps.Of(j.identity), func(f *flap.Verdict) bool {
+		return f.Path != "" && overlap(f.Path, path) && (f.Open || f.Flips.At(j.run.Ordinal))
+	})
+	flaps = lists.Prefer(flaps, func(f *flap.Verdict) bool { return f.Path == path })
+	if flaps = lists.Prefer(flaps, func(f *flap.Verdict) bool { return f.Effect != flap.Harmless }); len(flaps) > 0 {
+		return flaps[0]
+	}
+	return nil
+}
+
+// knownDrift returns the resource's drift at a path that was open when the run began, or that the
+// run found; or nil.
+func (j *stepJudge) knownDrift(path string) *drift.Verdict {
+	known := lists.Where(j.driftOf(j.identity), func(v *drift.Verdict) bool {
+		return !v.Gone() && overlap(v.Path, path) && j.run.meets(v)
+	})
+	if known = lists.Prefer(known, func(v *drift.Verdict) bool { return state.Overlap(v.Path, path) }); len(known) > 0 {
+		return known[0]
+	}
+	return nil
+}
+
+// meets reports whether a drift was open when the run began, or was found by it.
+func (r *Run) meets(v *drift.Verdict) bool {
+	if r.Ordinal == index.Never {
+		return v.Open
+	}
+	return v.Ordinal == r.Ordinal || v.Ordinal < r.Ordinal && (v.Open || v.Fate.Ordinal >= r.Ordinal)
+}

@@ -1,0 +1,104 @@
+package flap
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Repeats reports whether an update's change is one more flip of a flap, as its values show.
+func (f *Finder) Repeats(v *Verdict, c diff.Change) bool {
+	switch {
+	case v.Cause == Unseen || v.Unreadable() || state.WithoutIndexes(v.Path) != state.WithoutIndexes(c.Path.String()):
+		return false
+	case v.Lasting != nil:
+		return diff.Equivalent(c.Old, v.Lasting.New) && diff.Equivalent(c.New, v.Lasting.Old)
+	case v.Cause == Reorder || v.Cause == JSONFormat:
+		return c.Cosmetic != 0
+	case v.Cause == Volatile:
+		return f.variesAlike(v, c)
+	}
+	return v.Flips.had(c.Old) && v.Flips.had(c.New)
+}
+
+// had reports whether the input has had a value in any of the flips.
+func (flips Flips) had(value any) bool {
+	digest := diff.Digest(value)
+	return slices.ContainsFunc(flips, func(x Flip) bool { return x.Old == digest || x.New == digest })
+}
+
+// IsIdle reports whether a flip changes nothing that anybody means. Where two parties take turns at
+// a value, each flip undoes what the other wants. Only a text can be the cloud's form of another.
+func (v *Verdict) IsIdle(c diff.Change) bool {
+	if v.Cause != Oscillation || c.Cosmetic != 0 {
+		return true
+	}
+	was, _ := c.Old.(string)
+	is, _ := c.New.(string)
+	was, is = strings.ToLower(was), strings.ToLower(is)
+	elaborates := is != "" && strings.Contains(was, is)
+	return elaborates && (v.Hidden() || len(v.Flips.ByRefresh()) > 0)
+}
+
+// token is a time, a run of letters and digits, or any other character.
+var token = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*|[\pL\d]+|(?s:.)`)
+})
+
+// variesAlike reports whether a new value differs from the old only where the latest flips did. A
+// release beside a timestamp in the same string is then not taken for the timestamp.
+func (f *Finder) variesAlike(v *Verdict, c diff.Change) bool {
+	_, wasNumber := c.Old.(float64)
+	_, isNumber := c.New.(float64)
+	was, _ := c.Old.(string)
+	is, _ := c.New.(string)
+	if was == "" || is == "" {
+		return wasNumber && isNumber
+	}
+	differing, sameShape := differingTokens(was, is)
+	varied, samples, shapeless := map[int]int{}, 0, 0
+	for _, x := range v.Flips[max(len(v.Flips)-sampledFlips, 0):] {
+		for _, flip := range f.CompareInput(x.Event, v.Path).Changes {
+			old, _ := flip.Old.(string)
+			next, _ := flip.New.(string)
+			positions, alike := differingTokens(old, next)
+			samples++
+			if !alike && len(old) == len(next) {
+				shapeless++
+			}
+			for _, at := range positions {
+				varied[at]++
+			}
+		}
+	}
+	if most(shapeless, samples) { // random text, such as base64
+		return len(was) == len(is) && !strings.ContainsAny(is, " \n")
+	}
+	return sameShape && !slices.ContainsFunc(differing, func(at int) bool { return !most(varied[at], samples) })
+}
+
+// differingTokens returns the positions at which two texts differ. They have the same shape if only
+// words of about one length do.
+func differingTokens(a, b string) (positions []int, sameShape bool) {
+	was, is := token().FindAllString(a, -1), token().FindAllString(b, -1)
+	if len(was) != len(is) {
+		return nil, false
+	}
+	for i := range was {
+		if was[i] == is[i] {
+			continue
+		}
+		shorter, longer := min(len(was[i]), len(is[i])), max(len(was[i]), len(is[i]))
+		if 2*shorter < longer || hasDigit(was[i]) != hasDigit(is[i]) && shorter != longer {
+			return nil, false
+		}
+		positions = append(positions, i)
+	}
+	return positions, true
+}
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }

@@ -1,0 +1,111 @@
+package review
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/explain"
+	"github.com/stackhist/hist/query/internal/finding"
+)
+
+func judgeKnown(known *explain.Step) *Step {
+	s := &Step{Step: known.Step, Known: known, Verdict: Change, Severity: finding.Info}
+	s.Differences = lists.Where(known.Differences, func(d *explain.Difference) bool { return len(d.Made) > 0 })
+	slices.SortStableFunc(s.Differences, func(a, b *explain.Difference) int { return int(a.Bearing - b.Bearing) })
+	for _, c := range []*explain.Cause{known.Danger, known.Cause} {
+		if c != nil {
+			s.Causes = append(s.Causes, c)
+		}
+	}
+	switch {
+	case destroys(s.Op):
+		s.Verdict, s.Unmeant = Destructive, isUnmeant(known.Cause)
+		s.Severity = gravity(s)
+	case s.Op == transcript.OpUpdate:
+		s.Verdict = verdictOfUpdate(s)
+	case wasLost(known.Cause):
+		s.Verdict = Reverts
+	}
+	if known.Danger != nil {
+		s.Severity = finding.Critical
+	} else if s.Verdict == Reverts {
+		s.Severity = finding.Warning
+	}
+	return s
+}
+
+// judgeStranger goes by the operation alone.
+func judgeStranger(step transcript.Step) *Step {
+	s := &Step{Step: step, Verdict: Change, Severity: finding.Info}
+	switch {
+	case destroys(s.Op):
+		s.Verdict, s.Severity = Destructive, finding.Warning
+	case s.Op == transcript.OpUpdate:
+		s.Verdict = Unknown
+	}
+	return s
+}
+
+func destroys(op transcript.Op) bool {
+	return op == transcript.OpDelete || op == transcript.OpReplace || op == transcript.OpDeleteReplaced
+}
+
+// gravity is the severity of a destructive step.
+func gravity(s *Step) finding.Severity {
+	switch known := s.Known; {
+	case known.OldCopy != nil && known.OldCopy.SameID, s.Unmeant:
+		return finding.Critical
+	case s.Op == transcript.OpDelete && s.SparesCloud():
+		return finding.Info
+	}
+	return finding.Warning
+}
+
+// SparesCloud reports whether the step takes a resource out of the state, and deletes nothing.
+func (s *Step) SparesCloud() bool {
+	return s.Retained || s.Known != nil && (!s.Known.Before.Managed() || s.Known.Before.Option("retainOnDelete") == true)
+}
+
+// wasLost reports whether a creation makes again what the cloud lost, and not what the program dropped.
+func wasLost(c *explain.Cause) bool {
+	if c == nil {
+		return false
+	}
+	absence, _ := c.Story.(explain.Absence)
+	return absence.FoundGone || c.Topic == explain.AboutDrift
+}
+
+// isUnmeant reports whether nothing that the program newly asks for is behind a replacement.
+func isUnmeant(c *explain.Cause) bool {
+	if c == nil {
+		return false
+	}
+	plan, isPlan := c.Story.(explain.Replacements)
+	if !isPlan {
+		return false
+	}
+	if plan.Root.Op == transcript.OpCreate {
+		return wasLost(plan.Root.Cause)
+	}
+	asked := func(d *explain.Difference) bool { return d.Topic == explain.AboutChange && d.Path != providers.Code }
+	return len(plan.Causes) > 0 && len(plan.Root.Options) == 0 && !slices.ContainsFunc(plan.Causes, asked)
+}
+
+// verdictOfUpdate is the first that fits any of its differences. Noise is a claim, and needs every value.
+func verdictOfUpdate(s *Step) Verdict {
+	weightiest := explain.Unclear
+	if len(s.Differences) > 0 {
+		weightiest = s.Differences[0].Bearing
+	}
+	switch {
+	case weightiest == explain.Undoes:
+		return Reverts
+	case weightiest == explain.Asks, len(s.Options) > 0:
+		return Change
+	case weightiest == explain.Unclear, s.Inputs == nil, s.Inputs.MayHideChanges:
+		return Unknown
+	}
+	return Noise
+}
