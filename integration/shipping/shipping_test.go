@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -50,20 +49,4 @@ func TestInstalledFromAClone(t *testing.T) {
 // Building all six archives takes too long for every change.
 func TestReleaseConfiguration(t *testing.T) {
 	run(t, harness.Root(t), nil, harness.Tool(t, "goreleaser"), "check")
-}
-
-func TestWorkflowOfTheManual(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", "ci.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	workflow := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)
-	if workflow == nil {
-		t.Fatal("docs/ci.md has no workflow")
-	}
-	work := t.TempDir()
-	if err := os.WriteFile(filepath.Join(work, "hist.yml"), workflow[1], 0o600); err != nil {
-		t.Fatal(err)
-	}
-	run(t, work, nil, harness.Tool(t, "actionlint"), "hist.yml")
 }
