@@ -81,7 +81,7 @@ type walker struct {
 
 func (w *walker) report(before, after any, labels Labels, unknown bool) {
 	c := Change{Side: w.side, OldPath: slices.Clone(w.oldPath), Old: before, New: after, Cosmetic: labels, Unknown: unknown}
-	if c.Path = c.OldPath; !state.IsAbsent(after) {
+	if c.Path = c.OldPath; !state.IsAbsent(after) && !slices.Equal(w.oldPath, w.newPath) {
 		c.Path = slices.Clone(w.newPath)
 	}
 	w.changes = append(w.changes, c)

@@ -196,7 +196,14 @@ func (r *Resource) properties(text []byte) map[string]any {
 }
 
 // Option decodes a member of the body that has no field of its own, such as "taint".
-func (r *Resource) Option(key string) any { return Decode(rawjson.Member(r.Text, key), r.Secrets) }
+func (r *Resource) Option(key string) any {
+	for _, member := range slices.Backward(r.Others) { // of equal keys the last counts
+		if string(member.Key) == key {
+			return Decode(member.Value, r.Secrets)
+		}
+	}
+	return Absent
+}
 
 // ExtensionRef returns the key of the extension with which the resource's provider must be set up, or "".
 func (b *Body) ExtensionRef() string {

@@ -13,6 +13,8 @@ import (
 const (
 	leastGarbage, mostGarbage = 16 << 20, 24 << 20
 	leastPercent              = 35
+	// A heap that nears tightHeap gives up that share, so that the whole process stays within 256 MiB.
+	tightHeap = 152 << 20
 	// smallestHeap is what the runtime takes any smaller heap for.
 	smallestHeap = 4 << 20
 )
@@ -25,7 +27,11 @@ func paceCollector() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	heap := max(live[0].Value.Uint64(), smallestHeap)
-	debug.SetGCPercent(max(leastPercent, int(100*min(max(heap, leastGarbage), mostGarbage)/heap)))
+	share := heap * leastPercent / 100
+	if heap < tightHeap {
+		share = min(share, tightHeap-heap)
+	}
+	debug.SetGCPercent(int(100 * max(share, min(max(heap, leastGarbage), mostGarbage)) / heap))
 	// The next collection finds this object unreachable.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }

@@ -175,7 +175,15 @@ func (b *bench) largeHistory() error {
 	if err = errors.Join(b.checkFindings(t, backend.Planted), os.WriteFile(failure, []byte(backend.Failure()), 0o644)); err != nil {
 		return err
 	}
+	// The second has 10 MB.
+	preview, longPreview := filepath.Join(b.dir, "preview.txt"), filepath.Join(b.dir, "long-preview.txt")
+	err = errors.Join(os.WriteFile(preview, backend.Preview(15, 0), 0o644), os.WriteFile(longPreview, backend.Preview(1400, 102), 0o644))
+	if err != nil {
+		return err
+	}
 	return b.askAll(t, scan, append(everydayQuestions(backend.Busiest()), []question{
+		{"`review` of 15 updates", 20, []string{"review", preview}},
+		{"`review` of a 10 MB diff", noTarget, []string{"review", longPreview}},
 		{"`why`", underASecond, []string{"why"}},
 		{"`search`, a rare text", underASecond, []string{"search", backend.RareText()}},
 		{"`search`, a text in every resource", underASecond, []string{"search", synthetic.CommonText}},

@@ -106,6 +106,22 @@ func TestCopiesOfRealStacksAreSoundAndTheirOwn(t *testing.T) {
 	}
 }
 
+func TestAPreviewIsWholeAndOfPlainChanges(t *testing.T) {
+	backend := write(t, synthetic.Shape{Resources: 50, Versions: 6})
+	message, err := query.ReadMessage(bytes.NewReader(backend.Preview(4, 2)))
+	check(t, err)
+	check(t, message.WholePreview())
+	ingested(t, backend)(func(h *query.History) error {
+		review, err := h.Review(message)
+		check(t, err)
+		isOther := func(s *query.ReviewedStep) bool { return s.Verdict != "change" || len(s.Paths) != 3 }
+		if len(review.Steps) != 4 || slices.ContainsFunc(review.Steps, isOther) {
+			t.Errorf("got %d steps, the first %+v", len(review.Steps), review.Steps[0])
+		}
+		return nil
+	})
+}
+
 func TestALongChainStopsNestingAndLosesNoLink(t *testing.T) {
 	d := diagnose(t, write(t, synthetic.Shape{Twist: synthetic.DeepCascade, Resources: 50, Versions: 3}))
 	var chain []query.URN

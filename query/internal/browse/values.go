@@ -73,6 +73,9 @@ func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
 // HasValues reports whether ValuesOf would find a path in a resource's whole history. It looks no
 // further than it must.
 func HasValues(h *timeline.History, id *index.Identity, path state.Path) bool {
+	if h.EverChanged(id, path.String()) {
+		return true
+	}
 	events := h.Timeline(id)
 	for i := range events {
 		if len(settingsOf(h, events[i:i+1], path)) > 0 {

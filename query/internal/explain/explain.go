@@ -137,13 +137,20 @@ type explainer struct {
 	mentions      map[string]*index.Identity
 	physicalNames map[int]string
 	// twins are the resources that the text does not tell from a namesake.
-	twins map[string]bool
+	twins   map[string]bool
+	bySteps bool
 }
 
 // Explain returns the history behind a text. The checkup must be of the whole history.
-func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result {
+func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result { return explain(c, said, false) }
+
+// BySteps is Explain for a reader who goes by the steps and their differences. Of an update's plain
+// changes, which can be thousands, only the first becomes a cause.
+func BySteps(c *doctor.Checkup, said *transcript.Transcript) *Result { return explain(c, said, true) }
+
+func explain(c *doctor.Checkup, said *transcript.Transcript, bySteps bool) *Result {
 	x := &explainer{
-		Checkup: c, said: said, result: &Result{}, names: namesOf(c.History),
+		Checkup: c, said: said, result: &Result{}, names: namesOf(c.History), bySteps: bySteps,
 		ledgers: map[int]*drift.Ledger{}, places: map[string]int{}, twins: map[string]bool{},
 		mentions: map[string]*index.Identity{}, physicalNames: map[int]string{}, cascades: map[int][]*replace.Cascade{},
 	}

@@ -80,6 +80,9 @@ func (x *explainer) explainUpdate(r *Run, n *Node) {
 			story.Follows = n.Above.Subject
 		}
 		x.add(Cause{Topic: AboutChange, URN: n.Subject, Path: d.Path, Predicted: r.Preview, Story: story}, finding.Info)
+		if x.bySteps {
+			return
+		}
 	}
 }
 

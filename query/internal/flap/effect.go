@@ -2,6 +2,7 @@ package flap
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -17,7 +18,7 @@ func (f *Finder) effectOf(path string, cause Cause, flips Flips) Effect {
 	}
 	byUpdate := flips.ByUpdate()
 	alone := byUpdate.where(func(x Flip) bool {
-		return !x.Has(func(c index.Change) bool { return isEdit(c) && !c.Removed && !state.Overlap(c.Path, path) })
+		return !slices.ContainsFunc(f.editedBy(x.Event), func(other string) bool { return !state.Overlap(other, path) })
 	})
 	reruns := byUpdate.where(func(x Flip) bool { return f.IsRerun(x.Ordinal) })
 	isSpelling := byUpdate.Count(func(x Flip) bool { return x.Cosmetic != 0 }) == len(byUpdate)
@@ -41,6 +42,22 @@ func (f *Finder) effectOf(path string, cause Cause, flips Flips) Effect {
 		return Replaces
 	}
 	return Updates
+}
+
+// editedBy returns the inputs that an event gave a new value. The members of a list count as one,
+// since each of thousands may flap and ask.
+func (f *Finder) editedBy(e *index.Event) []string {
+	paths, known := f.edited[e]
+	if !known {
+		for _, c := range e.Changes {
+			if isEdit(c) && !c.Removed {
+				paths = append(paths, state.WithoutIndexes(c.Path))
+			}
+		}
+		paths = lists.Distinct(paths)
+		f.edited[e] = paths
+	}
+	return paths
 }
 
 // sampledFlips is how many of the latest flips are traced, so that a long history costs no more than a short one.

@@ -96,12 +96,13 @@ func (v *Verdict) Places(*timeline.History) []finding.Place {
 type Finder struct {
 	*timeline.History
 	judged map[int][]*Verdict
+	edited map[*index.Event][]string
 	trials func() *trials
 }
 
 // NewFinder returns a Finder that has judged nothing yet.
 func NewFinder(h *timeline.History) *Finder {
-	return &Finder{h, map[int][]*Verdict{}, sync.OnceValue(func() *trials { return findTrials(h) })}
+	return &Finder{h, map[int][]*Verdict{}, map[*index.Event][]string{}, sync.OnceValue(func() *trials { return findTrials(h) })}
 }
 
 // Find lists the flaps in a scope, worst first.

@@ -63,6 +63,8 @@ type Step struct {
 	Outputs []Output
 	// FailedIn are those of the review's failed updates that failed on this resource.
 	FailedIn []int
+
+	access bool
 }
 
 // Subject returns the resource's URN. A table has none for a new resource, so what is not known of
@@ -99,7 +101,7 @@ func (s *Step) Paths() []string {
 
 // Judge reviews a text that has one run.
 func Judge(c *doctor.Checkup, said *transcript.Transcript) *Review {
-	explained := explain.Explain(c, said)
+	explained := explain.BySteps(c, said)
 	r := &Review{Unmatched: explained.Unmatched, Failed: failedUpdates(c.History)}
 	if len(explained.Runs) == 0 {
 		return r
@@ -116,6 +118,9 @@ func Judge(c *doctor.Checkup, said *transcript.Transcript) *Review {
 	r.Left = lists.Where(explained.Causes, isLeftInPlace)
 	r.judgeOutputs(c.History, run)
 	r.noteFailures(c)
+	for _, s := range r.Steps {
+		s.access = s.touchesAccess()
+	}
 	slices.SortStableFunc(r.Steps, worseFirst)
 	r.Steps = worstOfEach(r.Steps)
 	return r
@@ -141,7 +146,7 @@ func worseFirst(a, b *Step) int {
 		lists.TrueFirst(a.Severity == finding.Critical, b.Severity == finding.Critical),
 		slices.Index(Verdicts, a.Verdict)-slices.Index(Verdicts, b.Verdict),
 		finding.WorseFirst(&finding.Head{Severity: a.Severity}, &finding.Head{Severity: b.Severity}),
-		lists.TrueFirst(a.touchesAccess(), b.touchesAccess()),
+		lists.TrueFirst(a.access, b.access),
 	)
 }
 

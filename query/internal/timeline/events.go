@@ -21,6 +21,22 @@ func (h *History) Timeline(id *index.Identity) []index.Event {
 	return events
 }
 
+// EverChanged reports whether a resource has had a change at just this path. It loads no values,
+// and is quick even if each of thousands of changes is asked about.
+func (h *History) EverChanged(id *index.Identity, path string) bool {
+	paths, known := h.changedPaths[id.Number]
+	if !known {
+		paths = map[string]bool{}
+		for _, e := range h.Timeline(id) {
+			for _, c := range e.Changes {
+				paths[c.Path] = true
+			}
+		}
+		h.changedPaths[id.Number] = paths
+	}
+	return paths[path]
+}
+
 // Split divides a resource's events into those up to a version and those after it.
 func (h *History) Split(id *index.Identity, ordinal int) (upTo, after []index.Event) {
 	events := h.Timeline(id)

@@ -29,17 +29,18 @@ type History struct {
 	// labelBehind is what the label beside the file said, which an ingest writes first.
 	labelBehind bool
 
-	updates    map[int]*state.Update
-	timelines  map[int][]index.Event
-	named      map[URN][]*index.Identity
-	byID       map[string][]*index.Identity
-	namesakes  map[string][]*index.Identity
-	providers  []*Provider
-	unfinished []*index.Episode
-	dependents map[int][]*index.Identity
-	previews   []*Preview
-	read       map[*state.Events][]Reading
-	live       liveState
+	updates      map[int]*state.Update
+	timelines    map[int][]index.Event
+	named        map[URN][]*index.Identity
+	changedPaths map[int]map[string]bool
+	byID         map[string][]*index.Identity
+	namesakes    map[string][]*index.Identity
+	providers    []*Provider
+	unfinished   []*index.Episode
+	dependents   map[int][]*index.Identity
+	previews     []*Preview
+	read         map[*state.Events][]Reading
+	live         liveState
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
@@ -64,7 +65,7 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
 			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
-			named: map[URN][]*index.Identity{},
+			named: map[URN][]*index.Identity{}, changedPaths: map[int]map[string]bool{},
 		})
 	})
 }
