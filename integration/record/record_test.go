@@ -194,18 +194,12 @@ func TestARecordedHistory(t *testing.T) {
 		wantEqual(t, "preview", []any{preview.Kind, steps(&preview.Events)}, "[update [update db [size] [size] update policy [rules[0].port] []]]")
 	}
 
-	var drift struct {
-		Drift []struct{ URN, Path, Outcome string }
-	}
-	p.ask(&drift, "drift", "--all")
-	wantEqual(t, "hist drift", drift.Drift, "[{urn:pulumi:dev::shop::toy:index:Bridged::db size reverted}]")
-	why := p.Hist("why", "web", "--json").Stdout
-	if !strings.Contains(why, `"certain": true`) || !strings.Contains(why, "its rack changed") {
-		t.Errorf("hist why is not certain of the rack:\n%s", why)
-	}
-	if doctor := p.Hist("doctor", "--all").Stdout; !strings.Contains(doctor, "on Bridged queue") || !strings.Contains(doctor, "AccessDenied: the key [masked]") {
-		t.Errorf("hist doctor does not name the failure:\n%s", doctor)
-	}
+	d := p.diagnose()
+	wantEqual(t, "hist drift", d.Drift, "[{size small large events reverted false}]")
+	wantEqual(t, "hist flapping", d.Flapping, "[{rules[0].port provider-diff events 6 3 true}]")
+	wantEqual(t, "hist why", []any{d.Replacements, d.Cascades}, "[[{input [rack]}] [{true}]]")
+	wantEqual(t, "failures and notes", []any{d.Failures, d.Notes}, "[[{[{urn:pulumi:dev::shop::toy:index:Bridged::queue "+
+		"AccessDenied: the key [masked] is not authorized to perform sqs:SetQueueAttributes}]}] []]")
 	p.Hist("check")
 	p.wantNoSecretOnDisk()
 

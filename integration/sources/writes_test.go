@@ -114,12 +114,35 @@ func TestABadImportIsAVersionOfItsOwn(t *testing.T) {
 			if refs := got["refs"]; len(refs) != 1 || refs[0]["broke_at"] != "1+1" || refs[0]["healed_at"] != "1+2" {
 				t.Errorf("refs = %v", refs)
 			}
+			if refs := p.Hist("refs", "--json").Stdout; strings.Contains(refs, "--writes") ||
+				(name == "S3" || name == "GCS") && !strings.Contains(refs, "removed by the write of the state that is version 1+1") {
+				t.Errorf("refs does not blame the import:\n%s", refs)
+			}
 			if before := p.Hist("export", "1").Stdout; !reflect.DeepEqual(decoded[any](t, before), decoded[any](t, good)) {
 				t.Errorf("the state before the import = %s\nwant %s", before, good)
 			}
 			wantAllRead(t, dir, name == "S3" || name == "GCS")
 			p.Hist("check")
 		})
+	}
+}
+
+func TestAFindingThatInfersAnEditSuggestsTheFlag(t *testing.T) {
+	t.Parallel()
+	backend := harness.S3(t)
+	backend.KeepVersions(t)
+	p := harness.NewProject(t, backend, "shop")
+	p.Pulumi("stack", "init", "dev")
+	p.Up(withProvider(1))
+	importWithoutProvider(t, p)
+	p.TryPulumi("refresh", "--yes", "--skip-preview", "--disable-integrity-checking")
+	p.Hist("ingest")
+	if refs := p.Hist("refs").Stdout; !strings.Contains(refs, "hist ingest --writes") {
+		t.Errorf("refs does not suggest --writes:\n%s", refs)
+	}
+	p.Hist("ingest", "--writes")
+	if refs := p.Hist("refs").Stdout; strings.Contains(refs, "--writes") || !strings.Contains(refs, "version 1+1") {
+		t.Errorf("refs does not name the import:\n%s", refs)
 	}
 }
 
