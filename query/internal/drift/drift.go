@@ -104,6 +104,8 @@ func Find(flaps *flap.Finder, s timeline.Scope) *Ledger {
 			}
 		case state.KindUpdate:
 			l.enterUpdate(s, v)
+		case state.KindUnrecorded, state.KindUnknown: // a killed run, or an export
+			l.enterLog(s, v)
 		}
 	}
 	slices.Reverse(l.Hiding)

@@ -120,8 +120,10 @@ func (j *judge) countPreviews(counts map[string]int) {
 	if j.Preview == nil {
 		return
 	}
-	last := map[string]uint64{}
-	for _, p := range j.Previews() {
+	const near = 16 // on each side: enough to tell a gauge, however many there are
+	all, last := j.Previews(), map[string]uint64{}
+	at := slices.Index(all, j.Preview)
+	for _, p := range all[max(at-near, 0):min(at+near, len(all))] {
 		for _, c := range timeline.ReadingOf(j.ReadingsOf(p), j.Identity).OutputChanges("") {
 			if path, digest := c.Path.String(), diff.Digest(c.New); last[path] != digest {
 				last[path] = digest

@@ -43,6 +43,10 @@ func findReset(h *timeline.History, ordinal int, events, replaced []index.Event)
 	if noneCounted && startedAnew(h, events, counts) {
 		return newReset(h, ordinal, replaced, true)
 	}
+	foundGone := lists.Where(replaced, func(e index.Event) bool { return h.FoundGone(h.Record(e.Before).URN, ordinal) })
+	if len(foundGone) >= uncounted {
+		return newReset(h, ordinal, foundGone, false)
+	}
 	var again []index.Event
 	for _, e := range replaced {
 		// Beside real replacements, only what has no other cause can be told from them.

@@ -64,7 +64,8 @@ func droppedIn(h *timeline.History, ordinal int) *Dropped {
 		return nil
 	}
 	d.URNs, d.FirstID = lists.Map(gone, func(r *timeline.Record) state.URN { return r.URN }), gone[0].ID
-	d.Head = finding.New("dropped", !h.CleanRunSince(ordinal), finding.Warning, h.Onset(ordinal), string(d.URNs[0]))
+	stillOut := slices.ContainsFunc(gone, func(r *timeline.Record) bool { return h.RecordAt(h.Holder(r.URN, ordinal-1), h.Latest()).ID != r.ID })
+	d.Head = finding.New("dropped", stillOut && !h.CleanRunSince(ordinal), finding.Warning, h.Onset(ordinal), string(d.URNs[0]))
 	return d
 }
 

@@ -19,6 +19,7 @@ func TestDropped(t *testing.T) {
 	Check(t, []Case{
 		Says("no deletion is counted", "[db] warning", Up(keep, db), without),
 		Says("a clean run has followed", "[db] info", Up(keep, db), without, without),
+		Says("it is back", "[db] info", Up(keep, db), without, Up(keep, db).Failing()),
 		Says("one is counted", "", Up(keep, db), without.Counting("delete", 1)),
 		Says("a failed run counted some", "", Up(keep, db, Thing("app", ``)), without.Counting("delete", 1).Failing()),
 		Says("nothing is counted", "", Up(keep, db), Up(keep)),

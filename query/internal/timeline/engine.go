@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/stackhist/hist/index"
@@ -97,8 +98,7 @@ func (h *History) readings(events *state.Events, run Observation) []Reading {
 		held := h.RecordUpTo(r.Identity, r.Base)
 		r.Comparison = Comparison{Before: held, After: h.Record(0)}
 		if r.HasValues() {
-			r.Comparison = CompareRecords(held.withSides(r.Logged.Before), held.withSides(r.Logged.After))
-			h.unmask(&r, held)
+			h.compareReading(&r, held)
 			run.Peers[r.Identity.Number] = r.After
 		} else if r.Logged.Gone {
 			run.Peers[r.Identity.Number] = nil
@@ -107,6 +107,23 @@ func (h *History) readings(events *state.Events, run Observation) []Reading {
 	}
 	h.read[events] = all
 	return all
+}
+
+// compareReading fills in a reading's values. Scheduled previews find the same again and again, so it
+// shares what it can with the resource's last one.
+func (h *History) compareReading(r *Reading, held *Record) {
+	last, logged := h.lastRead[r.Identity.Number], r.Logged
+	sameBefore := last.Logged != nil && last.Base == r.Base && bytes.Equal(last.Logged.Before, logged.Before)
+	switch {
+	case !sameBefore:
+		r.Comparison = CompareRecords(held.withSides(logged.Before), held.withSides(logged.After))
+	case bytes.Equal(last.Logged.After, logged.After) && len(logged.Masked)+len(last.Logged.Masked) == 0:
+		r.Comparison = last.Comparison
+	default:
+		r.Comparison = CompareRecords(last.Before, held.withSides(logged.After))
+	}
+	h.unmask(r, held)
+	h.lastRead[r.Identity.Number] = *r
 }
 
 func (r *Record) withSides(text []byte) *Record {

@@ -38,6 +38,7 @@ type History struct {
 	dependents map[int][]*index.Identity
 	previews   []*Preview
 	read       map[*state.Events][]Reading
+	lastRead   map[int]Reading
 	live       liveState
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
@@ -62,7 +63,8 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 		return ask(&History{
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
-			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
+			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{},
+			read: map[*state.Events][]Reading{}, lastRead: map[int]Reading{},
 		})
 	})
 }
