@@ -23,8 +23,6 @@ func sst(stack index.Stack, arguments []string) string {
 	switch {
 	case begins("preview"):
 		return command("diff")
-	case begins("up"):
-		return command("deploy")
 	case begins("refresh") && len(arguments) == 1:
 		return command("refresh")
 	case begins("cancel"):

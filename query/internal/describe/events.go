@@ -23,7 +23,8 @@ func (w *Writer) record(arguments ...string) string {
 // adviseRecording says how to have the events that a version lacks, next time. gain is what they would give.
 func (w *Writer) adviseRecording(t *Text, ordinal int, gain string) {
 	if !w.Versions[ordinal].Logged && !w.isSST() {
-		t.advise("Record your updates, and next time hist "+gain+".", w.record("up"))
+		// It gives no command to paste, since an update may be the last thing that this stack needs now.
+		t.advise("Run Pulumi through hist record, and next time hist "+gain+".", "")
 	}
 }
 
@@ -118,6 +119,7 @@ func (w *Writer) fateInEvents(v *drift.Verdict) string {
 // adviseOnPreviewed is for drift that the state does not have.
 func (w *Writer) adviseOnPreviewed(t *Text, v *drift.Verdict) {
 	if v.Gone() {
+		t.advise("First make sure that it is gone: to a refresh, credentials for another account, region or cluster look the same.", "")
 		t.prescribe(refreshThenUpdate, w.pulumi("refresh"))
 		return
 	}
@@ -176,10 +178,18 @@ func (w *Writer) adviseOnNamedFlap(t *Text, v *flap.Verdict) {
 	default:
 		t.advise("The state does not show why. See the two values that the provider compares:", w.pulumi(preview...))
 	}
-	if !v.Ignored {
+	switch {
+	case v.Ignored:
+	case v.Cause == flap.Unapplied:
 		t.prescribe(ignorePath, "", v.Path)
+	default:
+		t.prescribe(ignoreDiff, "", v.Path)
 	}
 }
+
+// The input is the same already, so all depends on whether the provider heeds the option.
+var ignoreDiff = newRemedy("ignore-provider-diff", untried,
+	"ignoreChanges: [%q] ends it if the provider heeds that option. It also hides real drift and your own edits there.")
 
 // allFoundGone reports whether the events of a version show that its refresh found some resources gone.
 func (w *Writer) allFoundGone(urns []state.URN, ordinal int) bool {

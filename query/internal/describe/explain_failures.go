@@ -57,7 +57,7 @@ func (w *Writer) oldCopies(o explain.OldCopies) Text {
 	case o.Preview:
 		t.Next = w.unfinished(first).Next
 	case shared > 0:
-		t.advise("Deleting such a copy may have deleted the live resource. Check that those still exist.", w.pulumi("refresh", "--preview-only"))
+		w.adviseLooking(&t, "Deleting such a copy may have deleted the live resource. Check that those still exist.")
 	default:
 		t.advise("Nothing is left to do: that finished the replacement.", "")
 	}

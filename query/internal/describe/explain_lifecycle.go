@@ -108,7 +108,7 @@ func (w *Writer) danger(d explain.Danger) Text {
 		t.cite("same id", first.Before.ID)
 		t.cite("afterwards", "the state would still list "+others+", and only a refresh would find that gone")
 		if first.Op == transcript.OpDelete {
-			t.prescribe(forgetEntry, w.pulumi("state", "delete", string(first.Subject)), first.Subject.Short())
+			w.prescribeRemoval(&t, forgetEntry, first.Subject, first.Subject.Short())
 			break
 		}
 		t.advise("Do not run this update until one entry stands for the object. See how:", w.hist("doctor"))
@@ -124,7 +124,7 @@ func (w *Writer) danger(d explain.Danger) Text {
 		if !d.Contest.IsCoarse() {
 			t.cite("update", w.made(d.Contest))
 		}
-		t.prescribe(oneOwner, w.pulumi("state", "delete", string(relative)), relative.Short(), list, names)
+		w.prescribeRemoval(&t, oneOwner, relative, relative.Short(), list, names)
 	case hazard.RenamedUnaliased:
 		t.Summary = fmt.Sprintf("%s would be created under the physical name of %s, and deleting that may then delete the live object", others, names)
 		t.cite("or else", "if the cloud refuses a second object of that name, the update fails")

@@ -57,8 +57,7 @@ func (w *Writer) sharedID(v *hazard.Verdict) Text {
 	t := Text{Summary: fmt.Sprintf("%s are one object in the cloud: to delete or replace one is to delete it for all", shortNames(v.URNs, 3))}
 	t.cite("id", v.ID)
 	t.cite("since", w.origin(v.Ordinal))
-	t.prescribe(dropOneEntry, w.pulumi("state", "delete", string(v.Spare)), v.Spare.Short(), v.Kept().Short())
-	w.warnOfRemoval(&t)
+	w.prescribeRemoval(&t, dropOneEntry, v.Spare, v.Spare.Short(), v.Kept().Short())
 	if v.SpareIsHeld && !w.isSST() {
 		t.advise("Pulumi refuses that while the entry is protected or others depend on it. Deploy those changes first, with the entry still in the program.", "")
 	}
@@ -88,8 +87,7 @@ func (w *Writer) twoOwners(v *hazard.Verdict) Text {
 	case c.Relative.Gone != index.Never:
 		t.prescribe(oneOwnerLeft, w.pulumi("preview", "--diff"), relative, c.Path, owner)
 	default:
-		t.prescribe(oneOwner, w.pulumi("state", "delete", string(c.Relative.URN())), relative, c.Path, owner)
-		w.warnOfRemoval(&t)
+		w.prescribeRemoval(&t, oneOwner, c.Relative.URN(), relative, c.Path, owner)
 	}
 	return t
 }

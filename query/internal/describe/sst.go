@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/command"
 )
 
@@ -30,8 +31,9 @@ func (w *Writer) adviseLooking(t *Text, text string) {
 	t.advise(text+" This changes nothing:", w.pulumi("refresh", "--preview-only"))
 }
 
-// warnOfRemoval follows advice to take one entry out of the state.
-func (w *Writer) warnOfRemoval(t *Text) {
+// prescribeRemoval is for a remedy that ends in taking one entry out of the state.
+func (w *Writer) prescribeRemoval(t *Text, r *remedy, urn state.URN, arguments ...any) {
+	t.prescribe(r, w.pulumi("state", "delete", string(urn)), arguments...)
 	if w.isSST() {
 		t.advise("sst state remove also takes out every entry of that name, and all that depend on them. "+
 			"It lists them first: go on only if this one is alone.", "")
