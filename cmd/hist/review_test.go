@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -143,6 +144,36 @@ func TestACommentFitsAndLosesTheLeastImportantFirst(t *testing.T) {
 				t.Error("a fold is left open")
 			case regexp.MustCompile("(?m)^[^`\n]*(<b>|@né)").MatchString(comment):
 				t.Error("a name acts as markup")
+			}
+		}
+	})
+}
+
+func TestAPreviewThatIsCutPassesOnlyIfNoStepIsLost(t *testing.T) {
+	type answer struct {
+		Steps []struct{ URN, Verdict string }
+	}
+	random := rand.New(rand.NewPCG(12, 2))
+	logs, _ := filepath.Glob(filepath.Join(testbackend.Root(), "testdata", "stories", "aws-ledger.logs", "0[67]-before.preview*"))
+	eachStack(t, "aws-ledger", func(stack string) {
+		for _, log := range logs {
+			text, err := os.ReadFile(log)
+			if err != nil {
+				t.Fatal(err)
+			}
+			whole := ask[answer](t, "review", "--offline", log)
+			for range 12 {
+				// Most cuts fall near the end, where the summary is.
+				end := len(text) - 1 - random.IntN(1+random.IntN(1+random.IntN(len(text)-1)))
+				path := filepath.Join(t.TempDir(), "cut.txt")
+				if err := os.WriteFile(path, text[:end], 0o600); err != nil {
+					t.Fatal(err)
+				}
+				stdout, stderr, status := hist(t, "review", "--offline", "--json", "-s", stack, path)
+				var cut answer
+				if json.Unmarshal([]byte(stdout), &cut) != nil || strings.Contains(stderr, "internal error") || status == 0 && !slices.Equal(cut.Steps, whole.Steps) {
+					t.Errorf("%s up to byte %d: status %d with %v, of %v: %s", log, end, status, cut.Steps, whole.Steps, stderr)
+				}
 			}
 		}
 	})

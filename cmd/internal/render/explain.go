@@ -90,7 +90,7 @@ func (p *Printer) Explained(x *query.Explained) {
 		p.properties(Yellow, topicTag(flaps[0]), title, flaps)
 	}
 	if len(changes) > 0 {
-		p.properties(Plain, topicTag(changes[0]), "with no flap or drift behind the change", changes)
+		p.properties(Plain, topicTag(changes[0]), "with no known flap or drift behind the change", changes)
 	}
 	p.properties(Green, "HARMLESS", "that only the refresh sees, causing no update", noise)
 	if len(x.Unmatched) > 0 {
@@ -200,7 +200,7 @@ func (p *Printer) properties(style Style, tag, title string, list []*query.Expla
 		p.Fields(Field{Label: "next", Text: "Nothing needs doing."})
 	case first.Topic == query.AboutChange:
 		blame := first.Next[len(first.Next)-1].Command
-		p.Fields(Field{"next", "These probably come from the program or its config. See every value that one has had.", blame})
+		p.Fields(Field{"next", "See every value that one has had.", blame})
 	default:
 		p.Fields(append(guessesAndRemedies(list), Field{"next", "See the evidence for each.", p.Command("flapping")})...)
 	}

@@ -34,9 +34,9 @@ func Root() string {
 	return dir
 }
 
-// RecordedArchive returns the path of an archive in testdata/real, stories or events, or else in testdata/recorded.
+// RecordedArchive returns the path of an archive in testdata/real, stories, events or cases, or else in testdata/recorded.
 func RecordedArchive(name string) string {
-	for _, folder := range []string{"real", "stories", "events"} {
+	for _, folder := range []string{"real", "stories", "events", "cases"} {
 		if slices.Contains(namesIn(folder), name) {
 			return archiveIn(folder, name)
 		}

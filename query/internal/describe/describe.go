@@ -81,7 +81,7 @@ func (w *Writer) Verdict(v finding.Verdict) Text {
 	case *runs.Unfinished:
 		return w.unfinished(v)
 	case *runs.Failure:
-		return w.failure(v, true)
+		return w.failure(v, failureParts{})
 	case *runs.Dropped:
 		return w.dropped(v)
 	case *outputs.Loss:

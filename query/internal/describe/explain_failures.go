@@ -67,7 +67,9 @@ func (w *Writer) oldCopies(o explain.OldCopies) Text {
 func (w *Writer) failedRun(f explain.FailedRun) Text {
 	// The failure counts what the whole series left, which is beside the point once that is over.
 	leftPart := len(f.Left) > 0 && len(f.Left) != len(f.Failure.Left)
-	t := w.matched(f.Run, w.failure(f.Failure, f.Failure.Open || !leftPart))
+	t := w.matched(f.Run, w.failure(f.Failure, failureParts{
+		withoutLeft: leftPart && !f.Failure.Open, withoutCulprit: len(f.Erred) > 0 || f.Named != "",
+	}))
 	matches, on := "may be of", "; it shows an error on "
 	if f.Sure {
 		matches, on = "best matches", " on "
@@ -86,6 +88,9 @@ func (w *Writer) failedRun(f explain.FailedRun) Text {
 	w.citeProgress(&t, f.Run)
 	w.citeSuspects(&t, f.Suspects)
 	if f.Failure.Open {
+		if f.HasKnownError { // whose own cause has the remedy
+			t.Next = []Step{{Text: "See what the run got done.", Command: w.diff(f.Ordinal)}}
+		}
 		return t
 	}
 	t.Summary += "; " + w.Label(f.Failure.Until) + " was clean again"

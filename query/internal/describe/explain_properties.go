@@ -194,7 +194,9 @@ func (w *Writer) change(c explain.Change) Explanation {
 	if c.Follows != "" {
 		source = c.Follows.Short() + ", which it reads and the run also changes"
 	}
-	e.cite("history", "no flap or open drift accounts for it, so it probably comes from "+source)
+	if c.Found == nil || !c.IsCoarse() {
+		e.cite("history", "no flap or open drift accounts for it, so it probably comes from "+source)
+	}
 	if c.Flap != nil {
 		e.cite("a flap", w.unlikeFlap(c.Difference))
 	}
@@ -219,6 +221,8 @@ func (w *Writer) reasonOfChange(c explain.Change) string {
 		return "already made in " + w.Label(c.MadeIn.Ordinal)
 	case c.Follows != "":
 		return "may follow " + c.Follows.Short()
+	case c.Found != nil && c.IsCoarse():
+		return "from the program, or drift: the refresh saw a difference there too"
 	case c.Set != nil:
 		u := w.Update(c.Set.Ordinal)
 		return "last set in " + u.Version + words.After(" by ", cmp.Or(u.Author, u.RequestedBy))

@@ -76,8 +76,11 @@ func (w *Writer) unfinished(u *runs.Unfinished) Text {
 	return t
 }
 
-// failure words a series of failed runs, with or without what they left behind.
-func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
+// failureParts says what to leave out of a failure, since a text tells it better.
+type failureParts struct{ withoutLeft, withoutCulprit bool }
+
+// failure words a series of failed runs.
+func (w *Writer) failure(f *runs.Failure, parts failureParts) Text {
 	first, last := f.Ordinals[0], f.Ordinals[len(f.Ordinals)-1]
 	t := Text{Summary: fmt.Sprintf("%s %s failed", w.Versions[first].Kind, w.Label(first))}
 	if first != last {
@@ -100,12 +103,13 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 		t.cite("error", w.errorLine(trouble.Message))
 		t.cite("last error", w.errorLine(trouble.Later))
 	}
-	if len(f.Troubles) == 0 {
+	isUntold := len(f.Troubles) == 0 && !parts.withoutCulprit
+	if isUntold {
 		t.cite("failed on", "the checkpoint cannot tell: a step that fails leaves neither its change nor its error there")
 		t.cite("perhaps", words.After("like what did change, but still with the old value: ", shortNames(f.Unreached, 3)))
 	}
 	w.citeAttempts(&t, f)
-	if withLeft {
+	if !parts.withoutLeft {
 		t.cite("left behind", countLeft(f.Left))
 	}
 	switch {
@@ -118,7 +122,7 @@ func (w *Writer) failure(f *runs.Failure, withLeft bool) Text {
 	default:
 		t.advise("See what the run got done.", w.diff(last))
 	}
-	if f.Open && len(f.Troubles) == 0 {
+	if f.Open && isUntold {
 		w.adviseRecording(&t, last, "names the resource that failed, and its error")
 	}
 	return t

@@ -66,6 +66,9 @@ func (x *explainer) explainDangers(r *Run) {
 			cause.Topic, cause.Path = AboutChange, d.Move.Setting
 		}
 		c := x.add(cause, finding.Critical, string(d.Kind))
+		if d.Kind == hazard.SharedID {
+			restOn(c, openOnes(x.Hazards(), func(v *hazard.Verdict) bool { return v.Kind == d.Kind && slices.Contains(v.URNs, c.URN) })...)
+		}
 		for _, s := range d.Steps {
 			if s.Danger = c; s.Op == transcript.OpReplace && s.Cause != nil {
 				s.Cause.Severity = finding.Critical

@@ -197,6 +197,13 @@ func weightierFirst(a, b *Cause) int {
 		lists.TrueFirst(slices.Contains(stopping, a.Topic), slices.Contains(stopping, b.Topic)),
 		finding.WorseFirst(&a.Head, &b.Head),
 		slices.Index(topics, a.Topic)-slices.Index(topics, b.Topic),
+		lists.TrueFirst(!a.isWholeRun(), !b.isWholeRun()),
 		b.size-a.size,
 	)
+}
+
+// isWholeRun reports whether a cause only places a failed run in the history.
+func (c *Cause) isWholeRun() bool {
+	_, is := c.Story.(FailedRun)
+	return is
 }

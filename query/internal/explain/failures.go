@@ -32,6 +32,8 @@ type FailedRun struct {
 	Culprits []*Step
 	// Named is the resource that an error names, where the text marks no step as failed.
 	Named state.URN
+	// HasKnownError is set if an error in the text has a cause of its own.
+	HasKnownError bool
 	// Left is the unfinished work that began in this very run.
 	Left []*runs.Unfinished
 	// Suspects are the open verdicts that may lie behind its errors.
@@ -69,6 +71,7 @@ func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
 	}
 	cause := Cause{Topic: AboutFailure}
 	for _, d := range x.said.Diagnostics {
+		story.HasKnownError = story.HasKnownError || d.Problem != nil
 		if id := x.culprit(d); id != nil && len(story.Erred) == 0 {
 			story.Named, cause.URN = id.URNAt(r.Ordinal), id.URNAt(r.Ordinal)
 		}
