@@ -177,6 +177,8 @@ func (w *Writer) whatUpdates(s *review.Step) string {
 			parts = append(parts, w.Mask.Text(d.Path)+" ("+w.proofOfNoise(d)+")")
 		case d.Topic == explain.AboutFlap && d.Bearing == explain.Unclear:
 			parts = append(parts, w.made(d)+" (may be its flap: "+FlapReason(d.Flap)+")")
+		case d.Topic == explain.AboutFlap:
+			parts = append(parts, w.made(d)+" (it flaps, "+FlapReason(d.Flap)+", but may mean something)")
 		default:
 			parts = append(parts, w.made(d))
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -34,7 +35,12 @@ func (flips Flips) had(value any) bool {
 // IsIdle reports whether a flip changes nothing that anybody means. Where two parties take turns at
 // a value, each flip undoes what the other wants. Only a text can be the cloud's form of another.
 func (v *Verdict) IsIdle(c diff.Change) bool {
-	if v.Cause != Oscillation || c.Cosmetic != 0 {
+	switch {
+	case c.Cosmetic != 0:
+		return true
+	case v.Cause == Volatile:
+		return !providers.NamesRelease(c.Path) && (v.Flips.Clocks() > 0 || isNonce(c))
+	case v.Cause != Oscillation:
 		return true
 	}
 	was, _ := c.Old.(string)
@@ -42,6 +48,20 @@ func (v *Verdict) IsIdle(c diff.Change) bool {
 	was, is = strings.ToLower(was), strings.ToLower(is)
 	elaborates := is != "" && strings.Contains(was, is)
 	return elaborates && (v.Hidden() || len(v.Flips.ByRefresh()) > 0)
+}
+
+// shortestNonce is the length from which a word that is new on every run is no count or version.
+const shortestNonce = 8
+
+// isNonce reports whether a new value is random text. A version that a pipeline passes in is also
+// new on every run, with no new commit.
+func isNonce(c diff.Change) bool {
+	was, _ := c.Old.(string)
+	is, _ := c.New.(string)
+	positions, sameShape := differingTokens(was, is)
+	tokens := token().FindAllString(is, -1)
+	isLong := func(at int) bool { return len(tokens[at]) >= shortestNonce }
+	return slices.ContainsFunc(positions, isLong) || !sameShape && len(is) >= 2*shortestNonce
 }
 
 // token is a time, a run of letters and digits, or any other character.
@@ -52,12 +72,10 @@ var token = sync.OnceValue(func() *regexp.Regexp {
 // variesAlike reports whether a new value differs from the old only where the latest flips did. A
 // release beside a timestamp in the same string is then not taken for the timestamp.
 func (f *Finder) variesAlike(v *Verdict, c diff.Change) bool {
-	_, wasNumber := c.Old.(float64)
-	_, isNumber := c.New.(float64)
 	was, _ := c.Old.(string)
 	is, _ := c.New.(string)
 	if was == "" || is == "" {
-		return wasNumber && isNumber
+		return v.isLaterTime(c)
 	}
 	differing, sameShape := differingTokens(was, is)
 	varied, samples, shapeless := map[int]int{}, 0, 0
@@ -79,6 +97,14 @@ func (f *Finder) variesAlike(v *Verdict, c diff.Change) bool {
 		return len(was) == len(is) && !strings.ContainsAny(is, " \n")
 	}
 	return sameShape && !slices.ContainsFunc(differing, func(at int) bool { return !most(varied[at], samples) })
+}
+
+// isLaterTime reports whether a number is a later time in the place of one. Any other number, such as a
+// count of replicas, means something however often it has changed.
+func (v *Verdict) isLaterTime(c diff.Change) bool {
+	was, _ := c.Old.(float64)
+	is, _ := c.New.(float64)
+	return v.Flips.Clocks() > 0 && was < is && is < 2*was
 }
 
 // differingTokens returns the positions at which two texts differ. They have the same shape if only

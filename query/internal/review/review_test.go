@@ -1,0 +1,154 @@
+package review
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/finding"
+	. "github.com/stackhist/hist/query/internal/testhistory"
+	"github.com/stackhist/hist/query/internal/timeline"
+)
+
+// updates returns a history in which the program gives the input p of x each value in turn, from one commit.
+func updates(values ...string) []Run {
+	var runs []Run
+	for _, value := range values {
+		runs = append(runs, Up(Thing("x", `"p":`+value).Written()).On("abc"))
+	}
+	return runs
+}
+
+// turns returns a history in which each refresh reads another value than each update sets.
+func turns(wished, read string) []Run {
+	var runs []Run
+	for range 4 {
+		runs = append(runs, Up(Thing("x", `"p":`+wished).Written()), Refresh(Thing("x", `"p":`+read)))
+	}
+	return runs
+}
+
+// releases returns a history in which p is a new version on every update.
+func releases(commit func(int) string) []Run {
+	var runs []Run
+	for i := range 7 {
+		runs = append(runs, Up(Thing("x", fmt.Sprintf(`"p":"api:1.%d-alpine"`, i)).Written()).On(commit(i)))
+	}
+	return runs
+}
+
+// digests returns a history in which an input is a new random text on every update, from one commit.
+func digests(input string) []Run {
+	var runs []Run
+	for _, pair := range []string{"a1", "b2", "c3", "d4", "e5"} {
+		runs = append(runs, Up(Thing("x", fmt.Sprintf(`%q:%q`, input, strings.Repeat(pair, 6))).Written()).On("abc"))
+	}
+	return runs
+}
+
+// verdictOn reviews a --diff preview with one step on x. The lines are its properties.
+func verdictOn(t *testing.T, runs []Run, op string, lines ...string) (verdict string) {
+	t.Helper()
+	signs := map[string]string{"update": "~ ", "replace": "+-", "delete": "- ", "create": "+ "}
+	Read(t, runs, func(h *timeline.History) {
+		urn := Named(h, "x").URN()
+		text := fmt.Sprintf("    %s%s: (%s)\n        [urn=%s]\n", signs[op], urn.Type(), op, urn)
+		for _, line := range lines {
+			text += "      " + line + "\n"
+		}
+		said, err := transcript.Parse([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		steps := Judge(doctor.New(h, h.Everything()), said).Steps
+		if len(steps) != 1 {
+			t.Fatalf("%d steps in:\n%s", len(steps), text)
+		}
+		if verdict = string(steps[0].Verdict); steps[0].Severity == finding.Critical {
+			verdict += ", critical"
+		}
+	})
+	return verdict
+}
+
+func TestVerdictOfAnUpdate(t *testing.T) {
+	stamps := updates(`"v1 2026-01-01T10:00:00Z"`, `"v1 2026-01-02T11:00:00Z"`, `"v1 2026-01-03T12:00:00Z"`, `"v1 2026-01-04T13:00:00Z"`, `"v1 2026-01-05T14:00:00Z"`)
+	edited := []Run{Up(Thing("x", `"p":1,"q":1`)), Refresh(Thing("x", `"p":1,"q":1`)), Refresh(Thing("x", `"p":2,"q":1`))}
+	policy := turns(`"{\"Action\":[\"get\",\"put\"]}"`, `"{ \"Action\": [\"put\", \"get\"] }"`)
+	for _, c := range []struct {
+		name, want string
+		runs       []Run
+		lines      string
+	}{
+		{"a new wish", "change", updates(`1`), `~ p: 1 => 2`},
+		{"a value that is not yet known", "change", updates(`"a"`), `~ p: "a" => [unknown]`},
+		{"a new order that the program asks for", "change", updates(`["a","b"]`), `~ p: [|    ~ [0]: "a" => "b"|    ~ [1]: "b" => "a"|  ]`},
+		{"another letter case that the program asks for", "change", updates(`"Admin"`), `~ p: "Admin" => "admin"`},
+		{"a default that the program stops setting", "change", updates(`false`), `- p: false`},
+		{"no value", "unknown", updates(`1`), `p: 1`},
+		{"a secret", "unknown", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
+
+		{"drift", "reverts", edited, `~ p: 2 => 1`},
+		{"drift, and a third value", "reverts", edited, `~ p: 2 => 3`},
+		{"drift beside a change", "reverts", edited, `~ p: 2 => 1|~ q: 1 => 2`},
+		{"drift that the program takes in", "change", edited, `~ q: 1 => 2`},
+		{"drift, and no value", "reverts", edited, `q: 1`},
+		{"drift that only the text shows", "reverts", updates(`1`), `~ p: 5 => 1`},
+		{"an old text", "change", updates(`5`, `1`), `~ p: 5 => 1`},
+
+		{"a time that always changes", "noise", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2026-01-06T15:00:00Z"`},
+		{"a release beside that time", "change", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v2 2026-01-06T15:00:00Z"`},
+		{"that time, and another input", "change", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2026-01-06T15:00:00Z"|+ q: 1`},
+		{"that time, and a secret that may change", "unknown", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2026-01-06T15:00:00Z"|  q: [secret]`},
+		{"that time's removal", "change", stamps, `- p: "v1 2026-01-05T14:00:00Z"`},
+		{"a release after many, from unknown commits", "change", releases(func(int) string { return "" }), `~ p: "api:1.6-alpine" => "api:1.7-alpine"`},
+		{"a release after many, each from its commit", "change", releases(strconv.Itoa), `~ p: "api:1.6-alpine" => "api:1.7-alpine"`},
+		{"a release after many, all from one commit", "change", releases(func(int) string { return "abc" }), `~ p: "api:1.6-alpine" => "api:1.7-alpine"`},
+		{"a random text that always changes", "noise", digests("p"), `~ p: "e5e5e5e5e5e5" => "f6f6f6f6f6f6"`},
+		{"one that names what is deployed", "change", digests("imageDigest"), `~ imageDigest: "e5e5e5e5e5e5" => "f6f6f6f6f6f6"`},
+		{"a count that was raised again and again", "change", updates(`2`, `3`, `4`, `5`, `6`), `~ p: 6 => 0`},
+
+		{"the cloud's order", "noise", turns(`["b","a"]`, `["a","b"]`), `~ p: [|    ~ [0]: "a" => "b"|    ~ [1]: "b" => "a"|  ]`},
+		{"a new member beside that order", "change", turns(`["b","a"]`, `["a","b"]`), `~ p: [|    ~ [0]: "a" => "b"|    ~ [1]: "b" => "c"|  ]`},
+		{"the cloud's JSON", "noise", policy, `~ p: (json) {|    ~ Action: [|        ~ [0]: "put" => "get"|        ~ [1]: "get" => "put"|      ]|  }`},
+		{"a new action in that JSON", "change", policy, `~ p: (json) {|    ~ Action: [|          [0]: "put"|          [1]: "get"|        + [2]: "delete"|      ]|  }`},
+		{"a value that an autoscaler keeps setting", "reverts", turns(`2`, `8`), `~ p: 8 => 2`},
+		{"a value that two branches take turns at", "change", updates(`"a"`, `"b"`, `"a"`, `"b"`, `"a"`), `~ p: "a" => "b"`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			if got := verdictOn(t, c.runs, "update", strings.Split(c.lines, "|")...); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestVerdictOfOtherSteps(t *testing.T) {
+	x, other := Thing("x", `"p":1`), Thing("other", ``)
+	bucket := func(name string) Resource { return Thing(name, `"name":"shop-orders"`).As("shop-orders") }
+	for _, c := range []struct {
+		name, want string
+		runs       []Run
+		op         string
+		lines      []string
+	}{
+		{"a deletion", "destructive", updates(`1`), "delete", nil},
+		{"of an object that another has too", "destructive, critical", []Run{Up(bucket("x"), bucket("twin"))}, "delete", nil},
+		{"that leaves it in the cloud", "destructive", []Run{Up(bucket("x").With(`"retainOnDelete":true`), bucket("twin"))}, "delete", nil},
+		{"a replacement that is asked for", "destructive", updates(`1`), "replace", []string{`~ p: 1 => 2`}},
+		{"one for drift", "destructive, critical", []Run{Up(x), Refresh(x), Refresh(Thing("x", `"p":2`))}, "replace", []string{`~ p: 2 => 1`}},
+		{"a creation of what the cloud lost", "reverts", []Run{Up(x, other), Refresh(other).Counting("delete", 1)}, "create", nil},
+		{"of what the program dropped", "change", []Run{Up(x, other), Up(other).Counting("delete", 1)}, "create", nil},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			if got := verdictOn(t, c.runs, c.op, c.lines...); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
