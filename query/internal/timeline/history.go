@@ -39,6 +39,7 @@ type History struct {
 	dependents map[int][]*index.Identity
 	previews   []*Preview
 	read       map[*state.Events][]Reading
+	lastRead   map[int]Reading
 	live       liveState
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
@@ -64,7 +65,7 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
 			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
-			named: map[URN][]*index.Identity{},
+			named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{},
 		})
 	})
 }
