@@ -39,7 +39,9 @@ func Lines(before, after string) []Line {
 			if len(went) > 0 {
 				line.Old, went = went[0].Old, went[1:]
 			}
-			lines = append(lines, line)
+			if line.Old != line.New { // the library anchors on unique lines only, so it rewrites a run of repeated ones
+				lines = append(lines, line)
+			}
 			newNumber++
 		default:
 			lines, went = append(lines, went...), nil

@@ -19,6 +19,7 @@ func TestLines(t *testing.T) {
 		{"a\nb\nc", "a\nx\nc", "[{2 b x}]"},
 		{"a\nc", "a\nb\nc", "[{2 {} b}]"},
 		{"a\nb\nc", "a\nc", "[{2 b {}}]"},
+		{"a\n}\n}\nb", "x\n}\n}\ny", "[{1 a x} {4 b y}]"},
 	} {
 		if got := fmt.Sprint(Lines(c.before, c.after)); got != c.want {
 			t.Errorf("%q to %q: got %s, want %s", c.before, c.after, got, c.want)

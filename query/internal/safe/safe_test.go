@@ -121,6 +121,24 @@ func TestInside(t *testing.T) {
 	}
 }
 
+func TestLinesOfALongTextKeepTheirNumbersAndTheirMask(t *testing.T) {
+	filler := strings.Repeat("some words\n", 20_000)
+	text := func(first, key, last string) string {
+		return first + "\n" + filler + "-----BEGIN PRIVATE KEY-----\nAAAA\n" + key + "\nAAAA\n-----END PRIVATE KEY-----\n" + filler + last
+	}
+	for _, c := range []struct{ before, after, want string }{
+		{text("a", "k", "z"), text("b", "k", "z"), `[{line 1 "a" "b"}]`},
+		{text("a", planted+"1", "z"), text("a", planted+"2", "z"), `[]`},
+		{filler + "a\n" + filler, filler + "b\n" + filler, `[{line 20001 "a" "b"}]`},
+		{filler + "last", filler + "last\nmore", `[{line 20002 (none) "more"}]`},
+		{filler + "a\n" + filler + "c", filler + "b\n" + filler + "d", `[{line 20001 "a" "b"} {line 40002 "c" "d"}]`},
+	} {
+		if got := fmt.Sprint(Mask{}.Inside(c.before, c.after, diff.Change.Real)); got != c.want {
+			t.Errorf("got %.200s, want %s", got, c.want)
+		}
+	}
+}
+
 func TestFind(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"a":{"port":5432},"b":"db:5432","c":1}`: `[{a.port (none) 5432} {b (none) "db:5432"}]`,
