@@ -10,17 +10,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/stackhist/hist/integration/internal/harness"
 )
 
 // tab is a report in headless Chromium. Its test fails on any console message, exception or
-// breach of the page's policy, and on any request but that for the page.
+// breach of the page's policy, and on any request but those for a page.
 type tab struct {
 	t   *testing.T
 	ctx context.Context
@@ -33,8 +35,12 @@ func newTab(t *testing.T, folder string, flags ...string) tab {
 	p := indexed(t, folder)
 	path := filepath.Join(p.Dir, "report.html")
 	p.Hist(append([]string{"report", "-o", path}, flags...)...)
-	url := "file://" + filepath.ToSlash(path)
+	return tabOn(t, path)
+}
 
+func tabOn(t *testing.T, path string) tab {
+	t.Helper()
+	url := "file://" + filepath.ToSlash(path)
 	var guard sync.Mutex
 	var complaints []string
 	t.Cleanup(func() {
@@ -47,7 +53,7 @@ func newTab(t *testing.T, folder string, flags ...string) tab {
 	listen := func(event any) {
 		switch event := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if event.Request.URL == url || event.Request.URL == "data:," {
+			if event.Type == network.ResourceTypeDocument && strings.HasPrefix(event.Request.URL, "file://") || event.Request.URL == "data:," {
 				return
 			}
 		case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown, *log.EventEntryAdded:
@@ -82,13 +88,22 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // open loads the page anew, and waits for the picture.
 func (b tab) open(fragment string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate(b.url + fragment))
+	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(b.url+fragment))
 	b.expect(`document.querySelector(".axis svg")`)
+}
+
+func call[P, R any](b tab, command cdp.Command[P, R], params P) R {
+	b.t.Helper()
+	result, err := chromedp.Call(b.ctx, command, params)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
 }
 
 func evaluate[T any](b tab, expression string) T {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	if err != nil {
 		b.t.Fatalf("%s: %v", expression, err)
 	}
@@ -112,13 +127,26 @@ func (b tab) expect(condition string) {
 	}
 }
 
+func (b tab) text(selector string) string {
+	b.t.Helper()
+	return evaluate[string](b, fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join("\n")`, selector))
+}
+
+// lacks does not wait, so it follows a step that does.
+func (b tab) lacks(selector, part string) {
+	b.t.Helper()
+	if text := b.text(selector); strings.Contains(text, part) {
+		b.t.Fatalf("%s shows %q:\n%s", selector, part, text)
+	}
+}
+
 // shows waits until the visible text of an element holds each of the parts.
 func (b tab) shows(selector string, parts ...string) {
 	b.t.Helper()
 	var text string
 	for _, part := range parts {
 		if !eventually(func() bool {
-			text = evaluate[string](b, fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join("\n")`, selector))
+			text = b.text(selector)
 			return strings.Contains(text, part)
 		}) {
 			b.t.Fatalf("%s does not show %q:\n%s", selector, part, text)
@@ -131,13 +159,23 @@ func (b tab) press(keys ...string) {
 	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
 }
 
+// tabTo presses Tab until an element that fits the selector has the focus.
+func (b tab) tabTo(selector string) {
+	b.t.Helper()
+	for range 30 {
+		b.press(kb.Tab)
+		if evaluate[bool](b, fmt.Sprintf("document.activeElement.matches(%q)", selector)) {
+			return
+		}
+	}
+	b.t.Fatalf("Tab does not reach %s", selector)
+}
+
 // pressSlash sends the key alone. chromedp follows a key with its character, even where the page
 // has taken the key, which no keyboard does.
 func (b tab) pressSlash() {
 	b.t.Helper()
-	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
-		b.t.Fatal(err)
-	}
+	call(b, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
 }
 
 func (b tab) click(selector string) {
@@ -145,14 +183,48 @@ func (b tab) click(selector string) {
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+func (b tab) back() {
+	b.t.Helper()
+	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+}
+
+type box struct{ X, Y, Width, Height float64 }
+
+func (b box) middle() (x, y float64) { return b.X + b.Width/2, b.Y + b.Height/2 }
+
+// locate scrolls to the first element that has a text, or starts with a child that has it.
+func (b tab) locate(selector, text string) box {
+	b.t.Helper()
+	return evaluate[box](b, fmt.Sprintf(`(() => {
+		const found = [...document.querySelectorAll(%q)].find((e) => e.firstChild.textContent === %q);
+		found.scrollIntoView({block: "nearest", inline: "nearest"});
+		const {x: X, y: Y, width: Width, height: Height} = found.getBoundingClientRect();
+		return {X, Y, Width, Height};
+	})()`, selector, text))
+}
+
+func (b tab) clickVersion(version string) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(b.locate(".axis .version", version).middle()))
+}
+
+func (b tab) clickName(name string) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(b.locate(".name", name).middle()))
+}
+
 // clickCell clicks where a resource's first row meets the column under a version's label.
 func (b tab) clickCell(name, version string) {
 	b.t.Helper()
-	at := evaluate[[]float64](b, fmt.Sprintf(`(() => {
-		const row = [...document.querySelectorAll(".name")].find((e) => e.firstChild.textContent === %q);
-		row.scrollIntoView({block: "center"});
-		const label = [...document.querySelectorAll(".axis .version")].find((e) => e.textContent === %q).getBoundingClientRect();
-		return [label.x + label.width / 2, row.getBoundingClientRect().y + 11];
-	})()`, name, version))
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
+	x, _ := b.locate(".axis .version", version).middle()
+	_, y := b.locate(".name", name).middle()
+	b.do(chromedp.MouseClickXY(x, y))
+}
+
+// follow clicks a link to another page, and waits for that.
+func (b tab) follow(selector string) {
+	b.t.Helper()
+	if _, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS(selector))); err != nil {
+		b.t.Fatal(err)
+	}
 }

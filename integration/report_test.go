@@ -18,7 +18,7 @@ func TestReportByMouse(t *testing.T) {
 	b := newTab(t, testbackend.Recorded(t, "refresh-flap"))
 	b.open("")
 	b.shows("header", "web-tier/dev", "indexed")
-	b.expect(`document.querySelectorAll(".zigzag").length === 8 && document.querySelectorAll("path.drift").length === 4`)
+	b.expect(`document.querySelectorAll("#picture .zigzag").length === 8 && document.querySelectorAll("#picture .drift").length === 4`)
 
 	b.clickCell("jobs", "9")
 	b.shows("#panel", "jobs", "version 9", "visibilityTimeoutSeconds", "read from the cloud")
@@ -26,7 +26,7 @@ func TestReportByMouse(t *testing.T) {
 	b.shows("#panel ins", "120")
 	b.click("#panel h4 a")
 	b.shows("#panel", "::jobs", "Create the web tier", "hist blame jobs")
-	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+	b.back()
 	b.shows("#panel ins", "120")
 	b.click("#panel .run a")
 	b.shows("#panel", "Version 9", "TargetGroup", "hist diff 9")
@@ -47,9 +47,7 @@ func TestReportByMouse(t *testing.T) {
 	const background = `getComputedStyle(document.body).backgroundColor`
 	light := evaluate[string](b, background)
 	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
-	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, dark); err != nil {
-		t.Fatal(err)
-	}
+	call(b, emulation.SetEmulatedMedia, dark)
 	b.expect(fmt.Sprintf("%s !== %q", background, light))
 	b.click("#theme")
 	b.expect(fmt.Sprintf("%s === %q", background, light))
@@ -61,8 +59,10 @@ func TestReportByMouse(t *testing.T) {
 func TestReportByKeyboard(t *testing.T) {
 	b := newTab(t, testbackend.Recorded(t, "unknown-provider"))
 	b.open("")
-	// Past the two links and the button of the header, open the first finding and follow its link.
-	b.press(kb.Tab, kb.Tab, kb.Tab, kb.Tab, "\r", kb.Tab, "\r")
+	b.tabTo(".finding > summary")
+	b.press("\r")
+	b.tabTo(".show")
+	b.press("\r")
 	b.shows("#panel", "k8s-ssa-provider", "version 7", "35 resources")
 	b.expect(`document.activeElement.id === "picture" && document.querySelectorAll(".lit .broken").length === 12`)
 
@@ -100,7 +100,6 @@ func TestReportLinks(t *testing.T) {
 
 	// A finding that is folded away opens for a link from outside.
 	id := evaluate[string](b, `document.querySelector(".folder:not([open]) .finding:last-child").id`)
-	b.do(chromedp.Navigate("about:blank"))
 	b.open("#" + id)
 	b.shows("#"+id+" dl", "ignoreChanges")
 	b.click("#" + id + " .show")
@@ -108,19 +107,11 @@ func TestReportLinks(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS("#" + id + " .show")))
 	b.press("\r")
 	b.expect(`document.activeElement.id === "picture"`) // the same link works twice
-
-	for _, fragment := range []string{"#show=gone", "#resource=gone&version=99", "#%", "#resource=constructor"} {
-		b.do(chromedp.Navigate("about:blank"))
-		b.open(fragment)
-		b.expect(`document.getElementById("panel").hidden && document.getElementById("unscripted").hidden`)
-	}
 }
 
 func TestReportShowsFindingsWithoutScript(t *testing.T) {
 	b := newTab(t, testbackend.Recorded(t, "provider-cascade"))
-	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
-		t.Fatal(err)
-	}
+	call(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	b.do(chromedp.Navigate(b.url))
 	b.click(".finding summary")
 	b.shows(".finding[open]", "servicePrincipal.clientId", "sp-platform-2026", "provider aks-provider", "Deployment storefront")

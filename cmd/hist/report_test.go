@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
@@ -231,10 +232,38 @@ func TestReportCutsLongValuesAndDumpDoesNot(t *testing.T) {
 	}
 	isolate(t, s.URL())
 	answerOf(t, "ingest")
-	if _, packs := reportOf(t); len(packs[1]) > 3000 || !strings.Contains(packs[1], `"before"`) || !strings.Contains(packs[1], `"after"`) {
-		t.Errorf("details: %.4000s", packs[1])
+	_, packs := reportOf(t)
+	if details := strings.Join(packs[1:], ""); len(details) > 3000 || !strings.Contains(details, " before ") || !strings.Contains(details, " after ") {
+		t.Errorf("details: %.4000s", details)
 	}
 	if !slices.ContainsFunc(dumpOf(t), func(row dumpRow) bool { return row.New == `"`+long+"after "+long+`"` }) {
 		t.Error("the dump lacks the whole value")
+	}
+}
+
+func TestReportCountsTheFindingsThatItLeavesOut(t *testing.T) {
+	const resources, versions = 300, 10
+	s := testbackend.New(t, t.TempDir())
+	for v := range versions {
+		var all []resource
+		for i := range resources {
+			all = append(all, resource{Name: fmt.Sprint("r", i), ID: fmt.Sprint("id", i, "-", v), Inputs: props{"image": fmt.Sprint("image-", v)}})
+		}
+		s.Up(all...)
+	}
+	isolate(t, s.URL())
+	answerOf(t, "ingest")
+	markup, packs := reportOf(t)
+	told := regexp.MustCompile(`leaves out (\d+) findings and the causes of (\d+) older replacements`).FindStringSubmatch(markup)
+	if told == nil {
+		t.Fatal("the page does not say what it leaves out")
+	}
+	listed, marks := strings.Count(markup, `<details class="finding"`), 0
+	for _, r := range decodeAnswer[drawing](t, packs[0]).Resources {
+		marks += lists.Count(r.Actions, func(action string) bool { return action == "replaced" })
+	}
+	omitted, untraced := decodeAnswer[int](t, told[1]), decodeAnswer[int](t, told[2])
+	if want := resources * (versions - 1); listed+omitted+untraced != want || marks != want {
+		t.Errorf("of %d replacements, %d are drawn, %d listed, %d left out and %d not traced", want, marks, listed, omitted, untraced)
 	}
 }

@@ -40,6 +40,8 @@ type app struct {
 	// The flags that mean the same in every command that has them.
 	indexPath, stack, backend, format string
 	json, reveal                      bool
+	// forOthers is set where the answer is read on other machines, which have their own index and stacks.
+	forOthers bool
 
 	// foundOpen and foundDamage decide the exit status of a command that did its work.
 	foundOpen, foundDamage bool

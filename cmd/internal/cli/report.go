@@ -1,62 +1,160 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/cmd/internal/report"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query"
 )
 
+type reportOptions struct {
+	filter           query.Filter
+	path             string
+	force, allStacks bool
+}
+
 func (a *app) reportCommand() *cobra.Command {
-	var o report.Options
-	var path string
-	var force bool
+	var o reportOptions
 	cmd := &cobra.Command{
 		Use:   "report -o FILE",
 		Short: "Write the findings and a picture of the history as one HTML page",
 		Example: `  hist report -o report.html
-  hist report -o incident.html --since 2025-03-28 --until 2025-03-31`,
+  hist report -o incident.html --since 2025-03-28 --until 2025-03-31
+  hist report --all-stacks -o reports`,
 		Args:              takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if path == "" {
-				return errors.New("the report needs a file to go to\ngive -o report.html, or -o - for stdout")
+			a.forOthers = true
+			if o.allStacks {
+				return a.reportAll(cmd.Context(), o)
 			}
-			if err := checkOutsideBackend(path); err != nil && path != "-" {
-				return err
-			}
-			if path != "-" && !force && holdsOtherThanReport(path) {
-				return fmt.Errorf("-o: %s exists, and is not an earlier report\ngive another name, or --force to overwrite it", path)
-			}
-			var page []byte
-			err := a.read(cmd.Context(), func(s subject) (err error) {
-				o.Reveal, o.Selector = a.reveal, s.options.Selector
-				page, err = report.Page(s.History, o)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			if path == "-" {
-				return a.write(page)
-			}
-			if err := savePage(path, page); err != nil {
-				return fmt.Errorf("cannot write %s: %w\ngive -o a file in a folder that you can write to, or - for stdout", path, err)
-			}
-			a.say(fmt.Sprintf("wrote %s (%d KB)", path, (len(page)+999)/1000))
-			return nil
+			return a.report(cmd.Context(), o)
 		},
 	}
 	a.stackFlags(cmd)
-	a.filterFlags(cmd, &o.Filter, "add the findings and the cosmetic changes that are normally left out")
+	a.filterFlags(cmd, &o.filter, "add the findings and the cosmetic changes that are normally left out")
 	a.revealFlag(cmd)
-	cmd.Flags().StringVarP(&path, "output", "o", "", "the `file` to write, or - for stdout")
-	cmd.Flags().BoolVar(&force, "force", false, "overwrite that file even if it is not an earlier report")
+	cmd.Flags().StringVarP(&o.path, "output", "o", "", "the `file` to write, or - for stdout; with --all-stacks, a folder")
+	cmd.Flags().BoolVar(&o.force, "force", false, "overwrite that file even if it is not an earlier report")
+	cmd.Flags().BoolVar(&o.allStacks, "all-stacks", false, "an overview, and a page for every stack of the index or of --backend")
 	return cmd
+}
+
+func (a *app) report(ctx context.Context, o reportOptions) error {
+	if o.path == "" {
+		return errors.New("the report needs a file to go to\ngive -o report.html, or -o - for stdout")
+	}
+	if o.path != "-" {
+		if err := o.checkTarget(o.path); err != nil {
+			return err
+		}
+	}
+	var page []byte
+	err := a.read(ctx, func(s subject) (err error) {
+		page, _, err = report.Page(s.History, report.Options{Filter: o.filter, Reveal: a.reveal, Selector: s.options.Selector})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if o.path == "-" {
+		return a.write(page)
+	}
+	if err := savePage(o.path, page); err != nil {
+		return fmt.Errorf("cannot write %s: %w\ngive -o a file in a folder that you can write to, or - for stdout", o.path, err)
+	}
+	a.say(fmt.Sprintf("wrote %s (%d KB)", o.path, (len(page)+999)/1000))
+	return nil
+}
+
+// reportAll writes each stack's page as soon as it is made, and last the overview.
+func (a *app) reportAll(ctx context.Context, o reportOptions) error {
+	if a.stack != "" {
+		return errAllAndOne
+	}
+	if o.path == "" || o.path == "-" {
+		return errors.New("the reports of all stacks need a folder to go to\ngive -o reports")
+	}
+	overviewPath := filepath.Join(o.path, report.OverviewFile)
+	if err := cmp.Or(checkFolder(o.path), o.checkTarget(overviewPath)); err != nil {
+		return err
+	}
+	replies, coverage, err := askAll(ctx, a, func(s subject) (report.Standing, error) {
+		page, standing, err := report.Page(s.History, report.Options{Filter: o.filter, Reveal: a.reveal, Selector: s.options.Selector, InFleet: true})
+		if err != nil {
+			return standing, err
+		}
+		return standing, o.saveInFolder(report.FileOf(s.Stack()), page)
+	})
+	if err != nil {
+		return err
+	}
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	for _, lost := range c.Unlisted(c.stacks) {
+		coverage.Errors = append(coverage.Errors, render.StackError{Stack: lost.String(), Error: "this file of the index cannot be read: see hist check"})
+	}
+	standings := lists.Map(replies, func(r reply[report.Standing]) report.Standing { return r.answer })
+	for _, failure := range coverage.Errors {
+		standings = append(standings, report.Unread(failure.Stack, strings.ReplaceAll(failure.Error, c.Path+string(filepath.Separator), "")))
+	}
+	overview, err := report.Overview(standings, report.Options{Filter: o.filter, Reveal: a.reveal})
+	if err != nil {
+		return err
+	}
+	if err := o.saveInFolder(report.OverviewFile, overview); err != nil {
+		return err
+	}
+	a.say("wrote " + overviewPath + ", and beside it the " + words.Choose(len(replies), "report", "reports") + " of " + words.Count(len(replies), "stack"))
+	return a.tellUnanswered(coverage)
+}
+
+func checkFolder(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return fmt.Errorf("-o: %s is a file, and --all-stacks writes a folder\ngive another name", path)
+	}
+	return checkOutsideBackend(path)
+}
+
+func (o reportOptions) saveInFolder(name string, page []byte) error {
+	path := filepath.Join(o.path, name)
+	if err := o.checkTarget(path); err != nil {
+		return err
+	}
+	err := withoutPath(os.Mkdir(o.path, 0o700))
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		err = savePage(path, page)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w\ngive -o a folder that you can write to", path, err)
+	}
+	return nil
+}
+
+// checkTarget refuses a file that a page must not replace.
+func (o reportOptions) checkTarget(path string) error {
+	if err := checkOutsideBackend(path); err != nil {
+		return err
+	}
+	if !o.force && holdsOtherThanReport(path) {
+		return fmt.Errorf("-o: %s exists, and is not an earlier report\ngive another name, or --force to overwrite it", path)
+	}
+	return nil
 }
 
 // holdsOtherThanReport reports whether replacing a file would lose what hist cannot write again.

@@ -46,7 +46,7 @@ func (a *app) catalog(ctx context.Context) (*catalog, error) {
 		return nil, err
 	}
 	c := &catalog{Dir: dir, location: a.backend, here: sync.OnceValue(func() ingest.Selection { return ingest.Here(".") })}
-	if a.indexPath != "" {
+	if a.indexPath != "" && !a.forOthers {
 		c.flags = []string{"--index", a.indexPath}
 	}
 	if c.stacks, err = dir.Stacks(ctx); err != nil {
@@ -130,7 +130,10 @@ func (c *catalog) selector(stack index.Stack) []string {
 // backend go by Pulumi's selection, not by the index, so they may need more flags.
 func (a *app) wording(c *catalog, stack index.Stack) query.Options {
 	o := query.Options{Reveal: a.reveal, Selector: c.selector(stack), FromFiles: stack.NoBackend}
-	if a.stack != "" || len(c.stacks) > 1 || c.here().Stack != "" && !stack.Matches(c.here().Stack) {
+	if a.forOthers {
+		o.Selector = c.name(stack)
+	}
+	if a.forOthers || a.stack != "" || len(c.stacks) > 1 || c.here().Stack != "" && !stack.Matches(c.here().Stack) {
 		o.BackendSelector = []string{"-s", stack.Name.String()}
 	}
 	if stack.Backend != c.here().Backend && !o.FromFiles {

@@ -51,6 +51,12 @@ func standingOf(c Checkup) standing {
 	return s
 }
 
+// Status is a stack's standing in a word.
+func (c Checkup) Status() string { return standingOf(c).status }
+
+// WorseStatus orders statuses, and the severities among them, the worst first.
+func WorseStatus(a, b string) int { return slices.Index(statuses, a) - slices.Index(statuses, b) }
+
 // How many summaries a stack gets, and how many stacks that need no attention get a row each.
 const (
 	mostSummaries = 5
@@ -60,7 +66,7 @@ const (
 // Fleet prints the stacks that need attention, the worst first, and then the rest.
 func (p *Printer) Fleet(checkups []Checkup) {
 	standings := lists.Map(checkups, standingOf)
-	slices.SortStableFunc(standings, func(a, b standing) int { return slices.Index(statuses, a.status) - slices.Index(statuses, b.status) })
+	slices.SortStableFunc(standings, func(a, b standing) int { return WorseStatus(a.status, b.status) })
 	troubled, stacks := lists.Count(standings, func(s standing) bool { return len(s.reasons) > 0 }), words.Count(len(standings), "stack")
 	if troubled == 0 {
 		p.Line(Green, p.within("Of "+stacks+", none needs attention"))

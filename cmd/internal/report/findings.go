@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/lists"
@@ -9,12 +10,14 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
-// group holds the findings of one kind that are open, or those that are over.
+// group holds the findings of one kind that need attention, or are harmless, or are over.
 type group struct {
 	Kind, Tag, Tone, Title string
 	Findings               []*finding
 	// Folded is set where the findings stand behind one line, and Expanded if that starts out open.
 	Folded, Expanded bool
+	// Omitted counts those that are left out.
+	Omitted int
 }
 
 type finding struct {
@@ -24,30 +27,29 @@ type finding struct {
 	Tree                            *branch
 	// Path is the property that flaps or drifted.
 	Path string
-	// Listed and InTree are the findings that only follow from this one: those that get a line, and
-	// the ids of those that Tree shows.
+	// Access and Unmanaged are those of a drift.
+	Access, Unmanaged bool
+	// Listed are the findings that only follow from this one, and Omitted counts more of them. Anchors
+	// has the ids of those without a line, which includes all that Tree shows.
 	Listed          []echo
-	InTree          []string
+	Omitted         int
+	Anchors         []string
 	Expanded, Drawn bool
 }
 
 type echo struct{ ID, Summary string }
-
-// branch is a resource in a cascade.
-type branch struct {
-	Name, What string
-	Changes    []change
-	Children   []branch
-	// More stands for the children that are left out.
-	More string
-}
 
 const (
 	// mostUnfolded is how many findings of a kind stand on lines of their own.
 	mostUnfolded = 3
 	// mostExpanded is how many open findings start out with their evidence in view.
 	mostExpanded = 2
-	mostLeaves   = 20
+	// A group lists its first findings: so many that need attention, or so many others. Unless they
+	// are critical, it also stops once they have brought mostEchoes with them.
+	mostUrgent, mostQuiet = 1000, 200
+	mostEchoes            = 5000
+	// mostListed is how many echoes of one finding get a line.
+	mostListed = 50
 )
 
 func tone(f *query.Finding) string {
@@ -57,51 +59,110 @@ func tone(f *query.Finding) string {
 	return string(f.Severity)
 }
 
+func isUrgent(e query.Entry) bool { return e.Open && e.Severity != query.Info }
+
 func (p *page) setFindings(t text, d *query.Diagnosis) {
-	var open, over []query.Entry
-	byID := map[string]*finding{}
-	for _, e := range render.Causes(d) {
-		if byID[e.ID] = t.finding(e); e.Open {
-			open = append(open, e)
-		} else {
-			over = append(over, e)
-		}
-	}
-	for _, c := range d.Cascades {
-		if f := byID[c.ID]; f != nil {
-			tree := t.branch(c.Root)
-			f.Tree = &tree
-		}
-	}
-	setPath := func(id, path string) {
-		if f := byID[id]; f != nil {
-			f.Path = t.clean(path)
-		}
-	}
-	for _, flap := range d.Flapping {
-		setPath(flap.ID, flap.Path)
-	}
-	for _, drift := range d.Drift {
-		setPath(drift.ID, drift.Path)
-	}
-	attachEchoes(t, d.Entries(), byID)
-	p.Open, p.Over = t.groups(open, byID), t.groups(over, byID)
+	causes := render.Causes(d)
+	urgent := lists.Where(causes, isUrgent)
+	harmless := lists.Where(causes, func(e query.Entry) bool { return e.Open && !isUrgent(e) })
+	over := lists.Where(causes, func(e query.Entry) bool { return !e.Open })
+	l := lister{t, echoesOf(d.Entries(), causes), map[string]*finding{}}
+	p.Open, p.Harmless, p.Over = l.groups(urgent, mostUrgent), l.groups(harmless, mostQuiet), l.groups(over, mostQuiet)
+	l.addParticulars(d)
+	expandWorst(p.Open)
+
 	switch {
-	case len(open) > 0:
-		p.Verdict, p.Tone = "Open: "+render.Census(open)+".", tone(open[0].Finding)
-		expandFirst(p.Open)
+	case len(urgent) > 0:
+		p.Verdict, p.Tone = "Open: "+render.Census(urgent)+".", tone(urgent[0].Finding)
+		if d.NewestMissing {
+			p.Caution = render.NewestMissing
+		}
 	case d.NewestMissing:
 		p.Verdict, p.Tone = render.NewestMissing, string(query.Warning)
 	case p.Narrowed != "":
-		p.Verdict, p.Tone = "No finding about this part of the history is open.", "well"
-	case len(over) > 0:
-		p.Verdict, p.Tone = "No finding is open.", "well"
+		p.Verdict, p.Tone = "Nothing in this part of the history needs attention.", "well"
+	case len(causes) > 0:
+		p.Verdict, p.Tone = "Nothing needs attention.", "well"
 	default:
 		p.Verdict, p.Tone = "No fault found.", "well"
 	}
 }
 
-func (t text) finding(e query.Entry) *finding {
+// echoesOf files each other finding under the id of the cause that it leads back to.
+func echoesOf(entries, causes []query.Entry) map[string][]query.Entry {
+	follows := map[string]string{}
+	for _, e := range entries {
+		follows[e.ID] = e.EchoOf
+	}
+	for _, e := range causes {
+		delete(follows, e.ID)
+	}
+	echoes := map[string][]query.Entry{}
+	for _, e := range entries {
+		id := e.ID
+		for steps := 0; follows[id] != "" && steps < len(entries); steps++ {
+			id = follows[id]
+		}
+		if id != e.ID {
+			echoes[id] = append(echoes[id], e)
+		}
+	}
+	return echoes
+}
+
+// lister words the findings that a page has room for, and keeps them by id.
+type lister struct {
+	text
+	echoes map[string][]query.Entry
+	listed map[string]*finding
+}
+
+func (l lister) groups(entries []query.Entry, limit int) []group {
+	return lists.Map(render.ByKind(entries), func(members []query.Entry) group { return l.group(members, limit) })
+}
+
+func (l lister) group(members []query.Entry, limit int) group {
+	if !members[0].Open {
+		slices.SortStableFunc(members, func(a, b query.Entry) int { return a.Age - b.Age })
+	}
+	g := group{Kind: members[0].Kind, Folded: len(members) > mostUnfolded}
+	echoes := 0
+	for _, e := range lists.Head(members, limit) {
+		if g.Folded && echoes > mostEchoes && e.Severity != query.Critical {
+			break
+		}
+		l.listed[e.ID] = l.finding(e, l.echoes[e.ID])
+		g.Findings = append(g.Findings, l.listed[e.ID])
+		echoes += len(l.echoes[e.ID])
+	}
+	first := g.Findings[0]
+	g.Tag, g.Tone, g.Title, g.Omitted = first.Tag, first.Tone, first.Summary, len(members)-len(g.Findings)
+	if len(members) > 1 {
+		g.Title = words.Join(", on ", render.Census(members), l.clean(subjects(members)))
+	}
+	return g
+}
+
+// addParticulars adds what only some kinds of finding have.
+func (l lister) addParticulars(d *query.Diagnosis) {
+	for _, c := range d.Cascades {
+		if f := l.listed[c.ID]; f != nil {
+			f.Tree = new(l.branch(c.Root))
+		}
+	}
+	for _, flap := range d.Flapping {
+		if f := l.listed[flap.ID]; f != nil {
+			f.Path = l.clean(flap.Path)
+		}
+	}
+	for _, drift := range d.Drift {
+		if f := l.listed[drift.ID]; f != nil {
+			f.Path, f.Access, f.Unmanaged = l.clean(drift.Path), drift.Access, drift.Unmanaged
+		}
+	}
+}
+
+func (t text) finding(e query.Entry, echoes []query.Entry) *finding {
 	f := &finding{
 		ID: e.ID, Tag: render.Tag(e.Kind, e.Finding), Tone: tone(e.Finding), Summary: t.clean(e.Summary), Version: t.clean(e.Version),
 	}
@@ -116,45 +177,33 @@ func (t text) finding(e query.Entry) *finding {
 	for _, step := range e.Next {
 		f.Next = append(f.Next, query.Step{Text: t.clean(step.Text), Command: t.whole(step.Command)})
 	}
+	for _, follower := range echoes {
+		switch {
+		case e.Kind == "cascades" && follower.Kind == "replacements":
+			f.Anchors = append(f.Anchors, follower.ID)
+		case len(f.Listed) == mostListed:
+			f.Anchors, f.Omitted = append(f.Anchors, follower.ID), f.Omitted+1
+		default:
+			f.Listed = append(f.Listed, echo{follower.ID, t.clean(follower.Summary)})
+		}
+	}
 	return f
 }
 
-// attachEchoes files each other finding under the cause that it leads back to.
-func attachEchoes(t text, entries []query.Entry, causes map[string]*finding) {
-	follows := map[string]string{}
-	for _, e := range entries {
-		follows[e.ID] = e.EchoOf
+// leftOut counts the findings that found no room, and the replacements that were not even traced.
+func leftOut(groups []group, untraced int) string {
+	omitted := 0
+	for _, g := range groups {
+		omitted += g.Omitted
 	}
-	for _, e := range entries {
-		id := e.ID
-		for steps := 0; causes[id] == nil && id != "" && steps < len(entries); steps++ {
-			id = follows[id]
-		}
-		switch cause := causes[id]; {
-		case cause == nil || id == e.ID:
-		case cause.Tree != nil && e.Kind == "replacements":
-			cause.InTree = append(cause.InTree, e.ID)
-		default:
-			cause.Listed = append(cause.Listed, echo{e.ID, t.clean(e.Summary)})
-		}
+	var counts []string
+	if omitted > 0 {
+		counts = append(counts, words.Count(omitted, "finding"))
 	}
-}
-
-func (t text) groups(entries []query.Entry, byID map[string]*finding) []group {
-	return lists.Map(render.ByKind(entries), func(members []query.Entry) group {
-		if !members[0].Open {
-			slices.SortStableFunc(members, func(a, b query.Entry) int { return a.Age - b.Age })
-		}
-		findings := lists.Map(members, func(e query.Entry) *finding { return byID[e.ID] })
-		g := group{
-			Kind: members[0].Kind, Tag: findings[0].Tag, Tone: findings[0].Tone, Title: findings[0].Summary,
-			Findings: findings, Folded: len(members) > mostUnfolded,
-		}
-		if len(members) > 1 {
-			g.Title = words.Join(", on ", render.Census(members), t.clean(subjects(members)))
-		}
-		return g
-	})
+	if untraced > 0 {
+		counts = append(counts, "the causes of "+words.Count(untraced, "older replacement"))
+	}
+	return strings.Join(counts, " and ")
 }
 
 // subjects names the first few resources that findings are about.
@@ -169,36 +218,12 @@ func subjects(entries []query.Entry) string {
 	return words.List(names, 3)
 }
 
-func expandFirst(open []group) {
-	for i := range min(len(open), mostExpanded) {
-		if g := &open[i]; !g.Folded || i == 0 {
-			g.Expanded, g.Findings[0].Expanded = true, true
-		}
+// expandWorst shows the evidence of the first findings, and unfolds each group that holds a grave one.
+func expandWorst(open []group) {
+	isGrave := func(f *finding) bool { return f.Access || f.Tone == string(query.Critical) }
+	for i := range open {
+		g := &open[i]
+		g.Expanded = i == 0 || slices.ContainsFunc(g.Findings, isGrave)
+		g.Findings[0].Expanded = i < mostExpanded && (g.Expanded || !g.Folded)
 	}
-}
-
-func (t text) branch(node *query.Node) branch {
-	b := branch{Name: t.clean(node.URN.Short())}
-	if node.Action != "" {
-		b.What = words.Join(" in ", string(node.Action), node.Version)
-	}
-	if node.Through != "" {
-		b.What = words.Join(", ", b.What, words.Join(" from ", "through "+node.Through, t.clean(node.Follows.Short())))
-	} else { // below the root, a resource's changes are only the effects
-		var omitted int
-		if b.Changes, omitted = t.changes(node.Changes); omitted > 0 {
-			b.Changes = append(b.Changes, change{Remark: "and " + words.Count(omitted, "more input")})
-		}
-	}
-	b.What = t.clean(b.What)
-	children := slices.Clone(node.Children)
-	slices.SortStableFunc(children, func(a, b *query.Node) int { return min(len(b.Children), 1) - min(len(a.Children), 1) })
-	for i, child := range children {
-		if i >= mostLeaves && len(child.Children) == 0 {
-			b.More = "and " + words.Count(len(children)-i, "more resource")
-			break
-		}
-		b.Children = append(b.Children, t.branch(child))
-	}
-	return b
 }

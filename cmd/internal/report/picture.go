@@ -15,13 +15,8 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
-const (
-	// perPack is how many resources' details the browser unpacks at a time.
-	perPack = 32
-	// mostDiffs is shared among the resources. Each keeps its newest, and at least leastDiffs.
-	mostDiffs  = 150_000
-	leastDiffs = 20
-)
+// perPack is how many blames the browser unpacks at a time.
+const perPack = 32
 
 // picture is the history as columns of versions and rows of resources. assets/data.js declares
 // the same types.
@@ -34,9 +29,11 @@ type picture struct {
 	Selector string `json:"selector"`
 
 	// first is the ordinal of the first column, and rows has the place of each resource by its number.
-	first   int
-	rows    map[int]int
-	details []details
+	first int
+	rows  map[int]int
+	// blames and diffs are packed apart, so that the browser unpacks only those that are asked for.
+	blames []template.HTML
+	diffs  []diffPack
 }
 
 // run is the run that made a version.
@@ -49,6 +46,8 @@ type run struct {
 	// By and Message are empty for a refresh, which only saw what had happened.
 	By      string `json:"by,omitempty"`
 	Message string `json:"message,omitempty"`
+	// AfterGap is set if what shows here may be the work of a version whose state is missing.
+	AfterGap bool `json:"afterGap,omitempty"`
 }
 
 type column struct {
@@ -56,6 +55,8 @@ type column struct {
 	Gap    string   `json:"gap,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
 	Config []change `json:"config,omitempty"`
+	// OldCopies counts those that left the state.
+	OldCopies int `json:"oldCopies,omitempty"`
 }
 
 type resource struct {
@@ -63,36 +64,14 @@ type resource struct {
 	Type string `json:"type"`
 	URN  string `json:"urn"`
 	ID   string `json:"id,omitempty"`
+	// Formerly holds the URNs that it has had before.
+	Formerly []string `json:"formerly,omitempty"`
 	// Argument names it in a command.
 	Argument string `json:"argument"`
 	Earlier  bool   `json:"earlier,omitempty"`
 	// Columns and Actions are its events, oldest first.
 	Columns []int          `json:"columns"`
 	Actions []query.Action `json:"actions"`
-}
-
-// band is the part of the picture that shows one group of findings.
-type band struct {
-	Kind     string  `json:"kind"`
-	Tag      string  `json:"tag"`
-	Tone     string  `json:"tone"`
-	Title    string  `json:"title"`
-	Findings []trace `json:"findings"`
-}
-
-type trace struct {
-	ID      string `json:"id"`
-	Summary string `json:"summary"`
-	Path    string `json:"path,omitempty"`
-	Marks   []mark `json:"marks"`
-}
-
-type mark struct {
-	// Resource is -1 for the stack as a whole.
-	Resource int  `json:"resource"`
-	First    int  `json:"first"`
-	Last     int  `json:"last"`
-	Origin   bool `json:"origin,omitempty"`
 }
 
 func newPicture(h *query.History, o Options) (*picture, error) {
@@ -110,36 +89,66 @@ func newPicture(h *query.History, o Options) (*picture, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = h.EachResource(o.Filter, func(r query.Resource) error {
-		d := details{Diffs: map[int]cellDiff{}}
-		d.setBlame(t, r.Blame, func(version string) bool { return drawn[version] })
-		p.rows[r.Number] = len(p.Resources)
-		p.Resources, p.details = append(p.Resources, t.resource(r)), append(p.details, d)
-		return nil
-	})
-	if err != nil {
+	if err := p.addResources(t, h, o.Filter, drawn); err != nil {
 		return nil, err
 	}
-	kept := max(mostDiffs/max(len(p.Resources), 1), leastDiffs)
-	return p, h.Walk(o.Filter, func(r *query.Revision) error {
-		for _, e := range r.Events() {
-			p.addEvent(r.Ordinal-p.first, e, t.diff(e.ResourceDiff), kept)
-		}
-		return nil
-	})
+	return p, p.addEvents(t, h, o.Filter)
 }
 
-func (p *picture) addEvent(column int, e query.ResourceEvent, shown cellDiff, kept int) {
-	row := p.rows[e.Resource]
-	r, diffs := p.Resources[row], p.details[row].Diffs
-	r.Columns, r.Actions = append(r.Columns, column), append(r.Actions, e.Action)
-	if diffs[column] = shown; len(r.Columns) > kept {
-		delete(diffs, r.Columns[len(r.Columns)-kept-1])
+func (p *picture) addResources(t text, h *query.History, f query.Filter, drawn map[string]bool) error {
+	var waiting []blame
+	flush := func() error {
+		packed, err := pack(waiting)
+		p.blames, waiting = append(p.blames, packed), nil
+		return err
 	}
+	err := h.EachResource(f, func(r query.Resource) error {
+		p.rows[r.Number] = len(p.Resources)
+		p.Resources, waiting = append(p.Resources, t.resource(r)), append(waiting, t.blame(r.Blame, drawn))
+		if len(waiting) < perPack {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	return flush()
+}
+
+func (p *picture) addEvents(t text, h *query.History, f query.Filter) error {
+	store := diffStore{room: roomForDiffs}
+	err := h.Walk(f, func(revision *query.Revision) error {
+		gone, err := t.oldCopiesGone(h, revision, f)
+		if err != nil {
+			return err
+		}
+		column, diffs := revision.Ordinal-p.first, map[int]cellDiff{}
+		p.Columns[column].OldCopies = len(gone)
+		for _, e := range revision.Events() {
+			row := p.rows[e.Resource]
+			r := p.Resources[row]
+			r.Columns, r.Actions = append(r.Columns, column), append(r.Actions, actionOf(e.ResourceDiff))
+			if e.RenamedFrom != "" {
+				r.Formerly = append(r.Formerly, t.clean(string(e.RenamedFrom)))
+			}
+			diffs[row] = t.diff(e.ResourceDiff)
+		}
+		return store.add(versionDiff{diffs, gone})
+	})
+	if err != nil {
+		return err
+	}
+	err = store.flush()
+	p.diffs = store.packs
+	return err
 }
 
 func (t text) run(u query.Update) run {
-	shown := run{Version: t.clean(u.Version), Kind: t.clean(u.Kind), Operation: t.clean(u.Operation()), Failed: u.Result == "failed"}
+	shown := run{
+		Version: t.clean(u.Version), Kind: t.clean(u.Kind), Operation: t.clean(u.Operation()),
+		Failed: u.Result == "failed", AfterGap: u.AfterGap,
+	}
 	if !u.Time.IsZero() {
 		shown.Time = u.Time.Format("2006-01-02 15:04")
 	}
@@ -161,7 +170,7 @@ func (t text) column(r *query.Revision) column {
 		c.Notes = append(c.Notes, "provisional: read while the stack was locked")
 	}
 	var omitted int
-	if c.Config, omitted = t.changes(r.Config); omitted > 0 {
+	if c.Config, omitted = t.changes(r.Config, mostChanges); omitted > 0 {
 		c.Notes = append(c.Notes, words.Count(omitted, "config change")+" left out")
 	}
 	return c
@@ -169,39 +178,24 @@ func (t text) column(r *query.Revision) column {
 
 func (t text) resource(r query.Resource) *resource {
 	return &resource{
-		Name: t.clean(r.URN.Name()), Type: t.clean(strings.TrimSpace(strings.TrimSuffix(r.URN.Short(), r.URN.Name()))),
-		URN: t.clean(string(r.URN)), ID: t.clean(r.ID), Argument: t.whole(words.Command(r.Argument)), Earlier: r.Earlier,
+		Name: t.clean(r.URN.Name()), Type: t.typeOf(r.URN), URN: t.clean(string(r.URN)), ID: t.clean(r.ID),
+		Argument: t.whole(words.Command(r.Argument)), Earlier: r.Earlier,
 		Columns: []int{}, Actions: []query.Action{},
 	}
 }
 
-// addBands draws each group that shows in the picture, and notes which findings do.
-func (p *picture) addBands(groups []group, marks map[string][]query.Mark) {
-	for _, g := range groups {
-		b := band{Kind: g.Kind, Tag: g.Tag, Tone: g.Tone, Title: g.Title}
-		for _, f := range g.Findings {
-			if visible := p.clip(marks[f.ID]); len(visible) > 0 {
-				f.Drawn, b.Findings = true, append(b.Findings, trace{f.ID, f.Summary, f.Path, visible})
-			}
-		}
-		if len(b.Findings) > 0 {
-			p.Bands = append(p.Bands, b)
-		}
-	}
+func (t text) typeOf(urn query.URN) string {
+	return t.clean(strings.TrimSpace(strings.TrimSuffix(urn.Short(), urn.Name())))
 }
 
-func (p *picture) clip(marks []query.Mark) []mark {
-	var visible []mark
-	for _, m := range marks {
-		row, known := p.rows[m.Resource]
-		if m.Resource == query.WholeStack {
-			row, known = -1, true
-		}
-		if first, last := max(m.First-p.first, 0), min(m.Last-p.first, len(p.Columns)-1); known && first <= last {
-			visible = append(visible, mark{row, first, last, m.Origin})
-		}
+// leftOut says which diffs found no room, if any.
+func (p *picture) leftOut() string {
+	if len(p.diffs) == 0 || p.diffs[0].First == 0 {
+		return ""
 	}
-	return visible
+	last := p.Columns[p.diffs[0].First-1].Version
+	return "To keep this page small, it has the marks but not the diffs up to version " + last +
+		". A report with --until " + last + " goes on from there."
 }
 
 // extent says how much the picture covers.
@@ -215,20 +209,8 @@ func (p *picture) extent() string {
 	return words.Count(len(p.Resources), "resource") + " in " + versions
 }
 
-func (p *picture) pack() (overview template.HTML, packs []template.HTML, err error) {
-	for some := range slices.Chunk(p.details, perPack) {
-		packed, err := pack(some)
-		if err != nil {
-			return "", nil, err
-		}
-		packs = append(packs, packed)
-	}
-	overview, err = pack(p)
-	return overview, packs, err
-}
-
 // pack returns a value as compressed JSON in base64, in which nothing is markup.
-func pack[T *picture | []details](value T) (template.HTML, error) {
+func pack[T *picture | []blame | []versionDiff](value T) (template.HTML, error) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	err := errors.Join(json.NewEncoder(zipper).Encode(value), zipper.Close())

@@ -1,4 +1,4 @@
-// Package report makes one HTML page of a stack's findings and history.
+// Package report makes one HTML page of a stack's findings and history, and an overview of many.
 //
 // The findings are plain HTML. The picture, the diffs and the blames are computed here and packed
 // into the page, and the script in assets only displays them.
@@ -6,11 +6,8 @@ package report
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"embed"
-	"encoding/base64"
-	"fmt"
 	"html/template"
+	"slices"
 	"time"
 
 	"github.com/stackhist/hist/cmd/internal/render"
@@ -19,97 +16,68 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
-//go:embed assets
-var assets embed.FS
-
-// The files of each kind are joined in this order, and the scripts share one scope.
-var (
-	styles  = []string{"page.css", "picture.css"}
-	scripts = []string{"data.js", "dom.js", "rows.js", "lanes.js", "picture.js", "panel.js", "main.js"}
-)
-
 // Options say what goes into a report.
 type Options struct {
 	Filter query.Filter
 	Reveal bool
 	// Selector holds the arguments that select this stack, for the commands that the page suggests.
 	Selector []string
+	// InFleet is set for a page that lies beside an overview, to which it then links.
+	InFleet bool
 }
 
 // page is what the template shows.
 type page struct {
+	frame
 	Stack, Backend, Extent, Narrowed string
 	// Indexed is zero if no ingest has run to its end.
-	Indexed       time.Time
-	Revealed      bool
-	Verdict, Tone string
-	Open, Over    []group
-	Notes         []string
-	// Overview and Details are packed.
+	Indexed           time.Time
+	Revealed, InFleet bool
+	Verdict, Tone     string
+	// Caution stands under a verdict that may not be the whole truth.
+	Caution              string
+	Open, Harmless, Over []group
+	Notes                []string
+	// LeftOut and DiffsLeftOut say what found no room. InFull is the command that shows every finding.
+	LeftOut, DiffsLeftOut, InFull string
+	// Overview, Blames and Diffs are packed.
 	Overview template.HTML
-	Details  []template.HTML
-	Policy   string
-	Style    template.CSS
-	Script   template.JS
+	Blames   []template.HTML
+	Diffs    []diffPack
 }
 
-// Page returns the report on a history.
-func Page(h *query.History, o Options) ([]byte, error) {
-	d, err := h.Doctor(o.Filter)
-	if err != nil {
-		return nil, err
-	}
-	t := text{o.Reveal}
+// Page returns the report on a history, and what an overview says of it.
+func Page(h *query.History, o Options) ([]byte, Standing, error) {
+	// The picture comes first, so that the work on it is garbage before the findings need memory.
 	pic, err := newPicture(h, o)
 	if err != nil {
-		return nil, err
+		return nil, Standing{}, err
 	}
-	stack := h.Stack()
-	p := page{
-		Stack: t.clean(stack.String()), Backend: t.clean(stack.Backend), Indexed: stack.IngestedAt.UTC(), Revealed: o.Reveal,
-		Extent: pic.extent(), Narrowed: t.clean(o.Filter.String()), Notes: lists.Map(d.Notes, t.clean),
-	}
-	p.setFindings(t, d)
-	marks := h.Marks(d)
-	pic.addBands(p.Open, marks)
-	pic.addBands(p.Over, marks)
-	if p.Overview, p.Details, err = pic.pack(); err != nil {
-		return nil, err
-	}
-	return p.html()
-}
-
-// IsPage reports whether a file that starts with these bytes is a report.
-func IsPage(start []byte) bool { return bytes.Contains(start, []byte(" · hist report</title>")) }
-
-func (p page) html() ([]byte, error) {
-	style, script := joined(styles), joined(scripts)
-	p.Style, p.Script = template.CSS(style), template.JS(script)
-	p.Policy = fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; "+
-		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", digest(style), digest(script))
-	layout, err := template.ParseFS(assets, "assets/page.html")
+	o.Filter.Brief = true
+	d, err := h.Doctor(o.Filter)
 	if err != nil {
-		return nil, err
+		return nil, Standing{}, err
 	}
-	var out bytes.Buffer
-	err = layout.Execute(&out, p)
-	return out.Bytes(), err
+	t, stack := text{o.Reveal}, h.Stack()
+	p := page{
+		frame: reportFrame(), Stack: t.clean(stack.String()), Backend: t.clean(stack.Backend), Indexed: stack.IngestedAt.UTC(),
+		Revealed: o.Reveal, InFleet: o.InFleet, Extent: pic.extent(), Narrowed: t.clean(o.Filter.String()), Notes: lists.Map(d.Notes, t.clean),
+		DiffsLeftOut: pic.leftOut(), Blames: pic.blames, Diffs: pic.diffs,
+	}
+	p.InFull = words.Join(" ", "hist doctor --offline --all", p.Narrowed, pic.Selector)
+	p.setFindings(t, d)
+	groups := slices.Concat(p.Open, p.Harmless, p.Over)
+	p.LeftOut = leftOut(groups, d.Untraced)
+	pic.addBands(groups, h.Marks(d))
+	if p.Overview, err = pack(pic); err != nil {
+		return nil, Standing{}, err
+	}
+	html, err := fill("page.html", p)
+	return html, p.standing(stack, d), err
 }
 
-func joined(names []string) []byte {
-	var all []byte
-	for _, name := range names {
-		content, _ := assets.ReadFile("assets/" + name) // embedded, and every test of the page needs each
-		all = append(all, content...)
-	}
-	// A browser drops the carriage returns of a Windows checkout before it checks the digest.
-	return bytes.ReplaceAll(all, []byte("\r"), nil)
-}
-
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
-}
+// IsPage reports whether a file that starts with these bytes is a report or an overview.
+func IsPage(start []byte) bool { return bytes.Contains(start, []byte(" · hist report</title>")) }
 
 // text readies state text for the page. All of it must pass through here.
 type text struct{ reveal bool }

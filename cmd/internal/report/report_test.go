@@ -41,13 +41,22 @@ func TestContrastKeepsWhatDiffers(t *testing.T) {
 	})
 }
 
-func TestBusyResourcesKeepEveryMarkAndTheNewestDiffs(t *testing.T) {
-	p := picture{Resources: []*resource{{}}, rows: map[int]int{7: 0}, details: []details{{Diffs: map[int]cellDiff{}}}}
-	for column := range 5 {
-		p.addEvent(2*column, query.ResourceEvent{Resource: 7}, cellDiff{Omitted: 1}, 2)
+func TestTheOldestDiffsGiveWay(t *testing.T) {
+	busy := versionDiff{OldCopies: make([]oldCopy, entriesPerPack)}
+	one, err := pack([]versionDiff{busy})
+	if err != nil {
+		t.Fatal(err)
 	}
-	if diffs := p.details[0].Diffs; len(diffs) != 2 || diffs[6].Omitted+diffs[8].Omitted != 2 || !slices.Equal(p.Resources[0].Columns, []int{0, 2, 4, 6, 8}) {
-		t.Errorf("columns %v, diffs %v", p.Resources[0].Columns, diffs)
+	store, p := diffStore{room: 2 * len(one)}, picture{}
+	for i := range 5 {
+		p.Columns = append(p.Columns, column{run: run{Version: fmt.Sprint(i + 1)}})
+		if err := store.add(busy); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.diffs = store.packs
+	if !slices.Equal(p.diffs, []diffPack{{3, one}, {4, one}}) || !strings.Contains(p.leftOut(), "not the diffs up to version 3.") {
+		t.Errorf("%d packs, and the page says %q", len(p.diffs), p.leftOut())
 	}
 }
 
@@ -56,7 +65,7 @@ func TestRealChangesComeBeforeTheCut(t *testing.T) {
 	for i := range mostChanges + 5 {
 		all = append(all, query.Change{Side: "inputs", Path: fmt.Sprint("p", i), Cosmetic: []string{"order"}})
 	}
-	shown, omitted := text{}.changes(append(all, query.Change{Side: "inputs", Path: "real"}))
+	shown, omitted := text{}.changes(append(all, query.Change{Side: "inputs", Path: "real"}), mostChanges)
 	if shown[0].Name != "real" || omitted != 6 {
 		t.Errorf("first %q, omitted %d", shown[0].Name, omitted)
 	}

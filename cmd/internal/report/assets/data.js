@@ -1,19 +1,22 @@
-// The data that hist packed into the page. picture.go and details.go declare the same types.
+// The data that hist packed into the page. The Go files beside assets declare the same types.
 
 /**
- * @typedef {"created" | "changed" | "replaced" | "deleted" | "renamed" | "respelled" | "touched"} Action
+ * @typedef {"created" | "changed" | "replaced" | "deleted" | "renamed" | "respelled" | "touched" | "bookkeeping"} Action
+ * @typedef {"zigzag" | "chain" | "triangle" | "bar" | "block"} Look
  * @typedef {[shared: string, differing: string, shared: string]} Excerpt
- * @typedef {{name: string, old?: Excerpt, new?: Excerpt, remark?: string}} Change
- * @typedef {{version: string, kind: string, operation: string, failed?: boolean, time?: string, by?: string, message?: string}} Run
- * @typedef {Run & {gap?: string, notes?: string[], config?: Change[]}} Column
- * @typedef {{name: string, type: string, urn: string, id?: string, argument: string, earlier?: boolean, columns: number[], actions: Action[]}} Resource
+ * @typedef {{name: string, place?: string, gist?: string, old?: Excerpt, new?: Excerpt, remark?: string}} Change
+ * @typedef {{version: string, kind: string, operation: string, failed?: boolean, time?: string, by?: string, message?: string, afterGap?: boolean}} Run
+ * @typedef {Run & {gap?: string, notes?: string[], config?: Change[], oldCopies?: number}} Column
+ * @typedef {{name: string, type: string, urn: string, id?: string, formerly?: string[], argument: string, earlier?: boolean, columns: number[], actions: Action[]}} Resource
  * @typedef {{resource: number, first: number, last: number, origin?: boolean}} Mark
  * @typedef {{id: string, summary: string, path?: string, marks: Mark[]}} Trace
- * @typedef {{kind: string, tag: string, tone: string, title: string, findings: Trace[]}} Band
+ * @typedef {{look: Look, word: string, noun: string, tag: string, tone: string, title: string, findings: Trace[]}} Band
  * @typedef {{columns: Column[], resources: Resource[], bands: Band[], perPack: number, selector: string}} Overview
- * @typedef {{version: string, name: string, value: string, note?: string}} Property
- * @typedef {{notes?: string[], changes?: Change[], omitted?: number}} CellDiff
- * @typedef {{source?: string, removed?: boolean, properties: Property[], omitted?: number, older?: Record<string, Run>, diffs: Record<number, CellDiff>}} Details
+ * @typedef {{version: string, name: string, value: string, note?: string, inside?: Change[], omitted?: number, lastSet?: string}} Property
+ * @typedef {{at: string, source?: string, removed?: boolean, properties: Property[], omitted?: number, bookkeeping?: number, older?: Record<string, Run>}} Blame
+ * @typedef {{notes?: string[], changes?: Change[], omitted?: number, bookkeeping?: number}} CellDiff
+ * @typedef {{urn: string, name: string, type: string, id?: string, note?: string}} OldCopy
+ * @typedef {{resources: Record<number, CellDiff>, oldCopies?: OldCopy[]}} VersionDiff
  */
 
 /** Stands for no resource or no column. */
@@ -30,19 +33,45 @@ function unpack(holder) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** @type {Map<number, Promise<Details[]>>} */
+/** @type {Map<Element, Promise<unknown>>} */
 const unpacked = new Map();
+
+/**
+ * @template T
+ * @param {Element} holder
+ */
+function unpackOnce(holder) {
+  if (!unpacked.has(holder)) unpacked.set(holder, unpack(holder));
+  return /** @type {Promise<T[]>} */ (unpacked.get(holder));
+}
 
 /**
  * @param {Overview} data
  * @param {number} resource
- * @returns {Promise<Details>}
+ * @returns {Promise<Blame>}
  */
-async function detailsOf(data, resource) {
-  const number = Math.floor(resource / data.perPack);
-  const pack = unpacked.get(number) ?? unpack(document.querySelectorAll("data.pack")[number]);
-  unpacked.set(number, pack);
-  return (await pack)[resource % data.perPack];
+async function blameOf(data, resource) {
+  const pack = await unpackOnce(document.querySelectorAll("data.blames")[Math.floor(resource / data.perPack)]);
+  return pack[resource % data.perPack];
+}
+
+/**
+ * @param {number} column
+ * @returns {Promise<VersionDiff | undefined>} Undefined if the page had no room for it.
+ */
+async function diffsOf(column) {
+  const firstOf = (/** @type {Element} */ holder) => Number(holder.getAttribute("value"));
+  const holder = [...document.querySelectorAll("data.diffs")].findLast((other) => firstOf(other) <= column);
+  return holder && (await unpackOnce(holder))[column - firstOf(holder)];
+}
+
+/**
+ * @param {Resource} resource
+ * @param {number} column
+ * @returns {Action | undefined}
+ */
+function actionAt(resource, column) {
+  return resource.actions[resource.columns.indexOf(column)];
 }
 
 /**
@@ -60,17 +89,4 @@ function lifeOf(resource, columns) {
     if (action === "deleted") spans[spans.length - 1][1] = resource.columns[i];
   });
   return spans;
-}
-
-/**
- * Returns the URL fragment of a resource's blame, a version's run, or the diff where the two meet.
- * @param {Overview} data
- * @param {number} resource
- * @param {number} column
- */
-function addressOf(data, resource, column) {
-  const address = new URLSearchParams();
-  if (resource !== NONE) address.set("resource", data.resources[resource].argument);
-  if (column !== NONE) address.set("version", data.columns[column].version);
-  return "#" + address;
 }

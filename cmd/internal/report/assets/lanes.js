@@ -25,19 +25,8 @@ const SHAPES = {
   deleted: (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
   renamed: (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${r}l${-2 * r} ${r}z`,
   touched: (x, y, r) => circle(x, y, r / 2),
+  bookkeeping: (x, y, r) => `M${x - r * 0.7} ${y}h${r * 1.4}`,
 };
-
-/**
- * The word for the marks of each kind of finding. A flap's zigzag needs none.
- * @type {Record<string, string>}
- */
-const WORDS = {
-  refs: "broken", failures: "failed", unfinished: "unfinished", drift: "drift", vanished: "vanished",
-  dropped: "dropped", resets: "new id", lost_outputs: "outputs lost", replacements: "replaced", hazards: "hazard",
-};
-
-/** The kinds of finding whose marks are not points, and fill their columns. */
-const SPANS = new Set(Object.keys(WORDS).filter((kind) => kind !== "drift"));
 
 /** One strip of the picture. It gathers shapes into one path for each class, in the order of first use. */
 class Lane {
@@ -134,11 +123,12 @@ class Lane {
  */
 function drawRow(data, row, step, said) {
   const lane = new Lane(data.columns.length, step);
-  const kind = row.part.band?.kind ?? "";
+  const { band } = row.part, look = band?.look;
   // What many resources did is a blur, so a folded row shows its findings alone.
   const resource = row.folded ? undefined : data.resources[row.resources[0]];
+  const isReplaced = (/** @type {Mark} */ mark) => mark.resource !== NONE && actionAt(data.resources[mark.resource], mark.first) === "replaced";
   const marks = [...new Map(row.marks.map((mark) => [`${mark.first} ${mark.last} ${mark.origin}`, mark])).values()];
-  const flips = kind === "flapping" ? marks.map((mark) => mark.first).sort((a, b) => a - b) : [];
+  const flips = look === "zigzag" ? marks.map((mark) => mark.first).sort((a, b) => a - b) : [];
   const once = (/** @type {string} */ key) => !said.has(key) && Boolean(said.add(key));
 
   for (const [first, last] of resource ? lifeOf(resource, data.columns.length) : []) lane.add("life", `M${lane.x(first)} ${MIDDLE}H${lane.x(last)}`);
@@ -148,19 +138,27 @@ function drawRow(data, row, step, said) {
   }
   // Where marks are specks, a finding's word matters more.
   for (const column of step >= 4 ? resource?.columns ?? [] : []) lane.take(column, column, 5);
-  for (const mark of marks) lane.take(mark.first, mark.last, SPANS.has(kind) ? step / 2 : 5);
+  for (const mark of marks) lane.take(mark.first, mark.last, look === "block" || look === "bar" ? step / 2 : 5);
   drawZigzag(lane, flips);
-  for (const mark of marks) drawMark(lane, kind, mark, row, once);
+  if (band) for (const mark of marks) drawMark(lane, band, mark, once);
+  if (row.folded && look === "chain") {
+    const replaced = new Set(row.marks.filter(isReplaced).map((mark) => mark.first));
+    for (const { first } of marks) {
+      const action = replaced.has(first) ? "replaced" : "changed";
+      lane.add(action, SHAPES[action](lane.x(first), MIDDLE, lane.radius));
+    }
+  }
 
-  const covered = new Set(kind === "drift" ? marks.map((mark) => mark.first) : flips);
+  const covered = new Set(look === "triangle" ? marks.map((mark) => mark.first) : flips);
   const crowded = flips.length > 0 || marks.some((mark) => mark.origin);
   resource?.columns.forEach((column, i) => {
     const action = resource.actions[i];
-    if (covered.has(column) && (kind === "drift" || action !== "replaced")) return;
+    if (covered.has(column) && (look === "triangle" || action !== "replaced")) return;
     lane.add(action, SHAPES[action](lane.x(column), MIDDLE, lane.radius));
-    const telling = kind === "cascades" && action === "replaced";
-    if (said.has(action) || crowded || (step < 30 && !telling)) return;
-    if (lane.label(telling ? "of-cascades" : "", { first: column, last: column }, action)) said.add(action);
+    const telling = look === "chain" && row.marks.some((mark) => mark.first === column) && (action === "replaced" || action === "changed");
+    const word = telling && action === "changed" ? "only updated" : action;
+    if (said.has(word) || crowded || (step < 30 && !telling)) return;
+    if (lane.label(telling ? "of-chain" : "", { first: column, last: column }, word)) said.add(word);
   });
   return lane.svg();
 }
@@ -185,32 +183,29 @@ function drawZigzag(lane, flips) {
 
 /**
  * @param {Lane} lane
- * @param {string} kind
+ * @param {Band} band
  * @param {Mark} mark
- * @param {Row} row
  * @param {(key: string) => boolean} once
  */
-function drawMark(lane, kind, mark, row, once) {
+function drawMark(lane, { look, word }, mark, once) {
   const x = lane.x(mark.first);
-  const word = WORDS[kind];
   const say = (/** @type {string} */ className) => once(`${word} ${mark.first}`) && lane.label(className, mark, word);
-  switch (kind) {
-    case "flapping":
+  switch (look) {
+    case "zigzag":
       break;
-    case "cascades":
+    case "chain":
       if (mark.origin) lane.add("origin", circle(x, MIDDLE, 8));
-      if (mark.origin && lane.texts.length === 0) lane.label("of-cascades", mark, "began here");
-      if (row.folded) lane.add("replaced", SHAPES.replaced(x, MIDDLE, lane.radius));
+      if (mark.origin && lane.texts.length === 0) lane.label("of-chain", mark, "began here");
       break;
-    case "drift":
+    case "triangle":
       lane.add("drift", triangle(x, MIDDLE, 6.5));
-      say("of-drift");
+      say("of-warning");
       break;
-    case "unfinished":
+    case "bar":
       lane.fill("pending", mark, 2, LANE_HEIGHT - 4);
-      say("of-unfinished");
+      say("of-warning");
       break;
-    default:
+    case "block":
       if (!mark.origin && mark.resource !== NONE) {
         lane.fill("broken", mark, 0, LANE_HEIGHT);
         say("of-fault");
@@ -220,7 +215,7 @@ function drawMark(lane, kind, mark, row, once) {
       if ((mark.last - mark.first + 1) * lane.step >= word.length * LETTER_WIDTH + 8) {
         once(`${word} ${mark.first}`);
         lane.write("inside", lane.x((mark.first + mark.last) / 2), MIDDLE + 4, word);
-      } else if (once(kind === "failures" ? word : `${word} ${mark.first}`)) {
+      } else if (once(mark.resource === NONE ? word : `${word} ${mark.first}`)) {
         lane.label("of-fault", mark, word);
       }
   }
@@ -271,26 +266,4 @@ function drawBackdrop(columns, step) {
   svg.setAttribute("viewBox", `0 0 ${lane.width} 1`);
   svg.setAttribute("preserveAspectRatio", "none");
   return svg;
-}
-
-/** @param {Action} action */
-function drawIcon(action) {
-  const svg = svgElement("svg", { width: 16, height: 16, "aria-hidden": "true" });
-  svg.append(svgElement("path", { class: action, d: SHAPES[action](8, 8, 4) }));
-  return svg;
-}
-
-/**
- * Names the marks and shades that a picture has.
- * @param {Overview} data
- */
-function drawLegend(data) {
-  const used = new Set(data.resources.flatMap((resource) => [...new Set(resource.actions)]));
-  const actions = /** @type {Action[]} */ (Object.keys(SHAPES)).filter((action) => used.has(action));
-  const shades = Object.entries({ refresh: "refresh", failed: "failed run", gap: "no state" })
-    .filter(([shade]) => data.columns.some((column) => shadeOf(column) === shade));
-  return [
-    ...actions.map((action) => element("span", "", drawIcon(action), action)),
-    ...shades.map(([shade, words]) => element("span", "", element("i", shade), words)),
-  ];
 }

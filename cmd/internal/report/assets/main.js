@@ -1,26 +1,4 @@
-// Wires the page together. The URL fragment says what is shown, so every view can be linked to.
-
-function setUpTheme() {
-  const button = byId("theme"), root = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const other = () => ((root.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark");
-  const label = () => (button.textContent = other() === "dark" ? "Dark" : "Light");
-  button.addEventListener("click", () => {
-    root.dataset.theme = other();
-    label();
-  });
-  system.addEventListener("change", label);
-  label();
-  button.hidden = false;
-}
-
-function showAge() {
-  const time = document.querySelector("time");
-  if (!time) return;
-  const minutes = Math.floor((Date.now() - Date.parse(time.dateTime)) / 60_000);
-  const age = minutes < 120 ? counted(minutes, "minute") : minutes < 48 * 60 ? counted(Math.floor(minutes / 60), "hour") : counted(Math.floor(minutes / 1440), "day");
-  if (minutes > 0) time.after(` (${age} ago)`);
-}
+// Wires the page together.
 
 /** Opens the finding that the fragment names, and whatever it is folded into. */
 function openFinding() {
@@ -36,12 +14,11 @@ class Explorer {
   constructor(data) {
     this.data = data;
     this.filter = /** @type {HTMLInputElement} */ (byId("filter"));
-    this.picture = new Picture(data, byId("picture"), (resource, column) => {
-      history.replaceState(null, "", addressOf(data, resource, column));
-      this.open(resource, column);
-    });
+    this.picture = new Picture(data, byId("picture"), (resource, column, byKey) => this.choose(resource, column, byKey));
     /** Counts the panels asked for, so that a slow one does not replace a later one. */
     this.asked = 0;
+    /** Whether the last choice was made with a key. */
+    this.walking = false;
 
     byId("legend").append(...drawLegend(data));
     this.filter.addEventListener("input", () => this.applyFilter());
@@ -63,45 +40,59 @@ class Explorer {
     byId("count").textContent = this.filter.value.trim() && `${passing} of ${resources.length}`;
   }
 
-  /** Shows the place in the picture that the fragment names. */
+  /**
+   * Each click is a step that Back undoes. A walk with the arrow keys is one step.
+   * @param {number} resource
+   * @param {number} column
+   * @param {boolean} byKey
+   */
+  choose(resource, column, byKey) {
+    const isNothing = resource === NONE && column === NONE;
+    const address = isNothing ? "#history" : addressOf(this.data, resource, column);
+    if (byKey && this.walking) history.replaceState(null, "", address);
+    else if (address !== location.hash) history.pushState(null, "", address);
+    this.walking = byKey;
+    this.open(isNothing ? undefined : panelOf(this.data, resource, column));
+  }
+
+  /** Shows the place in the picture that the fragment names, and closes the panel if it names none. */
   follow() {
-    const { data } = this;
-    const address = new URLSearchParams(location.hash.slice(1));
-    const finding = data.bands.flatMap((band) => band.findings).find(({ id }) => id === address.get("show"));
-    const mark = finding?.marks[0];
-    const resource = mark?.resource ?? data.resources.findIndex(({ argument }) => argument === address.get("resource"));
-    const column = mark?.first ?? data.columns.findIndex(({ version }) => version === address.get("version"));
-    if (resource === NONE && column === NONE) return;
+    const place = placeOf(this.data, location.hash.slice(1));
+    this.walking = false;
+    if (!place || "reason" in place) {
+      this.picture.show(NONE, NONE);
+      this.open(place && missPanel(this.data, place));
+      if (place) byId("history").scrollIntoView();
+      return;
+    }
+    const { resource, column, finding } = place;
     if (finding ? this.filter.value : resource !== NONE && !this.picture.passes(resource)) {
       this.filter.value = "";
       this.applyFilter();
     }
-    this.open(resource, column);
+    this.open(panelOf(this.data, resource, column));
     this.picture.show(resource, column, finding);
     byId("history").scrollIntoView();
     this.picture.view.focus({ preventScroll: true });
   }
 
-  /**
-   * @param {number} resource
-   * @param {number} column
-   */
-  async open(resource, column) {
+  /** @param {Child[] | Promise<Child[]> | undefined} content Undefined closes the panel. */
+  async open(content) {
     const panel = byId("panel"), turn = ++this.asked;
     const opens = panel.hidden;
-    panel.hidden = resource === NONE && column === NONE;
+    panel.hidden = !content;
     this.picture.refit();
-    if (panel.hidden) return;
-    if (opens) byId("history").scrollIntoView();
-    const content = await panelOf(this.data, resource, column);
+    if (!content) return;
+    // As a sheet, the panel would cover the choice unless the picture is at the top.
+    if (opens || getComputedStyle(panel).position === "fixed") byId("history").scrollIntoView();
+    const children = await content;
     if (turn !== this.asked) return;
-    byId("details").replaceChildren(element("div", "", ...content));
+    byId("details").replaceChildren(element("div", "", ...children));
     panel.scrollTop = 0;
   }
 
   close() {
-    history.replaceState(null, "", "#history");
-    this.open(NONE, NONE);
+    this.choose(NONE, NONE, false);
     this.picture.view.focus({ preventScroll: true });
   }
 
@@ -129,13 +120,27 @@ class Explorer {
   }
 }
 
-setUpTheme();
-showAge();
+/** A click in the picture moves things, so the second of a double click would hit something else. */
+function ignoreSecondClicks() {
+  let inPicture = false;
+  const screen = (/** @type {MouseEvent} */ event) => {
+    if (event.detail <= 1) {
+      inPicture = byId("picture").contains(/** @type {Node} */ (event.target));
+    } else if (inPicture) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  addEventListener("mousedown", screen, true);
+  addEventListener("click", screen, true);
+}
+
+ignoreSecondClicks();
 openFinding();
 addEventListener("hashchange", openFinding);
 addEventListener("click", (event) => {
   // A browser announces nothing for a link to the fragment that it already has.
-  if (/** @type {Element} */ (event.target).closest("a")?.hash === location.hash) dispatchEvent(new Event("hashchange"));
+  if (/** @type {Element} */ (event.target).closest("a")?.href === location.href) dispatchEvent(new Event("hashchange"));
 });
 unpack(byId("overview"))
   .then((data) => new Explorer(/** @type {Overview} */ (data)))

@@ -3,12 +3,18 @@
 const WIDEST_COLUMN = 96;
 /** How far, in pixels, a click may miss a mark. */
 const REACH = 9;
+/** On a phone a column starts out wide enough for a finger, unless there are so many that nothing would be in view. */
+const FINGER = 24, MOST_FOR_FINGERS = 60;
+/** A name that does not fit is cut in the middle, since names often differ only at the end. */
+const NAME_END = 12;
+/** Where this holds, picture.css puts each name above its lane. */
+const narrow = matchMedia("screen and (max-width: 700px)");
 
 class Picture {
   /**
    * @param {Overview} data
    * @param {HTMLElement} view
-   * @param {(resource: number, column: number) => void} onChoice
+   * @param {(resource: number, column: number, byKey: boolean) => void} onChoice
    */
   constructor(data, view, onChoice) {
     this.data = data;
@@ -26,7 +32,9 @@ class Picture {
     this.choice = { part: /** @type {Part | undefined} */ (undefined), resource: NONE, column: NONE };
     /** @type {Trace | undefined} The finding whose rows are lit. */
     this.lit = undefined;
-    this.zoom = 1;
+    /** @type {number | undefined} 1 fits all columns. It is undefined until the reader zooms. */
+    this.zoom = undefined;
+    this.fitting = 1;
     this.step = 1;
     this.names = 0;
     this.drawnWidth = 0;
@@ -37,21 +45,21 @@ class Picture {
   }
 
   refit() {
-    if (this.view.clientWidth === this.drawnWidth) return;
-    this.draw();
+    if (this.view.clientWidth !== this.drawnWidth) this.draw();
     this.reveal();
   }
 
   draw() {
     const { data, view } = this;
-    const { scrollTop, scrollLeft } = view;
+    const { scrollTop, scrollLeft } = view, isFirst = this.drawnWidth === 0;
     this.axis = element("div", "row axis", element("div", "name", "version"));
     const sheet = element("div", "sheet", this.axis);
     view.replaceChildren(sheet);
     this.drawnWidth = view.clientWidth;
     this.names = /** @type {HTMLElement} */ (this.axis.firstChild).offsetWidth;
-    const fitting = (view.clientWidth - this.names - 2 * MARGIN - 1) / Math.max(data.columns.length, 1);
-    this.step = Math.min(fitting * this.zoom, WIDEST_COLUMN);
+    this.fitting = (view.clientWidth - this.names - 2 * MARGIN - 1) / Math.max(data.columns.length, 1);
+    const least = this.zoom === undefined && narrow.matches && data.columns.length <= MOST_FOR_FINGERS ? FINGER : 0;
+    this.step = Math.min(Math.max(this.fitting * (this.zoom ?? 1), least), WIDEST_COLUMN);
     view.style.setProperty("--stroke", this.step < 6 ? "1.2" : "2");
     this.axis.append(drawAxis(data.columns, this.step));
     sheet.prepend(drawBackdrop(data.columns, this.step));
@@ -64,12 +72,13 @@ class Picture {
       if (rows.length > 0) sheet.append(this.heading(part));
       for (const row of rows) {
         const line = element("div", row.folded ? "row more" : "row", this.nameOf(row), drawRow(data, row, this.step, said));
+        line.classList.toggle("harmless", part.band?.tone === "info");
         this.rows.push(row);
         this.lines.push(sheet.appendChild(line));
       }
     }
     if (this.rows.length === 0) sheet.append(element("div", "heading", element("p", "faint", "No resource fits.")));
-    view.scrollTo(scrollLeft, scrollTop);
+    view.scrollTo(isFirst ? view.scrollWidth : scrollLeft, scrollTop);
     this.markChoice();
   }
 
@@ -85,9 +94,11 @@ class Picture {
   nameOf(row) {
     if (row.folded) return element("div", "name", `and ${row.resources.length} more…`);
     const resource = this.data.resources[row.resources[0]];
-    if (!resource) return element("div", "name faint", row.part.band?.kind === "failures" ? "runs" : "the stack");
+    if (!resource) return element("div", "name faint", "the stack");
     const paths = new Set(row.part.band?.findings.flatMap(({ path, marks }) => (path && marks[0].resource === row.resources[0] ? path : [])));
-    return element("div", "name", resource.name, element("span", "", resource.type), paths.size > 0 && element("i", "", [...paths].join(", ")));
+    const letters = [...resource.name], cut = letters.length > 2 * NAME_END ? letters.length - NAME_END : letters.length;
+    const name = element("b", "", element("span", "start", letters.slice(0, cut).join("")), letters.slice(cut).join(""));
+    return element("div", "name", name, element("small", "", resource.type, paths.size > 0 && element("i", "", [...paths].join(", "))));
   }
 
   /** Returns the index of the chosen row, which is NONE for the axis. */
@@ -121,7 +132,7 @@ class Picture {
     const { view, line } = this;
     const within = (/** @type {number} */ value, /** @type {number} */ least, /** @type {number} */ most) => Math.min(Math.max(value, least), most);
     if (line && line !== this.axis) {
-      view.scrollTop = within(view.scrollTop, line.offsetTop + 2 * LANE_HEIGHT - view.clientHeight, line.offsetTop - AXIS_HEIGHT - 2 * LANE_HEIGHT);
+      view.scrollTop = within(view.scrollTop, line.offsetTop + line.offsetHeight + LANE_HEIGHT - view.clientHeight, line.offsetTop - AXIS_HEIGHT - (narrow.matches ? 0 : 2 * LANE_HEIGHT));
     }
     if (this.choice.column !== NONE) {
       const x = MARGIN + this.choice.column * this.step;
@@ -153,14 +164,15 @@ class Picture {
   /**
    * @param {number} at
    * @param {number} column
+   * @param {boolean} byKey
    */
-  choose(at, column) {
+  choose(at, column, byKey = true) {
     const row = this.rows[at];
     this.choice = { part: row?.part, resource: row?.resources[0] ?? NONE, column };
     this.lit = undefined;
     this.markChoice();
     this.reveal();
-    if (!row?.folded) this.onChoice(this.choice.resource, column);
+    if (!row?.folded) this.onChoice(this.choice.resource, column, byKey);
   }
 
   /** @param {number} at */
@@ -185,7 +197,7 @@ class Picture {
     if (factor > 1 && this.step >= WIDEST_COLUMN) return;
     const half = (this.view.clientWidth - this.names) / 2;
     const centre = this.choice.column === NONE ? (this.view.scrollLeft + half - MARGIN) / this.step : this.choice.column + 0.5;
-    this.zoom = Math.max(this.zoom * factor, 1);
+    this.zoom = Math.max((this.step / this.fitting) * factor, 1);
     this.draw();
     this.view.scrollLeft = MARGIN + centre * this.step - half;
   }
@@ -211,7 +223,7 @@ class Picture {
   click(event) {
     const place = this.locate(event);
     if (place && this.rows[place.at]?.folded) this.unfold(place.at);
-    else if (place) this.choose(place.at, place.column);
+    else if (place) this.choose(place.at, place.column, false);
   }
 
   /** @param {MouseEvent} event */
@@ -219,7 +231,7 @@ class Picture {
     const place = this.locate(event);
     const row = place && this.rows[place.at], run = place && this.data.columns[place.column];
     const resource = row && !row.folded ? this.data.resources[row.resources[0]] : undefined;
-    const action = place && resource?.actions[resource.columns.indexOf(place.column)];
+    const action = place && resource && actionAt(resource, place.column);
     const about = run ? [`${action ? action + " in" : "version"} ${run.version}: ${run.operation}`, run.time, run.message] : [resource?.urn];
     this.view.title = about.filter(Boolean).join("\n");
   }

@@ -53,7 +53,7 @@ function rowsOf(part, passes) {
   const rows = sets.map((set, i) => ({
     resources: set, folded: i === shown, marks: set.flatMap((resource) => part.members.get(resource) ?? []), chains: [], part,
   }));
-  if (part.band?.kind === "cascades") addChains(part.band, rows);
+  if (part.band?.look === "chain") addChains(part.band, rows);
   return rows;
 }
 
