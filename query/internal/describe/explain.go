@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -166,7 +167,10 @@ func (w *Writer) unmatched(u explain.Unmatched) string {
 	case explain.UnknownProvider:
 		return "A provider could not get in, and the error does not tell which. A refresh or a destroy uses the credentials that the state keeps."
 	case explain.UnreadLines:
-		return fmt.Sprintf("%s not understood, such as: %s", words.Count(u.Count, "line was", "lines were"), w.Mask.Text(u.Names[0]))
+		// What follows a key may be a credential, and nothing here says which.
+		start := u.Names[0][:strings.IndexAny(u.Names[0]+`"`, `"=`)]
+		start, _, _ = strings.Cut(start, ": ")
+		return fmt.Sprintf("%s not understood. The first begins: %s", words.Count(u.Count, "line was", "lines were"), w.Mask.Text(strings.TrimSpace(start)))
 	case explain.MissingSteps:
 		return missingSteps(u.Count)
 	case explain.DeclaredTwice:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -57,6 +58,12 @@ func (w *Writer) Step(s *review.Step) Explanation {
 	}
 	if e.Summary == "" {
 		e.Summary = s.Title() + " would be " + done + words.After(": ", e.Reason)
+	}
+	opensAccess := func(d *explain.Difference) bool {
+		return d.Bearing == explain.Asks && d.Access() == providers.OpensAccess
+	}
+	if d := lists.Find(s.Differences, opensAccess); d != nil {
+		e.cite("opens", w.Mask.Text(d.Path)+": "+accessWords[providers.OpensAccess])
 	}
 	if s.Unmeant {
 		e.cite("not meant", "the root of this replacement is no input that the program newly asks for")

@@ -2,8 +2,10 @@ package explain
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/stackhist/hist/index"
@@ -48,6 +50,9 @@ func (x *explainer) identify(r transcript.Resource) *index.Identity {
 	fits := lists.Where(candidates, func(id *index.Identity) bool {
 		return timeline.HadURN(id, func(urn state.URN) bool { return r.Matches(string(urn)) })
 	})
+	if len(fits) == 0 && r.URN != "" { // more of it was left out than the dots show
+		return x.identify(transcript.Resource{Type: r.Type, Name: r.Name})
+	}
 	fits = lists.Prefer(fits, func(id *index.Identity) bool { return id.Gone == index.Never })
 	if len(fits) > 1 {
 		x.twins[fits[0].URN().Short()] = true
@@ -87,6 +92,9 @@ func (x *explainer) culprit(d transcript.Diagnostic) *index.Identity {
 	return x.mentioned(d.Message)
 }
 
+// setOff matches a word in brackets or quotes, which is how errors give a name.
+var setOff = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[("'](\w+)[)"']`) })
+
 // termsOf returns the words of an error that could be an id or a name.
 func termsOf(message string) map[string]bool {
 	terms := map[string]bool{}
@@ -95,6 +103,9 @@ func termsOf(message string) map[string]bool {
 		if word = strings.Trim(word, ".:"); len(word) >= timeline.ShortestTelling && strings.ContainsAny(word, "0123456789-_./:") {
 			terms[word], terms[word[strings.LastIndexAny(word, "/:")+1:]] = true, true
 		}
+	}
+	for _, enclosed := range setOff().FindAllStringSubmatch(message, -1) {
+		terms[enclosed[1]] = true
 	}
 	delete(terms, "")
 	return terms

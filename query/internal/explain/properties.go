@@ -77,9 +77,11 @@ func (x *explainer) explainDrift(r *Run, d *Difference) {
 	}
 }
 
-// Access says what the edit that was made outside Pulumi has to do with who can reach or do what.
+// Access says what a change, or else the edit that was made outside Pulumi, has to do with who can reach or do what.
 func (d *Difference) Access() providers.Access {
 	switch {
+	case d.Bearing == Asks:
+		return providers.AccessOf(d.Step.Subject.Type(), d.Made[0].Change)
 	case d.Drift != nil:
 		return d.Drift.Access
 	case d.Found != nil:

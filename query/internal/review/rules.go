@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackhist/hist/internal/lists"
@@ -13,7 +14,9 @@ import (
 func judgeKnown(known *explain.Step) *Step {
 	s := &Step{Step: known.Step, Known: known, Verdict: Change, Severity: finding.Info}
 	s.Differences = lists.Where(known.Differences, func(d *explain.Difference) bool { return len(d.Made) > 0 })
-	slices.SortStableFunc(s.Differences, func(a, b *explain.Difference) int { return int(a.Bearing - b.Bearing) })
+	slices.SortStableFunc(s.Differences, func(a, b *explain.Difference) int {
+		return cmp.Or(cmp.Compare(a.Bearing, b.Bearing), cmp.Compare(b.Access(), a.Access()))
+	})
 	for _, c := range []*explain.Cause{known.Danger, known.Cause} {
 		if c != nil {
 			s.Causes = append(s.Causes, c)
