@@ -75,13 +75,3 @@ func isZeroDefault(key string, before, after any) bool {
 	cameOrWent := isZero(before) && state.IsEmpty(after) || state.IsEmpty(before) && isZero(after)
 	return cameOrWent && !slices.ContainsFunc(onByDefault, func(word string) bool { return strings.Contains(strings.ToLower(key), word) })
 }
-
-// OnlyNotation reports whether a cosmetic change leaves no room for another meaning. Order, letter
-// case and zero defaults are nearly always spelling, but a program may change them on purpose.
-func (c Change) OnlyNotation() bool {
-	if c.Cosmetic == 0 || c.Cosmetic&(Order|Case|Zero) != 0 {
-		return false
-	}
-	inside, _ := Inside(c.Old, c.New)
-	return !slices.ContainsFunc(inside, func(inner Change) bool { return !inner.OnlyNotation() })
-}

@@ -38,19 +38,22 @@ func TestInsideDocuments(t *testing.T) {
 func TestStringsAsAWhole(t *testing.T) {
 	for _, c := range []struct {
 		before, after, want string
-		onlyNotation        bool
+		likeness            Likeness
 	}{
-		{`{"a":1,"b":["x"]}`, `{"b":"x","a":1}`, ":json-format", true},
-		{`{"a":[1,2]}`, `{"a":[2,1]}`, ":json-format", false},
-		{`{"a":1}`, `{"a":1,"cpu":0}`, ":json-format", false},
-		{"a: 1\nb: x\n", "b: 'x' # why\na: 1\n", ":yaml-format", true},
-		{"a\r\nb", "a\nb\n", ":line-endings", true},
-		{"TCP", "tcp", ":case", false},
-		{`{"Resource":"logs"}`, `{"Resource":"Logs"}`, "", false},
-		{"ls -r\nexit", "ls -R\nexit", "", false},
+		{`{"a":1,"b":["x"]}`, `{"b":"x","a":1}`, ":json-format", Different},
+		{`{"a":1,"b":"x"}`, `{ "b": "x", "a": 1 }`, ":json-format", Identical},
+		{`{"a":"500"}`, `{"a":500}`, ":json-format", Different},
+		{`{"a":1,"b":null}`, `{"a":1}`, ":json-format", Different},
+		{`{"a":[1,2]}`, `{"a":[2,1]}`, ":json-format", Rearranged},
+		{`{"a":1}`, `{"a":1,"cpu":0}`, ":json-format", Different},
+		{"a: 1\nb: x\n", "b: 'x' # why\na: 1\n", ":yaml-format", Rearranged},
+		{"a\r\nb", "a\nb\n", ":line-endings", Different},
+		{"TCP", "tcp", ":case", Different},
+		{`{"Resource":"logs"}`, `{"Resource":"Logs"}`, "", Different},
+		{"ls -r\nexit", "ls -R\nexit", "", Different},
 	} {
 		changes := Values(c.before, c.after)
-		if len(changes) != 1 || summary(changes) != c.want || changes[0].OnlyNotation() != c.onlyNotation {
+		if len(changes) != 1 || summary(changes) != c.want || LikenessOf(c.before, c.after) != c.likeness {
 			t.Errorf("%s to %s: got %+v", c.before, c.after, changes)
 		}
 	}

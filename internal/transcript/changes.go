@@ -82,7 +82,7 @@ func stringValue(text string) Value {
 	switch text {
 	case secretMask:
 		return Value{Kind: Secret}
-	case unknownSentinel:
+	case state.UnknownMarker:
 		return Value{Kind: Unknown}
 	}
 	return Value{Kind: Shown, Text: text}

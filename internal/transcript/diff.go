@@ -66,7 +66,7 @@ func (p *parser) readDiffHeader(line string) bool {
 	p.enter(inSteps)
 	p.diff = &diffBlock{diffHeader: h, run: p.runIn(unsure), unnamed: h.known, properties: newProperties(h.indent)}
 	if !h.known {
-		p.unread(line)
+		p.unreadStep(line, line)
 	}
 	return true
 }

@@ -40,6 +40,7 @@ type document struct {
 	ResOutputsEvent  *stepEvent
 	ResOpFailedEvent *stepEvent
 	DiagnosticEvent  *jsonDiagnostic
+	PolicyEvent      *struct{ EnforcementLevel string }
 	SummaryEvent     *struct {
 		ResourceChanges map[string]int
 		IsPreview       bool
@@ -127,7 +128,7 @@ func (p *parser) skipBrokenJSON(line string) int {
 	op, isStep := strings.CutPrefix(text, `"op": "`)
 	_, known := engineStatus(strings.TrimSuffix(op, `",`))
 	if isStep && known && !p.continuing || hasAnyPrefix(text, `{"sequence":`, `{"urn":"urn:`) || p.inCutJSON && strings.HasPrefix(text, `{"op":`) {
-		p.unread(text)
+		p.unreadStep(text, "JSON that is cut short")
 		return len(line)
 	}
 	if !hasAnyPrefix(text, `{"steps":`, `{"config":`, `{"result":`) {
@@ -201,7 +202,7 @@ func (p *parser) readResult(doc *document) {
 	for _, s := range doc.Resources {
 		p.readStep(r, s, false)
 	}
-	r.Failed = doc.Result != "succeeded"
+	r.Failed, r.IsJSON = doc.Result != "succeeded", true
 	r.countAll(doc.Summary)
 }
 
@@ -210,6 +211,10 @@ func (p *parser) readEvent(doc *document) bool {
 	case doc.PreludeEvent != nil:
 		if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Ended {
 			p.startRun(unsure)
+		}
+	case doc.PolicyEvent != nil:
+		if doc.PolicyEvent.EnforcementLevel == "mandatory" {
+			p.runIn(unsure).Failed = true
 		}
 	case doc.ResourcePreEvent != nil:
 		p.readStep(p.runIn(tenseOf(doc.ResourcePreEvent.Planning)), doc.ResourcePreEvent.Metadata, false)

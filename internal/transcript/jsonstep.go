@@ -14,7 +14,7 @@ import (
 func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
 	now, known := engineStatus(js.Op)
 	if !known || !js.valid() {
-		p.unread(js.Op + " " + js.URN)
+		p.unreadStep(js.Op+" "+js.URN, js.Op+" "+js.URN)
 		return nil
 	}
 	before, after := cmp.Or(js.Old, js.OldState), cmp.Or(js.New, js.NewState)

@@ -105,6 +105,9 @@ func (p *parser) readLine(line string) {
 	text := strings.TrimSpace(line)
 	p.prose.WriteString(text)
 	p.prose.WriteByte('\n')
+	if len(p.runs) > 0 && (strings.HasPrefix(text, "^C received") || p.section == inPolicies && strings.HasPrefix(text, "- [mandatory]")) {
+		p.current().Failed = true
+	}
 	if p.readHeading(line) || p.readDiffHeader(line) || p.readRow(text) || p.readCount(text) {
 		p.continuing = false
 		return

@@ -241,7 +241,7 @@ func TestWholePictures(t *testing.T) {
 		},
 		"signed values": {
 			`'diffReasons':['a']`, `{'a':{'4dabf18193072939515e22adb298388d':'0def7320c3a5731c473e5ecbe6d01bc7','hash':'2222222','path':'x'}}`, `{}`,
-			`{'a':'` + unknownSentinel + `'}`, `{'a':'ASSET2'}`, `{'a':'UNKNOWN'}`,
+			`{'a':'` + state.UnknownMarker + `'}`, `{'a':'ASSET2'}`, `{'a':'UNKNOWN'}`,
 		},
 	} {
 		text := fmt.Sprintf(`{'op':'update','urn':'urn:pulumi:dev::app::a:b:C::d',%s,'oldState':{'inputs':%s,'outputs':%s},'newState':{'inputs':%s}}`,

@@ -10,7 +10,6 @@ import (
 
 const (
 	secretMask      = "[secret]"
-	unknownSentinel = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 	arrow           = " => "
 )
 
@@ -68,7 +67,7 @@ func readScalar(text string) (value any, understood bool) {
 
 func readString(text string) any {
 	switch {
-	case text == unknownSentinel:
+	case text == state.UnknownMarker:
 		return unknown
 	case hasMask(text), strings.HasSuffix(text, "..."), strings.HasSuffix(text, "…"):
 		return masked(text)

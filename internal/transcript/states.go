@@ -175,7 +175,7 @@ func fromJSON(value any) any {
 		if value == secretMask {
 			return printedSecret
 		}
-		if value == unknownSentinel {
+		if value == state.UnknownMarker {
 			return unknown
 		}
 	case []any:
@@ -207,7 +207,7 @@ func signedValue(object map[string]any) (state.Special, bool) {
 	fields := map[string]string{}
 	for _, key := range []string{sig.Key, "hash", "urn", "id", "value"} {
 		text, _ := object[key].(string)
-		fields[key] = strings.TrimPrefix(text, unknownSentinel)
+		fields[key] = strings.TrimPrefix(text, state.UnknownMarker)
 	}
 	text, _ := json.Marshal(fields)
 	special, ok := state.Decode(text, nil).(state.Special)

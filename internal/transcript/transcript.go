@@ -30,6 +30,8 @@ type Transcript struct {
 	// understood. UnreadCount counts all such lines.
 	Unread      []string
 	UnreadCount int
+	// UnreadStep names the first of them that may be a whole step. Unlike those lines, it is safe to show.
+	UnreadStep string
 }
 
 // Empty reports whether nothing in the text was recognised.
@@ -59,6 +61,8 @@ type Run struct {
 	// Ended is set if Pulumi's summary or last event is there. Without it, the run was killed or
 	// failed early, or the text is cut off.
 	Ended bool
+	// IsJSON is set for what --output json prints, which may be a summary alone.
+	IsJSON bool
 	// Missing is how many more steps the summary counts than were read. A table has one row for
 	// resources that differ only in their parents, so all but one of those are missing.
 	Missing int

@@ -1,6 +1,8 @@
 package transcript
 
-import "strings"
+import (
+	"strings"
+)
 
 const (
 	maxUnread       = 20
@@ -10,8 +12,20 @@ const (
 func (p *parser) unread(line string) {
 	p.result.UnreadCount++
 	if len(p.result.Unread) < maxUnread {
-		line = strings.TrimSpace(line)
-		p.result.Unread = append(p.result.Unread, strings.ToValidUTF8(line[:min(len(line), maxUnreadLength)], ""))
+		p.result.Unread = append(p.result.Unread, startOf(line))
+	}
+}
+
+func startOf(line string) string {
+	line = strings.TrimSpace(line)
+	return strings.ToValidUTF8(line[:min(len(line), maxUnreadLength)], "")
+}
+
+// unreadStep notes a line that is or may hide a step. Its name must hold no value of a property.
+func (p *parser) unreadStep(line, name string) {
+	p.unread(line)
+	if p.result.UnreadStep == "" {
+		p.result.UnreadStep = startOf(name)
 	}
 }
 

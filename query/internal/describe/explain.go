@@ -3,7 +3,6 @@ package describe
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -167,10 +166,7 @@ func (w *Writer) unmatched(u explain.Unmatched) string {
 	case explain.UnknownProvider:
 		return "A provider could not get in, and the error does not tell which. A refresh or a destroy uses the credentials that the state keeps."
 	case explain.UnreadLines:
-		// What follows a key may be a credential, and nothing here says which.
-		start := u.Names[0][:strings.IndexAny(u.Names[0]+`"`, `"=`)]
-		start, _, _ = strings.Cut(start, ": ")
-		return fmt.Sprintf("%s not understood. The first begins: %s", words.Count(u.Count, "line was", "lines were"), w.Mask.Text(strings.TrimSpace(start)))
+		return words.Count(u.Count, "line was", "lines were") + " not understood" + words.After(", among them: ", w.Mask.Text(names)) + "."
 	case explain.MissingSteps:
 		return missingSteps(u.Count)
 	case explain.DeclaredTwice:

@@ -57,6 +57,12 @@ func (w *Writer) deletion(d explain.Deletion) Text {
 		t.Summary += " by a destroy"
 		advice = "See what it held."
 	}
+	retained := lists.Where(d.Deleted, func(s *explain.Step) bool { return s.Before.Managed() && s.SparesCloud() })
+	if len(retained) == n {
+		t.Summary += " from the state, and retained in the cloud"
+	} else {
+		t.cite("retained", words.After("in the cloud: ", shortNames(explain.Subjects(retained), 5)))
+	}
 	if n > 1 {
 		t.cite("resources", shortNames(explain.Subjects(d.Deleted), 12))
 	}

@@ -3,11 +3,13 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/drift"
 	"github.com/stackhist/hist/query/internal/explain"
@@ -26,10 +28,15 @@ func (w *Writer) printed(d *explain.Difference, change timeline.Change) string {
 	c := w.Printed(d, change)
 	lacks := func(v safe.Value) bool { return v.IsZero() || v.Equal(safe.NotShown) }
 	switch {
+	case slices.Contains(change.Path, any(transcript.UnreadKey)):
+		return "a part that hist could not read"
 	case change.Cosmetic&diff.Order != 0:
 		return c.Path + " in another order"
 	case change.Cosmetic&(diff.JSONFormat|diff.YAMLFormat) != 0:
-		return c.Path + " in another order or format"
+		if len(c.Inside) == 0 {
+			return c.Path + " in another order or format"
+		}
+		return phrase(c)
 	case !lacks(c.Old) || !lacks(c.New):
 		return phrase(c)
 	case c.Old.IsZero():

@@ -104,13 +104,20 @@ func (w *Writer) citeCauses(t *Text, p explain.Replacements) {
 			t.cite("it flaps", flapping.Summary)
 			t.Next = append(t.Next, flapping.Next[0])
 		case d.Topic == explain.AboutDrift:
-			t.cite("drift", d.Path+" was changed outside Pulumi, and this puts it back")
+			t.cite("drift", d.Path+" was changed outside Pulumi, and this "+putsBack(d)+" it back")
 		case d.Topic == explain.AboutNoise:
 			t.cite("spelling", d.Path+": "+w.noiseReason(d))
 		case p.MadeIn[i] != nil && p.Preview:
 			t.cite("done since", "this very change is in "+w.origin(p.MadeIn[i].Ordinal))
 		}
 	}
+}
+
+func putsBack(d *explain.Difference) string {
+	if d.IsCoarse() {
+		return "may put"
+	}
+	return "puts"
 }
 
 func (w *Writer) adviseOnPlan(t *Text, p explain.Replacements) {

@@ -20,6 +20,7 @@ var flaws = map[review.Flaw]string{
 	review.TookPlace:    "it is the log of a run that took place. hist explain reads those",
 	review.Failed:       "the preview failed, so it may lack steps. hist explain gives the history behind its error",
 	review.CutShort:     "it ends before Pulumi's summary, so it may lack steps",
+	review.StepUnread:   "a step in it is cut short, or of a kind that hist does not know",
 	review.StepsMissing: "it shows fewer steps than Pulumi's summary counts. It was cut, or is a table, which has one row for resources that differ only in their parents; --diff shows each",
 }
 
@@ -216,11 +217,23 @@ func (w *Writer) Background(r *review.Review) []string {
 		notes = append(notes, fmt.Sprintf("The last %s failed (%s), and none has succeeded since. See %s",
 			words.Choose(n, "update", words.Count(n, "update")), words.List(w.Labels(r.Failed), 4), w.hist("doctor")))
 	}
-	if slices.ContainsFunc(r.Steps, func(s *review.Step) bool { return s.Verdict == review.Unknown && s.Inputs == nil }) {
+	hasValues := slices.ContainsFunc(r.Steps, func(s *review.Step) bool { return s.Inputs != nil })
+	if !hasValues && slices.ContainsFunc(r.Steps, func(s *review.Step) bool { return s.Verdict == review.Unknown }) {
 		notes = append(notes, "A table has no values to judge. pulumi preview --diff shows them.")
 	}
+	if len(r.Unprotected) > 0 {
+		notes = append(notes, "The option protect would be taken off "+shortNames(r.Unprotected, 4)+".")
+	}
+	var unread []string
 	for _, output := range r.Outputs {
-		notes = append(notes, readers(output)+", which would change. Update there afterwards.")
+		if len(output.Readers) == 0 {
+			unread = append(unread, w.Mask.Text(output.Name))
+		} else {
+			notes = append(notes, readers(output)+", which would change. Update there afterwards.")
+		}
+	}
+	if len(unread) > 0 {
+		notes = append(notes, "The stack's "+words.Choose(len(unread), "output ", "outputs ")+words.List(unread, 4)+" would change.")
 	}
 	if len(r.Unread) > 0 {
 		notes = append(notes, fmt.Sprintf("The stack would lose %s %s, which no indexed stack reads. Other stacks are known after hist ingest --all-stacks.",

@@ -14,6 +14,8 @@ type Intent int
 const (
 	// NewWish means that the program asks for something else than it last did.
 	NewWish Intent = iota
+	// NewOrder means that it asks for the same, in another order.
+	NewOrder
 	// Undo means that it asks for the same, and the cloud has come to hold something else.
 	Undo
 	// CloudsForm means that it asks for the same, and the cloud holds what it made of that at once.
@@ -44,28 +46,30 @@ func (w *Writing) Wished(c diff.Change) any {
 
 // Intent says why the step makes a change.
 func (w *Writing) Intent(c diff.Change) Intent {
-	switch {
-	case !w.asksAsBefore(c):
+	switch likeness := w.likenessToWish(c); {
+	case likeness == diff.Different:
 		return NewWish
+	case likeness == diff.Rearranged:
+		return NewOrder
 	case w.wasAnswerToWish(c):
 		return CloudsForm
 	}
 	return Undo
 }
 
-func (w *Writing) asksAsBefore(c diff.Change) bool {
+func (w *Writing) likenessToWish(c diff.Change) diff.Likeness {
 	wished := w.Wished(c)
 	x, ofList := c.Exchange()
-	if c.Cosmetic != 0 {
-		return diff.Digest(wished) == diff.Digest(c.New)
-	}
-	if !ofList {
-		return state.IsEmpty(wished) && state.IsEmpty(c.New) || !state.IsSecret(wished) && diff.Equivalent(wished, c.New)
+	if !ofList || c.Cosmetic != 0 {
+		return diff.LikenessOf(wished, c.New)
 	}
 	list, _ := wished.([]any)
 	held, _ := x.List.Get(w.before).([]any)
 	kept := diff.Without(held, x.Went)
-	return len(unasked(x.Came, list, nil)) == 0 && len(unasked(x.Went, list, kept)) == len(x.Went)
+	if len(unasked(x.Came, list, nil)) > 0 || len(unasked(x.Went, list, kept)) < len(x.Went) {
+		return diff.Different
+	}
+	return diff.Identical
 }
 
 // wasAnswerToWish reports whether the old value is the one that the cloud returned when the program

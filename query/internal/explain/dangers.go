@@ -46,7 +46,7 @@ func (x *explainer) explainDangers(r *Run) {
 			dangers = append(dangers, &Danger{Run: r, Kind: hazard.TwoOwners, Steps: []*Step{s}, Contest: d})
 		}
 		removes := s.Op == transcript.OpDelete || s.Op == transcript.OpReplace
-		if s.Refresh || !removes || s.Retained || !s.Before.Managed() || s.Before.Option("retainOnDelete") == true {
+		if s.Refresh || !removes || s.SparesCloud() {
 			continue
 		}
 		if twins := x.survivingTwins(r, s); len(twins) > 0 {

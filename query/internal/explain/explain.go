@@ -156,7 +156,7 @@ func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result {
 	x.explainProblems()
 	x.explainRuns()
 	if said.UnreadCount > 0 {
-		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: said.Unread, Count: said.UnreadCount})
+		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: []string{said.UnreadStep}, Count: said.UnreadCount})
 	}
 	slices.SortStableFunc(x.result.Causes, weightierFirst)
 	if len(x.twins) > 0 {

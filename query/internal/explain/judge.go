@@ -138,18 +138,23 @@ func (j *stepJudge) judgeMade(d *Difference, intent drift.Intent, alone bool) {
 	}
 	// A harmless flap may ride along with another change, but is no reason for a step.
 	repeats := d.Flap != nil && j.Flaps.Repeats(d.Flap, c) && (causes(d.Flap, d.Step.Op) || !alone || c.Cosmetic != 0)
+	isNew := intent == drift.NewWish || intent == drift.NewOrder && c.Cosmetic != 0
+	// A flap of the spelling does not cover all that looks like spelling.
+	if repeats && intent == drift.NewWish && d.Flap.Cause != flap.Volatile {
+		repeats = d.Flap.Flips.Had(c.New)
+	}
 	switch {
 	case c.Cosmetic == 0 && (d.Drift != nil || found != nil && found.Topic == AboutDrift):
 		d.Topic, d.Bearing = AboutDrift, Undoes
 	case repeats && d.Flap.IsIdle(c):
 		d.Topic, d.Bearing = AboutFlap, Idle
-	case repeats && intent == drift.NewWish:
+	case repeats && isNew:
 		d.Topic, d.Bearing = AboutFlap, Asks
 	case repeats:
 		d.Topic, d.Bearing = AboutFlap, Undoes
-	case c.Cosmetic != 0 && (intent != drift.NewWish || c.OnlyNotation()), intent == drift.CloudsForm && !opensOrCloses(d):
+	case c.Cosmetic != 0 && !isNew, intent == drift.CloudsForm && !opensOrCloses(d):
 		d.Topic, d.Bearing = AboutNoise, Idle
-	case intent == drift.NewWish, awaitsValue(c), found == nil && j.madeIn(d.Step, d.Made[0]) != nil: // the last is an old text
+	case isNew, awaitsValue(c), found == nil && j.madeIn(d.Step, d.Made[0]) != nil: // the last is an old text
 		d.Topic, d.Bearing = AboutChange, Asks
 	default:
 		d.Topic, d.Bearing = AboutDrift, Undoes

@@ -54,6 +54,11 @@ type Step struct {
 	conflicts bool
 }
 
+// SparesCloud reports whether a deletion of the resource only takes it out of the state.
+func (s *Step) SparesCloud() bool {
+	return s.Retained || !s.Before.Managed() || s.Before.Option("retainOnDelete") == true
+}
+
 // Subjects returns the URN of each step.
 func Subjects(steps []*Step) []state.URN {
 	return lists.Map(steps, func(s *Step) state.URN { return s.Subject })

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/providers"
@@ -23,11 +24,11 @@ func (f *Finder) Repeats(v *Verdict, c diff.Change) bool {
 	case v.Cause == Volatile:
 		return f.variesAlike(v, c)
 	}
-	return v.Flips.had(c.Old) && v.Flips.had(c.New)
+	return v.Flips.Had(c.Old) && v.Flips.Had(c.New)
 }
 
-// had reports whether the input has had a value in any of the flips.
-func (flips Flips) had(value any) bool {
+// Had reports whether the input has had a value in any of the flips.
+func (flips Flips) Had(value any) bool {
 	digest := diff.Digest(value)
 	return slices.ContainsFunc(flips, func(x Flip) bool { return x.Old == digest || x.New == digest })
 }
@@ -77,6 +78,9 @@ func (f *Finder) variesAlike(v *Verdict, c diff.Change) bool {
 	if was == "" || is == "" {
 		return v.isLaterTime(c)
 	}
+	if !f.timesMoveOn(v, was, is) {
+		return false
+	}
 	differing, sameShape := differingTokens(was, is)
 	varied, samples, shapeless := map[int]int{}, 0, 0
 	for _, x := range v.Flips[max(len(v.Flips)-sampledFlips, 0):] {
@@ -97,6 +101,26 @@ func (f *Finder) variesAlike(v *Verdict, c diff.Change) bool {
 		return len(was) == len(is) && !strings.ContainsAny(is, " \n")
 	}
 	return sameShape && !slices.ContainsFunc(differing, func(at int) bool { return !most(varied[at], samples) })
+}
+
+// clockSlack allows for clocks that disagree, and for times that are rounded to a day or a week.
+const clockSlack = 7 * 24 * time.Hour
+
+// timesMoveOn reports whether each time that differs is later, by no more than has passed since the last flip.
+func (f *Finder) timesMoveOn(v *Verdict, was, is string) bool {
+	passed := max(time.Since(time.Unix(f.Versions[v.Flips.Last().Ordinal].Start, 0)), 0)
+	positions, _ := differingTokens(was, is)
+	before, after := token().FindAllString(was, -1), token().FindAllString(is, -1)
+	return !slices.ContainsFunc(positions, func(at int) bool {
+		from, wasTime := timeOf(before[at])
+		to, isTime := timeOf(after[at])
+		return wasTime && (!isTime || to.Before(from) || to.Sub(from) > passed+clockSlack)
+	})
+}
+
+func timeOf(token string) (time.Time, bool) {
+	t, err := time.Parse(time.DateTime, strings.Replace(token, "T", " ", 1))
+	return t, err == nil
 }
 
 // isLaterTime reports whether a number is a later time in the place of one. Any other number, such as a

@@ -34,7 +34,11 @@ func (r *Review) judgeOutputs(h *timeline.History, run *explain.Run) {
 	changed, removed := outputChanges(run, exported)
 	destroyed := r.destroyedNames(h)
 	var lost []Output
-	for _, name := range slices.Sorted(maps.Keys(exported)) {
+	names := maps.Clone(changed)
+	for name := range exported {
+		names[name] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
 		var holders []*Step
 		for _, leaf := range state.LeafValues(exported[name]) {
 			text, _ := leaf.(string)
@@ -47,10 +51,9 @@ func (r *Review) judgeOutputs(h *timeline.History, run *explain.Run) {
 		switch {
 		case len(output.Readers) == 0 && output.Removed:
 			r.Unread = append(r.Unread, name)
-		case len(output.Readers) == 0:
 		case output.Removed:
 			lost = append(lost, output)
-		case len(holders) == 0:
+		case len(holders) == 0 && (len(output.Readers) > 0 || len(r.Steps) == 0): // beside steps, that is to be expected
 			r.Outputs = append(r.Outputs, output)
 		}
 		for _, s := range lists.Distinct(holders) {

@@ -37,10 +37,12 @@ type Review struct {
 	Steps []*Step
 	// Left is the drift that the preview's refresh finds, and that no step undoes.
 	Left []*explain.Cause
-	// Outputs are those of the stack that would change, and that other stacks read.
+	// Outputs are those of the stack that would change, and that other stacks read or no step accounts for.
 	Outputs []Output
 	// Unread are the outputs that would go, and that no indexed stack reads.
 	Unread []string
+	// Unprotected are the resources that would lose the option protect.
+	Unprotected []state.URN
 	// Failed are the updates that have failed since the last one that succeeded, oldest first.
 	Failed    []int
 	Unmatched []explain.Unmatched
@@ -113,6 +115,7 @@ func Judge(c *doctor.Checkup, said *transcript.Transcript) *Review {
 	for _, stranger := range lists.Where(run.Strangers, changesResource) {
 		r.Steps = append(r.Steps, judgeStranger(stranger))
 	}
+	r.Unprotected = unprotected(c.History, run)
 	r.Left = lists.Where(explained.Causes, isLeftInPlace)
 	r.judgeOutputs(c.History, run)
 	r.noteFailures(c)
@@ -124,6 +127,22 @@ func Judge(c *doctor.Checkup, said *transcript.Transcript) *Review {
 // changesResource leaves out default providers, which Pulumi neither shows nor counts.
 func changesResource(s transcript.Step) bool {
 	return !s.Refresh && !state.URN(s.URN).IsDefaultProvider()
+}
+
+// unprotected looks at all steps, since Pulumi counts a resource as unchanged if only that option changes.
+func unprotected(h *timeline.History, run *explain.Run) []state.URN {
+	var urns []state.URN
+	for _, s := range run.Steps {
+		if !slices.Contains(s.Options, transcript.OptionProtect) {
+			continue
+		}
+		for _, id := range h.Named(s.Name) {
+			if s.Matches(string(id.URN())) && h.RecordAt(id, h.Latest()).Option("protect") == true {
+				urns = append(urns, id.URN())
+			}
+		}
+	}
+	return urns
 }
 
 func isLeftInPlace(c *explain.Cause) bool {

@@ -88,6 +88,12 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 		{"a new order that the program asks for", "change", updates(`["a","b"]`), `~ p: [|    ~ [0]: "a" => "b"|    ~ [1]: "b" => "a"|  ]`},
 		{"another letter case that the program asks for", "change", updates(`"Admin"`), `~ p: "Admin" => "admin"`},
 		{"a default that the program stops setting", "change", updates(`false`), `- p: false`},
+		{"a number for a text in JSON", "change", updates(`"{\"code\":\"500\"}"`), `~ p: (json) {|    ~ code: "500" => 500|  }`},
+		{"the same beside a flap of its format", "change", turns(`"{\"code\":\"500\"}"`, `"{ \"code\": \"500\" }"`), `~ p: (json) {|    ~ code: "500" => 500|  }`},
+		{"another empty choice", "change", updates(`{"block":{}}`), `~ p: {|    + allow: {}|    - block: {}|  }`},
+		{"an empty selector", "change", updates(`{"a":1}`), `~ p: {|    + namespaceSelector: {}|  }`},
+		{"an empty list", "change", updates(`1`), `+ ingress: []`},
+		{"a final newline", "change", updates(`"a\n"`), `~ p: "a\n" => "a"`},
 		{"no value", "unknown", updates(`1`), `p: 1`},
 		{"a secret", "unknown", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
 
@@ -100,6 +106,8 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 		{"an old text", "change", updates(`5`, `1`), `~ p: 5 => 1`},
 
 		{"a time that always changes", "noise", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2026-01-06T15:00:00Z"`},
+		{"a time long before", "change", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2020-01-06T15:00:00Z"`},
+		{"a time far ahead", "change", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2199-01-06T15:00:00Z"`},
 		{"a release beside that time", "change", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v2 2026-01-06T15:00:00Z"`},
 		{"that time, and another input", "change", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2026-01-06T15:00:00Z"|+ q: 1`},
 		{"that time, and a secret that may change", "unknown", stamps, `~ p: "v1 2026-01-05T14:00:00Z" => "v1 2026-01-06T15:00:00Z"|  q: [secret]`},

@@ -68,7 +68,7 @@ func gravity(s *Step) finding.Severity {
 
 // SparesCloud reports whether the step takes a resource out of the state, and deletes nothing.
 func (s *Step) SparesCloud() bool {
-	return s.Retained || s.Known != nil && (!s.Known.Before.Managed() || s.Known.Before.Option("retainOnDelete") == true)
+	return s.Retained || s.Known != nil && s.Known.SparesCloud()
 }
 
 // wasLost reports whether a creation makes again what the cloud lost, and not what the program dropped.
@@ -92,8 +92,21 @@ func isUnmeant(c *explain.Cause) bool {
 	if plan.Root.Op == transcript.OpCreate {
 		return wasLost(plan.Root.Cause)
 	}
-	asked := func(d *explain.Difference) bool { return d.Topic == explain.AboutChange && d.Path != providers.Code }
-	return len(plan.Causes) > 0 && len(plan.Root.Options) == 0 && !slices.ContainsFunc(plan.Causes, asked)
+	return len(plan.Causes) > 0 && len(plan.Root.Options) == 0 && !slices.ContainsFunc(plan.Causes, mayBeAsked)
+}
+
+// mayBeAsked reports whether a difference can be the program's wish. A property that a table only
+// names may hold one beside the drift or the flap somewhere within it.
+func mayBeAsked(d *explain.Difference) bool {
+	switch {
+	case d.Path == providers.Code:
+		return false
+	case d.Topic == explain.AboutFlap:
+		return d.Bearing == explain.Asks || d.IsCoarse() && d.Flap.Path != d.Path
+	case d.Topic == explain.AboutDrift:
+		return d.IsCoarse() && d.Place() != d.Path
+	}
+	return d.Topic == explain.AboutChange
 }
 
 // verdictOfUpdate is the first that fits any of its differences. Noise is a claim, and needs every value.

@@ -14,6 +14,7 @@ const (
 	Failed
 	CutShort
 	StepsMissing
+	StepUnread
 )
 
 // FlawOf says what keeps a text with at most one run from being a whole preview.
@@ -30,10 +31,14 @@ func FlawOf(said *transcript.Transcript) Flaw {
 		return TookPlace
 	case run.Failed || hasError:
 		return Failed
-	case !run.Ended:
+	case said.UnreadStep != "":
+		return StepUnread
+	case !run.Ended, len(run.Counts) == 0:
 		return CutShort
 	case run.Missing > 0:
 		return StepsMissing
+	case run.Kind == "" && len(run.Steps) == 0 && !run.IsJSON:
+		return NoPreview
 	}
 	return Whole
 }

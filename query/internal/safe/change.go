@@ -25,7 +25,14 @@ func (m Mask) Printed(c timeline.Change, held *timeline.Record, misfit bool) Cha
 		pair, _ := c.Path[:last].Get(c.After.Side(c.Side)).(map[string]any)
 		hide = hide || strings.EqualFold(key, "value") && (misfit || len(pair) < 2)
 	}
-	return m.change(c, hide)
+	shown := m.change(c, hide)
+	if c.Cosmetic != 0 && !hide { // a program may mean what is only spelling in a cloud's answer
+		shown.Inside = m.Inside(c.Old, c.New, func(inner diff.Change) bool { return inner.Cosmetic != diff.Order })
+		if len(shown.Inside) == 0 && c.Cosmetic == diff.YAMLFormat { // such as a comment
+			shown.Inside = m.lines(c.Old.(string), c.New.(string))
+		}
+	}
+	return shown
 }
 
 func (m Mask) change(c timeline.Change, hide bool) Change {
