@@ -62,14 +62,15 @@ var (
 	identifyCluster = newRemedy("cluster-identifier", onRig, "If the cluster stays the same, set clusterIdentifier on the Kubernetes provider "+
 		"and deploy that alone first. A kubeconfig that changes in a later update then replaces nothing; one that changes in the same update still does.")
 	diffRealInputs = newRemedy("dynamic-diff", onRig, "Give the dynamic provider a diff method that looks only at its real inputs, "+
-		"and an update method that returns every output.")
-	restoreOutputs = newRemedy("dynamic-outputs", onRig, "Put the outputs back first: while they are missing, a diff method that reads them "+
-		"sees a change, and the next update may replace the resource. Only then give the provider an update method that returns every output.")
+		"and answers changes: false if they are equal. Without that answer, a provider with no update method loses its outputs.")
+	restoreOutputs = newRemedy("dynamic-outputs", onRig, "In one update that changes nothing else, give the provider an update method that "+
+		"returns every output, and a diff method that answers changes: true and replaces nothing when an old output is missing. "+
+		"With the update method alone, diff takes the missing output for a change, and may replace the resource.")
 	refreshThenUpdate = newRemedy("refresh-then-update", inCI, "Refresh, so that the state knows what is gone. The next update then creates it again, empty.")
 	dropOneEntry      = newRemedy("drop-one-entry", inCI, "Take %s out of the program, and have what refers to it refer to %s. "+
 		"Before the next update, which would delete the object, take it out of the state too. That deletes nothing in the cloud:")
-	pointBack = newRemedy("point-back", onRig, "Set %s back to %s before any refresh. To move the resources, give them a new provider under another name.")
-	oneOwner  = newRemedy("one-owner", onRig, "Move %s into %s of %s in the program. Before the next update, whose deletion "+
+	pointBack = newRemedy("point-back", inCI, "Set %s back to %s before any refresh. To move the resources, give them a new provider under another name.")
+	oneOwner  = newRemedy("one-owner", inCI, "Move %s into %s of %s in the program. Before the next update, whose deletion "+
 		"of it would also take it out of that list, take it out of the state. That deletes nothing in the cloud:")
 	oneOwnerLeft = newRemedy("one-owner-left", inCI, "Move %s into %s of %s in the program, before an update creates it again.")
 )

@@ -10,10 +10,10 @@ import (
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
-// testsIn returns the text of the tests in a folder of the repository.
-func testsIn(t *testing.T, folder string) string {
+// textOf returns the text of the repository's files that match a pattern.
+func textOf(t *testing.T, pattern string) string {
 	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join(testbackend.Root(), folder, "*_test.go"))
+	paths, _ := filepath.Glob(filepath.Join(testbackend.Root(), pattern))
 	var all strings.Builder
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
@@ -25,11 +25,13 @@ func testsIn(t *testing.T, folder string) string {
 	return all.String()
 }
 
-func TestEveryRemedyThatClaimsCIIsAppliedThere(t *testing.T) {
-	tests := testsIn(t, "integration/remedies")
-	for _, r := range remedies {
-		if r.proof == inCI && !strings.Contains(tests, strconv.Quote(r.id)) {
-			t.Errorf("no test in integration/remedies names %q", r.id)
+func TestEveryRemedyThatClaimsAProofIsNamedInOne(t *testing.T) {
+	for p, pattern := range map[proof]string{inCI: "integration/remedies/*_test.go", onRig: "integration/stories/proofs/*.py"} {
+		text := textOf(t, pattern)
+		for _, r := range remedies {
+			if r.proof == p && !strings.Contains(text, strconv.Quote(r.id)) {
+				t.Errorf("nothing in %s names %q", pattern, r.id)
+			}
 		}
 	}
 }

@@ -201,7 +201,9 @@ func (w *Writer) adviceOnCascade(c *replace.Cascade) []Step {
 	switch root := c.Root.Link; {
 	case root.Cause == replace.PossibleSecret && slices.ContainsFunc(root.Changes, diff.Change.BetweenSecrets):
 		t.advise("With the key, hist can tell which secret changed.", w.hist("ingest", "--decrypt"))
-	case root.CodeChanged() || c.Lack != nil:
+	case c.Lack != nil:
+		t.prescribe(restoreOutputs, w.blame(root.Identity, providers.Code))
+	case root.CodeChanged():
 		t.prescribe(diffRealInputs, w.blame(root.Identity, providers.Code))
 	case c.Undated:
 		t.advise("The next update deletes the old copies.", w.pulumi("preview", "--diff"))
