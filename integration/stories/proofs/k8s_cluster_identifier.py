@@ -3,7 +3,7 @@
 from node_project import KubernetesProject
 from proof import check
 
-p = KubernetesProject("kubeconfig", "dev", namespace="default")
+p = KubernetesProject("endpoints", "dev", namespace="default")
 p.edit("// objects", 'configMap("none", {}, {}); configMap("early", {}, {}); configMap("late", {}, {});')
 p.up()
 
@@ -14,8 +14,8 @@ p.up()
 p.edit('"late", {}', '"late", { clusterIdentifier: "main" }')
 p.edit("127.0.0.1", "127.0.0.2")
 plan = p.plan()
-check("with the kubeconfig unknown, the preview spares only what had the identifier already",
-      [plan.get(name) for name in ("none", "early", "late")], ["replace", None, "replace"])
+check("with the kubeconfig unknown, the preview replaces all but what had the identifier already",
+      [plan.get(name) for name in ("none", "early", "late")], ["replace", "update", "replace"])
 check("and so does the update", p.replaced_by_up(), {"none", "none-provider", "late", "late-provider"})
 p.refresh()
 p.up()

@@ -3,7 +3,7 @@ from node_project import KubernetesProject
 from proof import check
 
 NAMES = ("plain", "delete-first", "retained", "retained-late")
-p = KubernetesProject("kubeconfig", "dev", namespace="default")
+p = KubernetesProject("endpoints", "dev", namespace="default")
 
 
 def live_data() -> dict[str, object]:

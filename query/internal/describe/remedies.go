@@ -43,7 +43,8 @@ var (
 	ignorePath   = newRemedy("ignore-changes", inCI, "Or set ignoreChanges: [%q], which also hides real drift and your own edits there.")
 	yieldField   = newRemedy("yield-field", onRig, "%s also sets this field. If it should decide, leave the field out of the program.")
 	pinInValues  = newRemedy("pin-chart-value", onRig, "The chart makes the value up each time it is rendered. "+
-		"Give it in the values of %s, from a secret in the config. ignoreChanges on a chart does not reach its resources.")
+		"Give it in the values of %s, from a secret in the config; any value but the live one costs one more change. "+
+		"ignoreChanges on a chart does not reach its resources.")
 )
 
 // For drift.
