@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -66,13 +67,15 @@ func (w *Writer) oldCopies(o explain.OldCopies) Text {
 func (w *Writer) failedRun(f explain.FailedRun) Text {
 	// The failure counts what the whole series left, which is beside the point once that is over.
 	leftPart := len(f.Left) > 0 && len(f.Left) != len(f.Failure.Left)
-	t := w.matched(f.Run, w.failure(f.Failure, f.Failure.Open || !leftPart))
+	t := w.matched(f.Run, w.failure(f.Failure, failureParts{
+		withoutLeft: leftPart && !f.Failure.Open, withoutCulprit: len(f.Erred) > 0 || f.Named != "",
+	}))
 	matches, on := "may be of", "; it shows an error on "
 	if f.Sure {
 		matches, on = "best matches", " on "
 	}
 	t.Summary = fmt.Sprintf("the text %s %s %s, which failed", matches, w.Versions[f.Ordinal].Kind, w.Label(f.Ordinal)) +
-		words.After(on, words.List(slices.Compact(lists.Map(f.Erred, transcript.Step.Short)), 2))
+		words.After(on, cmp.Or(words.List(slices.Compact(lists.Map(f.Erred, transcript.Step.Short)), 2), f.Named.Short()))
 	if leftPart {
 		t.cite("left by "+w.Label(f.Ordinal), countLeft(f.Left))
 	}
@@ -85,6 +88,9 @@ func (w *Writer) failedRun(f explain.FailedRun) Text {
 	w.citeProgress(&t, f.Run)
 	w.citeSuspects(&t, f.Suspects)
 	if f.Failure.Open {
+		if f.HasKnownError { // whose own cause has the remedy
+			t.Next = []Step{{Text: "See what the run got done.", Command: w.diff(f.Ordinal)}}
+		}
 		return t
 	}
 	t.Summary += "; " + w.Label(f.Failure.Until) + " was clean again"
@@ -104,13 +110,7 @@ func (w *Writer) withProvider(r *explain.Run, s *explain.Step) string {
 }
 
 func (w *Writer) citeAttempt(t *Text, s *explain.Step) {
-	var tried []string
-	for _, c := range s.InputChanges() {
-		if !c.Output {
-			tried = append(tried, w.printed(s, c))
-		}
-	}
-	t.cite("it tried", words.List(tried, 3))
+	t.cite("it tried", words.List(lists.Map(s.Tried(), w.made), 3))
 }
 
 // citeProgress says how far a failed run came.
