@@ -134,13 +134,10 @@ func (c *Checker) position(name string, isProvider bool) int32 {
 	return at
 }
 
-// unknownID is what Pulumi takes for the id of a provider that has none.
-const unknownID = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-
 // ProviderRef returns the reference that a provider's entry satisfies.
 func ProviderRef(provider *state.Resource) state.ProviderRef {
 	if provider.ID == "" {
-		return state.NewProviderRef(provider.URN, unknownID)
+		return state.NewProviderRef(provider.URN, state.UnknownMarker)
 	}
 	return provider.Ref()
 }

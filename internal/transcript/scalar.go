@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	secretMask      = "[secret]"
-	arrow           = " => "
+	secretMask = "[secret]"
+	arrow      = " => "
 )
 
 // masked is a value that is not printed in full. It holds what is printed.
