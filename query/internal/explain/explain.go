@@ -163,7 +163,7 @@ func explain(c *doctor.Checkup, said *transcript.Transcript, bySteps bool) *Resu
 	x.explainProblems()
 	x.explainRuns()
 	if said.UnreadCount > 0 {
-		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: said.Unread, Count: said.UnreadCount})
+		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: []string{said.UnreadStep}, Count: said.UnreadCount})
 	}
 	slices.SortStableFunc(x.result.Causes, weightierFirst)
 	if len(x.twins) > 0 {
