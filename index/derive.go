@@ -89,7 +89,8 @@ func (d *deriver) hold(h *holder, r *state.Resource) {
 	if h.resource != nil && (r == nil || r.Body != h.resource.Body) {
 		delete(d.byBody, h.resource.Body)
 	}
-	if h.resource = r; r != nil {
+	h.resource = r
+	if r != nil {
 		d.byBody[r.Body] = h
 	}
 }
@@ -116,7 +117,8 @@ func (d *deriver) derive(e Entry, update *state.Update, snapshot *state.Snapshot
 	v := summarize(e, update)
 	v.Ordinal, v.AfterGap = d.meta.Derived, d.afterGap
 	var changed []int
-	if d.afterGap = snapshot == nil; snapshot != nil {
+	d.afterGap = snapshot == nil
+	if snapshot != nil {
 		step := &step{deriver: d, version: &v, snapshot: snapshot}
 		changed = step.follow(update)
 		v.Resources = len(snapshot.Resources)

@@ -137,7 +137,8 @@ func (w *Writer) Annotate(e Entry, events *state.Events) (changed bool, err erro
 		}
 		at, _ := w.find(e.Key)
 		entry, part := &w.entries[at], w.putPart(record)
-		if changed = entry.update != part; !changed {
+		changed = entry.update != part
+		if !changed {
 			return nil
 		}
 		entry.update, w.meta.Stale = part, w.meta.Stale || at < w.meta.Derived

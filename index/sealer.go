@@ -31,7 +31,8 @@ const (
 func (s *sealer) put(w *batch, b bucket, key, payload []byte) {
 	record := &unsealed{b, key, payload, 1 + len(payload)/usualCompression}
 	w.bytes += record.counted
-	if s.waiting = append(s.waiting, record); len(s.waiting) < sealedTogether {
+	s.waiting = append(s.waiting, record)
+	if len(s.waiting) < sealedTogether {
 		return
 	}
 	if s.group == nil {

@@ -183,7 +183,8 @@ func (w *Writer) commit() error {
 	if err := w.store.commit(&w.batch); err != nil {
 		return err
 	}
-	if w.committed = time.Now(); w.unlabelled {
+	w.committed = time.Now()
+	if w.unlabelled {
 		return nil
 	}
 	return writeLabel(w.store.path, w.meta.Stack)

@@ -81,7 +81,8 @@ func (h *History) Review(m *Message) (*Review, error) {
 			continue
 		}
 		for _, c := range s.Causes {
-			if step.Causes = append(step.Causes, c.ID); !told[c.ID] {
+			step.Causes = append(step.Causes, c.ID)
+			if !told[c.ID] {
 				told[c.ID], r.Causes = true, append(r.Causes, h.explanation(c))
 			}
 		}

@@ -59,7 +59,8 @@ func parseBaseline(text string) (map[string]bool, error) {
 	isStderr := strings.HasPrefix(text, "hist: ") || strings.Contains(text, "\nhist: ")
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); isID(line) {
+		line = strings.TrimSpace(line)
+		if isID(line) {
 			known[line] = true
 		} else if line != "" && !isStderr {
 			return nil, fmt.Errorf("line %d is not the id of a finding", i+1)

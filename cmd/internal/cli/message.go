@@ -124,7 +124,8 @@ func findNamed(ctx context.Context, backend *ingest.Backend, m *query.Message) (
 	if err != nil {
 		return ingest.StackName{}, err
 	}
-	if names = lists.Where(names, m.IsAbout); len(names) != 1 {
+	names = lists.Where(names, m.IsAbout)
+	if len(names) != 1 {
 		return ingest.StackName{}, fmt.Errorf("the text does not tell which stack of %s it is about\nname it with -s", backend.Location())
 	}
 	return names[0], nil

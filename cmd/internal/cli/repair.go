@@ -132,7 +132,8 @@ func (a *app) stackToRepair(ctx context.Context, o *repairOptions) (index.Stack,
 		if err == nil || o.state == "" || ctx.Err() != nil {
 			return stack, err
 		}
-		if unreachable = err; stack.ID != "" {
+		unreachable = err
+		if stack.ID != "" {
 			a.warn(words.FirstLine(err.Error()))
 			return stack, nil
 		}

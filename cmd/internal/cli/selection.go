@@ -138,7 +138,8 @@ func (a *app) wording(c *catalog, stack index.Stack) query.Options {
 	}
 	if stack.Backend != c.here().Backend && !o.FromFiles {
 		// As it was typed, since its parameters may say how to connect.
-		if o.OtherBackend = stack.Backend; c.location == stack.Backend {
+		o.OtherBackend = stack.Backend
+		if c.location == stack.Backend {
 			o.OtherBackend = redact.URL(a.backend)
 		}
 		o.BackendSelector = append(o.BackendSelector, "--backend", o.OtherBackend)

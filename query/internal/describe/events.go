@@ -83,7 +83,8 @@ func (w *Writer) driftSpan(v *drift.Verdict) string {
 	run := func(ordinal int) string { return fmt.Sprintf("%s (%s)", w.Label(ordinal), w.timeOf(ordinal)) }
 	from, until := run(v.LastSeen), run(v.Ordinal)
 	if p := v.Previewed; p != nil {
-		if until = previewAt(p.First); p.Clean != nil {
+		until = previewAt(p.First)
+		if p.Clean != nil {
 			from = previewAt(p.Clean)
 		}
 	}

@@ -87,7 +87,8 @@ func (w *Writer) failure(f *runs.Failure, parts failureParts) Text {
 		t.Summary = fmt.Sprintf("%d runs failed, from %s to %s", len(f.Ordinals), w.Label(first), w.Label(last))
 	}
 	troubled := lists.Map(f.Troubles, func(t runs.Trouble) state.URN { return t.URN })
-	if troubled = slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" }); len(troubled) > 0 {
+	troubled = slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" })
+	if len(troubled) > 0 {
 		t.Summary += ", on " + shortNames(troubled, 1)
 	} else if len(f.Troubles) > 0 {
 		t.Summary += ", with an error that names no resource"

@@ -60,7 +60,8 @@ func droppedIn(h *timeline.History, ordinal int) *Dropped {
 	if len(gone) <= counted || !slices.ContainsFunc(gone, (*timeline.Record).Managed) {
 		return nil
 	}
-	if gone = leftInCloud(gone, h.Snapshot(ordinal)); len(gone) == 0 {
+	gone = leftInCloud(gone, h.Snapshot(ordinal))
+	if len(gone) == 0 {
 		return nil
 	}
 	d.URNs, d.FirstID = lists.Map(gone, func(r *timeline.Record) state.URN { return r.URN }), gone[0].ID

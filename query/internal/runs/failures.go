@@ -136,7 +136,8 @@ func (f *Failure) findTroubles(h *timeline.History) {
 		}
 		if at := slices.IndexFunc(f.Troubles, func(t Trouble) bool { return t.URN == urn }); at >= 0 {
 			if known := &f.Troubles[at]; ordinal > known.ordinal {
-				if known.ordinal, known.Later = ordinal, message; message == known.Message {
+				known.ordinal, known.Later = ordinal, message
+				if message == known.Message {
 					known.Later = ""
 				}
 			}

@@ -63,7 +63,8 @@ func (r Resource) sides() json.RawMessage {
 // Took is a step.
 func Took(name string, step state.StepEvent) Said {
 	return func(e *state.Events) {
-		if step.URN = urnOf(name); step.Op == "replace" {
+		step.URN = urnOf(name)
+		if step.Op == "replace" {
 			e.Replacements = append(e.Replacements, state.ReplaceEvent{URN: step.URN, Keys: step.Paths})
 		}
 		e.Steps = append(e.Steps, step)

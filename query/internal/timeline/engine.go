@@ -89,7 +89,8 @@ func (h *History) readings(events *state.Events, run Observation) []Reading {
 	run.Peers = map[int]*Record{}
 	for i := range events.Refreshed {
 		r := Reading{run, &events.Refreshed[i]}
-		if r.Identity = h.Holder(URN(r.Logged.URN), run.Base); r.Identity == nil {
+		r.Identity = h.Holder(URN(r.Logged.URN), run.Base)
+		if r.Identity == nil {
 			continue
 		}
 		if !h.Holds(r.Identity, r.Base) { // it came in a run whose state is missing
