@@ -49,3 +49,11 @@ func (x *PathIndex[T]) Around(path string) []T {
 	eachOuter(path, func(outer string) { found = append(found, x.items[place{outer, false}]...) })
 	return found
 }
+
+// AnyAround reports whether an item of Around passes a test. It copies none, and stops at the first.
+func (x *PathIndex[T]) AnyAround(path string, test func(T) bool) bool {
+	passes := func(at place) bool { return slices.ContainsFunc(x.items[at], test) }
+	found := passes(place{path, false}) || passes(place{path, true})
+	eachOuter(path, func(outer string) { found = found || passes(place{outer, false}) })
+	return found
+}

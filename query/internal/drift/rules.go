@@ -7,6 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/flap"
 	"github.com/stackhist/hist/query/internal/relatives"
 	"github.com/stackhist/hist/query/internal/timeline"
 )
@@ -123,12 +124,10 @@ func (j *judge) repeated(e *Edit) string {
 // flapped: the change is one of a flap's own flips, or has the value of one. Open access is
 // reported however often it is opened.
 func (j *judge) flapped(e *Edit) bool {
-	for _, f := range j.flapsAt().Around(state.WithoutIndexes(e.Path.String())) {
-		if j.Event != nil && f.Flips.At(j.Ordinal) || j.Event == nil && f.Open && f.Flips.Read(e.New) {
-			return e.Access() != providers.OpensAccess
-		}
+	accounts := func(f *flap.Verdict) bool {
+		return j.Event != nil && f.Flips.At(j.Ordinal) || j.Event == nil && f.Open && f.Flips.Read(e.New)
 	}
-	return false
+	return j.flapsAt().AnyAround(state.WithoutIndexes(e.Path.String()), accounts) && e.Access() != providers.OpensAccess
 }
 
 // earlierReadsAreMissing: gaps hide every earlier refresh, which would tell a default from an edit.
