@@ -201,7 +201,10 @@ func (r *run) update(ctx context.Context) error {
 	r.warnOfGaps()
 	r.writer.Relabel(func(stack *index.Stack) {
 		stack.IngestedAt, stack.Behind = time.Now().UTC(), r.leftLiveOut
-		stack.LockedBy, stack.LockedAt = r.listing.LockedBy, r.listing.LockedAt
+		stack.LockedBy, stack.LockedAt = "", 0
+		if r.listing.Holder != nil {
+			stack.LockedBy, stack.LockedAt = r.listing.Holder(ctx)
+		}
 	})
 	if r.Decrypt {
 		return r.compareSecrets(ctx)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testseed"
 )
@@ -41,7 +42,9 @@ func step(left, arrived resources, counts map[string]int) Step {
 }
 
 func TestRenames(t *testing.T) {
-	aliased := func(b *state.Body) { b.Text = fmt.Appendf(nil, `{"aliases":[%q]}`, urn("C::old")) }
+	aliased := func(b *state.Body) {
+		b.Others = []rawjson.Pair{{Key: []byte("aliases"), Value: fmt.Appendf(nil, `[%q]`, urn("C::old"))}}
+	}
 	for name, c := range map[string]struct {
 		left, arrived resources
 		counts        map[string]int

@@ -98,7 +98,9 @@ func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf f
 
 	listing := &source.Listing{ID: after.ID, Locked: after.isUpdating()}
 	if listing.Locked {
-		listing.LockedBy, listing.LockedAt = after.CurrentOperation.Author, after.CurrentOperation.Started
+		listing.Holder = func(context.Context) (string, int64) {
+			return after.CurrentOperation.Author, after.CurrentOperation.Started
+		}
 	}
 	if first := h.versions[1]; listing.ID == "" && first != nil {
 		listing.ID = first.id // version numbers alone cannot tell a namesake apart

@@ -76,7 +76,7 @@ func (b *backend) List(ctx context.Context, name state.StackName) (*source.Listi
 	}
 	// The lock comes first: a run that ends meanwhile is then seen as a lock or as an entry.
 	listing := &source.Listing{}
-	err := b.readLock(ctx, name, listing)
+	err := b.noteLock(ctx, name, listing)
 	if err != nil {
 		return nil, err
 	}

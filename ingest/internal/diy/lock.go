@@ -14,8 +14,8 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-// readLock notes in a listing whether a stack is locked, and by whom.
-func (b *backend) readLock(ctx context.Context, name state.StackName, listing *source.Listing) error {
+// noteLock notes in a listing whether a stack is locked.
+func (b *backend) noteLock(ctx context.Context, name state.StackName, listing *source.Listing) error {
 	dir := locksDir
 	if name.Project != "" {
 		dir += "organization/"
@@ -27,6 +27,11 @@ func (b *backend) readLock(ctx context.Context, name state.StackName, listing *s
 		return err
 	}
 	listing.Locked = true
+	listing.Holder = func(ctx context.Context) (string, int64) { return b.holderOf(ctx, dir+objects[at].Name) }
+	return nil
+}
+
+func (b *backend) holderOf(ctx context.Context, key string) (who string, since int64) {
 	var text bytes.Buffer
 	var lock struct {
 		Username, Hostname string
@@ -34,8 +39,8 @@ func (b *backend) readLock(ctx context.Context, name state.StackName, listing *s
 		Timestamp          time.Time
 	}
 	// A lock that cannot be read, or was just dropped, only has no holder.
-	if b.store.Read(ctx, dir+objects[at].Name, &text) == nil && json.Unmarshal(text.Bytes(), &lock) == nil && lock.Hostname != "" {
-		listing.LockedBy, listing.LockedAt = fmt.Sprintf("%s@%s (pid %d)", lock.Username, lock.Hostname, lock.PID), lock.Timestamp.Unix()
+	if b.store.Read(ctx, key, &text) != nil || json.Unmarshal(text.Bytes(), &lock) != nil || lock.Hostname == "" {
+		return "", 0
 	}
-	return ctx.Err()
+	return fmt.Sprintf("%s@%s (pid %d)", lock.Username, lock.Hostname, lock.PID), lock.Timestamp.Unix()
 }

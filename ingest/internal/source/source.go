@@ -45,9 +45,8 @@ type Listing struct {
 	Writes Writes
 	// Locked is set while an operation holds the stack's lock, or a killed one has left it.
 	Locked bool
-	// LockedBy is the holder, if that is known, and LockedAt since when, in Unix seconds.
-	LockedBy string
-	LockedAt int64
+	// Holder, if set, tells who holds the lock and since when, in Unix seconds; or "" if that is not known.
+	Holder func(context.Context) (who string, since int64)
 	// Warnings are about what is missing or in doubt, and Notes are other things that the user
 	// should be told. Each is a lower-case sentence.
 	Warnings, Notes []string
