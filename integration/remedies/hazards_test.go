@@ -8,13 +8,16 @@ import (
 	"github.com/stackhist/hist/integration/internal/harness/toy"
 )
 
-func named(name, physical string) toy.Resource {
+// physical is the name in the cloud that every named resource asks for.
+const physical = "orders"
+
+func named(name string) toy.Resource {
 	return toy.Resource{Name: name, Type: toy.NamedType, Inputs: toy.Props{"name": physical}}
 }
 
-func (s *stack) exists(id string) bool {
+func (s *stack) objectExists() bool {
 	s.t.Helper()
-	props, err := s.Cloud.Get(id)
+	props, err := s.Cloud.Get(physical)
 	must(s.t, err)
 	return props != nil
 }
@@ -31,17 +34,17 @@ func printed(t *testing.T, next step, pattern string) []string {
 
 func TestARenameThatDeletesTheLiveObject(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, named("old", "orders"))
-	s.resources = []toy.Resource{named("new", "orders")}
+	s := deploy(t, named("old"))
+	s.resources = []toy.Resource{named("new")}
 	s.up()
-	if s.exists("orders") {
+	if s.objectExists() {
 		t.Fatal("the rename did no harm")
 	}
 
 	s.run(s.open().prescribed(t, "refresh-then-update", "new"))
 	s.open().prescribed(t, "create-again", "new")
 	s.up()
-	if !s.exists("orders") {
+	if !s.objectExists() {
 		t.Error("it is still gone")
 	}
 	s.mustBeWell()
@@ -49,7 +52,7 @@ func TestARenameThatDeletesTheLiveObject(t *testing.T) {
 
 func TestThreeEntriesForOneObject(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, named("a", "orders"), named("b", "orders"), named("c", "orders"),
+	s := deploy(t, named("a"), named("b"), named("c"),
 		toy.Resource{Name: "reader", Inputs: toy.Props{"queue": toy.Ref("b", "id")}})
 
 	for range 2 {
@@ -58,7 +61,7 @@ func TestThreeEntriesForOneObject(t *testing.T) {
 		s.run(drop)
 	}
 	s.up()
-	if !s.exists("orders") {
+	if !s.objectExists() {
 		t.Error("the object is gone")
 	}
 	s.mustBeWell()
@@ -66,7 +69,7 @@ func TestThreeEntriesForOneObject(t *testing.T) {
 
 func TestTwoEntriesThatAreBothDependedOn(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, named("a", "orders"), named("b", "orders"),
+	s := deploy(t, named("a"), named("b"),
 		toy.Resource{Name: "reader", Inputs: toy.Props{"a": toy.Ref("a", "id"), "b": toy.Ref("b", "id")}})
 
 	steps := s.open().withRemedy(t, "drop-one-entry", "object")
@@ -77,7 +80,7 @@ func TestTwoEntriesThatAreBothDependedOn(t *testing.T) {
 	s.remove(names[0])
 	s.run(steps[0])
 	s.up()
-	if !s.exists("orders") {
+	if !s.objectExists() {
 		t.Error("the object is gone")
 	}
 	s.mustBeWell()

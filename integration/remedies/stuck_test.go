@@ -118,13 +118,13 @@ func TestAPluginThatTheStateStillPins(t *testing.T) {
 
 func TestARenameIsCaughtInItsPreview(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, named("old", "orders"))
-	s.resources = []toy.Resource{named("new", "orders")}
+	s := deploy(t, named("old"))
+	s.resources = []toy.Resource{named("new")}
 
 	alias := printed(t, s.previewed().prescribed(t, "alias", "live"), `aliases: \["(.*)"\]`)[0]
 	s.resource("new").Aliases = []string{alias}
 	s.up()
-	if !s.exists("orders") {
+	if !s.objectExists() {
 		t.Error("the object is gone")
 	}
 	s.mustBeWell()
@@ -132,12 +132,12 @@ func TestARenameIsCaughtInItsPreview(t *testing.T) {
 
 func TestADeletionOfASharedObjectIsCaughtInItsPreview(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, named("a", "orders"), named("b", "orders"))
+	s := deploy(t, named("a"), named("b"))
 	s.remove("b")
 
 	s.run(s.previewed().prescribed(t, "forget-entry", "live"))
 	s.up()
-	if !s.exists("orders") {
+	if !s.objectExists() {
 		t.Error("the object is gone")
 	}
 	s.mustBeWell()
