@@ -46,7 +46,7 @@ func (w *Writer) missingUpstream(via state.URN, m explain.MissingUpstream) Text 
 	t := Text{Summary: fmt.Sprintf("%s was not found, though %s has read it before", upstreamName(m.Stack, m.Output), via.Short())}
 	t.cite("last had it", w.version(m.LastHad))
 	if m.Output == "" {
-		t.advise("It may have been renamed or removed, or you may be logged in to another backend.", "pulumi stack ls --all")
+		t.advise("It may have been renamed or removed, or you may be logged in to another backend.", w.ofPulumi("pulumi stack ls --all"))
 	} else {
 		t.advise("That stack's history shows which update dropped it.", words.Command("hist", "doctor", m.Stack, "--all"))
 	}
