@@ -43,8 +43,13 @@ func TestAnExtensionIsPutBack(t *testing.T) {
 	}
 	importWith(entry{ref: entry{"name": "gateway", "version": "1.0.0", "value": "e30="}})
 	importWith(nil)
-	if result := p.TryPulumi("refresh", "--preview-only"); !strings.Contains(result.Output(), dangling) {
-		t.Errorf("Pulumi does not miss it:\n%s", result.Output())
+	crash := p.TryPulumi("refresh", "--preview-only").Output()
+	if !strings.Contains(crash, dangling) {
+		t.Errorf("Pulumi does not miss it:\n%s", crash)
+	}
+	p.WriteFile("crash.txt", []byte(crash))
+	if answer := p.TryHist("explain", "crash.txt").Output(); !strings.Contains(answer, "the extension 01234567 is gone") {
+		t.Errorf("hist explain says:\n%s\nof:\n%s", answer, crash)
 	}
 	if got := repair(t, p, backend, 2).actions(); got != "restoreExtension" {
 		t.Errorf("edits = %s", got)

@@ -215,6 +215,8 @@ func endsWithPhrase(text, phrase string) bool {
 var (
 	missingOutput = lazy(`^output\s+['"]([^'"\n]+)['"]\s+does\s+not\s+exist\s+on\s+stack\s+['"]([\w./-]+)['"]`)
 	missingStack  = lazy(`^(?:unknown stack|no stack named)\s+['"]([\w./-]+)['"]`)
+	// firstExtension always matches, since a paste may end before the list of keys.
+	firstExtension = lazy(`^(?::\s*\[\s*(\w*))?`)
 )
 
 // readOtherErrors finds the messages that hold no URN.
@@ -246,6 +248,11 @@ func (f *findings) readOtherErrors(text string) {
 	}
 	if containsAny(text, "missing required 'uuid' field", "duplicate snippet uuid") {
 		f.faults.add(Fault{Kind: FaultSnippet})
+	}
+	for phrase := range occurrences(text, "snapshot") {
+		if keys, ok := cutPhrase(phrase, "snapshot references unknown extensions"); ok {
+			f.faults.add(Fault{Kind: FaultExtension, Target: firstExtension().FindStringSubmatch(keys)[1]})
+		}
 	}
 }
 

@@ -184,6 +184,7 @@ const (
 	FaultMissingURN         FaultKind = "missingURN"
 	FaultMagic              FaultKind = "magic"
 	FaultSnippet            FaultKind = "snippet"
+	FaultExtension          FaultKind = "extension" // Target is the extension's key, or its start
 )
 
 // Fault is an integrity error. Pulumi reports only the first of a state's faults. Its URNs may be

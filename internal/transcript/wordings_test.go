@@ -24,6 +24,8 @@ func TestIntegrityWordings(t *testing.T) {
 		"resource at index 3 missing required 'urn' field":                   {Kind: FaultMissingURN},
 		"snippet at index 0 missing required 'uuid' field":                   {Kind: FaultSnippet},
 		`duplicate snippet uuid "x" at indexes 0 and 1`:                      {Kind: FaultSnippet},
+		"snapshot references unknown extensions: [0a1b 0a1b 2c3d]":           {Kind: FaultExtension, Target: "0a1b"},
+		"snapshot references unknown extensions":                             {Kind: FaultExtension},
 		"resource '<U>' missing required 'type' field":                       {Kind: FaultMissingType, URN: urnU},
 		"resource '<U>' has 'custom false but non-empty ID":                  {Kind: FaultComponentID, URN: urnU},
 		"provider <U> is not referenceable: bad type":                        {Kind: FaultProviderURN, URN: urnU},

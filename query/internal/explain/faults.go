@@ -58,6 +58,8 @@ func isFault(ref *refs.Verdict, fault transcript.Fault) bool {
 		return ref.Kind == integrity.Malformed && ref.Target == "manifest"
 	case fault.Kind == transcript.FaultSnippet:
 		return ref.Kind == integrity.Malformed && ref.Target == "snippets"
+	case fault.Kind == transcript.FaultExtension:
+		return ref.Kind == integrity.ExtensionRef && strings.HasPrefix(ref.Target, fault.Target)
 	case fault.Target == "":
 		return ref.Kind == integrity.Malformed && (fault.Matches(ref.Target) || fault.URN == "" && slices.Contains(ref.Referrers, ""))
 	case fault.Kind == transcript.FaultProvider:
@@ -79,7 +81,11 @@ func (x *explainer) explainRef(ref *refs.Verdict, fault transcript.Fault) {
 			return strings.Contains(d.Message, "--force")
 		})
 	}
-	c := x.add(Cause{Topic: AboutBrokenState, URN: ref.URN(), Story: story}, finding.Critical, ref.ID)
+	cause := Cause{Topic: AboutBrokenState, Story: story}
+	if ref.URN().Valid() { // the manifest or an extension is no resource
+		cause.URN = ref.URN()
+	}
+	c := x.add(cause, finding.Critical, ref.ID)
 	restOn(c, ref)
 	restOn(c, ref.Echoes...)
 	restOn(c, story.Others...)
