@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/work"
 )
 

@@ -6,12 +6,11 @@ package ingest
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/ingest/internal/workspace"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 )
 
 // StackName names a stack within a backend.
@@ -53,7 +52,7 @@ func Discover(ctx context.Context, dir, url string) (*Backend, error) {
 	case err != nil && nobodyChose(chosen):
 		return nil, errNoBackend
 	case err != nil && chosen.From != "" && ctx.Err() == nil:
-		return nil, fmt.Errorf("%w\nthe backend is from %s; --backend names another", err, chosen.From)
+		return nil, errs.Errorf("%w", err).Hint("the backend is from %s; --backend names another", chosen.From)
 	case err != nil:
 		return nil, err
 	}
@@ -61,8 +60,8 @@ func Discover(ctx context.Context, dir, url string) (*Backend, error) {
 	return b, nil
 }
 
-var errNoBackend = errors.New("no backend: Pulumi is not logged in, and PULUMI_BACKEND_URL is not set\n" +
-	"run `pulumi login`, or give --backend URL; for saved exports, use `hist ingest --from FILE`")
+var errNoBackend = errs.Errorf("no backend: Pulumi is not logged in, and PULUMI_BACKEND_URL is not set").
+	Hint("run `pulumi login`, or give --backend URL; for saved exports, use `hist ingest --from FILE`")
 
 func (b *Backend) warn(message string) {
 	if b.Warn != nil {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/index"
 )
 
 // catalog knows the lineages of an index folder. It lists the folder once, and again only where

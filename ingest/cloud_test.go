@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
@@ -100,7 +101,7 @@ func TestCloudFailureKeepsWhatWasFetched(t *testing.T) {
 		mock.Fail(fault)
 		result, err := f.tryURL(url, cloudStack)
 		wantError(t, err, want, "\n")
-		if strings.Contains(err.Error(), cloudmock.Token) {
+		if strings.Contains(errs.Text(err), cloudmock.Token) {
 			t.Errorf("the token is in %q", err)
 		}
 		f.wantSizes(result.Stack, "1=10 2=20")

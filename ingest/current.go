@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/stackhist/hist/ingest/internal/files"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/work"
 )
 
@@ -37,7 +37,7 @@ func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) 
 			return nil, err
 		}
 		if listing.Live == nil {
-			return nil, fmt.Errorf("%s has no live state of %s\n%s", b.Location(), name, remedy)
+			return nil, errs.Errorf("%s has no live state of %s", b.Location(), name).Hint("%s", remedy)
 		}
 		var stored bytes.Buffer
 		if err := listing.Live.State(ctx, &stored); errors.Is(err, source.ErrGone) {
@@ -47,11 +47,11 @@ func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) 
 		}
 		text, err := source.Unpack(stored.Bytes(), new(bytes.Buffer))
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w\n%s", listing.Live.Name, err, remedy)
+			return nil, errs.Errorf("cannot read %s: %w", listing.Live.Name, err).Hint("%s", remedy)
 		}
 		return &LiveState{JSON: text, Name: listing.Live.Name, Locked: listing.Locked}, nil
 	}
-	return nil, fmt.Errorf("the state of %s keeps changing\ntry again when the running update has ended", name)
+	return nil, errs.Errorf("the state of %s keeps changing", name).Hint("try again when the running update has ended")
 }
 
 // ReadExport returns the JSON of the export or checkpoint in a file, a pipe, or "-" for standard

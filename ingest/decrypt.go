@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/cloud"
 	"github.com/stackhist/hist/ingest/internal/keys"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -51,9 +51,9 @@ func (r *run) compareSecrets(ctx context.Context) error {
 	case err != nil:
 		return err
 	case presentErr != nil:
-		return fmt.Errorf("%w\nthe history itself was indexed, with its secrets unread", presentErr)
+		return errs.Errorf("%w", presentErr).Hint("the history itself was indexed, with its secrets unread")
 	case locked > 0:
-		r.warn("the secrets of %s stay unread, since they have an earlier key: %v", words.Count(locked, "version"), earlierErr)
+		r.warn("the secrets of %s stay unread, since they have an earlier key: %s", words.Count(locked, "version"), errs.Text(earlierErr))
 	}
 	if unread > 0 {
 		r.warn("the stack's key does not open %s; whether those changed stays unknown", words.Count(unread, "secret"))

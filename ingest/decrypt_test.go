@@ -19,7 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )

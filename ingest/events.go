@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/internal/work"

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/bucketmock"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 	"github.com/stackhist/hist/internal/testing/testbackend"

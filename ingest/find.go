@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/suggest"
 )
 
@@ -27,7 +28,7 @@ func (b *Backend) Choose(ctx context.Context, text string) (name StackName, from
 		}
 		// What was selected in another backend says nothing about one that is given by name.
 		if !errors.Is(err, ErrNoStack) || b.From != "" {
-			return name, "", fmt.Errorf("%w\nthe stack's name is from %s", err, selected.From)
+			return name, "", errs.Errorf("%w", err).Hint("the stack's name is from %s", selected.From)
 		}
 	}
 	name, err = b.Find(ctx, text, project)
@@ -55,18 +56,21 @@ func (b *Backend) find(ctx context.Context, asked source.Request) (StackName, er
 	case len(fits) == 1:
 		return fits[0], nil
 	case len(fits) > 1:
-		return StackName{}, fmt.Errorf("%d stacks in %s fit: %s\nname one, or take them all with `hist ingest --all-stacks`",
-			len(fits), b.Location(), someOf(names(fits)))
+		return StackName{}, errs.Errorf("%d stacks in %s fit: %s", len(fits), b.Location(), someOf(names(fits))).
+			Hint("name one, or take them all with `hist ingest --all-stacks`")
 	case asked.Text == "":
-		return StackName{}, fmt.Errorf("%s holds no stack\ncheck the backend with `pulumi whoami --verbose`", b.Location())
+		return StackName{}, errs.Errorf("%s holds no stack", b.Location()).
+			Hint("check the backend with `pulumi whoami --verbose`")
 	}
 	if name, err := b.findRemoved(ctx, asked); !errors.Is(err, ErrNoStack) {
 		return name, err
 	}
 	if len(all) == 0 {
-		return StackName{}, fmt.Errorf("%w: %q in %s, which holds none\ncheck the backend with `pulumi whoami --verbose`", ErrNoStack, asked.Text, b.Location())
+		return StackName{}, errs.Errorf("%w: %q in %s, which holds none", ErrNoStack, asked.Text, b.Location()).
+			Hint("check the backend with `pulumi whoami --verbose`")
 	}
-	return StackName{}, fmt.Errorf("%w: %q in %s\n%s", ErrNoStack, asked.Text, b.Location(), suggest.Hint(asked.Text, names(all)))
+	return StackName{}, errs.Errorf("%w: %q in %s", ErrNoStack, asked.Text, b.Location()).
+		Hint("%s", suggest.Hint(asked.Text, names(all)))
 }
 
 // narrow returns the stacks that the request may mean.

@@ -12,8 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
@@ -63,7 +64,7 @@ func wantEqual[T any](t testing.TB, what string, got, want T) {
 func wantError(t testing.TB, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
+		if err == nil || !strings.Contains(errs.Text(err), part) {
 			t.Errorf("error = %v\nwant one with %q", err, part)
 		}
 	}

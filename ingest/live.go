@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -121,7 +121,8 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 func (r *run) listAgain(ctx context.Context) error {
 	listing, err := r.source.List(ctx, r.name)
 	if errors.Is(err, source.ErrNoStack) || err == nil && !r.listing.Backups && lastKey(r.listing) != "" && !lists(listing, lastKey(r.listing)) {
-		return fmt.Errorf("stack %s was removed or renamed while it was being read\nwhat was fetched is kept; ingest again", r.name)
+		return errs.Errorf("stack %s was removed or renamed while it was being read", r.name).
+			Hint("what was fetched is kept; ingest again")
 	} else if err == nil {
 		r.listing = listing
 	}

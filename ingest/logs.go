@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/stackhist/hist/ingest/internal/runs"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/work"
 )
@@ -51,7 +52,8 @@ func (l *EventLogs) read(path string) error {
 		err = l.readFile(path)
 	}
 	if errors.Is(err, ErrNoEvents) {
-		return fmt.Errorf("%w\ngive a run of `hist record`, or the file that Pulumi writes for PULUMI_OPTION_EVENT_LOG", err)
+		return errs.Errorf("%w", err).
+			Hint("give a run of `hist record`, or the file that Pulumi writes for PULUMI_OPTION_EVENT_LOG")
 	}
 	return err
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 )
 

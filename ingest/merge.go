@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 )
 

@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/stackhist/hist/ingest/internal/cloud"
@@ -13,6 +12,7 @@ import (
 	"github.com/stackhist/hist/ingest/internal/sst"
 	"github.com/stackhist/hist/ingest/internal/store"
 	"github.com/stackhist/hist/ingest/internal/workspace"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/work"
 )
 
@@ -36,7 +36,8 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 	case cloud.Handles(url):
 		b.source, err = cloud.Connect(ctx, url, b.warn)
 	case strings.TrimSpace(url) == "":
-		err = fmt.Errorf("the backend's URL is empty\ngive one as for `pulumi login`, such as %s", workspace.Default.Value)
+		err = errs.Errorf("the backend's URL is empty").
+			Hint("give one as for `pulumi login`, such as %s", workspace.Default.Value)
 	default:
 		b.source, err = openStore(ctx, url)
 	}
@@ -91,5 +92,6 @@ func findLayout(ctx context.Context, opened store.Store) (source.Source, error) 
 	if above, _, inside := strings.Cut(root+"/", "/.pulumi/"); inside {
 		hint = "give the folder that holds .pulumi: " + above
 	}
-	return nil, fmt.Errorf("%s is not a Pulumi backend: looked for %s\n%s", opened.Location(), strings.Join(sought, ", and for "), hint)
+	return nil, errs.Errorf("%s is not a Pulumi backend: looked for %s", opened.Location(), strings.Join(sought, ", and for ")).
+		Hint("%s", hint)
 }

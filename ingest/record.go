@@ -5,15 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/runs"
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/internal/engine"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 )
 
 // runsVariable names a folder or a bucket for recorded runs, besides the one in the index folder.
@@ -67,7 +67,7 @@ func (r *Recorder) Save(ctx context.Context, log string, exited time.Time) error
 	}
 	fallback := Recorder{To: ownRuns(r.Index)}
 	if name, failed := fallback.write(context.WithoutCancel(ctx), run); failed == nil {
-		return fmt.Errorf("%w\nit is kept as %s; `hist record --events FILE` sends that on", err, name)
+		return errs.Errorf("%w", err).Hint("it is kept as %s; `hist record --events FILE` sends that on", name)
 	}
 	return err
 }
@@ -76,7 +76,8 @@ func (r *Recorder) Save(ctx context.Context, log string, exited time.Time) error
 func (r *Recorder) SaveLogs(ctx context.Context, logs *EventLogs) (int, error) {
 	for i, log := range logs.files {
 		if log.Stack = cmp.Or(log.Stack, r.Stack); log.Stack.Project == "" || log.Stack.Stack == "" {
-			return i, fmt.Errorf("%s names no stack\nrun this in the folder of its project, with PULUMI_STACK set", log.Name)
+			return i, errs.Errorf("%s names no stack", log.Name).
+				Hint("run this in the folder of its project, with PULUMI_STACK set")
 		}
 		if _, err := r.write(ctx, log); err != nil {
 			return i, err

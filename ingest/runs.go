@@ -11,9 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest/internal/runs"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 )
@@ -102,7 +103,7 @@ func (r *run) readFolder(ctx context.Context, location string, known map[string]
 		found, damaged, err = folder.Read(ctx, r.nameInRuns(ctx), since, isKnown)
 	}
 	if err != nil && ctx.Err() == nil {
-		r.warn("recorded runs were not read: %s", err)
+		r.warn("recorded runs were not read: %s", errs.Text(err))
 	}
 	for _, damage := range damaged {
 		r.warn("skipped %s", damage)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/bucketmock"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/internal/testing/testindex"

@@ -1,11 +1,9 @@
 package query
 
 import (
-	"errors"
-	"fmt"
-
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -74,14 +72,15 @@ type Property struct {
 // unless the filter asks for all.
 func (h *History) Blame(f Filter, path string) (*Blame, error) {
 	if f.Resource == "" {
-		return nil, errors.New("blame needs a resource\ngive its name, URN or cloud id")
+		return nil, errs.Errorf("blame needs a resource").Hint("give its name, URN or cloud id")
 	}
 	s, err := h.scope(f)
 	if err != nil {
 		return nil, err
 	}
 	if events, later := h.timeline.Split(s.Resource, s.To); len(events) == 0 {
-		return nil, fmt.Errorf("%s was not yet in the state at %s\nit came in version %s", s.Resource.URN().Short(), f.Until, h.label(later[0].Ordinal))
+		return nil, errs.Errorf("%s was not yet in the state at %s", s.Resource.URN().Short(), f.Until).
+			Hint("it came in version %s", h.label(later[0].Ordinal))
 	}
 	b := h.newBlamer(s)
 	if next := browse.FormerID(s.Resource, f.Resource, b.ID, s.To); next > 0 {
@@ -162,7 +161,8 @@ func (b *blamer) listValues(text string) error {
 	b.Path = text
 	path, err := state.ParsePath(text)
 	if err != nil || len(path) == 0 {
-		return fmt.Errorf("%q is not a property path\nwrite it as Pulumi does: tags.owner, rules[0].port or labels[\"app.io/name\"]", text)
+		return errs.Errorf("%q is not a property path", text).
+			Hint("write it as Pulumi does: tags.owner, rules[0].port or labels[\"app.io/name\"]")
 	}
 	values := browse.ValuesOf(b.h.timeline, b.scope, path)
 	if values != nil && len(values.Path) < len(path) {
@@ -170,7 +170,8 @@ func (b *blamer) listValues(text string) error {
 		b.Note = words.Join("; ", b.Note, b.Path+" is one value to Pulumi, and "+text+" lies within it")
 	}
 	if values == nil {
-		return fmt.Errorf("%s has never had a property %s\n%s", b.URN.Short(), text, suggest.Hint(text, browse.PathsOf(b.current)))
+		return errs.Errorf("%s has never had a property %s", b.URN.Short(), text).
+			Hint("%s", suggest.Hint(text, browse.PathsOf(b.current)))
 	}
 	b.Skipped = values.Skipped
 	for _, set := range values.Settings {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query"
@@ -99,7 +100,7 @@ func TestReadMessageRefusesACompressionBomb(t *testing.T) {
 	check(t, err)
 	check(t, writer.Close())
 	var bomb io.Reader = bytes.NewReader(bytes.Repeat(member.Bytes(), 4*transcript.MaxBytes>>20))
-	if _, err := query.ReadMessage(bomb); err == nil || !strings.Contains(err.Error(), "larger than") {
+	if _, err := query.ReadMessage(bomb); err == nil || !strings.Contains(errs.Text(err), "larger than") {
 		t.Errorf("got %v", err)
 	}
 }

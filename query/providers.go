@@ -1,7 +1,7 @@
 package query
 
 import (
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/timeline"

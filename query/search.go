@@ -1,8 +1,7 @@
 package query
 
 import (
-	"errors"
-
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -32,7 +31,7 @@ type Match struct {
 // config. Letter case counts. Secrets cannot be searched.
 func (h *History) Search(text string, f Filter) ([]Match, error) {
 	if text == "" {
-		return nil, errors.New("the text to search for is empty\ngive a value or a part of one")
+		return nil, errs.Errorf("the text to search for is empty").Hint("give a value or a part of one")
 	}
 	s, err := h.scope(f)
 	if err != nil {

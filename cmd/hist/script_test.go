@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
@@ -76,7 +77,7 @@ func cut(ts *testscript.TestScript, _ bool, args []string) {
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	status := "0"
 	if err := ts.Exec(args[1], args[2:]...); err != nil {
-		status = strings.TrimPrefix(err.Error(), "exit status ")
+		status = strings.TrimPrefix(errs.Text(err), "exit status ")
 	}
 	if status != args[0] {
 		ts.Fatalf("exit status %s, want %s", status, args[0])

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/integration/internal/harness"
 	"github.com/stackhist/hist/integration/internal/harness/toy"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )

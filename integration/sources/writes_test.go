@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/integration/internal/harness"
 	"github.com/stackhist/hist/integration/internal/harness/toy"
+	"github.com/stackhist/hist/internal/index"
 )
 
 func withProvider(size int) toy.Program {

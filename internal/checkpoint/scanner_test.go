@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -42,7 +43,7 @@ func TestRefusals(t *testing.T) {
 		// Each invalid byte is read as three.
 		`"urn" is longer than`: export(`{"urn":"` + strings.Repeat("\xff", state.MaxNameBytes/2) + `"}`),
 	} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(text); err == nil || !strings.Contains(errs.Text(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

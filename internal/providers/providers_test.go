@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -13,7 +14,7 @@ import (
 func props(members string) map[string]any {
 	var object map[string]any
 	if err := json.Unmarshal([]byte("{"+strings.ReplaceAll(members, "'", `\"`)+"}"), &object); err != nil {
-		panic(members + ": " + err.Error())
+		panic(members + ": " + errs.Text(err))
 	}
 	return object
 }

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"strings"
 	"sync"
 	"unicode"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 )
 
@@ -18,7 +18,7 @@ import (
 const MaxBytes = input.MaxBytes
 
 // ErrTooLarge is the error for a longer one.
-var ErrTooLarge = fmt.Errorf("%w\ngive only the part with the error or the plan", input.ErrTooLarge)
+var ErrTooLarge = errs.Errorf("%w", input.ErrTooLarge).Hint("give only the part with the error or the plan")
 
 // Read reads a text for [Parse], and refuses a larger one in little memory.
 func Read(r io.Reader) ([]byte, error) {
@@ -40,7 +40,8 @@ func decode(data []byte) ([]byte, error) {
 		if data, err = gunzip(data); errors.Is(err, ErrTooLarge) {
 			return nil, err
 		} else if err != nil {
-			return nil, fmt.Errorf("cannot unpack gzip data: %w\nunpack what is left of it with gzip -dc and pipe that in", err)
+			return nil, errs.Errorf("cannot unpack gzip data: %w", err).
+				Hint("unpack what is left of it with gzip -dc and pipe that in")
 		}
 	}
 	if len(data) > MaxBytes {

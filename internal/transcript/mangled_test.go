@@ -11,6 +11,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 )
 
@@ -166,7 +167,7 @@ func TestCutOffPreviewKeepsItsWholeSteps(t *testing.T) {
 
 func TestDamagedGzipIsAnError(t *testing.T) {
 	data := readMessage(t, "refresh-flap.preview.json.gz")
-	if _, err := Parse(data[:len(data)/2]); err == nil || !strings.Contains(err.Error(), "gzip") {
+	if _, err := Parse(data[:len(data)/2]); err == nil || !strings.Contains(errs.Text(err), "gzip") {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -3,10 +3,10 @@ package transcript
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 )
 
@@ -26,7 +26,7 @@ func Parse(data []byte) (*Transcript, error) {
 	}
 	result := p.finish()
 	if result.Empty() && errors.Is(foreign, input.ErrNotText) {
-		return nil, fmt.Errorf("%w\nsave it as UTF-8, or pipe Pulumi's output in", input.ErrNotText)
+		return nil, errs.Errorf("%w", input.ErrNotText).Hint("save it as UTF-8, or pipe Pulumi's output in")
 	}
 	return result, nil
 }

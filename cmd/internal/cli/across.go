@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/internal/work"
@@ -43,7 +44,8 @@ func (a *app) alsoAcross(across func(context.Context, fleetQuestion) error, cmd 
 // ofResources returns the filter of a command whose argument would be a resource.
 func (q fleetQuestion) ofResources() (query.Filter, error) {
 	if q.text != "" {
-		return q.filter, fmt.Errorf("%q names something in one stack, and --all-stacks asks of many\nnarrow the answer with --type or --provider", q.text)
+		return q.filter, errs.Errorf("%q names something in one stack, and --all-stacks asks of many", q.text).
+			Hint("narrow the answer with --type or --provider")
 	}
 	return q.filter, nil
 }

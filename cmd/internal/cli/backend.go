@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -71,8 +71,8 @@ func (a *app) catchUpAll(ctx context.Context, backend *ingest.Backend, options i
 	case err != nil:
 		return nil, err
 	case len(names) == 0:
-		return nil, fmt.Errorf("%s holds no stack\ncheck the backend with `pulumi whoami --verbose`",
-			withOrigin(backend.Location(), backend.From))
+		return nil, errs.Errorf("%s holds no stack", withOrigin(backend.Location(), backend.From)).
+			Hint("check the backend with `pulumi whoami --verbose`")
 	case backend.From != "":
 		a.say("reading " + words.Count(len(names), "stack") + " in " + withOrigin(backend.Location(), backend.From))
 	}
@@ -119,5 +119,6 @@ func (a *app) offerOffline(ctx context.Context, cause error) error {
 	if err != nil || stack.Versions == 0 {
 		return cause
 	}
-	return fmt.Errorf("%w\n--offline answers from the %s of %s that the index has", cause, words.Count(stack.Versions, "version"), stack)
+	return errs.Errorf("%w", cause).
+		Hint("--offline answers from the %s of %s that the index has", words.Count(stack.Versions, "version"), stack)
 }

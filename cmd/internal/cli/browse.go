@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/query"
 )
 
@@ -26,7 +26,7 @@ func (a *app) logCommand() *cobra.Command {
 		fmt.Sprintf("at most this `number` of versions; 0 is all (default %d, and all in JSON)", logScreenful))
 	return aboutResource(a, cmd, "show every version and every change", func(s subject, f query.Filter) (*query.Log, error) {
 		if limit < 0 {
-			return nil, errors.New("--limit cannot be negative\ngive 0 for all versions")
+			return nil, errs.Errorf("--limit cannot be negative").Hint("give 0 for all versions")
 		}
 		if !cmd.Flags().Changed("limit") && !a.json && !f.All {
 			limit = logScreenful

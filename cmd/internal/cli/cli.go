@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -13,7 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/work"
 )
 
@@ -71,7 +71,7 @@ func (a *app) run(ctx context.Context, args []string) (status int) {
 		a.say("interrupted")
 		return exitInterrupted
 	case err != nil && !isClosedPipe(err): // a reader that stops early, as head does, opens no gate
-		a.say("error: " + err.Error())
+		a.say("error: " + errs.Text(err))
 		return exitError
 	case a.passedOn != 0:
 		return a.passedOn
@@ -111,7 +111,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 	}
 	root.PersistentFlags().StringVar(&a.indexPath, "index", "", "`folder` of the index (default: HIST_INDEX, else your data folder)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nsee %s --help", err, cmd.CommandPath())
+		return errs.Errorf("%w", err).Hint("see %s --help", cmd.CommandPath())
 	})
 	group := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
@@ -161,9 +161,9 @@ func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
-			return fmt.Errorf("an argument is missing\nusage: %s", cmd.UseLine())
+			return errs.Errorf("an argument is missing").Hint("usage: %s", cmd.UseLine())
 		case len(args) > most:
-			return fmt.Errorf("%q is one argument too many\nusage: %s", args[most], cmd.UseLine())
+			return errs.Errorf("%q is one argument too many", args[most]).Hint("usage: %s", cmd.UseLine())
 		}
 		return nil
 	}
@@ -175,7 +175,7 @@ func exclude(cmd *cobra.Command, flag string, others ...string) {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for _, other := range others {
 			if cmd.Flags().Changed(flag) && cmd.Flags().Changed(other) {
-				return fmt.Errorf("--%s and --%s ask for different things\ngive one of them", flag, other)
+				return errs.Errorf("--%s and --%s ask for different things", flag, other).Hint("give one of them")
 			}
 		}
 		return run(cmd, args)
@@ -219,7 +219,7 @@ func (a *app) dir() (index.Dir, error) {
 // stackArgument takes the stack from a command's argument, if it has one.
 func (a *app) stackArgument(args []string) error {
 	if len(args) > 0 && a.stack != "" && a.stack != args[0] {
-		return errors.New("the stack is named twice, as an argument and by --stack\ngive one of them")
+		return errs.Errorf("the stack is named twice, as an argument and by --stack").Hint("give one of them")
 	}
 	if len(args) > 0 {
 		a.stack = args[0]

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query"
 )
@@ -99,7 +99,7 @@ all that was made since. To mend a state, use hist repair.`,
 				}
 				var indented bytes.Buffer
 				if err := json.Indent(&indented, render.AppendInert(nil, text), "", "    "); err != nil {
-					return fmt.Errorf("the index holds a malformed state: %w\nrun hist check", err)
+					return errs.Errorf("the index holds a malformed state: %w", err).Hint("run hist check")
 				}
 				return a.write(append(indented.Bytes(), '\n'))
 			})

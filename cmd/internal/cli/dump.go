@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/dump"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -31,8 +32,8 @@ updates, changes, findings, providers, reads, previews, steps or errors.`,
 			}
 			for _, kind := range o.Kinds {
 				if !slices.Contains(dump.Kinds(), kind) {
-					return fmt.Errorf("--rows: there are no rows of kind %q\ngive one or more of %s",
-						kind, words.List(dump.Kinds(), len(dump.Kinds())))
+					return errs.Errorf("--rows: there are no rows of kind %q", kind).
+						Hint("give one or more of %s", words.List(dump.Kinds(), len(dump.Kinds())))
 				}
 			}
 			o.Reveal = a.reveal
@@ -91,7 +92,7 @@ func (a *app) readEach(ctx context.Context, ask func(subject) error, stop func()
 		}
 		if err != nil {
 			failed++
-			a.warn(stack.String() + ": " + err.Error())
+			a.warn(stack.String() + ": " + errs.Text(err))
 		}
 	}
 	if failed > 0 {

@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/query"
 )
 
@@ -34,15 +33,17 @@ func (g *failOn) flags(cmd *cobra.Command, choices []string, usage string) {
 func (g *failOn) check(cmd *cobra.Command) error {
 	switch {
 	case cmd.Flags().Changed("fail-on") && !g.isSet():
-		return errors.New("--fail-on is empty, so nothing could fail\ngive any or some kinds, or leave the flag out")
+		return errs.Errorf("--fail-on is empty, so nothing could fail").Hint("give any or some kinds, or leave the flag out")
 	case !slices.Contains(severities, g.least):
-		return fmt.Errorf("--min-severity: there is no severity %q\ngive one of %s", g.least, strings.Join(severities, ", "))
+		return errs.Errorf("--min-severity: there is no severity %q", g.least).
+			Hint("give one of %s", strings.Join(severities, ", "))
 	case cmd.Flags().Changed("min-severity") && !g.isSet():
-		return errors.New("--min-severity does nothing without --fail-on\nadd --fail-on any")
+		return errs.Errorf("--min-severity does nothing without --fail-on").Hint("add --fail-on any")
 	}
 	for _, kind := range g.chosen {
 		if kind != anyKind && !slices.Contains(g.choices, kind) {
-			return fmt.Errorf("--fail-on: there is no kind %q\ngive any, or some of %s", kind, strings.Join(g.choices, ","))
+			return errs.Errorf("--fail-on: there is no kind %q", kind).
+				Hint("give any, or some of %s", strings.Join(g.choices, ","))
 		}
 	}
 	return nil

@@ -2,12 +2,13 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // writeWhole writes a file that only its owner can read, whole or not at all. Unless overwrite is
@@ -67,7 +68,7 @@ func checkOutsideBackend(path string) error {
 		absolute = filepath.Join(folder, filepath.Base(absolute))
 	}
 	if slices.Contains(strings.Split(filepath.ToSlash(absolute), "/"), ".pulumi") {
-		return fmt.Errorf("-o: %s is inside .pulumi, and hist never writes to a backend\nwrite it elsewhere", path)
+		return errs.Errorf("-o: %s is inside .pulumi, and hist never writes to a backend", path).Hint("write it elsewhere")
 	}
 	return nil
 }

@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/internal/work"
@@ -141,7 +142,7 @@ func (a *app) freshFleet(ctx context.Context, o doctorOptions) (c *catalog, stac
 	for _, outcome := range outcomes {
 		if name := outcome.Name.String(); outcome.Err != nil {
 			about := render.About{Stack: &name, Backend: backend.Location()}
-			failed = append(failed, render.Checkup{About: about, Error: outcome.Err.Error()})
+			failed = append(failed, render.Checkup{About: about, Error: errs.Text(outcome.Err)})
 		} else {
 			stacks = append(stacks, outcome.Result.Stack)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -35,14 +36,15 @@ func (g *gate) load(cmd *cobra.Command) error {
 		return nil
 	}
 	if !g.isSet() {
-		return errors.New("--baseline does nothing without --fail-on\nadd --fail-on any")
+		return errs.Errorf("--baseline does nothing without --fail-on").Hint("add --fail-on any")
 	}
 	data, err := input.ReadFile(g.baseline)
 	if err == nil {
 		g.known, err = parseBaseline(string(input.Text(data)))
 	}
 	if err != nil {
-		return fmt.Errorf("--baseline %s: %w\nmake one with: hist doctor --json > %s", g.baseline, err, words.Command(g.baseline))
+		return errs.Errorf("--baseline %s: %w", g.baseline, err).
+			Hint("make one with: hist doctor --json > %s", words.Command(g.baseline))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -82,7 +83,7 @@ func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
 	case o.allStacks && a.stack != "":
 		return errAllAndOne
 	case len(o.from) > 0 && a.backend != "":
-		return errors.New("--from and --backend name two sources\ngive one of them")
+		return errs.Errorf("--from and --backend name two sources").Hint("give one of them")
 	case len(o.from) > 0:
 		backend, err = ingest.OpenFiles(ctx, o.from, a.stack)
 	default:
@@ -158,6 +159,6 @@ func (a *app) showIngested(about render.About, outcomes []ingest.Outcome) error 
 	if err := show(a, about, summary, func(p *render.Printer) { p.Ingested(summary.Stacks) }); err != nil || failed == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of %s failed\nwhat was fetched is kept, and the next ingest goes on from there",
-		failed, words.Count(len(outcomes), "stack"))
+	return errs.Errorf("%d of %s failed", failed, words.Count(len(outcomes), "stack")).
+		Hint("what was fetched is kept, and the next ingest goes on from there")
 }

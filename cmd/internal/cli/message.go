@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
@@ -32,8 +33,8 @@ func (a *app) readMessage(ctx context.Context, path, command string) (*query.Mes
 		message, err = query.ReadMessage(file)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read %s: %w\ngive a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist %s",
-			words.Shorten(words.FirstLine(path), 200), cause.Err, command)
+		return nil, errs.Errorf("cannot read %s: %w", words.Shorten(words.FirstLine(path), 200), cause.Err).
+			Hint("give a file with Pulumi's output, or pipe that in: pulumi preview 2>&1 | hist %s", command)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
@@ -116,7 +117,7 @@ func findNamed(ctx context.Context, backend *ingest.Backend, m *query.Message) (
 	if names := m.Stacks(); len(names) > 0 {
 		name, _, err := backend.Choose(ctx, names[0])
 		if err != nil {
-			err = fmt.Errorf("%w\nthe stack's name is from the text; -s and --backend select another", err)
+			err = errs.Errorf("%w", err).Hint("the stack's name is from the text; -s and --backend select another")
 		}
 		return name, err
 	}
@@ -126,7 +127,8 @@ func findNamed(ctx context.Context, backend *ingest.Backend, m *query.Message) (
 	}
 	names = lists.Where(names, m.IsAbout)
 	if len(names) != 1 {
-		return ingest.StackName{}, fmt.Errorf("the text does not tell which stack of %s it is about\nname it with -s", backend.Location())
+		return ingest.StackName{}, errs.Errorf("the text does not tell which stack of %s it is about", backend.Location()).
+			Hint("name it with -s")
 	}
 	return names[0], nil
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // The values of --format.
@@ -33,9 +34,9 @@ func (a *app) outputFlags(cmd *cobra.Command, more ...string) {
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		switch {
 		case !slices.Contains(formats, a.format):
-			return fmt.Errorf("--format: there is no format %q\ngive %s", a.format, choice)
+			return errs.Errorf("--format: there is no format %q", a.format).Hint("give %s", choice)
 		case a.json && a.format != plainFormat && a.format != jsonFormat:
-			return fmt.Errorf("--json and --format %s ask for different things\ngive one of them", a.format)
+			return errs.Errorf("--json and --format %s ask for different things", a.format).Hint("give one of them")
 		}
 		a.json = a.json || a.format == jsonFormat
 		return nil

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/record"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -32,7 +32,7 @@ Exit status: the command's own. A failure to record is only a warning.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(logs) > 0 {
 				if cmd.ArgsLenAtDash() >= 0 || slices.Contains(args, "--") {
-					return errors.New("--events and a command ask for different things\ngive one of them")
+					return errs.Errorf("--events and a command ask for different things").Hint("give one of them")
 				}
 				// What follows is more paths and flags, and no command.
 				cmd.Flags().SetInterspersed(true)
@@ -42,7 +42,7 @@ Exit status: the command's own. A failure to record is only a warning.`,
 				return a.recordLogs(cmd.Context(), &recorder, append(logs, cmd.Flags().Args()...))
 			}
 			if len(args) == 0 {
-				return errors.New("there is no command to record\ngive one, as in: hist record -- pulumi up")
+				return errs.Errorf("there is no command to record").Hint("give one, as in: hist record -- pulumi up")
 			}
 			a.readingPipe.Lock()
 			defer a.readingPipe.Unlock()

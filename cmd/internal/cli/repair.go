@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -76,16 +77,16 @@ func (o *repairOptions) check() error {
 	given, _ := os.Stat(o.state)
 	switch {
 	case o.output == "" || o.output == "-":
-		return errors.New("repair needs a file to write\ngive one, as in: hist repair -o fixed.json")
+		return errs.Errorf("repair needs a file to write").Hint("give one, as in: hist repair -o fixed.json")
 	case o.offline && o.state == "":
-		return errors.New("--offline needs --state: the index's copy of the state may be stale\n" +
-			"save the current one with pulumi stack export --file state.json")
+		return errs.Errorf("--offline needs --state: the index's copy of the state may be stale").
+			Hint("save the current one with pulumi stack export --file state.json")
 	case inBackend != nil:
 		return fmt.Errorf("%w, and use pulumi stack import", inBackend)
 	case existing != nil && !existing.Mode().IsRegular():
-		return fmt.Errorf("-o: %s is not a plain file\ngive another name", o.output)
+		return errs.Errorf("-o: %s is not a plain file", o.output).Hint("give another name")
 	case existing != nil && given != nil && os.SameFile(existing, given):
-		return fmt.Errorf("-o: %s is also the --state, which is your way back\ngive another name", o.output)
+		return errs.Errorf("-o: %s is also the --state, which is your way back", o.output).Hint("give another name")
 	}
 	return nil
 }
@@ -141,7 +142,7 @@ func (a *app) stackToRepair(ctx context.Context, o *repairOptions) (index.Stack,
 	_, stack, err := a.fresh(ctx, true, o.ingest)
 	if unreachable != nil && (err != nil || !stack.NoBackend) {
 		if err == nil {
-			unreachable = fmt.Errorf("%w\n--offline goes by the index alone", unreachable)
+			unreachable = errs.Errorf("%w", unreachable).Hint("--offline goes by the index alone")
 		}
 		return stack, unreachable
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -23,10 +24,10 @@ func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) 
 	mended.Steps = []query.Step{}
 	if mended.State != nil {
 		if stack.Tool == index.SST && len(strings.Fields(o.output)) > 1 {
-			return fmt.Errorf("-o: sst state edit cannot be given %q, which has a space\ngive another name", o.output)
+			return errs.Errorf("-o: sst state edit cannot be given %q, which has a space", o.output).Hint("give another name")
 		}
 		if err := writeWhole(o.output, mended.State, o.force); errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("-o: %s exists\ngive another name, or --force to overwrite it", o.output)
+			return errs.Errorf("-o: %s exists", o.output).Hint("give another name, or --force to overwrite it")
 		} else if err != nil {
 			return fmt.Errorf("-o: cannot write %s: %w", o.output, err)
 		}

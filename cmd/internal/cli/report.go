@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/cmd/internal/report"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -55,7 +56,7 @@ func (a *app) reportCommand() *cobra.Command {
 
 func (a *app) report(ctx context.Context, o reportOptions) error {
 	if o.path == "" {
-		return errors.New("the report needs a file to go to\ngive -o report.html, or -o - for stdout")
+		return errs.Errorf("the report needs a file to go to").Hint("give -o report.html, or -o - for stdout")
 	}
 	if o.path != "-" {
 		if err := o.checkTarget(o.path); err != nil {
@@ -74,7 +75,8 @@ func (a *app) report(ctx context.Context, o reportOptions) error {
 		return a.write(page)
 	}
 	if err := savePage(o.path, page); err != nil {
-		return fmt.Errorf("cannot write %s: %w\ngive -o a file in a folder that you can write to, or - for stdout", o.path, err)
+		return errs.Errorf("cannot write %s: %w", o.path, err).
+			Hint("give -o a file in a folder that you can write to, or - for stdout")
 	}
 	a.say(fmt.Sprintf("wrote %s (%d KB)", o.path, (len(page)+999)/1000))
 	return nil
@@ -86,7 +88,7 @@ func (a *app) reportAll(ctx context.Context, o reportOptions) error {
 		return errAllAndOne
 	}
 	if o.path == "" || o.path == "-" {
-		return errors.New("the reports of all stacks need a folder to go to\ngive -o reports")
+		return errs.Errorf("the reports of all stacks need a folder to go to").Hint("give -o reports")
 	}
 	overviewPath := filepath.Join(o.path, report.OverviewFile)
 	if err := cmp.Or(checkFolder(o.path), o.checkTarget(overviewPath)); err != nil {
@@ -126,7 +128,7 @@ func (a *app) reportAll(ctx context.Context, o reportOptions) error {
 
 func checkFolder(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return fmt.Errorf("-o: %s is a file, and --all-stacks writes a folder\ngive another name", path)
+		return errs.Errorf("-o: %s is a file, and --all-stacks writes a folder", path).Hint("give another name")
 	}
 	return checkOutsideBackend(path)
 }
@@ -141,7 +143,7 @@ func (o reportOptions) saveInFolder(name string, page []byte) error {
 		err = savePage(path, page)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w\ngive -o a folder that you can write to", path, err)
+		return errs.Errorf("cannot write %s: %w", path, err).Hint("give -o a folder that you can write to")
 	}
 	return nil
 }
@@ -152,7 +154,8 @@ func (o reportOptions) checkTarget(path string) error {
 		return err
 	}
 	if !o.force && holdsOtherThanReport(path) {
-		return fmt.Errorf("-o: %s exists, and is not an earlier report\ngive another name, or --force to overwrite it", path)
+		return errs.Errorf("-o: %s exists, and is not an earlier report", path).
+			Hint("give another name, or --force to overwrite it")
 	}
 	return nil
 }

@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -104,7 +105,7 @@ func (a *app) readPreviews(ctx context.Context, paths []string) []*preview {
 			path = "stdin"
 		}
 		if err != nil {
-			previews = append(previews, &preview{Preview: render.Preview{File: path, Error: err.Error()}})
+			previews = append(previews, &preview{Preview: render.Preview{File: path, Error: errs.Text(err)}})
 			continue
 		}
 		for _, run := range message.Runs() {
@@ -121,7 +122,7 @@ func (a *app) readPreviews(ctx context.Context, paths []string) []*preview {
 // note keeps the first thing that went wrong.
 func (p *preview) note(err error) {
 	if err != nil && p.Error == "" {
-		p.Error = err.Error()
+		p.Error = errs.Text(err)
 	}
 }
 

@@ -10,8 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/suggest"
@@ -26,7 +27,7 @@ func (a *app) stackFlags(cmd *cobra.Command) {
 	completeFlag(cmd, "stack", a.completeStacks)
 }
 
-var errAllAndOne = errors.New("--all-stacks and a stack's name ask for different things\ngive one of them")
+var errAllAndOne = errs.Errorf("--all-stacks and a stack's name ask for different things").Hint("give one of them")
 
 // catalog is the index folder and the stacks in it.
 type catalog struct {
@@ -69,8 +70,8 @@ func (c *catalog) current() []index.Stack {
 }
 
 func (c *catalog) errEmpty() error {
-	return fmt.Errorf("the index in %s has no %s yet\nrun hist ingest in a Pulumi project, or hist ingest STACK --backend URL",
-		c.Path, words.Join(" of ", "stack", c.location))
+	return errs.Errorf("the index in %s has no %s yet", c.Path, words.Join(" of ", "stack", c.location)).
+		Hint("run hist ingest in a Pulumi project, or hist ingest STACK --backend URL")
 }
 
 // mostStacksOffered is how many choices an error lists, so that it stays on one screen.
@@ -97,8 +98,8 @@ func (c *catalog) find(text string) (index.Stack, error) {
 	}
 	switch {
 	case len(fits) == 0:
-		return index.Stack{}, fmt.Errorf("no stack %q is indexed\n%s\nto add it: %s",
-			text, suggest.Hint(text, lists.Map(candidates, index.Stack.String)), words.Command("hist", "ingest", text))
+		return index.Stack{}, errs.Errorf("no stack %q is indexed", text).
+			Hint("%s\nto add it: %s", suggest.Hint(text, lists.Map(candidates, index.Stack.String)), words.Command("hist", "ingest", text))
 	case len(fits) == 1 || text == "":
 		return slices.MaxFunc(fits, func(a, b index.Stack) int { return a.IngestedAt.Compare(b.IngestedAt) }), nil
 	}

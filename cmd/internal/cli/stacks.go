@@ -2,13 +2,13 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -58,7 +58,7 @@ lost some of the history, the index was its only copy.`,
 		ValidArgsFunction: inOrder(a.completeStacks),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "" {
-				return errors.New("the stack's name is empty\nhist stacks lists the names")
+				return errs.Errorf("the stack's name is empty").Hint("hist stacks lists the names")
 			}
 			c, err := a.catalog(cmd.Context())
 			if err != nil {
@@ -77,7 +77,7 @@ lost some of the history, the index was its only copy.`,
 				}
 				reply = strings.ToLower(strings.TrimSpace(reply))
 				if reply != "y" && reply != "yes" {
-					return errors.New("nothing was forgotten\nanswer y, or give --yes")
+					return errs.Errorf("nothing was forgotten").Hint("answer y, or give --yes")
 				}
 			}
 			if err := c.Forget(cmd.Context(), stack); err != nil {

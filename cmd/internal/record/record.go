@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/work"
 )
 
@@ -51,7 +52,7 @@ func (c Command) Run(recorder *ingest.Recorder) (status int) {
 	defer signals.release()
 	recorder.Launched = time.Now()
 	if err := cmd.Start(); err != nil {
-		c.Say("error: " + err.Error())
+		c.Say("error: " + errs.Text(err))
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return exitNotFound
 		}
@@ -98,7 +99,7 @@ func (c Command) warn(err error, status int) {
 	switch {
 	case err == nil:
 	case !errors.Is(err, ingest.ErrNoEvents):
-		c.Say("warning: the run was not recorded as asked: " + err.Error())
+		c.Say("warning: the run was not recorded as asked: " + errs.Text(err))
 	case status == 0: // a command that failed before its engine started has said why
 		c.Say("warning: the command logged no engine events, so nothing was recorded\n" +
 			"up, preview, refresh, destroy and import do; before Pulumi 3.208, add --event-log FILE to them")

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -26,7 +27,7 @@ type Ingested struct {
 func NewIngested(outcome ingest.Outcome) Ingested {
 	s := Ingested{Stack: outcome.Name.String(), Damage: []ingest.Damage{}, Warnings: []string{}, Notes: []string{}}
 	if outcome.Err != nil {
-		s.Error = outcome.Err.Error()
+		s.Error = errs.Text(outcome.Err)
 	}
 	if r := outcome.Result; r != nil {
 		s.Stack, s.Versions, s.Latest = r.Stack.String(), r.Stack.Versions, r.Stack.Latest

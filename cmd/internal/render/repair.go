@@ -3,7 +3,7 @@ package render
 import (
 	"strconv"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/redact"
 )
 
@@ -75,7 +76,7 @@ func (e *statusError) Error() string {
 const addressRemedy = "check that the URL is the API's and not the console's, and that no proxy or sign-in page is in the way"
 
 func (s *Source) notTheAPI(what string) error {
-	return fmt.Errorf("%s answered with %s\n%s", s.Location(), what, addressRemedy)
+	return errs.Errorf("%s answered with %s", s.Location(), what).Hint("%s", addressRemedy)
 }
 
 func hasStatus(err error, statuses ...int) bool {
@@ -96,7 +97,7 @@ func (s *Source) explain(failure *remote.Failure) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		remedy = "add the server's certificate authority to the system's, or run `pulumi login --insecure`"
 	}
-	return fmt.Errorf("cannot read from %s: %s\n%s", s.Location(), s.quote(err.Error()), remedy)
+	return errs.Errorf("cannot read from %s: %s", s.Location(), s.quote(err.Error())).Hint("%s", remedy)
 }
 
 // quote makes a server's words fit for a message: one short line, without credentials or control codes.

@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/work"
 )
@@ -93,7 +94,7 @@ func (s *Source) ListBeyond(ctx context.Context, stack state.StackName, heldOf f
 		return nil, err
 	}
 	if after.ID != before.ID {
-		return nil, fmt.Errorf("stack %s was removed and created again while it was being read\ntry again", stack)
+		return nil, errs.Errorf("stack %s was removed and created again while it was being read", stack).Hint("try again")
 	}
 
 	listing := &source.Listing{ID: after.ID, Locked: after.isUpdating()}
@@ -144,12 +145,13 @@ func (s *Source) Export(ctx context.Context, stack state.StackName) (export []by
 func (s *Source) stackInfo(ctx context.Context, stack state.StackName) (stackInfo, error) {
 	var info stackInfo
 	if stack.Org == "" || stack.Project == "" || stack.Stack == "" {
-		return info, fmt.Errorf("stack %q needs an organisation and a project on Pulumi Cloud\nname it as org/project/stack", stack)
+		return info, errs.Errorf("stack %q needs an organisation and a project on Pulumi Cloud", stack).
+			Hint("name it as org/project/stack")
 	}
 	err := s.get(ctx, stackPath(stack), &info)
 	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.status == http.StatusNotFound && refusal.fromAPI {
-		err = fmt.Errorf("%w: %s in %s\ncheck the name with `pulumi stack ls --all`; a stack that the token cannot read looks the same",
-			source.ErrNoStack, stack, s.Location())
+		err = errs.Errorf("%w: %s in %s", source.ErrNoStack, stack, s.Location()).
+			Hint("check the name with `pulumi stack ls --all`; a stack that the token cannot read looks the same")
 	}
 	return info, err
 }

@@ -2,12 +2,12 @@ package cloud
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/ingest/internal/workspace"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -25,8 +25,8 @@ func Connect(ctx context.Context, url string, warn func(string)) (*Source, error
 		return nil, err
 	}
 	if !account.Expires.IsZero() && account.Expires.Before(time.Now()) {
-		return nil, fmt.Errorf("the login to %s expired on %s\nrun `pulumi whoami` to renew it, or `pulumi login`",
-			location, account.Expires.UTC().Format("2006-01-02 at 15:04 MST"))
+		return nil, errs.Errorf("the login to %s expired on %s", location, account.Expires.UTC().Format("2006-01-02 at 15:04 MST")).
+			Hint("run `pulumi whoami` to renew it, or `pulumi login`")
 	}
 	return Open(ctx, Options{URL: url, Token: account.Token.Value, Insecure: account.Insecure, Warn: warn})
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -67,7 +68,8 @@ func Open(_ context.Context, options Options) (*Source, error) {
 		return nil, fmt.Errorf("no access token for %s\nrun `pulumi login %[1]s`, or set PULUMI_ACCESS_TOKEN", base)
 	}
 	if strings.ContainsFunc(options.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, fmt.Errorf("the access token for %s has a character that no token has\ncheck PULUMI_ACCESS_TOKEN", base)
+		return nil, errs.Errorf("the access token for %s has a character that no token has", base).
+			Hint("check PULUMI_ACCESS_TOKEN")
 	}
 	s := &Source{
 		options:  options,
@@ -97,7 +99,8 @@ func Location(text string) (string, error) {
 func parseURL(text string) (*url.URL, error) {
 	base, err := url.Parse(text)
 	if err != nil || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" {
-		return nil, fmt.Errorf("backend %q is not a Pulumi Cloud address\nit should look like https://api.pulumi.com", redact.URL(text))
+		return nil, errs.Errorf("backend %q is not a Pulumi Cloud address", redact.URL(text)).
+			Hint("it should look like https://api.pulumi.com")
 	}
 	return canonical(base), nil
 }

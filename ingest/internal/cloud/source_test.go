@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
@@ -115,7 +116,7 @@ func TestLocationAndConsole(t *testing.T) {
 	for _, options := range []Options{
 		{URL: "https://u:planted%zz@h", Token: "t"}, {URL: "s3://b", Token: "t"}, {URL: "https://h"}, {URL: "https://h", Token: "planted\nx"},
 	} {
-		if _, err := Open(t.Context(), options); err == nil || strings.Contains(err.Error(), "planted") {
+		if _, err := Open(t.Context(), options); err == nil || strings.Contains(errs.Text(err), "planted") {
 			t.Errorf("%v gave %v", options, err)
 		}
 	}
@@ -201,7 +202,7 @@ func TestIdentity(t *testing.T) {
 		t.Error("a namesake has the same id")
 	}
 	f.mock.Configure(cloudmock.Settings{Before: func(*http.Request) { f.mock.Create(prod.String()) }})
-	if _, err := f.List(t.Context(), prod); err == nil || !strings.Contains(err.Error(), "created again") {
+	if _, err := f.List(t.Context(), prod); err == nil || !strings.Contains(errs.Text(err), "created again") {
 		t.Errorf("a stack replaced during the listing gave %v", err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
 
@@ -45,7 +46,7 @@ func TestFailuresNameCauseAndRemedy(t *testing.T) {
 		f := newFixture(t, 1)
 		f.mock.Fail(c.fault)
 		_, err := f.List(t.Context(), prod)
-		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Count(text, "\n") != 1 ||
+		if text := errs.Text(err); !strings.Contains(text, want) || strings.Count(text, "\n") != 1 ||
 			strings.Contains(text, cloudmock.Token) || strings.Contains(text, "\x1b") || errors.Is(err, source.ErrNoStack) {
 			t.Errorf("want %q, got %q", want, text)
 		}
@@ -122,7 +123,7 @@ func TestCertificateIsChecked(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	options := Options{URL: server.URL, Token: cloudmock.Token}
-	if _, err := must(Open(t.Context(), options)).User(t.Context()); !strings.Contains(fmt.Sprint(err), "--insecure") {
+	if _, err := must(Open(t.Context(), options)).User(t.Context()); err == nil || !strings.Contains(errs.Text(err), "--insecure") {
 		t.Errorf("an unknown authority gave %v", err)
 	}
 	options.Insecure = true

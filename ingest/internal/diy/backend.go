@@ -16,6 +16,7 @@ import (
 
 	"github.com/stackhist/hist/ingest/internal/source"
 	"github.com/stackhist/hist/ingest/internal/store"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -63,8 +64,8 @@ func (b *backend) checkLayout(ctx context.Context) error {
 	var text bytes.Buffer
 	var meta struct{ Version int }
 	if b.store.Read(ctx, rootDir+metaFile, &text) == nil && yaml.Unmarshal(text.Bytes(), &meta) == nil && meta.Version > newestLayout {
-		return fmt.Errorf("%s has layout version %d, and this hist reads up to %d\nupgrade hist, or save exports and use --from",
-			b.Location(), meta.Version, newestLayout)
+		return errs.Errorf("%s has layout version %d, and this hist reads up to %d", b.Location(), meta.Version, newestLayout).
+			Hint("upgrade hist, or save exports and use --from")
 	}
 	return ctx.Err()
 }

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"path/filepath"
 	"regexp"
 	"time"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/work"
 )
@@ -124,7 +124,7 @@ func (f *file) readState(ctx context.Context, buf *bytes.Buffer) error {
 		return err
 	}
 	if maphash.Bytes(seed, text) != f.textHash {
-		return fmt.Errorf("%s changed while hist was reading it\nrun the command again", f.path)
+		return errs.Errorf("%s changed while hist was reading it", f.path).Hint("run the command again")
 	}
 	buf.Write(text[f.json.start:f.json.end])
 	return nil

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // export is a state of shop/<stack>, written on a day of January, whose ids all end in id.
@@ -234,7 +235,7 @@ func TestRefusals(t *testing.T) {
 	for path, want := range map[string]string{
 		"absent": "no such file", "backend": "use --backend", "backend/.pulumi": "use --backend", "page.json": "page.json: it is an HTML",
 	} {
-		if _, err := Open([]string{filepath.Join(dir, path)}, ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Open([]string{filepath.Join(dir, path)}, ""); err == nil || !strings.Contains(errs.Text(err), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
 	}

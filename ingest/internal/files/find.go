@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 var (
@@ -33,7 +35,7 @@ func find(paths []string) ([]*file, error) {
 		info, err := os.Stat(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("--from %s: no such file or folder\n%s", path, howToExport)
+			return nil, errs.Errorf("--from %s: no such file or folder", path).Hint("%s", howToExport)
 		case err != nil:
 			return nil, fmt.Errorf("--from: %w", err)
 		case !info.IsDir():
@@ -94,8 +96,8 @@ func refuseBackend(dir string) error {
 	}
 	for _, part := range []string{"stacks", "history"} {
 		if exists(filepath.Join(root, ".pulumi", part)) {
-			return fmt.Errorf("--from %s: this is a whole backend, not a folder of exports\nuse --backend file://%s",
-				dir, filepath.ToSlash(root))
+			return errs.Errorf("--from %s: this is a whole backend, not a folder of exports", dir).
+				Hint("use --backend file://%s", filepath.ToSlash(root))
 		}
 	}
 	return nil

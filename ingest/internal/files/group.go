@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -18,7 +19,8 @@ func group(all []*file, oneStack string) (*fileSource, error) {
 	if oneStack != "" {
 		var ok bool
 		if only, ok = parseStackName(oneStack); !ok {
-			return nil, fmt.Errorf("--stack %q is not a stack name\nuse stack, project/stack or org/project/stack", oneStack)
+			return nil, errs.Errorf("--stack %q is not a stack name", oneStack).
+				Hint("use stack, project/stack or org/project/stack")
 		}
 		if only.Project == "" && len(named) > 0 {
 			only.Project = named[len(named)-1].stack.Project

@@ -2,9 +2,10 @@ package files
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // ReadOne returns the JSON of the state in one file or pipe.
@@ -13,9 +14,9 @@ func ReadOne(path string) ([]byte, error) {
 	if path != stdin {
 		switch info, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("%s: no such file\n%s", path, howToExport)
+			return nil, errs.Errorf("%s: no such file", path).Hint("%s", howToExport)
 		case err == nil && info.IsDir():
-			return nil, fmt.Errorf("%s is a folder\nname one file in it", path)
+			return nil, errs.Errorf("%s is a folder", path).Hint("name one file in it")
 		}
 	}
 	if isPipe(path) {
@@ -30,7 +31,7 @@ func ReadOne(path string) ([]byte, error) {
 	}
 	_, where, err := findState(text)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w\n%s", f.path, err, howToExport)
+		return nil, errs.Errorf("cannot use %s: %w", f.path, err).Hint("%s", howToExport)
 	}
 	return text[where.start:where.end], nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 )
 
@@ -36,7 +37,8 @@ func drain(path string) (*file, error) {
 		data, err = input.ReadAll(pipe)
 	}
 	if errors.Is(err, input.ErrTooLarge) {
-		err = fmt.Errorf("%w\nname a file, which may have up to %d GiB, or compress it with gzip", err, source.MaxBytes>>30)
+		err = errs.Errorf("%w", err).
+			Hint("name a file, which may have up to %d GiB, or compress it with gzip", source.MaxBytes>>30)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", f.path, err)

@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/ingest/internal/cloud"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 )
@@ -76,8 +77,8 @@ func wantPlain(t *testing.T, ring *Ring, provider string, ciphertexts []string, 
 func wantKeyError(t *testing.T, ring *Ring, provider, want string) {
 	t.Helper()
 	_, err := ring.Decrypt(t.Context(), []byte(provider), []string{"QUJD"})
-	if _, ok := errors.AsType[*KeyError](err); !ok || !strings.Contains(err.Error(), want) ||
-		strings.Count(err.Error(), "\n") != 1 || strings.Contains(err.Error(), "planted") {
+	if _, ok := errors.AsType[*KeyError](err); !ok || !strings.Contains(errs.Text(err), want) ||
+		strings.Count(errs.Text(err), "\n") != 1 || strings.Contains(errs.Text(err), "planted") {
 		t.Errorf("got %v\nwant a KeyError with %q, one line of remedy and no credential", err, want)
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
 )
 
@@ -47,10 +47,11 @@ func (r *Ring) passphraseKey(ctx context.Context, provider providerState) (ciphe
 	case unreadable != nil:
 		return fail(unreadable)
 	case len(passphrases) == 0:
-		return fail(errors.New("none is set\nset PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE"))
+		return fail(errs.Errorf("none is set").Hint("set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE"))
 	}
-	return fail(errors.New("wrong passphrase\ncheck PULUMI_CONFIG_PASSPHRASE; if the passphrase was ever changed, " +
-		"put the earlier ones in a file, one a line, and name it in HIST_PASSPHRASES_FILE"))
+	return fail(errs.Errorf("wrong passphrase").
+		Hint("check PULUMI_CONFIG_PASSPHRASE; if the passphrase was ever changed, " +
+			"put the earlier ones in a file, one a line, and name it in HIST_PASSPHRASES_FILE"))
 }
 
 // passphrases returns those to try, in order, and the error of a file that could not be read.
@@ -70,7 +71,8 @@ func (r *Ring) passphrases() (found []string, unreadable error) {
 			err = failure.Err // the path may be a passphrase that was put in the wrong variable
 		}
 		if err != nil {
-			unreadable = fmt.Errorf("cannot read the file that %s names: %w\ncheck its path and permissions", variable, err)
+			unreadable = errs.Errorf("cannot read the file that %s names: %w", variable, err).
+				Hint("check its path and permissions")
 		}
 		return string(content), err == nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -19,8 +20,8 @@ func (r *Ring) decryptInService(ctx context.Context, provider providerState, cip
 	}
 	key := fmt.Sprintf("the Pulumi Cloud key of %q", stack)
 	if service == nil || !fromService && !service.Serves(provider.URL) {
-		return nil, &KeyError{key, fmt.Errorf("not logged in to %q, which holds it\nif you trust that address, `pulumi login` to it",
-			redact.URL(provider.URL))}
+		return nil, &KeyError{key, errs.Errorf("not logged in to %q, which holds it", redact.URL(provider.URL)).
+			Hint("if you trust that address, `pulumi login` to it")}
 	}
 	plaintexts, err := service.Decrypt(ctx, stack, ciphertexts)
 	if ctx.Err() != nil {

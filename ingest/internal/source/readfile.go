@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // ReadFile appends a local file to buf, which grows at most once. Its errors are those of Entry.State.
@@ -40,7 +42,7 @@ func FileError(path string, err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s: %w", path, ErrGone)
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("cannot read %s: %w\nrun hist as a user who may read the state files", path, err)
+		return errs.Errorf("cannot read %s: %w", path, err).Hint("run hist as a user who may read the state files")
 	}
 	return &DamageError{Name: path, Cause: err}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/testing/bucketmock"
 )
 
@@ -28,7 +29,7 @@ func eachBucket(t *testing.T, test func(t *testing.T, fake *bucketmock.Bucket)) 
 func wantSafeError(t *testing.T, err error, want string) {
 	t.Helper()
 	wantError(t, err, want)
-	if err != nil && (strings.Contains(err.Error(), plantedSecret) || strings.Count(err.Error(), "\n") != 1) {
+	if err != nil && (strings.Contains(errs.Text(err), plantedSecret) || strings.Count(errs.Text(err), "\n") != 1) {
 		t.Errorf("want a cause, a remedy and no secret, got %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/stackhist/hist/ingest/internal/remote"
+	"github.com/stackhist/hist/internal/errs"
 )
 
 const checkNetwork = "check the URL, the network and any proxy in HTTPS_PROXY"
@@ -28,7 +29,7 @@ func (b *bucket) explain(ctx context.Context, verb, key string, f *remote.Failur
 		return err
 	}
 	cause, remedy := b.diagnose(f)
-	return fmt.Errorf("cannot %s %s: %s\n%s", verb, b.Describe(key), cause, remedy)
+	return errs.Errorf("cannot %s %s: %s", verb, b.Describe(key), cause).Hint("%s", remedy)
 }
 
 func (b *bucket) diagnose(f *remote.Failure) (cause, remedy string) {
@@ -103,5 +104,5 @@ func scrub(err error) string {
 
 // setupError reports a fault in a URL or in local settings.
 func (a address) setupError(err error, remedy string) error {
-	return fmt.Errorf("cannot open %s: %s\n%s", a.Location(), scrub(err), remedy)
+	return errs.Errorf("cannot open %s: %s", a.Location(), scrub(err)).Hint("%s", remedy)
 }

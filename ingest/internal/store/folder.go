@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // folder is a backend on a local disk.
@@ -30,11 +31,12 @@ func (f folder) open(context.Context) (Store, error) {
 	root := f.root
 	switch info, err := os.Stat(root); {
 	case isMissing(err):
-		return nil, fmt.Errorf("backend folder %s does not exist\ngive the folder that holds .pulumi; a relative file:// path starts at the current directory", root)
+		return nil, errs.Errorf("backend folder %s does not exist", root).
+			Hint("give the folder that holds .pulumi; a relative file:// path starts at the current directory")
 	case err != nil:
 		return nil, fmt.Errorf("cannot open the backend folder: %w", err)
 	case !info.IsDir():
-		return nil, fmt.Errorf("backend %s is a file, not a folder\nto read exported state files, use --from", root)
+		return nil, errs.Errorf("backend %s is a file, not a folder", root).Hint("to read exported state files, use --from")
 	}
 	f.sorted = new(sortedDirs)
 	return f, nil

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 func check(t *testing.T, err error) {
@@ -15,7 +17,7 @@ func check(t *testing.T, err error) {
 
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(errs.Text(err), want) {
 		t.Errorf("got error %v, want one with %q", err, want)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 var schemes = []string{"file", "s3", "gs", "azblob", "postgres", "postgresql"}
@@ -43,13 +45,15 @@ func locate(text string) (place, error) {
 		return locateFolder(text)
 	}
 	if !slices.Contains(schemes, scheme) {
-		return nil, fmt.Errorf("%q is not a kind of self-managed backend\nuse file://, s3://, gs://, azblob:// or postgres://", scheme)
+		return nil, errs.Errorf("%q is not a kind of self-managed backend", scheme).
+			Hint("use file://, s3://, gs://, azblob:// or postgres://")
 	}
 	// The parser's own error would quote a password. An @ after the host is the end of one.
 	u, err := url.Parse(text)
 	isPostgres := strings.HasPrefix(scheme, "postgres")
 	if err != nil || isPostgres && u.User == nil && strings.Contains(u.Path+u.Fragment, "@") {
-		return nil, fmt.Errorf("the %s:// backend URL is not valid\npercent-encode any of / ? # %% @ and spaces in a password", scheme)
+		return nil, errs.Errorf("the %s:// backend URL is not valid", scheme).
+			Hint("percent-encode any of / ? # %% @ and spaces in a password")
 	}
 	switch {
 	case isPostgres:

@@ -15,6 +15,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // Own is a folder or a bucket for hist's own files. It is the only kind of store that is written.
@@ -38,9 +40,10 @@ func OpenOwn(ctx context.Context, url string) (Own, error) {
 	isSeparator := func(c rune) bool { return strings.ContainsRune("/?=&", c) }
 	switch {
 	case strings.HasPrefix(path, "postgres"):
-		return nil, errors.New("a database cannot hold recorded runs\ngive a folder or a bucket")
+		return nil, errs.Errorf("a database cannot hold recorded runs").Hint("give a folder or a bucket")
 	case slices.Contains(strings.FieldsFunc(strings.ToLower(path), isSeparator), ".pulumi"):
-		return nil, fmt.Errorf("%s is inside .pulumi, and hist never writes to a backend\ngive a place beside it", place.Location())
+		return nil, errs.Errorf("%s is inside .pulumi, and hist never writes to a backend", place.Location()).
+			Hint("give a place beside it")
 	case isLocal:
 		return ownFolder{local}, nil
 	}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/stackhist/hist/ingest/internal/remote"
 	"github.com/stackhist/hist/ingest/internal/source"
+	"github.com/stackhist/hist/internal/errs"
 )
 
 const (
@@ -60,7 +61,8 @@ func locatePostgres(u *url.URL) (place, error) {
 	connection.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	var err error
 	if p.config, err = pgxpool.ParseConfig(connection.String()); err != nil {
-		return nil, fmt.Errorf("the postgres:// backend URL is not valid: %s\ncheck its parameters and the PG* variables", configFault(err))
+		return nil, errs.Errorf("the postgres:// backend URL is not valid: %s", configFault(err)).
+			Hint("check its parameters and the PG* variables")
 	}
 	p.identify(&p.config.ConnConfig.Config)
 	return p, nil
@@ -183,5 +185,5 @@ func (p *postgres) explain(ctx context.Context, err error) error {
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		cause = "the server did not answer in time"
 	}
-	return fmt.Errorf("cannot read %s: %s\n%s", p.Location(), cause, remedy)
+	return errs.Errorf("cannot read %s: %s", p.Location(), cause).Hint("%s", remedy)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/securestore"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 const credentialsFile = "credentials.json"
@@ -92,7 +94,8 @@ func readCredentials(useKeyring bool) (credentials, error) {
 		err = errors.New("it is not valid JSON of Pulumi's")
 	}
 	if err != nil {
-		return credentials{}, fmt.Errorf("cannot read %s: %w\nrun `pulumi login`", filepath.Join(credentialsDir(), credentialsFile), err)
+		return credentials{}, errs.Errorf("cannot read %s: %w", filepath.Join(credentialsDir(), credentialsFile), err).
+			Hint("run `pulumi login`")
 	}
 	return stored, nil
 }

@@ -5,7 +5,6 @@
 package workspace
 
 import (
-	"crypto/sha1" //nolint:gosec // Pulumi's choice for a file name
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,10 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+
+	"github.com/stackhist/hist/internal/errs"
+
+	"crypto/sha1" //nolint:gosec // Pulumi's choice for a file name
 
 	"go.yaml.in/yaml/v3"
 )
@@ -53,7 +56,7 @@ func Find(dir string) *Workspace {
 		err = fmt.Errorf("%s is not a valid project file", w.projectFile)
 	}
 	if err != nil {
-		w.projectErr = fmt.Errorf("cannot tell which backend to use: %w\nmend the file, or give --backend", err)
+		w.projectErr = errs.Errorf("cannot tell which backend to use: %w", err).Hint("mend the file, or give --backend")
 	}
 	if project.Name != "" {
 		w.Project = Setting{project.Name, w.projectFile}

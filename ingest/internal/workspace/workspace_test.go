@@ -1,12 +1,15 @@
 package workspace
 
 import (
-	"crypto/sha1" //nolint:gosec // Pulumi's choice for a file name
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stackhist/hist/internal/errs"
+
+	"crypto/sha1" //nolint:gosec // Pulumi's choice for a file name
 )
 
 // machine is a folder with a Pulumi home, and no Pulumi variable but PULUMI_HOME.
@@ -75,7 +78,7 @@ func TestBackendPrecedence(t *testing.T) {
 	m.wantBackend("gs://json", "Pulumi.json")
 
 	m.write("shop/Pulumi.json", `{"backend": "postgres://u:hunter2@h"}`)
-	if _, err := m.find().Backend(); err == nil || strings.Contains(err.Error(), "postgres") {
+	if _, err := m.find().Backend(); err == nil || strings.Contains(errs.Text(err), "postgres") {
 		t.Errorf("an invalid project file gave %v", err)
 	}
 	t.Setenv("PULUMI_BACKEND_URL", "file://env")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 )
 
 // Tables returns all that a Reader tells of a stack, a line for each record. Two indexes of one

@@ -4,7 +4,7 @@ package command
 import (
 	"slices"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
 )
 

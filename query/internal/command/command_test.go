@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 )
 
 func TestSSTsCommands(t *testing.T) {

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/repair"
@@ -70,11 +71,12 @@ func (w RepairWriter) Warnings(r *repair.Result) []string {
 // Refusal words an error of a repair that carries facts, and returns any other as it is.
 func (w RepairWriter) Refusal(err error) error {
 	if m, stale := errors.AsType[*repair.Mismatch](err); stale {
-		return fmt.Errorf("%s is stale: %s\nagainst %s, %s\nsave the current one, and give it with --state: %s\n--allow-stale goes on regardless",
-			w.Given, w.staleness(m), newestKnown(m), mismatch(m), w.Commands.Export(w.Stack(), "state.json"))
+		return errs.Errorf("%s is stale: %s", w.Given, w.staleness(m)).
+			Hint("against %s, %s\nsave the current one, and give it with --state: %s\n--allow-stale goes on regardless", newestKnown(m), mismatch(m), w.Commands.Export(w.Stack(), "state.json"))
 	}
 	if e, hindered := errors.AsType[*repair.CannotRestoreError](err); hindered {
-		return fmt.Errorf("--restore: %s cannot be put back: %s\nleave the flag out to see the choices", e.URN.Short(), w.hindrance(e.Old))
+		return errs.Errorf("--restore: %s cannot be put back: %s", e.URN.Short(), w.hindrance(e.Old)).
+			Hint("leave the flag out to see the choices")
 	}
 	return err
 }

@@ -1,8 +1,8 @@
 package drift
 
 import (
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/query/internal/hazard"
 	"github.com/stackhist/hist/query/internal/relatives"
 	"github.com/stackhist/hist/query/internal/timeline"

@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 )
 
 // Lack is a way in which the history fails to account for something in a text.

@@ -5,7 +5,7 @@ package fleet
 import (
 	"slices"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/query/internal/flap"

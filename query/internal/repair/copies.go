@@ -1,9 +1,8 @@
 package repair
 
 import (
-	"fmt"
-
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -48,7 +47,8 @@ func (m *mender) dropOldCopies() error {
 	for _, value := range m.request.DropCopies {
 		fits := lists.Where(urnsOf(copies), func(urn state.URN) bool { return namesURN(value, urn) })
 		if len(fits) > 1 && value != EveryCopy {
-			return fmt.Errorf("--drop-copy: %q fits %d resources\nname one of them: %s", value, len(fits), words.Command(namesOf(fits)...))
+			return errs.Errorf("--drop-copy: %q fits %d resources", value, len(fits)).
+				Hint("name one of them: %s", words.Command(namesOf(fits)...))
 		}
 	}
 	for _, e := range copies {

@@ -1,12 +1,12 @@
 package repair
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -79,7 +79,7 @@ func (m *mender) chosenCopy(copies []*draftEntry, name string) (kept *draftEntry
 			continue
 		}
 		if kept != nil && kept != copies[n-1] {
-			return nil, fmt.Errorf("--keep names two copies of %s\nonly one can stay", urn.Short())
+			return nil, errs.Errorf("--keep names two copies of %s", urn.Short()).Hint("only one can stay")
 		}
 		kept, m.heeded[flagValue{"--keep", value}] = copies[n-1], true
 	}

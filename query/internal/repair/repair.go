@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -151,7 +152,8 @@ func (m *mender) checkFlags() error {
 	} {
 		for _, value := range flag.values {
 			if !m.heeded[flagValue{flag.name, value}] {
-				return fmt.Errorf("%s: %q names no %s\nleave the flag out to see the choices", flag.name, value, flag.wants)
+				return errs.Errorf("%s: %q names no %s", flag.name, value, flag.wants).
+					Hint("leave the flag out to see the choices")
 			}
 		}
 	}
@@ -163,9 +165,8 @@ func (m *mender) checkLock() error {
 	if !m.request.Locked || m.request.AllowStale || len(m.result.Edits)+len(m.result.Choices) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s is locked, and importing a state that was read during a run would lose the rest of that run\n"+
-		"wait for it to end or, if it was killed, release the lock: %s\n--allow-stale goes on regardless",
-		m.Stack(), m.Commands.Pulumi(m.Stack(), "cancel"))
+	return errs.Errorf("%s is locked, and importing a state that was read during a run would lose the rest of that run", m.Stack()).
+		Hint("wait for it to end or, if it was killed, release the lock: %s\n--allow-stale goes on regardless", m.Commands.Pulumi(m.Stack(), "cancel"))
 }
 
 // finish reads the mended state back from its bytes, and hands it out only if it is sound.
@@ -179,7 +180,8 @@ func (m *mender) finish() error {
 		err = m.verify(text)
 	}
 	if err != nil {
-		return fmt.Errorf("the mended state fails hist's own check, so nothing is written: %w\nthis is a bug in hist; please report it", err)
+		return errs.Errorf("the mended state fails hist's own check, so nothing is written: %w", err).
+			Hint("this is a bug in hist; please report it")
 	}
 	m.result.State = text
 	return nil

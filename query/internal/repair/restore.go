@@ -3,6 +3,7 @@ package repair
 import (
 	"fmt"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/timeline"
@@ -68,12 +69,13 @@ func (m *mender) restoreAsked() error {
 		there := m.withURN(urn)
 		switch {
 		case !namesURN(text, urn) && !timeline.HadURN(id, func(had state.URN) bool { return namesURN(text, had) }):
-			return fmt.Errorf("--restore: %q is not a resource's whole name\nif you mean %s, give %s",
-				text, urn.Short(), words.Command(m.Argument(id)))
+			return errs.Errorf("--restore: %q is not a resource's whole name", text).
+				Hint("if you mean %s, give %s", urn.Short(), words.Command(m.Argument(id)))
 		case there != nil && there.restored:
 			continue
 		case there != nil || old == nil:
-			return fmt.Errorf("--restore: %s is in the state\nonly a resource that has left it can be put back", urn.Short())
+			return errs.Errorf("--restore: %s is in the state", urn.Short()).
+				Hint("only a resource that has left it can be put back")
 		case old.Hindrance != NoHindrance:
 			return &CannotRestoreError{urn, old}
 		}

@@ -2,13 +2,13 @@ package repair
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/identity"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -42,14 +42,14 @@ func (d *Mismatch) empty() bool { return len(d.Lacks)+len(d.Adds)+len(d.Changes)
 func (m *mender) start() (err error) {
 	file := cmp.Or(m.request.Given, m.request.Live)
 	if file == nil {
-		return fmt.Errorf("there is no state of %s to mend\n%s", m.Stack(), m.howToExport())
+		return errs.Errorf("there is no state of %s to mend", m.Stack()).Hint("%s", m.howToExport())
 	}
 	if m.draft, err = newDraft(file.JSON); err != nil {
-		return fmt.Errorf("cannot read %s: %w\ngive a whole export of the stack with --state", file.Name, err)
+		return errs.Errorf("cannot read %s: %w", file.Name, err).Hint("give a whole export of the stack with --state")
 	}
 	if lacksSecrets(m.original.Export()) {
-		return fmt.Errorf("%s holds secrets in plain text or blanked out, and hist writes neither\nexport it without --show-secrets: %s",
-			file.Name, m.Commands.Export(m.Stack(), "state.json"))
+		return errs.Errorf("%s holds secrets in plain text or blanked out, and hist writes neither", file.Name).
+			Hint("export it without --show-secrets: %s", m.Commands.Export(m.Stack(), "state.json"))
 	}
 	m.stack = m.original.Stack()
 	m.renamed = renamesBetween(m.lastState(), m.original)
@@ -104,12 +104,12 @@ func (m *mender) checkSameStack(newest *state.Snapshot, isLive bool) error {
 	switch {
 	case len(newest.Resources) == 0 && m.stack.Stack == m.Stack().Name.Stack:
 	case len(m.entries) == 0:
-		return fmt.Errorf("%s has no resources, unlike %s of %s\n%s", name, what, m.Stack(), m.howToExport())
+		return errs.Errorf("%s has no resources, unlike %s of %s", name, what, m.Stack()).Hint("%s", m.howToExport())
 	case m.stack != newest.Stack():
-		return fmt.Errorf("%s is a state of %s, not of %s\n%s", name, m.stack, m.Stack(), m.howToExport())
+		return errs.Errorf("%s is a state of %s, not of %s", name, m.stack, m.Stack()).Hint("%s", m.howToExport())
 	case !identity.Continues(newest, m.original):
-		return fmt.Errorf("%s is a state of another stack that is also named %s: it shares no resource with %s\n%s",
-			name, m.stack, what, m.howToExport())
+		return errs.Errorf("%s is a state of another stack that is also named %s: it shares no resource with %s", name, m.stack, what).
+			Hint("%s", m.howToExport())
 	}
 	return nil
 }

@@ -1,10 +1,10 @@
 package repair
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -113,11 +113,12 @@ func (m *mender) chosenFor(o *orphans, candidates []*Candidate) (*Candidate, err
 		}
 		if len(fits) > 1 {
 			ids := lists.Map(fits, func(c *Candidate) string { return c.ID })
-			return nil, fmt.Errorf("--use-provider: %q fits %d providers\nname one by its id: %s", text, len(fits), strings.Join(ids, ", "))
+			return nil, errs.Errorf("--use-provider: %q fits %d providers", text, len(fits)).
+				Hint("name one by its id: %s", strings.Join(ids, ", "))
 		}
 		if earlier, taken := m.choseFor[value]; taken && earlier != o.names && text == value {
-			return nil, fmt.Errorf("--use-provider: both %s and %s are missing\nsay which of them %s stands in for, as OLD=NEW",
-				earlier.Short(), o.names.Short(), value)
+			return nil, errs.Errorf("--use-provider: both %s and %s are missing", earlier.Short(), o.names.Short()).
+				Hint("say which of them %s stands in for, as OLD=NEW", value)
 		}
 		m.heeded[flagValue{"--use-provider", value}], m.choseFor[value] = true, o.names
 		return fits[0], nil

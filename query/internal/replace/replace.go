@@ -4,7 +4,7 @@ package replace
 import (
 	"slices"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/timeline"

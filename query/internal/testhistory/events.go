@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 )
 

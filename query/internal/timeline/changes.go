@@ -3,8 +3,8 @@ package timeline
 import (
 	"slices"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 )
 

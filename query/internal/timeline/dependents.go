@@ -3,8 +3,8 @@ package timeline
 import (
 	"slices"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
 )
 
 // EverDependents returns the cloud resources that at some time depended on a resource or were its

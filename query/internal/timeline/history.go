@@ -7,7 +7,7 @@ package timeline
 import (
 	"context"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/command"
 )

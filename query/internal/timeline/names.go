@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/suggest"
@@ -44,7 +45,8 @@ func (h *History) ResourceAmong(candidates []*index.Identity, noun, text string,
 		}
 		return nil, h.ambiguous(text, matches)
 	}
-	return nil, fmt.Errorf("%s has no %s %q\n%s", h.Stack(), noun, text, suggest.Hint(URN(text).Name(), lists.Map(candidates, h.Argument)))
+	return nil, errs.Errorf("%s has no %s %q", h.Stack(), noun, text).
+		Hint("%s", suggest.Hint(URN(text).Name(), lists.Map(candidates, h.Argument)))
 }
 
 // waysToName returns the tests of whether a text names a resource, the most exact first.

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -31,7 +32,7 @@ func (h *History) Visit(stack index.Stack, look func(*History)) {
 		return nil
 	})
 	if err != nil && h.dir.Notify != nil {
-		h.dir.Notify(err.Error())
+		h.dir.Notify(errs.Text(err))
 	}
 }
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/suggest"
@@ -56,7 +57,7 @@ func (h *History) Scope(f Filter) (Scope, error) {
 		}
 	}
 	if f.Since != "" && f.Until != "" && s.From > s.To+1 {
-		return s, fmt.Errorf("--since %s is later than --until %s\nswap them", f.Since, f.Until)
+		return s, errs.Errorf("--since %s is later than --until %s", f.Since, f.Until).Hint("swap them")
 	}
 	if f.Type != "" && !slices.ContainsFunc(h.Reader.Identities(), s.Admits) {
 		types := lists.Map(h.Reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })

@@ -1,18 +1,18 @@
 package timeline
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
 )
 
-var errNoVersions = errors.New("the stack has no versions yet\ndeploy it, then run hist ingest again")
+var errNoVersions = errs.Errorf("the stack has no versions yet").Hint("deploy it, then run hist ingest again")
 
 // moment is a version as an argument names it: by label, by distance from the latest, or by time.
 type moment struct {
@@ -96,8 +96,8 @@ func (h *History) bounds(text string) (first, last int, err error) {
 	m, ok := parseMoment(text, time.Now())
 	switch {
 	case !ok:
-		return 0, 0, fmt.Errorf("%q is not a version\n"+
-			"give a number from hist log, latest, latest~2, a date such as 2025-03-31, or an age such as 7d", text)
+		return 0, 0, errs.Errorf("%q is not a version", text).
+			Hint("give a number from hist log, latest, latest~2, a date such as 2025-03-31, or an age such as 7d")
 	case len(h.Versions) == 0:
 		return 0, 0, errNoVersions
 	case !m.to.IsZero():
@@ -115,7 +115,8 @@ func (h *History) bounds(text string) (first, last int, err error) {
 	if h.Latest() == 0 {
 		has = "only " + h.Label(0)
 	}
-	return 0, 0, fmt.Errorf("%s has no version %s\nit has %s: see %s", h.Stack(), text, has, h.Commands.Hist("log"))
+	return 0, 0, errs.Errorf("%s has no version %s", h.Stack(), text).
+		Hint("it has %s: see %s", has, h.Commands.Hist("log"))
 }
 
 func (h *History) between(from, to time.Time) (first, last int) {
@@ -135,7 +136,8 @@ func (h *History) between(from, to time.Time) (first, last int) {
 func (h *History) Version(text string) (int, error) {
 	_, last, err := h.bounds(text)
 	if err == nil && last == index.Never {
-		err = fmt.Errorf("%s has no version as old as %s\nits first is from %s", h.Stack(), text, words.Time(h.Versions[0].End))
+		err = errs.Errorf("%s has no version as old as %s", h.Stack(), text).
+			Hint("its first is from %s", words.Time(h.Versions[0].End))
 	}
 	return last, err
 }
@@ -153,5 +155,6 @@ func (h *History) StateVersion(text string) (int, error) {
 	if before := h.Previous(ordinal); before != index.Never {
 		remedy += "; the nearest earlier state is " + h.Label(before)
 	}
-	return 0, fmt.Errorf("the state of version %s is not in the index: it was %s\n%s", h.Label(ordinal), h.Versions[ordinal].Gap, remedy)
+	return 0, errs.Errorf("the state of version %s is not in the index: it was %s", h.Label(ordinal), h.Versions[ordinal].Gap).
+		Hint("%s", remedy)
 }

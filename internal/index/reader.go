@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -84,8 +85,8 @@ func decodeMeta(path string, record []byte) (m meta, err error) {
 	// A newer format may have changed the other fields, and Unmarshal goes on past those.
 	err = json.Unmarshal(record, &m)
 	if m.FactFormat > factFormat {
-		return m, fmt.Errorf("index file %s has format %d, and this hist reads up to %d\nupgrade hist, or use another --index",
-			path, m.FactFormat, factFormat)
+		return m, errs.Errorf("index file %s has format %d, and this hist reads up to %d", path, m.FactFormat, factFormat).
+			Hint("upgrade hist, or use another --index")
 	}
 	if err != nil {
 		return m, &DamageError{Path: path, Cause: fmt.Errorf("meta record: %w", err)}

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/index"
 )
 
 func TestLabelsOfTheFirstReleaseGainAbilities(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 type bucket uint8
@@ -328,7 +330,8 @@ func (s *store) commit(w *batch) (err error) {
 		s.guarded(func() { err = s.db.Update(w.apply) })
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write index file %s: %w\nwhat was committed is kept; free some space and run the command again", s.path, err)
+		return errs.Errorf("cannot write index file %s: %w", s.path, err).
+			Hint("what was committed is kept; free some space and run the command again")
 	}
 	*w = batch{}
 	if err := s.begin(); err != nil {

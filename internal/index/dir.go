@@ -16,6 +16,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -43,7 +44,7 @@ func DefaultPath() (string, error) {
 	if !filepath.IsAbs(data) {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return "", fmt.Errorf("no folder for the index: %w\nname one with --index or HIST_INDEX", err)
+			return "", errs.Errorf("no folder for the index: %w", err).Hint("name one with --index or HIST_INDEX")
 		}
 		data = filepath.Join(home, ".local", "share")
 		if runtime.GOOS == "darwin" {
@@ -70,7 +71,7 @@ func (d Dir) Stacks(ctx context.Context) ([]Stack, error) { return d.StacksGiven
 func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, error) {
 	files, err := os.ReadDir(d.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the index folder: %w\nname another with --index or HIST_INDEX", err)
+		return nil, errs.Errorf("cannot read the index folder: %w", err).Hint("name another with --index or HIST_INDEX")
 	}
 	type place struct {
 		backend string
@@ -90,7 +91,7 @@ func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, 
 		if !ok {
 			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, reading)
 			if err != nil {
-				d.notify(err.Error())
+				d.notify(errs.Text(err))
 				continue
 			}
 			stack = r.Stack()
@@ -175,7 +176,7 @@ func (r *Reader) run(read func(*Reader) error) (err error) {
 
 func (d Dir) ensure() error {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
-		return fmt.Errorf("cannot make the index folder: %w\nname another with --index or HIST_INDEX", err)
+		return errs.Errorf("cannot make the index folder: %w", err).Hint("name another with --index or HIST_INDEX")
 	}
 	return nil
 }

@@ -12,7 +12,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/stackhist/hist/index"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
@@ -98,12 +99,12 @@ func TestANewerFormatIsLeftAlone(t *testing.T) {
 	alter(t, f.dir, f.stack, func(w *index.Writer) error { return w.ShiftFormats(1, 0) })
 	before := readFile(t, f.stack.Path)
 	_, err := f.dir.Check(t.Context(), f.stack)
-	errs := []error{err}
+	failures := []error{err}
 	for _, task := range tasks {
-		errs = append(errs, work(t.Context(), task, f.dir, f.folder))
+		failures = append(failures, work(t.Context(), task, f.dir, f.folder))
 	}
-	for _, err := range errs {
-		if err == nil || !strings.Contains(err.Error(), "upgrade hist") {
+	for _, err := range failures {
+		if err == nil || !strings.Contains(errs.Text(err), "upgrade hist") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -15,9 +15,10 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/stackhist/hist/index"
 	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/checkpoint"
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
@@ -59,7 +60,7 @@ func TestTheDiskFillsAtEachPage(t *testing.T) {
 			if restore(); err == nil {
 				break
 			}
-			if failures++; isDamage(err) || !strings.Contains(err.Error(), syscall.EFBIG.Error()) {
+			if failures++; isDamage(err) || !strings.Contains(errs.Text(err), syscall.EFBIG.Error()) {
 				t.Fatalf("%s within %d bytes: %v", task, limit, err)
 			}
 			f.wantRecovery(t, dir)

@@ -3,8 +3,9 @@ package index
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // Write opens a stack's index for adding to it.
@@ -75,7 +76,8 @@ func (w *Writer) startWriting() error {
 	}
 	*w.store = *opened.store
 	if !w.untouched.holds(opened.meta) {
-		return fmt.Errorf("another hist changed the index of %s during this ingest\nrun the command again", w.meta.Stack)
+		return errs.Errorf("another hist changed the index of %s during this ingest", w.meta.Stack).
+			Hint("run the command again")
 	}
 	if opened.meta.Stack.IngestedAt.After(w.meta.Stack.IngestedAt) {
 		w.meta.Stack.IngestedAt = opened.meta.Stack.IngestedAt

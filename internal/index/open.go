@@ -12,6 +12,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // maxWait bounds the wait for another hist process.
@@ -28,7 +30,8 @@ func whileBusy(ctx context.Context, what string, waiting func(), try func() (bus
 			return err
 		}
 		if time.Since(start) > maxWait {
-			return fmt.Errorf("%s is still in use by another hist after %v\ntry again when that one has ended", what, maxWait)
+			return errs.Errorf("%s is still in use by another hist after %v", what, maxWait).
+				Hint("try again when that one has ended")
 		}
 		if waiting != nil {
 			waiting()
