@@ -6,7 +6,6 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/identity"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -41,15 +40,13 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 			Side: found.Side, Path: found.Path.String(), Cosmetic: found.Cosmetic, Unknown: found.Unknown,
 			Added: found.Added(), Removed: found.Removed(),
 		}
-		c.Bookkeeping = c.Side == diff.Outputs && providers.IsBookkeeping(after.Type, c.Path)
 		if c.digested() {
 			c.Old, c.New = diff.Digest(found.Old), diff.Digest(found.New)
 		}
 		switch {
 		case c.Side == diff.Inputs:
 			c.Clock = c.Real() && holdsTime(found.New, s.version.Start, s.version.End)
-			c.Generated = event.Replaced && providers.Regenerated(after, found)
-		case c.Side == diff.Outputs && refresh && c.Real() && !c.Bookkeeping:
+		case c.Side == diff.Outputs && refresh && c.Real():
 			if oldInputs == nil {
 				oldInputs = before.Inputs()
 			}
@@ -80,6 +77,7 @@ func governed(c diff.Change, inputs map[string]any) bool {
 	return !state.IsEmpty(asked) && diff.Covers(c.Old, asked)
 }
 
+// Count adds an event.
 func (t *Tally) Count(e *Event) {
 	if e.Renamed {
 		t.Renamed++
@@ -91,9 +89,9 @@ func (t *Tally) Count(e *Event) {
 		t.Deleted++
 	case e.Replaced:
 		t.Replaced++
-	case e.Has(func(c Change) bool { return c.Real() && !c.Bookkeeping }):
+	case e.Has(Change.Real):
 		t.Changed++
-	case e.Has(func(c Change) bool { return c.Cosmetic != 0 && !c.Bookkeeping }):
+	case e.Has(func(c Change) bool { return c.Cosmetic != 0 }):
 		t.Respelled++
 	}
 }

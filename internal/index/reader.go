@@ -15,8 +15,14 @@ import (
 // The facts' format changes with their bytes, and needs a migration. The derived tables' format
 // changes with their bytes or the rules behind them, and needs only a rebuild.
 const (
-	factFormat    = 2
-	derivedFormat = 5
+	factFormat = 2
+	// 1: the first tables.
+	// 2: a cosmetic change has the digests of its values.
+	// 3: several resources of one type are followed through a move with replacement.
+	// 4: strings of JSON or YAML are compared inside, and list members by content.
+	// 5: a version says whether it has the engine's events.
+	// 6: nothing depends on what is known of providers, which a team can change without a rebuild.
+	derivedFormat = 6
 )
 
 var metaKey = []byte("meta")
@@ -66,8 +72,9 @@ type Reader struct {
 	bodies      cache[state.Body]
 	links       cache[state.Links]
 
-	versions   []Version
-	identities []*Identity
+	versions     []Version
+	identities   []*Identity
+	lastIdentity *Identity
 }
 
 func readerOf(s *store) *Reader {
@@ -138,9 +145,13 @@ func (r *Reader) Identity(number int) *Identity {
 	if number < len(r.identities) {
 		return r.identities[number]
 	}
+	if last := r.lastIdentity; last != nil && last.Number == number {
+		return last
+	}
 	key := numberKey(number)
 	identity, err := decodeIdentity(key, r.store.require(identitiesBucket, key))
 	r.store.must(identitiesBucket, key, err)
+	r.lastIdentity = identity
 	return identity
 }
 

@@ -171,7 +171,7 @@ func (s *step) record(h *holder, after *state.Resource, event Event) {
 	known, ordinal := h.identity, s.version.Ordinal
 	s.batch.put(eventsBucket, numberKey(known.Number, ordinal), event.encode())
 	s.version.Tally.Count(&event)
-	s.version.Unasked = s.version.Unasked || s.version.Kind == state.KindUpdate && event.HasUnasked()
+	s.version.Unasked = s.version.Unasked || s.version.Kind == state.KindUpdate && event.Has(event.Unasked)
 	s.unsaved[known] = true
 	known.Events++
 

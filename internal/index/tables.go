@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -27,7 +26,7 @@ type Version struct {
 	Targeted, Refreshing bool
 	// Logged is set if its update record has the engine's events.
 	Logged bool
-	// Unasked is set if some event of it has outputs that changed with no change of their inputs.
+	// Unasked is set for an update in which some event has a change that is [Event.Unasked].
 	Unasked bool
 	// Code identifies the commit and config; it is 0 unless the commit is known and clean.
 	Code uint64
@@ -38,7 +37,7 @@ type Version struct {
 }
 
 // Tally counts the resources of a version by what happened to them. Changed counts real changes,
-// and Respelled those that were only cosmetic.
+// and Respelled those that were only cosmetic. A provider's bookkeeping counts like any other change.
 type Tally struct {
 	Created   int `json:"created"`
 	Changed   int `json:"changed"`
@@ -200,13 +199,11 @@ func (e *Event) Touched() bool {
 	return e.Modified && !e.Replaced && !e.Has(func(c Change) bool { return !c.Unknown })
 }
 
-// HasUnasked reports whether a resource that stayed has a new value in an output whose input did not
-// change, and which is no status.
-func (e *Event) HasUnasked() bool {
-	return !e.Replaced && e.Has(func(c Change) bool {
-		return c.Side == diff.Outputs && c.Real() && !c.Removed && !c.Bookkeeping &&
-			!e.ChangedAt(c.Path, func(other Change) bool { return other.Side == diff.Inputs && other.Real() }) && !providers.IsStatusName(c.Path)
-	})
+// Unasked reports whether one of the event's changes gives a resource that stayed a new value in an
+// output whose input did not change.
+func (e *Event) Unasked(c Change) bool {
+	realInput := func(other Change) bool { return other.Side == diff.Inputs && other.Real() }
+	return !e.Replaced && c.Side == diff.Outputs && c.Real() && !c.Removed && !e.ChangedAt(c.Path, realInput)
 }
 
 // Change is a diff.Change without its values, which the event's rows hold.
@@ -220,10 +217,6 @@ type Change struct {
 	Governed bool
 	// Clock marks an input whose new value holds a time from within the run.
 	Clock bool
-	// Generated marks an input that the provider made up anew for a replacement, such as a name.
-	Generated bool
-	// Bookkeeping marks an output that is the provider's or the server's own record.
-	Bookkeeping bool
 	// Old and New are the digests of the values, for an input or a cosmetic change.
 	Old, New uint64
 }
@@ -243,7 +236,7 @@ func (e *Event) encode() []byte {
 		out.uint(uint64(c.Side))
 		out.string(c.Path)
 		out.uint(uint64(c.Cosmetic))
-		out.flags(c.Unknown, c.Added, c.Removed, c.Governed, c.Clock, c.Generated, c.Bookkeeping)
+		out.flags(c.Unknown, c.Added, c.Removed, c.Governed, c.Clock)
 		if c.digested() {
 			out.hash(c.Old)
 			out.hash(c.New)
@@ -260,7 +253,7 @@ func decodeEvent(key, record []byte) (Event, error) {
 	for i := range e.Changes {
 		c := &e.Changes[i]
 		c.Side, c.Path, c.Cosmetic = diff.Side(d.uint()), d.string(), diff.Labels(d.uint())
-		d.flags(&c.Unknown, &c.Added, &c.Removed, &c.Governed, &c.Clock, &c.Generated, &c.Bookkeeping)
+		d.flags(&c.Unknown, &c.Added, &c.Removed, &c.Governed, &c.Clock)
 		if c.digested() {
 			c.Old, c.New = d.hash(), d.hash()
 		}

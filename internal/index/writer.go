@@ -179,7 +179,7 @@ func (w *Writer) commit() error {
 	w.batch.put(metaBucket, metaKey, record)
 	w.rows.forget()
 	w.parts.forget()
-	w.versions, w.identities = nil, nil
+	w.versions, w.identities, w.lastIdentity = nil, nil, nil
 	if err := w.store.commit(&w.batch); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 type Entry struct {
 	Ordinal int
 	Tally   index.Tally
-	// Events are loaded only where the scope is narrowed, or something was renamed.
+	// Events are kept only where the scope is narrowed, or something was renamed.
 	Events []index.Event
 	// CopiesGone had awaited deletion, and this version no longer has them.
 	CopiesGone []*index.Episode
@@ -37,15 +37,10 @@ func NewLog(h *timeline.History, s timeline.Scope) *Log {
 
 // Entry returns one version.
 func (l *Log) Entry(ordinal int) Entry {
-	entry := Entry{Ordinal: ordinal, Tally: l.history.Versions[ordinal].Tally, CopiesGone: l.copiesGone[ordinal]}
+	events := l.history.Events(l.scope, ordinal)
+	entry := Entry{Ordinal: ordinal, Tally: l.history.Tally(events), CopiesGone: l.copiesGone[ordinal]}
 	if l.scope.Narrowed() || entry.Tally.Renamed > 0 {
-		entry.Events = l.history.Events(l.scope, ordinal)
-	}
-	if l.scope.Narrowed() {
-		entry.Tally = index.Tally{}
-		for i := range entry.Events {
-			entry.Tally.Count(&entry.Events[i])
-		}
+		entry.Events = events
 	}
 	return entry
 }
@@ -54,12 +49,12 @@ func (l *Log) Entry(ordinal int) Entry {
 // many, and the rest are counted.
 func (l *Log) Newest(limit int) (entries []Entry, omitted int) {
 	for ordinal := l.scope.To; ordinal >= l.scope.From; ordinal-- {
-		switch entry := l.Entry(ordinal); {
-		case l.scope.Narrowed() && len(entry.Events)+len(entry.CopiesGone) == 0:
+		switch {
+		case l.scope.Narrowed() && len(l.history.Events(l.scope, ordinal))+len(l.copiesGone[ordinal]) == 0:
 		case limit > 0 && len(entries) == limit:
 			omitted++
 		default:
-			entries = append(entries, entry)
+			entries = append(entries, l.Entry(ordinal))
 		}
 	}
 	return entries, omitted

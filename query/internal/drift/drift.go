@@ -120,7 +120,7 @@ func (l *Ledger) enterRefresh(e *index.Event) {
 	case e.Created():
 	case e.Deleted():
 		l.enterDeletion(e)
-	case l.all || e.Has(mayBeDrift(e)):
+	case l.all || e.Has(mayBeDrift(l.flaps.History, e)):
 		o := l.flaps.Observe(e)
 		l.enter(o, Judge(l.flaps, o), l.all)
 		if l.all {
@@ -130,9 +130,9 @@ func (l *Ledger) enterRefresh(e *index.Event) {
 }
 
 // mayBeDrift tells, without the values, the changes that are worth loading them for.
-func mayBeDrift(e *index.Event) func(index.Change) bool {
+func mayBeDrift(h *timeline.History, e *index.Event) func(index.Change) bool {
 	return func(c index.Change) bool {
-		if c.Side != diff.Outputs || !c.Real() || c.Bookkeeping {
+		if c.Side != diff.Outputs || !c.Real() || h.IsBookkeeping(e, c) {
 			return false
 		}
 		return c.Governed || !providers.IsStatusName(c.Path) || providers.MayBeSwitch(c.Path) || timeline.Touches(e, diff.Inputs, c.Path)
@@ -151,7 +151,9 @@ func (l *Ledger) enterUpdate(s timeline.Scope, v *index.Version) {
 		return
 	}
 	for _, e := range h.Events(s, v.Ordinal) {
-		if e.HasUnasked() {
+		if e.Has(func(c index.Change) bool {
+			return e.Unasked(c) && !h.IsBookkeeping(&e, c) && !providers.IsStatusName(c.Path)
+		}) {
 			o := h.Observe(&e)
 			l.enter(o, Judge(l.flaps, o), false)
 		}

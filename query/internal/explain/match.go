@@ -82,7 +82,8 @@ func (x *explainer) resemble(r *Run, ordinal int, fit resemblance) (resemblance,
 	}
 	fit.values, contradicted = x.compareValues(r, ordinal)
 	if !fit.counts {
-		fit.others = v.Tally.Created + v.Tally.Changed + v.Tally.Replaced + v.Tally.Deleted
+		did := x.Tally(x.Reader.Events(ordinal))
+		fit.others = did.Created + did.Changed + did.Replaced + did.Deleted
 	}
 	return fit, !contradicted
 }

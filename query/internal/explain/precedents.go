@@ -29,7 +29,7 @@ func (x *explainer) precedents(r *Run, root, outcome *Node, paths []string) []Pr
 		if e.Created() || e.Deleted() || x.IsRefresh(e.Ordinal) {
 			continue
 		}
-		changed, atPaths := changedInputs(&e, paths)
+		changed, atPaths := x.changedInputs(&e, paths)
 		if outcome == root {
 			if atPaths || len(paths) == 0 && e.Replaced {
 				found = append(found, Precedent{e.Ordinal, changed, e.Replaced})
@@ -61,13 +61,13 @@ func (x *explainer) replacedAfter(id *index.Identity, ordinal, limit int) (repla
 
 // changedInputs returns the top-level inputs that an event changed, without generated names, and
 // whether any change was at one of the paths.
-func changedInputs(e *index.Event, paths []string) (properties []string, atPaths bool) {
+func (x *explainer) changedInputs(e *index.Event, paths []string) (properties []string, atPaths bool) {
 	properties = []string{}
 	for _, c := range e.Changes {
 		if c.Side != diff.Inputs || !c.Real() && !e.Replaced {
 			continue
 		}
-		if property := state.Property(c.Path); !c.Generated && !slices.Contains(properties, property) {
+		if property := state.Property(c.Path); !x.IsGenerated(e, c.Path) && !slices.Contains(properties, property) {
 			properties = append(properties, property)
 		}
 		atPaths = atPaths || slices.ContainsFunc(paths, func(path string) bool { return state.Overlap(path, c.Path) })

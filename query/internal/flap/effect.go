@@ -50,7 +50,7 @@ func (f *Finder) editedBy(e *index.Event) []string {
 	paths, known := f.edited[e]
 	if !known {
 		for _, c := range e.Changes {
-			if isEdit(c) && !c.Removed {
+			if f.isEdit(e, c) && !c.Removed {
 				paths = append(paths, state.WithoutIndexes(c.Path))
 			}
 		}

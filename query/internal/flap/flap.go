@@ -181,7 +181,7 @@ func (f *Finder) flipsByPath(id *index.Identity) map[string]Flips {
 			continue
 		}
 		for j := range e.Changes {
-			if c := &e.Changes[j]; timeline.IsReadableInput(*c) {
+			if c := &e.Changes[j]; f.IsReadableInput(e, *c) {
 				byPath[c.Path] = append(byPath[c.Path], Flip{e, c, f.IsRefresh(e.Ordinal)})
 			}
 		}

@@ -77,7 +77,7 @@ func (f *Finder) hiddenEffect(x Flip, respelled bool) Effect {
 	for _, e := range f.Reader.Events(x.Ordinal) {
 		switch {
 		case !e.Modified || e.Replaced:
-		case e.Has(isEdit):
+		case e.Has(func(c index.Change) bool { return f.isEdit(&e, c) }):
 			unaccounted--
 		default:
 			idle++
@@ -92,7 +92,9 @@ func (f *Finder) hiddenEffect(x Flip, respelled bool) Effect {
 	return UnknownEffect
 }
 
-func isEdit(c index.Change) bool { return timeline.IsReadableInput(c) && c.Real() }
+func (f *Finder) isEdit(e *index.Event, c index.Change) bool {
+	return c.Real() && f.IsReadableInput(e, c)
+}
 
 // idleWrites returns the updates that wrote a resource without changing it, where at least
 // minFlips came in a row.
@@ -110,7 +112,7 @@ func (f *Finder) idleWrites(id *index.Identity) Flips {
 		if len(row) > 0 && f.leftAlone(row.Last(), events[i-1].Ordinal, e.Ordinal) {
 			endRow()
 		}
-		if isIdleWrite(e) && !v.AfterGap && v.Kind == state.KindUpdate {
+		if f.isIdleWrite(e) && !v.AfterGap && v.Kind == state.KindUpdate {
 			row = append(row, Flip{Event: e})
 		}
 	}
@@ -120,9 +122,9 @@ func (f *Finder) idleWrites(id *index.Identity) Flips {
 
 // isIdleWrite reports whether an event wrote a resource, and changed nothing but what moves with
 // every write: a revision, a time, a status.
-func isIdleWrite(e *index.Event) bool {
+func (f *Finder) isIdleWrite(e *index.Event) bool {
 	changesSetting := func(c index.Change) bool {
-		if c.Unknown || c.Bookkeeping || c.Side == diff.Outputs && c.Cosmetic != 0 {
+		if c.Unknown || c.Side == diff.Outputs && c.Cosmetic != 0 || f.IsBookkeeping(e, c) {
 			return false
 		}
 		return c.Side != diff.Outputs || c.Added || c.Removed || providers.InUsersMap(state.PathOf(c.Path))

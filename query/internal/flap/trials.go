@@ -67,7 +67,7 @@ func (ts *trials) suspectPaths(h *timeline.History, id *index.Identity) []string
 	var paths []string
 	for _, name := range id.URNs {
 		for _, t := range ts.naming[name.Value] {
-			if step := t.stepOf(id); isDiff(step) && (t.preview != nil || !editsInput(h.EventAt(id, t.ordinal))) {
+			if step := t.stepOf(id); isDiff(step) && (t.preview != nil || !editsInput(h, h.EventAt(id, t.ordinal))) {
 				paths = append(paths, step.Paths...)
 			}
 		}
@@ -77,8 +77,8 @@ func (ts *trials) suspectPaths(h *timeline.History, id *index.Identity) []string
 }
 
 // editsInput goes by any input, since a provider may name another path than the one that was edited.
-func editsInput(e *index.Event) bool {
-	return e != nil && (e.Created() || e.Has(timeline.IsReadableInput))
+func editsInput(h *timeline.History, e *index.Event) bool {
+	return e != nil && (e.Created() || h.HasReadableInput(e))
 }
 
 // outcome is what one run says of one path.
@@ -148,7 +148,7 @@ func (f *Finder) inUpdate(id *index.Identity, path string, ordinal int, idle Fli
 	}
 	named := isDiff(step) && slices.Contains(step.Paths, path)
 	switch {
-	case named && !editsInput(e):
+	case named && !editsInput(f.History, e):
 		s.outcome, s.step, s.unsure = hit, step, slices.Contains(step.Unsure, path)
 		s.event = orUntouched(e, id, ordinal, f.RowAt(id, ordinal))
 		s.held, s.found = f.heldAt(id, path, f.Previous(ordinal), f.ReadingIn(id, ordinal))

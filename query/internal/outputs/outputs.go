@@ -132,7 +132,7 @@ func onlyReadReturns(h *timeline.History, id *index.Identity, loss *index.Event,
 			return false
 		}
 		if e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Added && c.Path == path }) {
-			return h.IsRefresh(e.Ordinal) || h.Versions[e.Ordinal].Refreshing && !e.Has(timeline.IsReadableInput)
+			return h.IsRefresh(e.Ordinal) || h.Versions[e.Ordinal].Refreshing && !h.HasReadableInput(&e)
 		}
 	}
 	return false

@@ -104,7 +104,7 @@ func (t *tracer) followers(events []index.Event, replaced []*Link) []*Link {
 	var found []*Link
 	for i := range events {
 		e := &events[i]
-		if e.Replaced || !e.Has(timeline.IsReadableInput) || t.links[keyOf(e)] != nil || t.IsRefresh(e.Ordinal) {
+		if e.Replaced || !t.HasReadableInput(e) || t.links[keyOf(e)] != nil || t.IsRefresh(e.Ordinal) {
 			continue
 		}
 		if slices.ContainsFunc(t.Record(e.After).Dependencies, func(urn state.URN) bool { return byURN[urn] != nil }) {

@@ -50,7 +50,7 @@ func findReset(h *timeline.History, ordinal int, events, replaced []index.Event)
 	var again []index.Event
 	for _, e := range replaced {
 		// Beside real replacements, only what has no other cause can be told from them.
-		if (noneCounted || !e.Has(forcesReplacement)) && !e.Early && !h.Record(e.Before).PendingReplacement && !leftOldCopy(h, &e) {
+		if (noneCounted || !hasCause(h, &e)) && !e.Early && !h.Record(e.Before).PendingReplacement && !leftOldCopy(h, &e) {
 			again = append(again, e)
 		}
 	}
@@ -69,8 +69,11 @@ func findReset(h *timeline.History, ordinal int, events, replaced []index.Event)
 
 func isUnreadableInput(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown }
 
-func forcesReplacement(c index.Change) bool {
-	return c.Real() && (timeline.IsReadableInput(c) || c.Side == diff.Options && c.Path == "provider")
+// hasCause reports whether an event changed something that can force a replacement.
+func hasCause(h *timeline.History, e *index.Event) bool {
+	return e.Has(func(c index.Change) bool {
+		return c.Real() && (h.IsReadableInput(e, c) || c.Side == diff.Options && c.Path == "provider")
+	})
 }
 
 func replacementsIn(counts map[string]int) int {

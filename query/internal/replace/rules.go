@@ -63,7 +63,7 @@ func init() {
 
 func (t *tracer) inquire(l *Link) *inquiry {
 	q := &inquiry{tracer: t, Comparison: t.Compare(l.Event), link: l, event: l.Event, keys: t.keysNamedByEngine(l)}
-	inputs := lists.Where(timeline.WithoutGenerated(l.Event, q.Changes), func(c diff.Change) bool { return c.Side == diff.Inputs })
+	inputs := lists.Where(t.WithoutGenerated(l.Event, q.Changes), func(c diff.Change) bool { return c.Side == diff.Inputs })
 	if named := lists.Where(inputs, q.isNamedByEngine); len(named) > 0 {
 		inputs, l.NamedByEngine = named, true
 	}

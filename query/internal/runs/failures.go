@@ -176,7 +176,7 @@ func (f *Failure) findChanges(h *timeline.History, s timeline.Scope) {
 		slices.SortStableFunc(events, func(a, b index.Event) int { return lists.TrueFirst(troubled(a), troubled(b)) })
 		for _, e := range lists.Head(events, mostCompared) {
 			compared := h.Compare(&e)
-			for _, c := range timeline.WithoutGenerated(&e, compared.Changes) {
+			for _, c := range h.WithoutGenerated(&e, compared.Changes) {
 				if c.Side == diff.Inputs && c.Real() {
 					f.Changes = append(f.Changes, compared.With(c))
 				}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -119,9 +118,6 @@ func Touches(e *index.Event, side diff.Side, path string) bool {
 // Wrote reports whether a provider wrote or read a resource. Early releases kept no modification time.
 func Wrote(e *index.Event) bool { return e.Modified || e.Replaced || Touches(e, diff.Outputs, "") }
 
-// IsReadableInput reports whether a change is one of an input that the program gave and hist can read.
-func IsReadableInput(c index.Change) bool { return c.Side == diff.Inputs && !c.Unknown && !c.Generated }
-
 // ActedOn reports whether a provider did something about the respelling of a path.
 func (h *History) ActedOn(e *index.Event, path string) bool {
 	if h.IsRefresh(e.Ordinal) || !Touches(e, diff.Inputs, path) {
@@ -132,7 +128,7 @@ func (h *History) ActedOn(e *index.Event, path string) bool {
 	}
 	// The write is put down to this path unless another change accounts for it.
 	for _, c := range e.Changes {
-		if !IsReadableInput(c) || state.Overlap(c.Path, path) {
+		if !h.IsReadableInput(e, c) || state.Overlap(c.Path, path) {
 			continue
 		}
 		if c.Real() && !c.Removed || Touches(e, diff.Outputs, c.Path) {
@@ -144,7 +140,7 @@ func (h *History) ActedOn(e *index.Event, path string) bool {
 
 // HidesCause reports whether an update wrote a resource although no readable input changed.
 func (h *History) HidesCause(e *index.Event) bool {
-	return (e.Modified || e.Replaced) && !h.IsRefresh(e.Ordinal) && !e.Has(IsReadableInput)
+	return (e.Modified || e.Replaced) && !h.IsRefresh(e.Ordinal) && !h.HasReadableInput(e)
 }
 
 // LastSet returns the last event up to a version, other than a refresh's, that really changed
@@ -172,18 +168,4 @@ func (h *History) LastSeen(id *index.Identity, ordinal int) int {
 		}
 	}
 	return 0
-}
-
-// WithoutGenerated drops the names that a provider made up anew, which are effects of a replacement.
-func WithoutGenerated(e *index.Event, changes []diff.Change) []diff.Change {
-	var generated []string
-	for _, c := range e.Changes {
-		if c.Generated {
-			generated = append(generated, c.Path)
-		}
-	}
-	if len(generated) == 0 {
-		return changes
-	}
-	return lists.Where(changes, func(c diff.Change) bool { return !slices.Contains(generated, c.Path.String()) })
 }

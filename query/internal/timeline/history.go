@@ -43,6 +43,8 @@ type History struct {
 	live       liveState
 	// changedPaths are those of each resource's whole timeline.
 	changedPaths map[int]map[string]bool
+	// generated holds the paths that each replacement made up anew, by its rows.
+	generated map[[2]uint64][]string
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
@@ -68,6 +70,7 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
 			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
 			named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
+			generated: map[[2]uint64][]string{},
 		})
 	})
 }

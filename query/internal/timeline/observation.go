@@ -5,7 +5,6 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -116,11 +115,9 @@ func (h *History) Upgraded(id *index.Identity, earlier, later int) (from, to str
 // shows the two in turn.
 func (h *History) Replacement(id *index.Identity, ordinal int, before, after uint64) index.Event {
 	e := index.Event{Identity: id.Number, Ordinal: ordinal, Before: before, After: after, Replaced: true}
-	successor := h.Record(after).Resource
-	for _, c := range diff.Resources(h.Record(before).Resource, successor, nil) {
+	for _, c := range diff.Resources(h.Record(before).Resource, h.Record(after).Resource, nil) {
 		e.Changes = append(e.Changes, index.Change{
 			Side: c.Side, Path: c.Path.String(), Cosmetic: c.Cosmetic, Unknown: c.Unknown, Added: c.Added(), Removed: c.Removed(),
-			Generated: c.Side == diff.Inputs && providers.Regenerated(successor, c),
 		})
 	}
 	return e
