@@ -1,0 +1,131 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Weakens reports whether a change of the value at a path shortens retention, or turns off backups,
+// versioning, deletion protection or the like. It returns a sentence without its subject, such as
+// "turns off versioning", or "". With an empty path, it judges the creation (before is state.Absent) or the
+// deletion (after is) of a resource that sets such things for another, as a bucket's versioning does.
+func (t *Type) Weakens(path state.Path, before, after any) string {
+	if len(path) == 0 && !t.setsForAnother() && (state.IsAbsent(before) || state.IsAbsent(after)) {
+		return ""
+	}
+	return t.Property(path).weakens(path, before, after)
+}
+
+func (t *Type) setsForAnother() bool {
+	return t.root.Has(Protects) || t.Stateless() && len(t.showsIn) > 0
+}
+
+func (p *Property) weakens(path state.Path, before, after any) string {
+	if isUnread(before) || isUnread(after) {
+		return ""
+	}
+	if row := p.Row(Protects); row != nil && row.Fits(before) && !row.Fits(after) {
+		return "turns off " + row.Text(before)
+	}
+	if row := p.Row(Retention); row != nil {
+		return shortening(row, path, before, after)
+	}
+	for _, step := range append(stepsInto(before), stepsInto(after)...) {
+		if sentence := p.Child(step).weakens(path.Child(step), state.Step(before, step), state.Step(after, step)); sentence != "" {
+			return sentence
+		}
+	}
+	return ""
+}
+
+func isUnread(value any) bool {
+	_, isSpecial := value.(state.Special)
+	return isSpecial || state.IsSecret(value) || value == state.UnknownMarker
+}
+
+func stepsInto(value any) (steps []any) {
+	switch value := value.(type) {
+	case []any:
+		for i := range value {
+			steps = append(steps, i)
+		}
+	case map[string]any:
+		for key := range value {
+			steps = append(steps, key)
+		}
+		slices.SortFunc(steps, func(a, b any) int { return cmp.Compare(a.(string), b.(string)) })
+	}
+	return steps
+}
+
+// shortening compares two values of a retention row, which lists those that mean "forever".
+func shortening(row *Row, path state.Path, before, after any) string {
+	was, wasRead := period(row, before)
+	is, isRead := period(row, after)
+	if !wasRead || !isRead || is >= was {
+		return ""
+	}
+	from, _ := Plain(before)
+	to, _ := Plain(after)
+	if math.IsInf(was, 1) {
+		from = "unlimited"
+	}
+	if is == 0 {
+		return fmt.Sprintf("no longer keeps %s (%s %s → %s)", row.text, path, from, to)
+	}
+	return fmt.Sprintf("shortens the retention of %s (%s %s → %s)", row.text, path, from, to)
+}
+
+var isoUnits = map[byte]float64{'D': 1, 'W': 7, 'M': 30, 'Y': 365}
+
+// period reads a number, a duration such as "3600s" or "PT5M", or one such as "P7D".
+func period(row *Row, value any) (length float64, isRead bool) {
+	if row.Fits(value) {
+		return math.Inf(1), true
+	}
+	text, _ := Plain(value)
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return number, true
+	}
+	if duration, err := time.ParseDuration(strings.ToLower(strings.TrimPrefix(text, "PT"))); err == nil {
+		return duration.Seconds(), true
+	}
+	if len(text) < len("P1D") || text[0] != 'P' {
+		return 0, false
+	}
+	count, err := strconv.ParseFloat(text[1:len(text)-1], 64)
+	days := isoUnits[text[len(text)-1]]
+	return count * days * 24 * time.Hour.Seconds(), err == nil && days > 0
+}
+
+// Term is a setting that bears on the deletion of a resource.
+type Term struct {
+	// Role is BlocksDelete if the deletion will be refused, Abandons if the object stays in the cloud,
+	// KeepsCopy if the data can be brought back, and Wipes if a safeguard has been waived.
+	Role Role
+	// Sentence is such as "no final snapshot is taken".
+	Sentence string
+}
+
+// OnDelete returns what bears on deleting a resource, in the order of the roles of a Term. The
+// properties are the outputs of its last record, which is what a provider deletes by, or else the inputs.
+func (t *Type) OnDelete(properties map[string]any) []Term {
+	var terms []Term
+	t.root.Walk(nil, properties, func(p *Property, _ state.Path, value any) bool {
+		for _, role := range []Role{BlocksDelete, KeepsCopy, Abandons, Wipes} {
+			if row := p.RowFor(role, value); row != nil && !slices.Contains(terms, Term{role, row.Text(value)}) {
+				terms = append(terms, Term{role, row.Text(value)})
+			}
+		}
+		return true
+	})
+	slices.SortStableFunc(terms, func(a, b Term) int { return cmp.Compare(a.Role, b.Role) })
+	return terms
+}
