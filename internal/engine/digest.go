@@ -49,6 +49,7 @@ type stepState struct {
 	ID               string
 	Provider         state.ProviderRef
 	External, Delete bool
+	Custom           bool
 	Inputs, Outputs  json.RawMessage
 }
 
@@ -139,6 +140,9 @@ func (d *Digest) resource(e *stepEvent) *resource {
 	}
 	d.run.Preview = d.run.Preview || e.Planning
 	d.run.Events.Read = d.run.Events.Read || s.Op == "refresh"
+	if s.Op == "same" && s.Old != nil && s.Old.Custom && s.Old.ID == "" {
+		d.run.Events.SkippedCreate = true
+	}
 	d.noteProvider(s.Old)
 	if !e.Planning {
 		d.noteProvider(s.New)

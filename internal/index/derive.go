@@ -146,7 +146,7 @@ func summarize(e Entry, update *state.Update) Version {
 	v := Version{
 		Key: e.Key, Label: e.Label, Gap: e.Gap, Provisional: e.Provisional,
 		Kind: update.Kind, Result: update.Result, Start: update.Start, End: update.End,
-		Targeted:   update.Flag("target", "target-replace", "exclude", "exclude-protected"),
+		Targeted:   update.Reach() == state.ReachTargeted,
 		Refreshing: update.Refreshes(), Logged: update.Events != nil,
 	}
 	if e.Described {

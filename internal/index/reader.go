@@ -22,7 +22,8 @@ const (
 	// 4: strings of JSON or YAML are compared inside, and list members by content.
 	// 5: a version says whether it has the engine's events.
 	// 6: nothing depends on what is known of providers, which a team can change without a rebuild.
-	derivedFormat = 6
+	// 7: a run is targeted or refreshing also by a PULUMI_OPTION_ variable.
+	derivedFormat = 7
 )
 
 var metaKey = []byte("meta")

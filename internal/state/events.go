@@ -8,6 +8,9 @@ type Events struct {
 	// the first release stored have neither.
 	Whole bool `json:"whole,omitempty"`
 	Read  bool `json:"read,omitempty"`
+	// SkippedCreate is set if the program declared a resource that the engine did not try to create.
+	// In an update that succeeded, only a target or an exclusion does that.
+	SkippedCreate bool `json:"skippedCreate,omitempty"`
 
 	Steps        []StepEvent    `json:"steps,omitempty"`
 	Replacements []ReplaceEvent `json:"replacements,omitempty"`

@@ -2,6 +2,7 @@ package state
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -49,14 +50,44 @@ type Update struct {
 	Original json.RawMessage `json:"original,omitempty"`
 }
 
-// Flag reports whether any of the command-line flags was given. Pulumi records flags since 3.64.
+// flagKinds has the flags that only one kind of run takes. Pulumi records every variable that it
+// finds, also one that the command ignores.
+var flagKinds = map[string]string{"replace": KindUpdate, "target-replace": KindUpdate, "exclude-protected": KindDestroy}
+
+// Flag reports whether any of the flags was given, on the command line or as a PULUMI_OPTION_ variable.
 func (u *Update) Flag(names ...string) bool {
-	for _, name := range names {
-		if value, given := u.Environment["pulumi.flag."+name]; given && value != "false" {
-			return true
+	return slices.ContainsFunc(names, func(name string) bool {
+		value, given := u.Environment["pulumi.flag."+name]
+		if kind, restricted := flagKinds[name]; !given && (!restricted || kind == u.Kind) {
+			value, given = u.Environment["pulumi.env.PULUMI_OPTION_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))]
 		}
+		return given && value != "false"
+	})
+}
+
+// Reach says whether a run was given all the resources of its stack to work on.
+type Reach int
+
+const (
+	// ReachUnknown is that of a run whose flags nobody recorded. SST never does, and Pulumi did not before 3.64.
+	ReachUnknown Reach = iota
+	ReachFull
+	ReachTargeted
+)
+
+// Reach goes by the run's flags or, where those are not recorded, by its events.
+func (u *Update) Reach() Reach {
+	// Pulumi began to record its version and its flags in the same release.
+	_, flagsRecorded := u.Environment["pulumi.version"]
+	switch {
+	case u.Flag("target", "target-replace", "exclude", "exclude-protected"):
+		return ReachTargeted
+	case flagsRecorded:
+		return ReachFull
+	case u.Kind == KindUpdate && u.Result == Succeeded && u.Events != nil && u.Events.SkippedCreate:
+		return ReachTargeted
 	}
-	return false
+	return ReachUnknown
 }
 
 // Refreshes reports whether a run read the cloud before it acted. The flag is a poor witness: Pulumi

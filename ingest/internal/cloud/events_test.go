@@ -42,6 +42,7 @@ func TestCleanEventsDifferFromNone(t *testing.T) {
 	refreshing := cloudmock.Update{Environment: map[string]string{"pulumi.flag.refresh": "set"}}
 	wantEqual(t, f.events(refreshing), nil)
 	wantEqual(t, f.events(refreshing, `{"summaryEvent":{}}`), &state.Events{Whole: true})
+	refreshing.Environment = map[string]string{"pulumi.env.PULUMI_OPTION_REFRESH": "set"}
 	wantEqual(t, f.events(refreshing, `{"resourcePreEvent":{"metadata":{"op":"refresh","urn":"`+urn+`a"}}}`, `{"summaryEvent":{}}`),
 		&state.Events{Whole: true, Read: true})
 }

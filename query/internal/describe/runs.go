@@ -109,6 +109,7 @@ func (w *Writer) failure(f *runs.Failure, parts failureParts) Text {
 		t.cite("failed on", "the checkpoint cannot tell: a step that fails leaves neither its change nor its error there")
 		t.cite("perhaps", words.After("like what did change, but still with the old value: ", shortNames(f.Unreached, 3)))
 	}
+	t.cite("still open", words.After("later runs succeeded, but may have been targeted, and had no step for ", shortNames(f.Unretried, 3)))
 	w.citeAttempts(&t, f)
 	if !parts.withoutLeft {
 		t.cite("left behind", countLeft(f.Left))

@@ -28,6 +28,9 @@ type Failure struct {
 	Unreached []state.URN
 	// Left is the unfinished work that began in these runs.
 	Left []*Unfinished
+	// Unretried are troubled resources that have had no step since. The runs that have succeeded may
+	// have left them out, so they keep the failure open.
+	Unretried []state.URN
 }
 
 // Trouble is an error of one resource or, with no URN, of the program or the engine.
@@ -67,16 +70,16 @@ func FindFailures(h *timeline.History, s timeline.Scope, unfinished []*Unfinishe
 	var found []*Failure
 	for _, f := range slices.Backward(failedSeries(h)) {
 		first := f.Ordinals[0]
+		f.Left = lists.Where(unfinished, func(u *Unfinished) bool { return slices.Contains(f.Ordinals, u.From) })
+		f.findTroubles(h)
+		f.awaitRetries(h)
 		if !s.Meets(first, f.Until) {
 			continue
 		}
 		f.Head = finding.New("failure", f.Until == index.Never, finding.Warning, h.Versions[first].Key)
-		for _, u := range unfinished {
-			if slices.Contains(f.Ordinals, u.From) {
-				f.Left, u.EchoOf = append(f.Left, u), f.ID
-			}
+		for _, u := range f.Left {
+			u.EchoOf = f.ID
 		}
-		f.findTroubles(h)
 		f.findChanges(h, s)
 		if len(f.Troubles) == 0 && len(f.Changes) > 0 {
 			f.Unreached = unreached(h, f.Changes[0], f.ChangedIn)
