@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/testing/cloudmock"
 	"github.com/stackhist/hist/internal/testing/testindex"
 	"github.com/stackhist/hist/query"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"testing"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/internal/testing/testindex"
 )

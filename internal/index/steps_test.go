@@ -14,8 +14,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 	"github.com/stackhist/hist/internal/testing/testseed"
 )

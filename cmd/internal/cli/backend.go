@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/words"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/query"
 )
 

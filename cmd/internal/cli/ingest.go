@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/words"
 )
 

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/input"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"

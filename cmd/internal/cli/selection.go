@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/suggest"

@@ -3,7 +3,7 @@ package cli
 import (
 	"slices"
 
-	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/ingest"
 )
 
 // tell passes on what an ingest has to say, even one that failed, each message after lead. It

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/ciutil"
 
-	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/ingest"
 )
 
 // flagValue returns the last value that a command line gives to a flag under any of its names.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/stackhist/hist/ingest"
+	"github.com/stackhist/hist/internal/ingest"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/work"
 )
 

@@ -3,8 +3,8 @@ package render
 import (
 	"strconv"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/words"
 )
 

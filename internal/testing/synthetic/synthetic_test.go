@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stackhist/hist/ingest"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/testing/synthetic"
 	"github.com/stackhist/hist/query"
 )

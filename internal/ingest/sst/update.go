@@ -1,0 +1,94 @@
+package sst
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/stackhist/hist/internal/engine"
+	"github.com/stackhist/hist/internal/ingest/source"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// record is SST's account of a run, less its errors, whose text may hold a secret.
+type record struct {
+	ID            string `json:"id"`
+	RunID         string `json:"runID,omitempty"`
+	Version       string `json:"version"`
+	Command       string `json:"command"`
+	TimeStarted   string `json:"timeStarted,omitempty"`
+	TimeCompleted string `json:"timeCompleted,omitempty"`
+}
+
+var kinds = map[string]string{
+	"deploy": state.KindUpdate, "refresh": state.KindRefresh, "remove": state.KindDestroy,
+	"edit": state.KindImport, "repair": state.KindImport,
+}
+
+// update joins the record and the event log of the run whose files are at path.
+func (b backend) update(ctx context.Context, path string, began time.Time) (*state.Update, error) {
+	text, err := b.readText(ctx, recordDir+path)
+	if err != nil {
+		return nil, err
+	}
+	var r struct {
+		record
+		Errors []struct{ URN, Message string }
+	}
+	if json.Unmarshal(text, &r) != nil || r.ID == "" {
+		return nil, &source.DamageError{Name: b.Describe(recordDir + path), Cause: errors.New("not SST's record of a run, or cut short")}
+	}
+	u := &state.Update{
+		Kind: cmp.Or(kinds[r.Command], r.Command, state.KindUnknown), Result: state.Succeeded,
+		Start: cmp.Or(seconds(r.TimeStarted), began.Unix()), End: seconds(r.TimeCompleted),
+		Environment: map[string]string{"sst.version": r.Version, "sst.command": r.Command},
+	}
+	if u.Original, err = json.Marshal(r.record); err != nil {
+		return nil, err
+	}
+
+	digest := new(engine.Digest)
+	if u.Kind != state.KindImport {
+		if digest, err = b.digest(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.Errors) > 0 {
+		digest.Result = state.Failed
+	}
+	if digest.Kind = u.Kind; !digest.HasErrors() { // SST's errors are the log's, where it has any
+		for _, failure := range r.Errors {
+			digest.AddError(failure.URN, failure.Message)
+		}
+	}
+	run := digest.Run()
+	u.Result, u.Counts, u.End = cmp.Or(run.Result, u.Result), run.Counts, max(u.Start, cmp.Or(u.End, run.End))
+	if !digest.Empty() || len(r.Errors) > 0 {
+		u.Events = &run.Events
+	}
+	return u, nil
+}
+
+// digest is empty for a log that is missing or unusable: the run is worth having without it.
+func (b backend) digest(ctx context.Context, path string) (*engine.Digest, error) {
+	text, err := b.readText(ctx, logDir+path)
+	if _, damaged := errors.AsType[*source.DamageError](err); err != nil && !damaged && !errors.Is(err, source.ErrGone) {
+		return nil, err
+	}
+	digests, _ := engine.ReadLog(text) // it is empty if the engine did not start
+	if len(digests) == 0 {
+		return new(engine.Digest), nil
+	}
+	return digests[len(digests)-1], nil
+}
+
+// seconds is 0 for a time that is not there.
+func seconds(text string) int64 {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return 0
+	}
+	return t.Unix()
+}
