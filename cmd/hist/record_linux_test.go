@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // counting stands in for Pulumi. It waits for a signal, and a while longer, and exits with 40 plus their number.
@@ -62,4 +64,28 @@ func TestRecordPassesOnEachSignalOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The step after pulumi/actions must not fail a job in which Pulumi wrote no log.
+func TestTheDocumentedStepRecordsALogIfThereIsOne(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(testbackend.Root(), "docs", "recording.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, step, _ := strings.Cut(string(page), "- if: always()\n  run: ")
+	step, _, _ = strings.Cut(step, "\n")
+	backend, temporary := testbackend.Recorded(t, "with-runs"), t.TempDir()
+	index := isolate(t, testbackend.URL(backend))
+	t.Setenv("RUNNER_TEMP", temporary)
+	wantRuns := func(want int) {
+		said, err := exec.Command("sh", "-ec", step).CombinedOutput()
+		if saved, _ := filepath.Glob(filepath.Join(index, "runs", "shop", "dev", "*")); err != nil || len(saved) != want {
+			t.Errorf("%q saved %d runs, not %d: %v\n%s", step, len(saved), want, err, said)
+		}
+	}
+	wantRuns(0)
+	if err := os.Rename(filepath.Join(backend, "4.events.jsonl"), filepath.Join(temporary, "events.jsonl")); err != nil {
+		t.Fatal(err)
+	}
+	wantRuns(1)
 }

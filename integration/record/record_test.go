@@ -262,3 +262,14 @@ func TestAnSSTStoreInABucket(t *testing.T) {
 		t.Errorf("hist doctor is not certain of the replacement:\n%s", shown)
 	}
 }
+
+func TestAScriptThatRunsSeveralCommands(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, harness.Folder(t))
+	p.Pulumi("stack", "init", "prod")
+	p.SetProgram(program(thing("db", toy.Props{"size": 1})))
+	result := p.Hist("record", "--", "sh", "-c", "pulumi up -y -s dev && pulumi up -y -s prod && pulumi preview -s dev")
+	wantEqual(t, "hist's warnings", strings.Contains(result.Stderr, "hist:"), "false")
+	wantEqual(t, "dev", p.ingest("dev"), "2 []")
+	wantEqual(t, "prod", p.ingest("prod"), "1 []")
+}

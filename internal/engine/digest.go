@@ -16,6 +16,7 @@ import (
 
 // Event has the parts of an engine event that are read. Each has one payload.
 type Event struct {
+	Sequence  *int
 	Timestamp int64
 
 	ResourcePreEvent, ResOutputsEvent, ResOpFailedEvent *stepEvent
@@ -23,7 +24,7 @@ type Event struct {
 	PreludeEvent    *struct{ Config map[string]string }
 	DiagnosticEvent *diagnostic
 	ErrorEvent      *struct{ Error string }
-	PolicyEvent     *struct{ ResourceURN, Message, PolicyName, EnforcementLevel string }
+	PolicyEvent     *violation
 	SummaryEvent    *struct {
 		ResourceChanges map[string]int
 		IsPreview       bool
@@ -35,6 +36,18 @@ type Event struct {
 type stepEvent struct {
 	Metadata step
 	Planning bool
+	// Awaited turns a failure into a step that the provider has begun, and could not wait for.
+	Awaited bool
+}
+
+type violation struct {
+	ResourceURN, Message, PolicyName, EnforcementLevel string
+	Exceptions                                         []struct{}
+}
+
+// stopsRun is false for a violation that is exempted, although that keeps its level.
+func (v *violation) stopsRun() bool {
+	return v.EnforcementLevel == "mandatory" && len(v.Exceptions) == 0
 }
 
 type step struct {
@@ -63,13 +76,13 @@ type Digest struct {
 
 	run    state.Run
 	events int
-	// torn is set if an event could not be read.
-	torn      bool
-	resources map[state.URN]*resource
-	order     []*resource
-	providers map[string]bool
-	config    map[string]string
-	messages  messages
+	// torn is set if an event could not be read, and mixed if some are of another run.
+	torn, mixed bool
+	resources   map[state.URN]*resource
+	order       []*resource
+	providers   map[string]bool
+	config      map[string]string
+	messages    messages
 }
 
 // resource is what the events say of one URN.
@@ -79,14 +92,17 @@ type resource struct {
 	reading bool
 	read    *step
 	// action is the step that stands for what was done, and last the latest event.
-	action, last *step
-	keys         []string
-	replaced     bool
-	failed       bool
+	action, last    *step
+	keys            []string
+	replaced        bool
+	failed, awaited bool
 }
 
 // Empty reports whether no event was added.
 func (d *Digest) Empty() bool { return d.events == 0 }
+
+// Whole reports whether the log ran from its start to its end.
+func (d *Digest) Whole() bool { return d.run.Events.Whole && !d.torn }
 
 // Add takes the next event.
 func (d *Digest) Add(e Event) {
@@ -96,7 +112,8 @@ func (d *Digest) Add(e Event) {
 	case e.ResOutputsEvent != nil:
 		d.resource(e.ResOutputsEvent).end(&e.ResOutputsEvent.Metadata)
 	case e.ResOpFailedEvent != nil:
-		d.resource(e.ResOpFailedEvent).failed = true
+		r := d.resource(e.ResOpFailedEvent)
+		r.failed, r.awaited = !e.ResOpFailedEvent.Awaited, e.ResOpFailedEvent.Awaited
 	case e.PreludeEvent != nil:
 		d.config = e.PreludeEvent.Config
 	case e.DiagnosticEvent != nil:
@@ -104,7 +121,7 @@ func (d *Digest) Add(e Event) {
 	case e.ErrorEvent != nil:
 		d.messages.engine = append(d.messages.engine, diagnostic{Message: e.ErrorEvent.Error})
 	case e.PolicyEvent != nil:
-		if p := e.PolicyEvent; p.EnforcementLevel == "mandatory" {
+		if p := e.PolicyEvent; p.stopsRun() {
 			d.AddError(p.ResourceURN, "policy "+p.PolicyName+": "+p.Message)
 		}
 	case e.SummaryEvent != nil:
@@ -175,7 +192,7 @@ func (d *Digest) Run() state.Run {
 	run.Preview = run.Preview || d.Preview
 	run.Result = cmp.Or(d.Result, d.result())
 	run.Providers = lists.Head(slices.Sorted(maps.Keys(d.providers)), mostProviders)
-	run.Events.Whole = run.Events.Whole && !d.torn
+	run.Events.Whole = d.Whole()
 
 	secrets := newSecrets(d)
 	for _, r := range d.order {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -177,6 +178,19 @@ func TestKind(t *testing.T) {
 	}
 }
 
+const (
+	exempted = `{"policyEvent":{"resourceUrn":"` + urn + `x","enforcementLevel":"mandatory","exceptions":[{"id":"E-1","reason":"logs"}]}}`
+	awaited  = `{"resOpFailedEvent":{"metadata":{"op":"create","urn":"` + urn + `x"},"awaited":true}}`
+)
+
+func TestWhatIsNoFailure(t *testing.T) {
+	// Older releases of Pulumi put no result in the summary.
+	run := digest(t, exempted, `{"summaryEvent":{}}`)
+	wantEqual(t, fmt.Sprint(run.Result, run.Events.Errors), "[]")
+	run = digest(t, pre("create", "x", "null", "{}"), awaited, failed)
+	wantEqual(t, run.Events.Steps, []state.StepEvent{{URN: urn + "x", Op: "create", Awaited: true}})
+}
+
 func TestErrors(t *testing.T) {
 	const denied = "creating S3 Bucket (logs-4f2a91c): StatusCode: 403, api error AccessDenied: " +
 		"User: arn:aws:iam::123456789012:user/ci is not authorized to perform: s3:CreateBucket in 'eu-west-1'"
@@ -211,6 +225,10 @@ func TestErrors(t *testing.T) {
 		},
 		"noise beside a cause": {[]string{says("", "info#err", "planted"), says("planted", "error", "second"), fails("first")}, append(onX("first"), state.ErrorEvent{Message: "second"})},
 		"a policy":             {[]string{`{"policyEvent":{"resourceUrn":"` + urn + `x","policyName":"private","enforcementLevel":"mandatory","message":"is public"}}`}, onX("policy private: is public")},
+		"an exempted policy":   {[]string{exempted, fails("first")}, onX("first")},
+		"an awaited step": {
+			[]string{plain, says(urn+"x", "warning", "resource is awaiting"), awaited, failed}, onX(stillAwaited),
+		},
 		"a run that succeeded": {
 			[]string{says("", "info#err", "planted"), `{"errorEvent":{"error":"snapshot integrity error (auto-repaired)"}}`, succeeded},
 			[]state.ErrorEvent{{Message: "snapshot integrity error (auto-repaired)"}},
@@ -229,7 +247,26 @@ func TestLogs(t *testing.T) {
 	run := func(preview bool) string {
 		return fmt.Sprintf("{\"preludeEvent\":{}}\r\n%s\r\n{\"summaryEvent\":{\"isPreview\":%t}}\r\n{\"cancelEvent\":{}}\r\n", pre("same", "x", "{}", "{}"), preview)
 	}
+	numbered := func(text string) []string {
+		lines := strings.SplitAfter(strings.TrimSpace(text), "\n")
+		for i := range lines {
+			lines[i] = fmt.Sprintf(`{"sequence":%d,%s`, i, strings.TrimSpace(lines[i][1:])) + "\n"
+		}
+		return lines
+	}
+	lines := numbered(run(false))
+	refreshing := strings.Replace(run(true), `"same"`, `"refresh"`, 1)
+	other := func(text string) string { return strings.ReplaceAll(text, ":prod:", ":dev:") }
+	page := func(events ...string) string { return "{\n\"events\": [\n" + strings.Join(events, ",") + "]\n}\n" }
 	for text, want := range map[string]string{
+		refreshing + run(false): "whole preview, whole",
+		run(true) + other(run(true)) + run(false) + other(run(false)): "whole, whole",
+		strings.Join(lines, ""):                           "whole",
+		strings.Join(lines[1:], ""):                       "part",
+		page(lines...):                                    "whole",
+		page(lines[:2]...):                                "part",
+		page(lines[:2]...) + page(lines[2:]...):           "whole",
+		page():                                            "",
 		"Updating (prod):\n" + run(false) + "done\n":      "whole",
 		run(true) + run(false):                            "whole",
 		run(true) + run(true):                             "whole preview, whole preview",
@@ -247,6 +284,14 @@ func TestLogs(t *testing.T) {
 		if strings.Join(got, ", ") != want || (err != nil) != (want == "") {
 			t.Errorf("%s\ngives %q, %v", text, got, err)
 		}
+	}
+}
+
+func TestRunsThatSharedALogAreLeftOut(t *testing.T) {
+	run := []string{`{"sequence":0,"preludeEvent":{}}`, `{"sequence":1,"summaryEvent":{}}`, `{"sequence":2,"cancelEvent":{}}`}
+	digests, err := ReadLog([]byte(strings.Join(append(run, run[0], run[1], run[1], run[2]), "\n")))
+	if len(digests) != 1 || !errors.Is(err, ErrMixed) {
+		t.Errorf("%d runs, %v", len(digests), err)
 	}
 }
 

@@ -21,6 +21,12 @@ const (
 	mostStderr = 200
 )
 
+// What hist says of a step that ended a run without an error.
+const (
+	noReason     = "the step failed, and the log does not say why"
+	stillAwaited = "the step is awaiting: the provider began it, and could not wait for it to finish"
+)
+
 func pattern(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
@@ -87,8 +93,11 @@ func (d *Digest) errors(result string, secrets *secrets) []state.ErrorEvent {
 	if result != state.Succeeded {
 		causes = lists.Where(d.messages.errors, func(e diagnostic) bool { return !onlyThatItFailed().MatchString(e.Message) })
 		for _, r := range d.order {
-			if r.failed && !slices.ContainsFunc(causes, func(e diagnostic) bool { return e.URN == r.urn }) {
-				causes = append(causes, diagnostic{URN: r.urn, Message: "the step failed, and the log does not say why"})
+			switch {
+			case r.awaited:
+				causes = append(causes, diagnostic{URN: r.urn, Message: stillAwaited})
+			case r.failed && !slices.ContainsFunc(causes, func(e diagnostic) bool { return e.URN == r.urn }):
+				causes = append(causes, diagnostic{URN: r.urn, Message: noReason})
 			}
 		}
 		slices.SortStableFunc(causes, func(a, b diagnostic) int { return lists.TrueFirst(a.isOfResource(), b.isOfResource()) })

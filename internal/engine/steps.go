@@ -71,7 +71,7 @@ func (s *step) replaceKeys() []string {
 
 func (r *resource) step() state.StepEvent {
 	s := r.action
-	found := state.StepEvent{URN: string(r.urn), Op: s.Op, Failed: r.failed}
+	found := state.StepEvent{URN: string(r.urn), Op: s.Op, Failed: r.failed, Awaited: r.awaited}
 	if r.replaced {
 		found.Op = "replace"
 	}

@@ -43,7 +43,7 @@ func ReadEventLogs(ctx context.Context, paths []string) (*EventLogs, error) {
 
 func (l *EventLogs) read(path string) error {
 	if strings.Contains(path, "://") {
-		return errors.New("event logs are read from files and folders\nfor recorded runs in a bucket, set " + runsVariable)
+		return errs.Errorf("event logs are read from files and folders").Hint("for recorded runs in a bucket, set %s", runsVariable)
 	}
 	var err error
 	if info, unknown := os.Stat(path); unknown == nil && info.IsDir() {
@@ -99,6 +99,16 @@ func (l *EventLogs) readFile(path string) error {
 	files, err := runs.Parse(path, data)
 	l.files = append(l.files, files...)
 	return err
+}
+
+// Cut returns a warning for each event log that lacks its start or its end.
+func (l *EventLogs) Cut() (warnings []string) {
+	for _, log := range l.files {
+		if !log.Events.Whole && log.Launched == 0 {
+			warnings = append(warnings, log.Name+" has only a part of its run: the file is cut short, or the run was killed")
+		}
+	}
+	return warnings
 }
 
 // claim notes that an ingest has used a log, or has told why not.

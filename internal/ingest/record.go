@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/ingest/runs"
-	"github.com/stackhist/hist/internal/ingest/source"
 )
 
 // runsVariable names a folder or a bucket for recorded runs, besides the one in the index folder.
@@ -36,29 +34,47 @@ type Recorder struct {
 	// Environment has the keys of an update's, such as git.head.
 	Environment map[string]string
 
-	id     string
 	folder *runs.Folder
+	// ids has those of the runs that were read, and finished those that were saved whole.
+	ids      map[runKey]string
+	finished map[string]bool
+}
+
+// runKey tells the runs of one command apart, however much of its log is read.
+type runKey struct {
+	stack   StackName
+	preview bool
+	// earlier counts the runs before it that are alike in the above.
+	earlier int
 }
 
 // SaveSoFar saves the log of a command that is still running, in case it is killed together with
-// its caller. It passes over a preview, which may be the first phase of an update.
-func (r *Recorder) SaveSoFar(ctx context.Context, log string) error {
-	run, err := r.read(log)
-	if err != nil || run.Preview || run.Stack.Stack == "" {
-		return err
+// its caller. It passes over previews, which may be the first phase of an update.
+func (r *Recorder) SaveSoFar(ctx context.Context, log []byte) error {
+	found, failed := r.read(log)
+	for _, run := range found {
+		if run.Preview || run.Stack.Stack == "" || r.finished[run.ID] {
+			continue
+		}
+		_, err := r.write(ctx, run)
+		r.finished[run.ID], failed = err == nil && run.Events.Whole, cmp.Or(failed, err)
 	}
-	_, err = r.write(ctx, run)
-	return err
+	return failed
 }
 
-// Save saves the log of a command that has ended. If To cannot be written, it saves the run in
-// Index, and still returns an error.
-func (r *Recorder) Save(ctx context.Context, log string, exited time.Time) error {
-	run, err := r.read(log)
-	if err != nil {
-		return err
+// Save saves each run in the log of a command that has ended. If To cannot be written, it saves
+// them in Index, and still returns an error.
+func (r *Recorder) Save(ctx context.Context, log []byte, exited time.Time) error {
+	found, err := r.read(log)
+	failures := []error{err}
+	for _, run := range found {
+		run.Exited = exited.UnixNano()
+		failures = append(failures, r.save(ctx, run))
 	}
-	run.Exited = exited.UnixNano()
+	return errors.Join(failures...)
+}
+
+func (r *Recorder) save(ctx context.Context, run runs.File) (err error) {
 	if run.Stack = cmp.Or(run.Stack, r.Stack); run.Stack.Project == "" || run.Stack.Stack == "" {
 		return errors.New("it ended before it named its stack")
 	}
@@ -86,28 +102,34 @@ func (r *Recorder) SaveLogs(ctx context.Context, logs *EventLogs) (int, error) {
 	return len(logs.files), nil
 }
 
-func (r *Recorder) read(log string) (runs.File, error) {
-	var data bytes.Buffer
-	if err := source.ReadFile(log, &data); err != nil {
-		return runs.File{}, err
+// read may return some runs together with an error.
+func (r *Recorder) read(log []byte) ([]runs.File, error) {
+	found, err := runs.OfLog(log)
+	if errors.Is(err, engine.ErrMixed) {
+		err = errs.Errorf("cannot use all of the event log: %w", err).Hint("put `hist record --` before each of the commands")
 	}
-	files, err := runs.Parse("its event log", data.Bytes())
-	if err != nil {
-		return runs.File{}, err
+	if r.ids == nil {
+		r.ids, r.finished = map[runKey]string{}, map[string]bool{}
 	}
-	if r.id == "" {
-		r.id = runs.NewID(r.Launched)
+	seen := map[runKey]int{}
+	for i := range found {
+		run := &found[i]
+		alike := runKey{stack: run.Stack, preview: run.Preview}
+		key := runKey{run.Stack, run.Preview, seen[alike]}
+		seen[alike]++
+		if r.ids[key] == "" {
+			r.ids[key] = runs.NewID(r.Launched.Add(time.Duration(i) * time.Millisecond)) // so that they sort in order
+		}
+		run.ID, run.Launched, run.Environment = r.ids[key], r.Launched.UnixNano(), r.Environment
 	}
-	run := files[len(files)-1]
-	run.ID, run.Launched, run.Environment = r.id, r.Launched.UnixNano(), r.Environment
-	return run, nil
+	return found, err
 }
 
 func (r *Recorder) location() string { return cmp.Or(r.To, os.Getenv(runsVariable), ownRuns(r.Index)) }
 
 func (r *Recorder) write(ctx context.Context, run runs.File) (name string, err error) {
 	if r.Index.Path == "" && r.location() == ownRuns(r.Index) {
-		return "", errors.New("there is no folder for recorded runs\nname one with --to or " + runsVariable)
+		return "", errs.Errorf("there is no folder for recorded runs").Hint("name one with --to or %s", runsVariable)
 	}
 	if r.folder == nil {
 		if r.folder, err = runs.Open(ctx, r.location()); err != nil {

@@ -92,3 +92,20 @@ func TestSSTWithFilesMissingOrDamaged(t *testing.T) {
 	wantDamage(t, result, "2", "not SST's record of a run")
 	wantEqual(t, "runs", f.runsOf(result.Stack), "1 unknown, 2 unknown, 3 refresh succeeded 0/0, 4 update succeeded, 5 update failed 0/1, 5+1 unrecorded")
 }
+
+func TestSSTLogThatWasCutIsReadAgain(t *testing.T) {
+	store, f := sstStore(t), newFixture(t)
+	log := sstFiles(store, "eventlog")[0]
+	whole := must(os.ReadFile(log))
+	writeFile(t, log, whole[:len(whole)/8])
+	result := f.ingestURL(store, "")
+	if len(result.Warnings) != 1 || !strings.HasPrefix(result.Warnings[0], log+" is cut short") {
+		t.Errorf("warnings: %q", result.Warnings)
+	}
+	for range 2 {
+		wantEqual(t, "runs that got events while it is cut", f.ingestURL(store, "").Runs, 0)
+	}
+	writeFile(t, log, whole)
+	result = f.ingestURL(store, "")
+	wantEqual(t, "once it is whole", []any{result.Runs, strings.Split(f.runsOf(result.Stack), ", ")[0]}, []any{1, "1 update succeeded 5/0"})
+}

@@ -33,6 +33,8 @@ type StepEvent struct {
 	// Unsure are those of Asked at which only a secret may differ.
 	Unsure []string `json:"unsure,omitempty"`
 	Failed bool     `json:"failed,omitempty"`
+	// Awaited is set if the provider began the step and could not wait for its end. That is no failure.
+	Awaited bool `json:"awaited,omitempty"`
 }
 
 // ReplaceEvent names the properties for which the engine replaced a resource.

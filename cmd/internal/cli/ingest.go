@@ -131,7 +131,7 @@ func (a *app) ingest(ctx context.Context, o ingestOptions) (err error) {
 }
 
 func (a *app) warnOfUnclaimed(logs *ingest.EventLogs) {
-	for _, warning := range logs.Unclaimed() {
+	for _, warning := range append(logs.Cut(), logs.Unclaimed()...) {
 		a.warn(warning)
 	}
 }

@@ -51,7 +51,7 @@ Exit status: the command's own. A failure to record is only a warning.`,
 			}
 			recorder.Index, _ = a.dir() // the recorder says so if it needs one and has none
 			command := record.Command{Args: args, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Say: a.say}
-			a.passedOn = command.Run(&recorder)
+			a.passedOn = command.Record(&recorder)
 			return nil
 		},
 	}
@@ -65,6 +65,9 @@ func (a *app) recordLogs(ctx context.Context, recorder *ingest.Recorder, paths [
 	logs, err := ingest.ReadEventLogs(ctx, paths)
 	if err != nil {
 		return fmt.Errorf("--events: %w", err)
+	}
+	for _, warning := range logs.Cut() {
+		a.warn(warning)
 	}
 	recorder.Stack = record.SelectedStack(nil)
 	recorder.Index, _ = a.dir() // the recorder says so if it needs one and has none

@@ -1,38 +1,38 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
-
-	"github.com/stackhist/hist/internal/ingest"
+	"sync"
 )
 
 const (
-	logVariable  = "PULUMI_OPTION_EVENT_LOG"
-	folderPrefix = "hist-record-"
+	logVariable = "PULUMI_OPTION_EVENT_LOG"
+	// privateVariable tells a hist within the command that the log is not the user's.
+	privateVariable = "HIST_EVENT_LOG"
 )
 
-// eventLog is the file that Pulumi writes its events to. It can hold secrets in the clear.
-type eventLog struct {
-	path string
-	// stale is when the user's own file was last written before the command.
-	stale  time.Time
-	remove func()
+// eventLog is where Pulumi writes its events. Each of its commands starts the file anew, and so does
+// each phase of an update. The methods are safe for concurrent use.
+type eventLog interface {
+	// variables lead Pulumi to the file.
+	variables() []string
+	// secure keeps what has been written from being overwritten.
+	secure()
+	// text returns all that has been written.
+	text() []byte
+	close()
 }
 
 // openLog returns the user's own log, if the command asks for one, or else makes one.
-func openLog(args []string) (*eventLog, error) {
+func openLog(args []string) (eventLog, error) {
 	own := cmp.Or(flagValue(args, "--event-log"), os.Getenv(logVariable))
-	if own == "" {
-		return newLog()
+	if own == "" || own == os.Getenv(privateVariable) {
+		return newPrivateLog()
 	}
 	if strings.HasPrefix(own, "tcp://") {
 		return nil, errors.New("the command sends its events to " + own)
@@ -44,74 +44,48 @@ func openLog(args []string) (*eventLog, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &eventLog{path: own, remove: func() {}}
-	if info, err := os.Stat(own); err == nil {
-		if !info.Mode().IsRegular() {
-			return nil, errors.New("the command's event log, " + own + ", is not a regular file")
-		}
-		log.stale = info.ModTime()
+	log := &usersLog{path: own}
+	if log.seen, err = os.Stat(own); err == nil && !log.seen.Mode().IsRegular() {
+		return nil, errors.New("the command's event log, " + own + ", is not a regular file")
 	}
 	return log, nil
 }
 
-// newLog makes a file that only the user can read. Where /proc can lead Pulumi to it, it has no
-// name, and so is gone with the last process that has it open, however that ends.
-func newLog() (*eventLog, error) {
-	sweep()
-	dir, err := os.MkdirTemp("", folderPrefix)
+// usersLog is a file that the user has named. hist leaves it alone, and copies it as it changes.
+type usersLog struct {
+	path string
+
+	mu sync.Mutex
+	// seen is the file as it was last read, or as it was before the command.
+	seen os.FileInfo
+	// copies has the last content of the file before each new start, and then the present one.
+	copies [][]byte
+}
+
+func (l *usersLog) variables() []string { return []string{logVariable + "=" + l.path} }
+
+func (l *usersLog) secure() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, err := os.Stat(l.path)
+	if err != nil || l.seen != nil && now.Size() == l.seen.Size() && now.ModTime().Equal(l.seen.ModTime()) {
+		return
+	}
+	content, err := os.ReadFile(l.path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a temporary folder: %w", err)
+		return
 	}
-	file, err := os.OpenFile(filepath.Join(dir, "events"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+	if last := len(l.copies) - 1; last >= 0 && bytes.HasPrefix(content, l.copies[last]) {
+		l.copies = l.copies[:last]
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	log := &eventLog{path: file.Name(), remove: func() { _, _, _ = file.Close(), lock.Close(), os.RemoveAll(dir) }}
-	if unnamed := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()); sameFile(unnamed, log.path) {
-		log.path = unnamed
-		return log, os.RemoveAll(dir)
-	}
-	_, _ = lock.TryLock() // without it, only its age keeps a later sweep away
-	return log, nil
+	l.seen, l.copies = now, append(l.copies, content)
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, other := os.Stat(b)
-	return err == nil && other == nil && os.SameFile(first, second)
+func (l *usersLog) text() []byte {
+	l.secure()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return bytes.Join(l.copies, []byte("\n"))
 }
 
-// sweep removes the logs that a killed hist has left. One that is in use is locked, or has just been made.
-func sweep() {
-	entries, _ := os.ReadDir(os.TempDir()) // what cannot be listed cannot be removed
-	for _, entry := range entries {
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), folderPrefix) {
-			continue
-		}
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		dir := filepath.Join(os.TempDir(), entry.Name())
-		lock := flock.New(filepath.Join(dir, "lock"))
-		if free, _ := lock.TryLock(); free {
-			_, _ = lock.Close(), os.RemoveAll(dir) // the next sweep tries again
-		}
-	}
-}
-
-// modified returns when the log was last written, and whether the command has done that.
-func (l *eventLog) modified() (time.Time, bool) {
-	info, err := os.Stat(l.path)
-	if err != nil || info.Size() == 0 || info.ModTime().Equal(l.stale) {
-		return time.Time{}, false
-	}
-	return info.ModTime(), true
-}
-
-func (l *eventLog) save(ctx context.Context, recorder *ingest.Recorder, exited time.Time) error {
-	if _, written := l.modified(); !written {
-		return ingest.ErrNoEvents
-	}
-	return recorder.Save(ctx, l.path, exited)
-}
+func (l *usersLog) close() {}

@@ -88,13 +88,18 @@ func parseRecorded(text []byte) ([]File, error) {
 }
 
 func parseLog(text []byte) ([]File, error) {
-	digests, err := engine.ReadLog(text)
-	if err != nil {
+	files, err := OfLog(text)
+	if errors.Is(err, engine.ErrNoEvents) {
 		if foreign := input.Recognise(text); foreign != nil {
 			return nil, foreign
 		}
-		return nil, err
 	}
+	return files, err
+}
+
+// OfLog returns the runs of an event log. Like [engine.ReadLog], it may return some with an error.
+func OfLog(text []byte) ([]File, error) {
+	digests, unread := engine.ReadLog(text)
 	var files []File
 	for _, digest := range digests {
 		digest.Secrets = credentialsInEnvironment()
@@ -107,7 +112,7 @@ func parseLog(text []byte) ([]File, error) {
 		f.ID = fmt.Sprintf("%s-%016x", time.Unix(f.Start, 0).UTC().Format(idTime), xxh3.Hash(content))
 		files = append(files, f)
 	}
-	return files, nil
+	return files, unread
 }
 
 // credentialsInEnvironment are likely to be those that the run had.

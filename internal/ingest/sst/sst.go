@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stackhist/hist/internal/ingest/source"
@@ -108,10 +109,16 @@ func (b backend) List(ctx context.Context, name state.StackName) (*source.Listin
 	if err != nil {
 		return nil, err
 	}
+	var warning sync.Mutex // updates are fetched side by side
+	warn := func(message string) {
+		warning.Lock()
+		defer warning.Unlock()
+		listing.Warnings = append(listing.Warnings, message)
+	}
 	for _, o := range snapshots {
 		// A run's record is finished only after its snapshot is there.
 		if id := strings.TrimSuffix(o.Name, suffix); !o.IsDir && validID.MatchString(id) && id != running {
-			listing.Entries = append(listing.Entries, b.entry(id, dir+o.Name))
+			listing.Entries = append(listing.Entries, b.entry(id, dir+o.Name, warn))
 		}
 	}
 	slices.SortFunc(listing.Entries, func(a, b source.Entry) int { return strings.Compare(a.Key, b.Key) })
@@ -123,14 +130,14 @@ func (b backend) List(ctx context.Context, name state.StackName) (*source.Listin
 }
 
 // entry is for the run whose files are at path in each top folder.
-func (b backend) entry(id, path string) source.Entry {
+func (b backend) entry(id, path string, warn func(string)) source.Entry {
 	// An id starts with the complement of its time in milliseconds, so that the newest sorts first.
 	complement, _ := strconv.ParseInt(id[:12], 16, 64) // it is valid
 	began := time.UnixMilli(1<<48 - 1 - complement).UTC()
 	return source.Entry{
 		Key: fmt.Sprintf("%015d-%s", began.UnixMilli(), id[12:]), Name: b.Describe(snapshotDir + path), Time: began,
 		State:  func(ctx context.Context, buf *bytes.Buffer) error { return b.Read(ctx, snapshotDir+path, buf) },
-		Update: func(ctx context.Context) (*state.Update, error) { return b.update(ctx, path, began) },
+		Update: func(ctx context.Context) (*state.Update, error) { return b.update(ctx, path, began, warn) },
 	}
 }
 

@@ -1,6 +1,7 @@
 package sst
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -28,7 +29,7 @@ var kinds = map[string]string{
 }
 
 // update joins the record and the event log of the run whose files are at path.
-func (b backend) update(ctx context.Context, path string, began time.Time) (*state.Update, error) {
+func (b backend) update(ctx context.Context, path string, began time.Time, warn func(string)) (*state.Update, error) {
 	text, err := b.readText(ctx, recordDir+path)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func (b backend) update(ctx context.Context, path string, began time.Time) (*sta
 
 	digest := new(engine.Digest)
 	if u.Kind != state.KindImport {
-		if digest, err = b.digest(ctx, path); err != nil {
+		if digest, err = b.digest(ctx, path, warn); err != nil {
 			return nil, err
 		}
 	}
@@ -72,16 +73,43 @@ func (b backend) update(ctx context.Context, path string, began time.Time) (*sta
 }
 
 // digest is empty for a log that is missing or unusable: the run is worth having without it.
-func (b backend) digest(ctx context.Context, path string) (*engine.Digest, error) {
+func (b backend) digest(ctx context.Context, path string, warn func(string)) (*engine.Digest, error) {
 	text, err := b.readText(ctx, logDir+path)
-	if _, damaged := errors.AsType[*source.DamageError](err); err != nil && !damaged && !errors.Is(err, source.ErrGone) {
+	_, damaged := errors.AsType[*source.DamageError](err)
+	if err != nil && !damaged && !errors.Is(err, source.ErrGone) {
 		return nil, err
 	}
-	digests, _ := engine.ReadLog(text) // it is empty if the engine did not start
-	if len(digests) == 0 {
-		return new(engine.Digest), nil
+	digest := new(engine.Digest)
+	if digests, _ := engine.ReadLog(text); len(digests) > 0 {
+		digest = digests[len(digests)-1]
 	}
-	return digests[len(digests)-1], nil
+	// The file is empty if the engine did not start.
+	if damaged || len(bytes.TrimSpace(text)) > 0 && !digest.Whole() {
+		warn(b.Describe(logDir+path) + " is cut short or damaged, so hist has only a part of that run's events; each ingest reads it again")
+	}
+	return digest, nil
+}
+
+// Events reads a log again that was missing or cut short. One that is still missing is given up.
+func (b backend) Events(ctx context.Context, stack state.StackName, u *state.Update, _ int) (events *state.Events, final bool) {
+	var r record
+	if json.Unmarshal(u.Original, &r) != nil || !validID.MatchString(r.ID) || u.Kind == state.KindImport {
+		return nil, true
+	}
+	for _, name := range []string{r.ID + suffix, r.ID} {
+		cut := false
+		again, err := b.update(ctx, stack.Project+"/"+stack.Stack+"/"+name, time.Unix(u.Start, 0), func(string) { cut = true })
+		switch {
+		case errors.Is(err, source.ErrGone):
+		case err != nil || cut:
+			return nil, false
+		case again.Events != nil && again.Events.Whole:
+			return again.Events, true
+		default:
+			return nil, true
+		}
+	}
+	return nil, true
 }
 
 // seconds is 0 for a time that is not there.

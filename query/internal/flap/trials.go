@@ -59,7 +59,7 @@ func (ts *trials) add(t *trial) *trial {
 }
 
 func isDiff(step *state.StepEvent) bool {
-	return step != nil && (step.Op == "update" || step.Op == "replace") && len(step.Paths) > 0 && !step.Failed
+	return step != nil && (step.Op == "update" || step.Op == "replace") && len(step.Paths) > 0 && !step.Failed && !step.Awaited
 }
 
 // suspectPaths returns those that a resource's provider named in a run that is not known to have edited it.

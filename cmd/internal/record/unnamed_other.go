@@ -1,0 +1,5 @@
+//go:build !linux
+
+package record
+
+func newUnnamedFiles(string) logFiles { return nil }
