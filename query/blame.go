@@ -11,8 +11,8 @@ import (
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/safe"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Blame says which update last changed each property of a resource, or lists one property's values.
@@ -78,7 +78,7 @@ func (h *History) Blame(f Filter, path string) (*Blame, error) {
 	if err != nil {
 		return nil, err
 	}
-	if events, later := h.timeline.Split(s.Resource, s.To); len(events) == 0 {
+	if events, later := h.history.Split(s.Resource, s.To); len(events) == 0 {
 		return nil, errs.Errorf("%s was not yet in the state at %s", s.Resource.URN().Short(), f.Until).
 			Hint("it came in version %s", h.label(later[0].Ordinal))
 	}
@@ -95,41 +95,41 @@ func (h *History) Blame(f Filter, path string) (*Blame, error) {
 
 // Paths returns every path into the last known properties of a resource.
 func (h *History) Paths(resource string) ([]string, error) {
-	id, err := h.timeline.Resource(resource, h.timeline.Latest())
+	id, err := h.history.Resource(resource, h.history.Latest())
 	if err != nil {
 		return nil, err
 	}
-	return browse.PathsOf(h.timeline.RecordUpTo(id, h.timeline.Latest())), nil
+	return browse.PathsOf(h.history.RecordUpTo(id, h.history.Latest())), nil
 }
 
 // blamer fills a Blame of the scope's resource, which must have been in the state by the scope's end.
 type blamer struct {
 	*Blame
 	h     *History
-	scope timeline.Scope
+	scope history.Scope
 	// living are the resource's events without a last deletion, and current is its record after them.
 	living  []index.Event
-	current *timeline.Record
+	current *history.Record
 	// described holds what the properties of one version have in common.
 	described map[int]Property
 }
 
-func (h *History) newBlamer(s timeline.Scope) *blamer {
-	b := &blamer{h: h, scope: s, current: h.timeline.RecordUpTo(s.Resource, s.To), described: map[int]Property{}}
+func (h *History) newBlamer(s history.Scope) *blamer {
+	b := &blamer{h: h, scope: s, current: h.history.RecordUpTo(s.Resource, s.To), described: map[int]Property{}}
 	b.Blame = &Blame{URN: s.Resource.URNAt(s.To), ID: b.current.ID, At: h.label(s.To), Source: b.current.Source(), Properties: []Property{}}
-	b.living, _ = h.timeline.Split(s.Resource, s.To)
+	b.living, _ = h.history.Split(s.Resource, s.To)
 	if last := &b.living[len(b.living)-1]; last.Deleted() {
-		b.Deleted, b.living = &Deletion{h.update(last.Ordinal), h.words.Doubt(last)}, b.living[:len(b.living)-1]
+		b.Deleted, b.living = &Deletion{h.words.Update(last.Ordinal), h.words.Doubt(last)}, b.living[:len(b.living)-1]
 	}
 	return b
 }
 
 func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Property {
 	p, known := b.described[e.Ordinal]
-	if t := b.h.timeline; !known {
+	if t := b.h.history; !known {
 		p = Property{
-			Update: b.h.update(e.Ordinal), Age: t.Latest() - e.Ordinal, Source: t.Record(e.After).Source(),
-			Config: b.h.config(t.ConfigChanges(e.Ordinal)), Note: b.h.words.Doubt(e),
+			Update: b.h.words.Update(e.Ordinal), Age: t.Latest() - e.Ordinal, Source: t.Record(e.After).Source(),
+			Config: b.h.mask.Config(t.ConfigChanges(e.Ordinal)), Note: b.h.words.Doubt(e),
 		}
 		b.described[e.Ordinal] = p
 	}
@@ -139,16 +139,16 @@ func (b *blamer) property(e *index.Event, side diff.Side, path state.Path) Prope
 }
 
 func (b *blamer) listProperties() {
-	t := b.h.timeline
+	t := b.h.history
 	b.Properties = lists.Map(browse.Blame(t, b.living, b.scope.All), func(l *browse.Leaf) Property {
 		p := b.property(l.Event, l.Side, l.Path)
-		p.Value, p.Cosmetic = Value{b.h.mask.At(b.current, l.Side, l.Path, l.Value)}, l.Cosmetic.Names()
+		p.Value, p.Cosmetic = b.h.mask.At(b.current, l.Side, l.Path, l.Value), l.Cosmetic.Names()
 		p.EchoesInput = l.Side == diff.Outputs && diff.Digest(l.Path.Get(b.current.Side(diff.Inputs))) == diff.Digest(l.Value)
 		if l.Former != nil && !safe.HoldsCredential(b.current, l.Side, l.Path) {
-			p.Inside = insideOf(b.h.mask.Inside(l.Former, l.Value, diff.Change.Real))
+			p.Inside = b.h.mask.Inside(l.Former, l.Value, diff.Change.Real)
 		}
 		if l.LastSet != nil {
-			p.LastSet = new(b.h.update(l.LastSet.Ordinal))
+			p.LastSet = new(b.h.words.Update(l.LastSet.Ordinal))
 		}
 		if state.IsSecret(l.Value) && (l.Reencrypted || !t.Reader.Decrypted()) && l.Event.Ordinal < b.scope.To {
 			p.Note = b.h.words.SecretDoubt(l)
@@ -164,7 +164,7 @@ func (b *blamer) listValues(text string) error {
 		return errs.Errorf("%q is not a property path", text).
 			Hint("write it as Pulumi does: tags.owner, rules[0].port or labels[\"app.io/name\"]")
 	}
-	values := browse.ValuesOf(b.h.timeline, b.scope, path)
+	values := browse.ValuesOf(b.h.history, b.scope, path)
 	if values != nil && len(values.Path) < len(path) {
 		b.Path = values.Path.String()
 		b.Note = words.Join("; ", b.Note, b.Path+" is one value to Pulumi, and "+text+" lies within it")
@@ -177,10 +177,10 @@ func (b *blamer) listValues(text string) error {
 	for _, set := range values.Settings {
 		p := b.property(set.Event, set.Side, set.Path)
 		// A value that was ever a secret is masked in the versions where it was none.
-		p.Value = Value{b.h.mask.Value(set.New, set.EverSecret || safe.HoldsCredential(set.After, set.Side, set.Path))}
+		p.Value = b.h.mask.Value(set.New, set.EverSecret || safe.HoldsCredential(set.After, set.Side, set.Path))
 		p.Removed, p.Cosmetic, p.EchoesInput = p.Value.IsZero(), set.Cosmetic.Names(), set.EchoesInput()
 		if !set.EverSecret {
-			p.Inside = insideOf(b.h.mask.Change(set.Change).Inside)
+			p.Inside = b.h.mask.Change(set.Change).Inside
 		}
 		if set.Unknown {
 			p.Note = describe.ProbablyChanged

@@ -34,7 +34,7 @@ type OutputRead struct {
 }
 
 // Links returns the stack's ends of references between stacks.
-func (h *History) Links() Links { return Links{fleet.LinksOf(h.timeline)} }
+func (h *History) Links() Links { return Links{fleet.LinksOf(h.history)} }
 
 // Edges joins the links of many stacks.
 func Edges(all []Links) []Edge {
@@ -42,7 +42,7 @@ func Edges(all []Links) []Edge {
 }
 
 // Reads returns the edges from this stack. It looks into the indexed stacks that they lead to.
-func (h *History) Reads() []Edge { return lists.Map(fleet.EdgesFrom(h.timeline), edgeOf) }
+func (h *History) Reads() []Edge { return lists.Map(fleet.EdgesFrom(h.history), edgeOf) }
 
 func edgeOf(found fleet.Edge) Edge {
 	e := Edge{From: found.From, To: found.To, Indexed: found.Indexed, Outputs: []string{}, Reads: []OutputRead{}}

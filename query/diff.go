@@ -6,7 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Diff is what differs between two versions.
@@ -25,19 +25,19 @@ type Diff struct {
 }
 
 // Action is what happened to a resource.
-type Action string
+type Action = browse.Action
 
 // The actions. A resource that was renamed and also changed has the action of the change.
 const (
-	Created  Action = "created"
-	Deleted  Action = "deleted"
-	Replaced Action = "replaced"
-	Changed  Action = "changed"
-	Renamed  Action = "renamed"
+	Created  = browse.Created
+	Deleted  = browse.Deleted
+	Replaced = browse.Replaced
+	Changed  = browse.Changed
+	Renamed  = browse.Renamed
 	// Respelled means that all changes were cosmetic.
-	Respelled Action = "respelled"
+	Respelled = browse.Respelled
 	// Touched means that the engine wrote the resource, and nothing readable changed.
-	Touched Action = "touched"
+	Touched = browse.Touched
 )
 
 // ResourceDiff is how one resource differs.
@@ -55,13 +55,13 @@ type ResourceDiff struct {
 
 // Diff compares two versions. If from is empty, it shows what the version to changed.
 func (h *History) Diff(from, to string, f Filter) (*Diff, error) {
-	later, err := h.timeline.StateVersion(to)
+	later, err := h.history.StateVersion(to)
 	if err != nil {
 		return nil, err
 	}
-	earlier := h.timeline.Previous(later)
+	earlier := h.history.Previous(later)
 	if from != "" {
-		if earlier, err = h.timeline.StateVersion(from); err != nil {
+		if earlier, err = h.history.StateVersion(from); err != nil {
 			return nil, err
 		}
 	}
@@ -71,11 +71,11 @@ func (h *History) Diff(from, to string, f Filter) (*Diff, error) {
 // DiffStacks compares a version of this stack with one of another. Resources are paired by type and
 // name, and only their inputs are compared unless the filter asks for all.
 func (h *History) DiffStacks(from string, other *History, to string, f Filter) (*Diff, error) {
-	earlier, err := h.timeline.StateVersion(from)
+	earlier, err := h.history.StateVersion(from)
 	if err != nil {
 		return nil, err
 	}
-	later, err := other.timeline.StateVersion(to)
+	later, err := other.history.StateVersion(to)
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +87,17 @@ func (h *History) diff(earlier int, other *History, later int, f Filter) (*Diff,
 	if err != nil {
 		return nil, err
 	}
-	found := browse.Compare(browse.State{History: h.timeline, Ordinal: earlier}, browse.State{History: other.timeline, Ordinal: later}, s)
+	found := browse.Compare(browse.State{History: h.history, Ordinal: earlier}, browse.State{History: other.history, Ordinal: later}, s)
 	d := &Diff{
-		To: other.update(later), Resources: lists.Map(found.Resources, h.resourceDiff), Reencrypted: found.Reencrypted,
-		Config: h.config(timeline.CompareConfig(h.timeline.ConfigAt(earlier), other.timeline.ConfigAt(later))),
+		To: other.words.Update(later), Resources: lists.Map(found.Resources, h.resourceDiff), Reencrypted: found.Reencrypted,
+		Config: h.mask.Config(history.CompareConfig(h.history.ConfigAt(earlier), other.history.ConfigAt(later))),
 	}
 	if earlier != index.Never {
-		d.From = new(h.update(earlier))
+		d.From = new(h.words.Update(earlier))
 	}
 	if !found.SameStack() {
 		d.ToStack = other.Stack().String()
-	} else if change, differs := h.timeline.KeyChangeBetween(earlier, later); differs {
+	} else if change, differs := h.history.KeyChangeBetween(earlier, later); differs {
 		d.KeyChange = describe.KeyChange(change)
 	}
 	for i, r := range d.Resources {
@@ -109,7 +109,7 @@ func (h *History) diff(earlier int, other *History, later int, f Filter) (*Diff,
 }
 
 func (h *History) resourceDiff(d browse.Difference) ResourceDiff {
-	r := ResourceDiff{URN: d.Record().URN, ID: d.Record().ID, Action: Action(d.Action), Changes: h.changes(d.Comparison), OldCopy: d.OldCopy()}
+	r := ResourceDiff{URN: d.Record().URN, ID: d.Record().ID, Action: d.Action, Changes: h.mask.Changes(d.Comparison), OldCopy: d.OldCopy()}
 	if d.Renamed {
 		r.RenamedFrom = d.Before.URN
 	}
@@ -122,11 +122,11 @@ func (h *History) resourceDiff(d browse.Difference) ResourceDiff {
 // Export returns a version as `pulumi stack export` would have given it, as compact JSON. Nothing
 // in it is masked.
 func (h *History) Export(version string) ([]byte, error) {
-	ordinal, err := h.timeline.StateVersion(version)
+	ordinal, err := h.history.StateVersion(version)
 	if err != nil {
 		return nil, err
 	}
-	return h.timeline.Snapshot(ordinal).Export(), nil
+	return h.history.Snapshot(ordinal).Export(), nil
 }
 
 // Checkpoint is Export in the layout of a backend's own file, which is what `sst state edit` takes.
@@ -135,5 +135,5 @@ func (h *History) Checkpoint(version string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return state.AsCheckpoint(export, h.timeline.Stack().SourceName().Qualified()), nil
+	return state.AsCheckpoint(export, h.history.Stack().SourceName().Qualified()), nil
 }

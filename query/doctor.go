@@ -3,8 +3,9 @@ package query
 import (
 	"slices"
 
-	"github.com/stackhist/hist/query/internal/doctor"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
 )
 
 // Diagnosis is every finding about a stack. In each list the open ones come first.
@@ -26,7 +27,7 @@ type Diagnosis struct {
 	// NewestMissing is set if the index lacks the stack's newest state, so that a fault may not show.
 	NewestMissing bool `json:"newest_missing"`
 
-	verdicts []finding.Verdict
+	verdicts []analysis.Verdict
 	// ages counts, by label, the versions that have come since.
 	ages map[string]int
 }
@@ -38,17 +39,17 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := doctor.New(h.timeline, s)
-	notes := append(h.Gaps(), h.words.HiddenDrift(c.Ledger())...)
+	p := analysis.NewPass(h.history, s)
+	notes := append(h.Gaps(), drift.HiddenDrift(h.words, drift.LedgerOf(p))...)
 	d := &Diagnosis{
 		Notes: append(notes, h.words.EngineFaults(s)...), NewestMissing: h.NewestMissing(),
-		Untraced: c.Untraced(), verdicts: verdictsOf(c), ages: map[string]int{},
+		Untraced: replace.FoundIn(p).Untraced, verdicts: verdictsOf(p), ages: map[string]int{},
 	}
 	for _, k := range kinds {
-		k.fill(h, c, d)
+		k.fill(h, p, d)
 	}
-	for _, v := range h.timeline.Versions {
-		d.ages[v.Label] = h.timeline.Latest() - v.Ordinal
+	for _, v := range h.history.Versions {
+		d.ages[v.Label] = h.history.Latest() - v.Ordinal
 	}
 	return d, nil
 }
@@ -71,10 +72,10 @@ func (d *Diagnosis) Entries() []Entry {
 	for _, k := range kinds {
 		for _, r := range k.results(d) {
 			version, urn := r.subject()
-			entries = append(entries, Entry{k.key, version, urn, d.ages[version], r.Common()})
+			entries = append(entries, Entry{k.Key, version, urn, d.ages[version], r.Common()})
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return finding.WorseFirst(a.head(), b.head()) })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return analysis.WorseFirst(a.head(), b.head()) })
 	return entries
 }
 
@@ -97,7 +98,7 @@ type Mark struct {
 func (h *History) Marks(d *Diagnosis) map[string][]Mark {
 	marks := map[string][]Mark{}
 	for _, v := range d.verdicts {
-		for _, place := range v.Places(h.timeline) {
+		for _, place := range v.Places(h.history) {
 			mark := Mark{WholeStack, place.First, max(place.First, place.Last), place.Origin}
 			if place.Identity != nil {
 				mark.Resource = place.Identity.Number

@@ -5,21 +5,21 @@ import (
 
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/flap"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Outcome is what became of a drift.
-type Outcome string
+type Outcome = drift.Outcome
 
 // The outcomes.
 const (
 	// Reverted means that a later run put the value or resource back, or did away with the drifted state.
-	Reverted Outcome = "reverted"
+	Reverted = drift.Reverted
 	// Adopted means that the program now asks for the drifted state, or has given up its say in it.
-	Adopted Outcome = "adopted"
-	Open    Outcome = "open"
+	Adopted = drift.Adopted
+	Open    = drift.Open
 )
 
 // Drift is a change that a refresh found, made outside Pulumi.
@@ -64,7 +64,7 @@ type Preview struct {
 	URL  string    `json:"url,omitempty"`
 }
 
-func previewOf(p *timeline.Preview) *Preview {
+func previewOf(p *history.Preview) *Preview {
 	if p == nil {
 		return nil
 	}
@@ -108,10 +108,10 @@ func (h *History) Drift(f Filter) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := drift.Find(flap.NewFinder(h.timeline), s)
+	found := drift.Find(flap.NewFinder(h.history), s)
 	return &Ledger{
 		Drift: lists.Map(found.Drift, h.drift), Vanished: lists.Map(found.Vanished, h.vanished), Ignored: lists.Map(found.Ignored, h.notDrift),
-		Refreshes: found.Refreshes, Notes: h.words.HiddenDrift(found),
+		Refreshes: found.Refreshes, Notes: drift.HiddenDrift(h.words, found),
 	}, nil
 }
 
@@ -119,7 +119,7 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 	d := &Drift{
 		URN: v.URN(), Path: v.Path, Kind: Changed, LastSeen: h.label(v.LastSeen), DetectedAt: h.label(v.Ordinal),
 		Access: v.Access != providers.NotAccess, Unmanaged: v.Unmanaged(), Source: "checkpoints", What: "changed",
-		Outcome: Outcome(v.Fate.Outcome()), SettledAt: h.labelOrNil(v.Fate.Ordinal), Finding: h.finding(v),
+		Outcome: v.Fate.Outcome(), SettledAt: h.labelOrNil(v.Fate.Ordinal), Finding: h.finding(v),
 	}
 	if v.Gone() {
 		d.Kind, d.What = Deleted, "gone"
@@ -131,29 +131,29 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 		d.SeenBy, d.SettledBy = previewOf(v.Previewed.First), previewOf(v.Previewed.Ended)
 	}
 	if v.Edit != nil {
-		c := h.change(v.Edit.Change)
-		d.Old, d.New, d.Inner, d.Inside, d.What = c.Old, c.New, c.Inner, c.Inside, h.words.EditedValues(v.Edit)
+		c := h.mask.Change(v.Edit.Change)
+		d.Old, d.New, d.Inner, d.Inside, d.What = c.Old, c.New, c.Inner, c.Inside, drift.EditedValues(h.words, v.Edit)
 	}
 	if v.Edit != nil && v.Edit.Manager != nil {
 		d.Manager = v.Edit.Manager.Name
 	}
 	if v.LastSet != nil {
-		d.LastSet = new(h.update(v.LastSet.Ordinal))
+		d.LastSet = new(h.words.Update(v.LastSet.Ordinal))
 	}
 	return d
 }
 
 func (h *History) notDrift(ignored drift.Ignored) NotDrift {
-	n := NotDrift{URN: ignored.URN, DetectedAt: h.label(ignored.Ordinal), Reason: h.words.Excuse(ignored)}
+	n := NotDrift{URN: ignored.URN, DetectedAt: h.label(ignored.Ordinal), Reason: drift.Reason(h.words, ignored)}
 	if ignored.Edit != nil {
-		n.Change = h.change(ignored.Edit.Change)
+		n.Change = h.mask.Change(ignored.Edit.Change)
 	}
 	return n
 }
 
 func (h *History) vanished(v *drift.Vanished) *Vanished {
 	return &Vanished{
-		Provider: v.Provider, Version: h.label(v.Ordinal), LastHeld: h.label(h.timeline.Previous(v.Ordinal)), URNs: v.URNs, Finding: h.finding(v),
+		Provider: v.Provider, Version: h.label(v.Ordinal), LastHeld: h.label(h.history.Previous(v.Ordinal)), URNs: v.URNs, Finding: h.finding(v),
 	}
 }
 

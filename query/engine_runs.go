@@ -6,7 +6,7 @@ import (
 
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // EngineRun is what the engine's events say of an update or a preview.
@@ -55,13 +55,13 @@ func (h *History) EachEngineRun(f Filter, visit func(*EngineRun) error) error {
 		return err
 	}
 	for ordinal := s.From; ordinal <= s.To; ordinal++ {
-		if events := h.timeline.Logged(ordinal); events != nil {
-			if err := visit(h.engineRun(h.update(ordinal), ordinal, events)); err != nil {
+		if events := h.history.Logged(ordinal); events != nil {
+			if err := visit(h.engineRun(h.words.Update(ordinal), ordinal, events)); err != nil {
 				return err
 			}
 		}
 	}
-	for i, p := range h.timeline.Previews() {
+	for i, p := range h.history.Previews() {
 		if !s.Covers(p.Base) {
 			continue
 		}
@@ -74,8 +74,8 @@ func (h *History) EachEngineRun(f Filter, visit func(*EngineRun) error) error {
 	return nil
 }
 
-func (h *History) updateOfPreview(p *timeline.Preview) Update {
-	u := Update(h.words.UpdateOf(timeline.Run{Update: p.Run()}))
+func (h *History) updateOfPreview(p *history.Preview) Update {
+	u := h.words.UpdateOf(history.Run{Update: p.Run()})
 	u.Version, u.Kind, u.Time, u.URL = h.label(p.Base), p.Kind, time.Unix(p.Time, 0).UTC(), p.URL
 	return u
 }

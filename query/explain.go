@@ -3,32 +3,31 @@ package query
 import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/explain"
 )
 
 // Topic is the kind of thing that an Explanation is about.
-type Topic string
+type Topic = explain.Topic
 
 // The topics.
 const (
 	// AboutBrokenState is an integrity error, or an output that a StackReference lost.
-	AboutBrokenState Topic = "broken"
+	AboutBrokenState = explain.AboutBrokenState
 	// AboutRefusal is a lock, a protected resource, refused credentials, or a missing key, plugin, stack or stack output.
-	AboutRefusal     Topic = "refusal"
-	AboutOldCopies   Topic = "old-copies"
-	AboutPending     Topic = "pending"
-	AboutFailure     Topic = "failure"
-	AboutReplacement Topic = "replacement"
-	AboutDeletion    Topic = "deletion"
-	AboutDrift       Topic = "drift"
-	AboutCreation    Topic = "creation"
-	AboutFlap        Topic = "flap"
+	AboutRefusal     = explain.AboutRefusal
+	AboutOldCopies   = explain.AboutOldCopies
+	AboutPending     = explain.AboutPending
+	AboutFailure     = explain.AboutFailure
+	AboutReplacement = explain.AboutReplacement
+	AboutDeletion    = explain.AboutDeletion
+	AboutDrift       = explain.AboutDrift
+	AboutCreation    = explain.AboutCreation
+	AboutFlap        = explain.AboutFlap
 	// AboutNoise is a difference in spelling alone, or in an output that no input governs.
-	AboutNoise Topic = "noise"
+	AboutNoise = explain.AboutNoise
 	// AboutChange is a change of an input for which the history has no finding.
-	AboutChange Topic = "change"
+	AboutChange = explain.AboutChange
 )
 
 // The actions of a Node that a preview predicts.
@@ -91,7 +90,7 @@ type Precedent struct {
 
 // NothingExplained is the answer to a Message that is empty.
 func NothingExplained() *Explained {
-	return &Explained{Explanations: []*Explanation{}, Runs: []RunInText{}, Notes: []string{}, Unmatched: []string{describe.NothingRecognised}}
+	return &Explained{Explanations: []*Explanation{}, Runs: []RunInText{}, Notes: []string{}, Unmatched: []string{explain.NothingRecognised}}
 }
 
 // Explain returns the history behind what Pulumi printed.
@@ -99,10 +98,10 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 	if m.Empty() {
 		return NothingExplained(), nil
 	}
-	checkup := doctor.New(h.timeline, h.timeline.Everything())
+	checkup := analysis.NewPass(h.history, h.history.Everything())
 	found := explain.Explain(checkup, m.text)
 	x := &Explained{
-		Explanations: lists.Map(found.Causes, h.explanation), Unmatched: h.words.Unmatched(found.Unmatched), Complete: found.Complete(), Notes: []string{},
+		Explanations: lists.Map(found.Causes, h.explanation), Unmatched: explain.Writer{Writer: h.words}.Unmatched(found.Unmatched), Complete: found.Complete(), Notes: []string{},
 		Runs: lists.Map(found.Runs, func(r *explain.Run) RunInText { return RunInText{r.Kind, r.Preview, r.Failed, h.labelOrNil(r.Ordinal)} }),
 	}
 	if found.OfOtherStack() {
@@ -110,19 +109,19 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 	}
 	x.Notes = h.Gaps()
 	if untold := found.Untold(verdictsOf(checkup)); len(untold) > 0 {
-		x.Notes = append(x.Notes, h.words.Untold(untold))
+		x.Notes = append(x.Notes, explain.Writer{Writer: h.words}.Untold(untold))
 	}
 	return x, nil
 }
 
 func (h *History) explanation(c *explain.Cause) *Explanation {
-	worded := h.words.Cause(c)
+	worded := explain.Writer{Writer: h.words}.Cause(c)
 	e := &Explanation{
-		Topic: Topic(c.Topic), URN: c.URN, Path: h.mask.Text(c.Path), Predicted: c.Predicted, Finding: findingOf(&c.Head, worded.Text),
-		Reason: worded.Reason, Effect: Effect(worded.Effect), Findings: lists.Map(c.Verdicts, h.resultOf),
+		Topic: c.Topic, URN: c.URN, Path: h.mask.Text(c.Path), Predicted: c.Predicted, Finding: findingOf(&c.Head, worded.Text),
+		Reason: worded.Reason, Effect: worded.Effect, Findings: lists.Map(c.Verdicts, h.resultOf),
 	}
 	if worded.Change != nil {
-		e.Change = new(changeOf(*worded.Change))
+		e.Change = new(*worded.Change)
 	}
 	switch story := c.Story.(type) {
 	case explain.RecordedCascade:
@@ -148,7 +147,7 @@ func (h *History) plannedTree(plan explain.Replacements) *Node {
 }
 
 func (h *History) printed(d *explain.Difference) Change {
-	return changeOf(h.words.Printed(d, d.Made[0]))
+	return explain.Writer{Writer: h.words}.Printed(d, d.Made[0])
 }
 
 var (

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Filter narrows an answer. The zero value takes all that is normally shown.
@@ -42,9 +42,9 @@ type NoMatchError struct{ message string }
 
 func (e *NoMatchError) Error() string { return e.message }
 
-func (h *History) scope(f Filter) (timeline.Scope, error) {
-	s, err := h.timeline.Scope(timeline.Filter(f))
-	if noMatch, ok := errors.AsType[*timeline.NoMatchError](err); ok {
+func (h *History) scope(f Filter) (history.Scope, error) {
+	s, err := h.history.Scope(history.Filter(f))
+	if noMatch, ok := errors.AsType[*history.NoMatchError](err); ok {
 		err = &NoMatchError{noMatch.Error()}
 	}
 	return s, err

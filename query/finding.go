@@ -1,22 +1,21 @@
 package query
 
 import (
-	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/finding"
 )
 
 // Severity says how much a finding matters now.
-type Severity string
+type Severity = analysis.Severity
 
 // The severities, worst first.
 const (
 	// Critical findings block Pulumi, or may make its next run destroy something.
-	Critical Severity = "critical"
+	Critical = analysis.Critical
 	// Warning findings cause changes that nobody asked for.
-	Warning Severity = "warning"
+	Warning = analysis.Warning
 	// Info findings are harmless or over.
-	Info Severity = "info"
+	Info = analysis.Info
 )
 
 // Finding is what every kind of finding has.
@@ -39,38 +38,30 @@ type AnyFinding interface{ Common() *Finding }
 // Common returns the part that every kind of finding has.
 func (f *Finding) Common() *Finding { return f }
 
-// Evidence is one thing that the history shows, or one inference that is worded as such.
-type Evidence struct {
-	Label string `json:"label"`
-	Text  string `json:"text"`
-}
+// Evidence is one thing that the history shows, or one inference that is worded as such. It has a Label and a Text.
+type Evidence = describe.Evidence
 
 // GuessLabel is the Label of evidence that says why a finding's cause is uncertain.
 const GuessLabel = describe.Guess
 
-// Step is something to do next. Command, if there is one, can be pasted into a shell.
-type Step struct {
-	Text    string `json:"text"`
-	Command string `json:"command,omitempty"`
-	// Remedy names the remedy, if the step changes a program or a state.
-	Remedy string `json:"remedy,omitempty"`
-}
+// Step is something to do next. It has a Text, perhaps a Command that can be pasted into a shell, and the
+// name of its Remedy if it changes a program or a state.
+type Step = describe.Advice
 
-func findingOf(head *finding.Head, text describe.Text) Finding {
+func findingOf(head *analysis.Head, text describe.Text) Finding {
 	return Finding{
-		ID: head.ID, Severity: Severity(head.Severity), Open: head.Open, EchoOf: head.EchoOf, Summary: text.Summary,
-		Evidence: lists.Map(text.Evidence, func(e describe.Evidence) Evidence { return Evidence(e) }),
-		Next:     lists.Map(text.Next, func(s describe.Step) Step { return Step(s) }),
+		ID: head.ID, Severity: head.Severity, Open: head.Open, EchoOf: head.EchoOf, Summary: text.Summary,
+		Evidence: listOf(text.Evidence), Next: listOf(text.Next),
 	}
 }
 
 // finding has a verdict worded.
-func (h *History) finding(v finding.Verdict) Finding {
-	return findingOf(v.Common(), h.words.Verdict(v))
+func (h *History) finding(v analysis.Verdict) Finding {
+	return findingOf(v.Common(), v.Describe(h.words))
 }
 
-func (f *Finding) head() *finding.Head {
-	return &finding.Head{Open: f.Open, Severity: finding.Severity(f.Severity)}
+func (f *Finding) head() *analysis.Head {
+	return &analysis.Head{Open: f.Open, Severity: f.Severity}
 }
 
 // listOf copies a list, so that in JSON an empty one is not null.

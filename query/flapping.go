@@ -2,37 +2,36 @@ package query
 
 import (
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
 )
 
 // FlapCause is why an input keeps changing.
-type FlapCause string
+type FlapCause = flap.Cause
 
 // The causes of flapping.
 const (
-	Reorder          FlapCause = "reorder"
-	JSONFormat       FlapCause = "json-format"
-	DefaultInjection FlapCause = "default-injection"
-	Volatile         FlapCause = "volatile"
-	Oscillation      FlapCause = "oscillation"
-	Unseen           FlapCause = "unseen"
+	Reorder          = flap.Reorder
+	JSONFormat       = flap.JSONFormat
+	DefaultInjection = flap.DefaultInjection
+	Volatile         = flap.Volatile
+	Oscillation      = flap.Oscillation
+	Unseen           = flap.Unseen
 	// ProviderDiff means that the engine's events name the path, and that the values give no reason.
-	ProviderDiff FlapCause = "provider-diff"
+	ProviderDiff = flap.ProviderDiff
 	// Unapplied means that previews show a new input which the updates of the same code do not have.
-	Unapplied FlapCause = "unapplied"
+	Unapplied = flap.Unapplied
 )
 
 // Effect is what Pulumi did to a resource because of a flap.
-type Effect string
+type Effect = flap.Effect
 
 // The effects, worst first.
 const (
-	Replaces Effect = "replace"
-	Updates  Effect = "update"
+	Replaces = flap.Replaces
+	Updates  = flap.Updates
 	// UnknownEffect means that another flap, or the run's own refresh, may be what wrote the resource.
-	UnknownEffect Effect = "unknown"
-	Harmless      Effect = "none"
+	UnknownEffect = flap.UnknownEffect
+	Harmless      = flap.Harmless
 )
 
 // Flap is an input that keeps changing with nobody meaning it to.
@@ -76,21 +75,21 @@ func (h *History) Flapping(f Filter) ([]*Flap, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Map(flap.NewFinder(h.timeline).Find(s), h.flap), nil
+	return lists.Map(flap.NewFinder(h.history).Find(s), h.flap), nil
 }
 
 func (h *History) flap(v *flap.Verdict) *Flap {
 	f := &Flap{
-		URN: v.Identity.URN(), Path: v.Path, Inner: h.mask.Text(v.Inner), Cause: FlapCause(v.Cause), Effect: Effect(v.Effect), Hidden: v.Hidden(),
+		URN: v.Identity.URN(), Path: v.Path, Inner: h.mask.Text(v.Inner), Cause: v.Cause, Effect: v.Effect, Hidden: v.Hidden(),
 		Flips: len(v.Flips), First: h.label(v.Flips[0].Ordinal), Last: h.label(v.Flips.Last().Ordinal),
-		Pattern: h.words.Pattern(v), Reason: describe.FlapReason(v), Source: "checkpoints", Finding: h.finding(v),
+		Pattern: flap.Pattern(h.words, v), Reason: v.Reason(), Source: "checkpoints", Finding: h.finding(v),
 	}
 	if v.Named != nil {
 		f.Source, f.Previews = "events", len(v.Named.Previews)
 	}
 	last := v.Flips.Last()
-	f.ProviderVersion = h.timeline.PluginVersionAt(h.timeline.Record(last.After).Provider, last.Ordinal)
-	if began := flap.BeganWith(h.timeline, v); began != nil {
+	f.ProviderVersion = h.history.PluginVersionAt(h.history.Record(last.After).Provider, last.Ordinal)
+	if began := flap.BeganWith(h.history, v); began != nil {
 		f.Upgrade = &Upgrade{began.From, began.To}
 	}
 	return f

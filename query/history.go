@@ -8,8 +8,8 @@ import (
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/command"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/safe"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // URN is a resource's name in a state. It is a string with the methods Name, Type and Short.
@@ -50,37 +50,37 @@ func (o Options) commands() command.Builder {
 // History is one stack's indexed history. It is valid only during the [Read] that made it, and
 // only in that goroutine.
 type History struct {
-	timeline *timeline.History
-	mask     safe.Mask
-	words    *describe.Writer
+	history *history.History
+	mask    safe.Mask
+	words   *describe.Writer
 }
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
 	mask := safe.Mask{Reveal: options.Reveal}
-	reading := timeline.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed}
-	return timeline.Read(ctx, dir, stack, reading, func(t *timeline.History) error {
+	reading := history.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed}
+	return history.Read(ctx, dir, stack, reading, func(t *history.History) error {
 		return ask(&History{t, mask, &describe.Writer{History: t, Mask: mask}})
 	})
 }
 
 // Stack returns the stack's label.
-func (h *History) Stack() index.Stack { return h.timeline.Stack() }
+func (h *History) Stack() index.Stack { return h.history.Stack() }
 
 // Gaps returns a sentence for each way in which states are missing from the index.
 func (h *History) Gaps() []string { return h.words.Gaps() }
 
 // NewestMissing reports whether the index lacks the newest state that is known to exist. No answer
 // then says how things stand.
-func (h *History) NewestMissing() bool { return h.timeline.NewestMissing() }
+func (h *History) NewestMissing() bool { return h.history.NewestMissing() }
 
 // IsVersion reports whether text has the form of a version: a label such as 7, v7 or 6+1, latest,
 // latest~2, a date or time in UTC, or an age such as 7d.
-func IsVersion(text string) bool { return timeline.IsVersion(text) }
+func IsVersion(text string) bool { return history.IsVersion(text) }
 
 // Version returns the label of the version that text names. Of a time, that is the last one up to then.
 func (h *History) Version(text string) (string, error) {
-	ordinal, err := h.timeline.Version(text)
+	ordinal, err := h.history.Version(text)
 	if err != nil {
 		return "", err
 	}
@@ -89,10 +89,10 @@ func (h *History) Version(text string) (string, error) {
 
 // ResourceNames returns, for each resource that the stack has had, the shortest text that names it.
 func (h *History) ResourceNames() []string {
-	return lists.Map(h.timeline.Reader.Identities(), h.timeline.Argument)
+	return lists.Map(h.history.Reader.Identities(), h.history.Argument)
 }
 
-func (h *History) label(ordinal int) string { return h.timeline.Label(ordinal) }
+func (h *History) label(ordinal int) string { return h.history.Label(ordinal) }
 
 // labelOrNil is for the end of something that may not have ended.
 func (h *History) labelOrNil(ordinal int) *string {

@@ -1,70 +1,50 @@
 package query
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/doctor"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/analysis/outputs"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
 )
 
 // kinds is the one table of finding kinds, in the order in which equally severe ones are shown.
 var kinds = []kind{
-	kindOf("refs", KindWords{"BROKEN", "HEALED", "broken reference", "broken references"},
-		(*doctor.Checkup).Refs, (*History).ref, func(d *Diagnosis) *[]*Ref { return &d.Refs }),
-	kindOf("hazards", KindWords{"HAZARD", "PASSED", "hazard", "hazards"},
-		(*doctor.Checkup).Hazards, (*History).hazard, func(d *Diagnosis) *[]*Hazard { return &d.Hazards }),
-	kindOf("vanished", KindWords{"VANISHED", "VANISHED", "provider whose resources vanished", "providers whose resources vanished"},
-		(*doctor.Checkup).Vanished, (*History).vanished, func(d *Diagnosis) *[]*Vanished { return &d.Vanished }),
-	kindOf("unfinished", KindWords{"UNFINISHED", "FINISHED", "piece of unfinished work", "pieces of unfinished work"},
-		(*doctor.Checkup).Unfinished, (*History).unfinished, func(d *Diagnosis) *[]*Unfinished { return &d.Unfinished }),
-	kindOf("failures", KindWords{"FAILED", "RECOVERED", "failure", "failures"},
-		(*doctor.Checkup).Failures, (*History).failure, func(d *Diagnosis) *[]*Failure { return &d.Failures }),
-	kindOf("resets", KindWords{"RESET", "RESET", "state reset", "state resets"},
-		(*doctor.Checkup).Resets, (*History).reset, func(d *Diagnosis) *[]*Reset { return &d.Resets }),
-	kindOf("dropped", KindWords{"DROPPED", "DROPPED", "removal from the state", "removals from the state"},
-		(*doctor.Checkup).Dropped, (*History).dropped, func(d *Diagnosis) *[]*Dropped { return &d.Dropped }),
-	kindOf("lost_outputs", KindWords{"LOST", "LOST", "loss of outputs", "losses of outputs"},
-		(*doctor.Checkup).LostOutputs, (*History).lostOutputs, func(d *Diagnosis) *[]*LostOutputs { return &d.LostOutputs }),
-	kindOf("drift", KindWords{"DRIFT", "SETTLED", "drift", "drifts"},
-		(*doctor.Checkup).Drift, (*History).drift, func(d *Diagnosis) *[]*Drift { return &d.Drift }),
-	kindOf("cascades", KindWords{"REPLACED", "REPLACED", "cause of replacement", "causes of replacement"},
-		(*doctor.Checkup).Cascades, (*History).cascade, func(d *Diagnosis) *[]*Cascade { return &d.Cascades }),
-	kindOf("replacements", KindWords{"REPLACED", "REPLACED", "replacement", "replacements"},
-		(*doctor.Checkup).Replacements, (*History).replacement, func(d *Diagnosis) *[]*Replacement { return &d.Replacements.Replacements }),
-	kindOf("flapping", KindWords{"FLAPPING", "STOPPED", "flapping input", "flapping inputs"},
-		(*doctor.Checkup).Flapping, (*History).flap, func(d *Diagnosis) *[]*Flap { return &d.Flapping }),
-}
-
-// KindWords are the names of a kind of finding.
-type KindWords struct {
-	// Open heads a finding while it is open, and Over once it is not.
-	Open, Over string
-	// One and Many are the nouns for counting them.
-	One, Many string
+	kindOf(refs.Analyzer, (*History).ref, func(d *Diagnosis) *[]*Ref { return &d.Refs }),
+	kindOf(hazard.Analyzer, (*History).hazard, func(d *Diagnosis) *[]*Hazard { return &d.Hazards }),
+	kindOf(drift.VanishedAnalyzer, (*History).vanished, func(d *Diagnosis) *[]*Vanished { return &d.Vanished }),
+	kindOf(runs.UnfinishedAnalyzer, (*History).unfinished, func(d *Diagnosis) *[]*Unfinished { return &d.Unfinished }),
+	kindOf(runs.FailureAnalyzer, (*History).failure, func(d *Diagnosis) *[]*Failure { return &d.Failures }),
+	kindOf(replace.ResetAnalyzer, (*History).reset, func(d *Diagnosis) *[]*Reset { return &d.Resets }),
+	kindOf(runs.DroppedAnalyzer, (*History).dropped, func(d *Diagnosis) *[]*Dropped { return &d.Dropped }),
+	kindOf(outputs.Analyzer, (*History).lostOutputs, func(d *Diagnosis) *[]*LostOutputs { return &d.LostOutputs }),
+	kindOf(drift.Analyzer, (*History).drift, func(d *Diagnosis) *[]*Drift { return &d.Drift }),
+	kindOf(replace.CascadeAnalyzer, (*History).cascade, func(d *Diagnosis) *[]*Cascade { return &d.Cascades }),
+	kindOf(replace.ReplacementAnalyzer, (*History).replacement, func(d *Diagnosis) *[]*Replacement { return &d.Replacements.Replacements }),
+	kindOf(flap.Analyzer, (*History).flap, func(d *Diagnosis) *[]*Flap { return &d.Flapping }),
 }
 
 // Kinds lists the kinds of finding, in the order in which equally severe ones are shown.
-func Kinds() []string { return lists.Map(kinds, func(k kind) string { return k.key }) }
+func Kinds() []string { return lists.Map(kinds, func(k kind) string { return k.Key }) }
 
-// WordsFor returns the names of one of [Kinds].
-func WordsFor(key string) KindWords {
-	for _, k := range kinds {
-		if k.key == key {
-			return k.words
-		}
-	}
-	return KindWords{}
+// WordsFor returns the names of one of [Kinds]: the headings Open and Resolved, and the nouns One and Many.
+func WordsFor(key string) analysis.Kind {
+	return kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.Key == key })].Kind
 }
 
 // kind is a row of the table, with its types hidden.
 type kind struct {
-	key      string
-	words    KindWords
-	verdicts func(*doctor.Checkup) []finding.Verdict
+	analysis.Kind
+	verdicts func(*analysis.Pass) []analysis.Verdict
 	// result returns nil for a verdict of another kind.
-	result  func(*History, finding.Verdict) AnyFinding
-	fill    func(*History, *doctor.Checkup, *Diagnosis)
+	result  func(*History, analysis.Verdict) AnyFinding
+	fill    func(*History, *analysis.Pass, *Diagnosis)
 	results func(*Diagnosis) []result
 }
 
@@ -74,43 +54,41 @@ type result interface {
 	subject() (version string, urn URN)
 }
 
-// kindOf makes a row of a key in the JSON, the analysis, its result type, and its list in a Diagnosis.
-func kindOf[V finding.Verdict, R result](
-	key string, words KindWords, find func(*doctor.Checkup) []V, convert func(*History, V) R, list func(*Diagnosis) *[]R,
-) kind {
+// kindOf makes a row of an analyzer, its result type, and its list in a Diagnosis.
+func kindOf[V analysis.Verdict, R result](a *analysis.Analyzer[V], convert func(*History, V) R, list func(*Diagnosis) *[]R) kind {
 	return kind{
-		key: key, words: words,
-		verdicts: func(c *doctor.Checkup) []finding.Verdict {
-			return lists.Map(find(c), func(v V) finding.Verdict { return v })
+		Kind: a.Kind,
+		verdicts: func(p *analysis.Pass) []analysis.Verdict {
+			return lists.Map(a.On(p), func(v V) analysis.Verdict { return v })
 		},
-		result: func(h *History, verdict finding.Verdict) AnyFinding {
+		result: func(h *History, verdict analysis.Verdict) AnyFinding {
 			if v, ok := verdict.(V); ok {
 				return convert(h, v)
 			}
 			return nil
 		},
-		fill: func(h *History, c *doctor.Checkup, d *Diagnosis) {
-			*list(d) = lists.Map(find(c), func(v V) R { return convert(h, v) })
+		fill: func(h *History, p *analysis.Pass, d *Diagnosis) {
+			*list(d) = lists.Map(a.On(p), func(v V) R { return convert(h, v) })
 		},
 		results: func(d *Diagnosis) []result { return lists.Map(*list(d), func(r R) result { return r }) },
 	}
 }
 
 // verdictsOf returns the verdicts of every kind.
-func verdictsOf(c *doctor.Checkup) []finding.Verdict {
-	var all []finding.Verdict
+func verdictsOf(p *analysis.Pass) []analysis.Verdict {
+	var all []analysis.Verdict
 	for _, k := range kinds {
-		all = append(all, k.verdicts(c)...)
+		all = append(all, k.verdicts(p)...)
 	}
 	return all
 }
 
 // resultOf returns the finding for a verdict of any kind.
-func (h *History) resultOf(v finding.Verdict) AnyFinding {
+func (h *History) resultOf(v analysis.Verdict) AnyFinding {
 	for _, k := range kinds {
 		if found := k.result(h, v); found != nil {
 			return found
 		}
 	}
-	panic(fmt.Sprintf("no kind for %T", v))
+	return new(h.finding(v))
 }

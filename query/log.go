@@ -3,7 +3,7 @@ package query
 import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Log is a stack's updates, or those that did something to one resource, newest first.
@@ -58,7 +58,7 @@ func (h *History) Log(f Filter, limit int) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, omitted := browse.NewLog(h.timeline, s).Newest(limit)
+	entries, omitted := browse.NewLog(h.history, s).Newest(limit)
 	log := &Log{Versions: lists.Map(entries, func(e browse.Entry) LogEntry { return h.logEntry(s, e) }), Omitted: omitted}
 	if s.Resource != nil {
 		log.URN = s.Resource.URN()
@@ -66,23 +66,23 @@ func (h *History) Log(f Filter, limit int) (*Log, error) {
 	return log, nil
 }
 
-func (h *History) logEntry(s timeline.Scope, e browse.Entry) LogEntry {
-	v := &h.timeline.Versions[e.Ordinal]
+func (h *History) logEntry(s history.Scope, e browse.Entry) LogEntry {
+	v := &h.history.Versions[e.Ordinal]
 	entry := LogEntry{
-		Update: h.update(e.Ordinal), Gap: string(v.Gap), Provisional: v.Provisional, Resources: v.Resources,
-		Tally: Tally(e.Tally), Counts: h.timeline.Recorded(e.Ordinal).Counts, Renames: []Rename{},
-		Config: h.config(h.timeline.ConfigChanges(e.Ordinal)), OldCopiesGone: len(e.CopiesGone),
+		Update: h.words.Update(e.Ordinal), Gap: string(v.Gap), Provisional: v.Provisional, Resources: v.Resources,
+		Tally: Tally(e.Tally), Counts: h.history.Recorded(e.Ordinal).Counts, Renames: []Rename{},
+		Config: h.mask.Config(h.history.ConfigChanges(e.Ordinal)), OldCopiesGone: len(e.CopiesGone),
 	}
 	for _, event := range e.Events {
 		if event.Renamed {
-			id := h.timeline.Reader.Identity(event.Identity)
+			id := h.history.Reader.Identity(event.Identity)
 			entry.Renames = append(entry.Renames, Rename{id.URNAt(e.Ordinal - 1), id.URNAt(e.Ordinal)})
 		}
 	}
 	switch {
 	case s.Resource == nil:
 	case len(e.Events) > 0:
-		entry.Resource = new(h.resourceDiff(browse.OfEvent(h.timeline, &e.Events[0])))
+		entry.Resource = new(h.resourceDiff(browse.OfEvent(h.history, &e.Events[0])))
 	default:
 		old := e.CopiesGone[0].Last
 		entry.Resource = &ResourceDiff{

@@ -3,8 +3,8 @@ package query
 import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/outputs"
 	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/outputs"
 )
 
 // LostOutputs are top-level outputs that vanished while their resource stayed.
@@ -24,7 +24,7 @@ func (h *History) lostOutputs(l *outputs.Loss) *LostOutputs {
 		RestoredAt: h.labelOrNil(l.Restored), Finding: h.finding(l),
 	}
 	for i, key := range l.Keys {
-		lost.Values[lost.Paths[i]] = Value{h.mask.Property(h.timeline.Record(l.Event.Before), diff.Outputs, state.Path{key})}
+		lost.Values[lost.Paths[i]] = h.mask.Property(h.history.Record(l.Event.Before), diff.Outputs, state.Path{key})
 	}
 	return lost
 }

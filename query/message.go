@@ -8,7 +8,6 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/review"
 )
 
@@ -49,7 +48,7 @@ func (m *Message) HasPreview() bool { return len(m.text.Runs) > 0 && m.text.Runs
 // WholePreview returns an error that says why the first run is no whole preview, if it is not.
 func (m *Message) WholePreview() error {
 	if flaw := review.FlawOf(m.text); flaw != review.Whole {
-		return errors.New(describe.Flaw(flaw))
+		return errors.New(flaw.Text())
 	}
 	return nil
 }

@@ -2,8 +2,7 @@ package query
 
 import (
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/fleet"
 )
 
@@ -60,8 +59,8 @@ func (h *History) Survey(f Filter) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	flaps := flap.NewFinder(h.timeline).Find(s)
-	return &Survey{lists.Map(flaps, h.flap), fleet.NewSurvey(h.timeline, flaps, describe.FlapReason)}, nil
+	flaps := flap.NewFinder(h.history).Find(s)
+	return &Survey{lists.Map(flaps, h.flap), fleet.NewSurvey(h.history, flaps, (*flap.Verdict).Reason)}, nil
 }
 
 // Patterns groups the flaps of many stacks: the harmful ones first, and then the most widespread.
@@ -81,7 +80,7 @@ func patternOf(found *fleet.Pattern) Pattern {
 		}
 	}
 	return Pattern{
-		Type: found.Type, Path: found.Path, Cause: FlapCause(found.Cause), Reason: found.Reason, Effect: Effect(found.Effect),
+		Type: found.Type, Path: found.Path, Cause: found.Cause, Reason: found.Reason, Effect: found.Effect,
 		Stacks: listOf(found.Stacks), Stopped: listOf(found.Stopped), ProviderVersions: versions, Upgrade: (*BlamedUpgrade)(found.Blame),
 	}
 }

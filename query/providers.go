@@ -4,7 +4,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Provider is one instance of a provider: a URN with one id.
@@ -57,34 +57,34 @@ func (h *History) Providers(f Filter) ([]Provider, error) {
 		return nil, err
 	}
 	if resource != "" {
-		candidates := lists.Distinct(lists.Map(h.timeline.Providers(), func(p *timeline.Provider) *index.Identity { return p.Identity }))
-		if s.Resource, err = h.timeline.ResourceAmong(candidates, "provider", resource, s.To); err != nil {
+		candidates := lists.Distinct(lists.Map(h.history.Providers(), func(p *history.Provider) *index.Identity { return p.Identity }))
+		if s.Resource, err = h.history.ResourceAmong(candidates, "provider", resource, s.To); err != nil {
 			return nil, err
 		}
 	}
-	return lists.Map(browse.Providers(h.timeline, s), h.provider), nil
+	return lists.Map(browse.Providers(h.history, s), h.provider), nil
 }
 
 func (h *History) provider(found browse.Provider) Provider {
-	r := h.timeline.Record(found.Row)
+	r := h.history.Record(found.Row)
 	p := Provider{
 		URN: r.URN, ID: found.ID, Package: r.URN.TypeName(), PluginVersion: r.PluginVersion(),
 		Since: h.label(found.From), Until: h.labelOrNil(found.Until), Users: found.Users, InUse: found.InUse,
-		Config: Value{h.mask.Value(browse.Settings(r), false)},
+		Config: h.mask.Value(browse.Settings(r), false),
 		Changes: lists.Map(found.Changes, func(c browse.ProviderChange) ProviderChange {
-			return ProviderChange{h.label(c.Ordinal), h.change(c.Change)}
+			return ProviderChange{h.label(c.Ordinal), h.mask.Change(c.Change)}
 		}),
 	}
-	for _, span := range h.timeline.PluginsOf(found.Provider) {
+	for _, span := range h.history.PluginsOf(found.Provider) {
 		plugin := Plugin{Version: span.Version, Since: h.label(span.From), Ordinal: span.From}
-		if span.Until < len(h.timeline.Versions) {
+		if span.Until < len(h.history.Versions) {
 			plugin.Until = h.label(span.Until)
 		}
-		plugin.Users = len(h.timeline.UsersAt(found.Provider, span.Until-1))
+		plugin.Users = len(h.history.UsersAt(found.Provider, span.Until-1))
 		p.Plugins = append(p.Plugins, plugin)
 	}
-	if next := h.timeline.Successor(found.Provider); next != nil {
-		p.Successor = string(h.timeline.Record(next.Row).Ref())
+	if next := h.history.Successor(found.Provider); next != nil {
+		p.Successor = string(h.history.Record(next.Row).Ref())
 	}
 	return p
 }

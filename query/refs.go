@@ -2,7 +2,7 @@ package query
 
 import (
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/refs"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
 )
 
 // Ref is one episode of a broken reference, or of another fault that makes Pulumi refuse a state.
@@ -49,13 +49,13 @@ func (h *History) Refs(f Filter) ([]*Ref, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Map(refs.Find(h.timeline, s), h.ref), nil
+	return lists.Map(refs.Find(h.history, s), h.ref), nil
 }
 
 func (h *History) ref(v *refs.Verdict) *Ref {
 	ref := &Ref{
 		Kind: v.Kind, Target: v.Target, Problem: v.Problem, Referrers: listOf(v.Referrers), Finding: h.finding(v),
-		LastValid: h.labelOrNil(h.timeline.Previous(v.From)), BrokeAt: h.label(v.From), HealedAt: h.labelOrNil(v.Until),
+		LastValid: h.labelOrNil(h.history.Previous(v.From)), BrokeAt: h.label(v.From), HealedAt: h.labelOrNil(v.Until),
 	}
 	if up := v.Upstream; up != nil {
 		ref.Upstream = &Upstream{Stack: up.Stack.String(), Output: up.Output, Via: up.Via}

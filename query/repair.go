@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/repair"
 )
 
@@ -60,23 +60,23 @@ func (r *Repair) Blocked() bool {
 }
 
 // EditAction is a kind of edit.
-type EditAction string
+type EditAction = repair.Action
 
 // The actions.
 const (
 	// Repointed references named From, and now name To.
-	Repointed EditAction = "repoint"
+	Repointed = repair.Repointed
 	// Unlinked references named From, and were taken out.
-	Unlinked EditAction = "unlink"
+	Unlinked = repair.Unlinked
 	// Restored entries were copied from Version.
-	Restored EditAction = "restore"
+	Restored = repair.Restored
 	// ExtensionRestored means that the entry To of the state's extensions, which URNs need, was copied from Version.
-	ExtensionRestored EditAction = "restoreExtension"
-	Moved             EditAction = "move"
+	ExtensionRestored = repair.ExtensionRestored
+	Moved             = repair.Moved
 	// Removed entries were one of several with their URN or cloud id.
-	Removed        EditAction = "remove"
-	MarkedDelete   EditAction = "markDelete"
-	PendingDropped EditAction = "dropPending"
+	Removed        = repair.Removed
+	MarkedDelete   = repair.MarkedDelete
+	PendingDropped = repair.PendingDropped
 )
 
 // Edit is one change to a state.
@@ -108,11 +108,11 @@ type Choice struct {
 
 // Repair mends a state from the history. An error means that the state or the request is unfit.
 func (h *History) Repair(request RepairRequest) (*Repair, error) {
-	w := describe.RepairWriter{Writer: h.words, Command: request.Command}
+	w := repair.Writer{Writer: h.words, Command: request.Command}
 	if request.Given != nil {
 		w.Given = request.Given.Name
 	}
-	mended, err := repair.Mend(h.timeline, repair.Request{
+	mended, err := repair.Mend(h.history, repair.Request{
 		Live: (*repair.File)(request.Live), Given: (*repair.File)(request.Given), Locked: request.Locked, AllowStale: request.AllowStale,
 		Repoint: request.Repoint, UseProviders: request.UseProviders, Restore: request.Restore, Detach: request.Detach,
 		Keep: request.Keep, DropCopies: request.DropCopies, DropPending: request.DropPending,
@@ -123,13 +123,13 @@ func (h *History) Repair(request RepairRequest) (*Repair, error) {
 	return &Repair{
 		Edits:   lists.Map(mended.Edits, func(e *repair.Edit) *Edit { return h.edit(e, w.Edit(e)) }),
 		Choices: lists.Map(mended.Choices, func(c *repair.Choice) *Choice { return choiceOf(c, w.Choice(c)) }),
-		Expect:  lists.Map(mended.Expect, describe.Expectation), Warnings: w.Warnings(mended), State: mended.State,
+		Expect:  lists.Map(mended.Expect, repair.Expectation.String), Warnings: w.Warnings(mended), State: mended.State,
 	}, nil
 }
 
 func (h *History) edit(e *repair.Edit, text describe.Text) *Edit {
 	edit := &Edit{
-		Action: EditAction(e.Action), URNs: e.URNs, Fields: e.Fields, From: e.From, To: e.To, CloudID: e.CloudID,
+		Action: e.Action, URNs: e.URNs, Fields: e.Fields, From: e.From, To: e.To, CloudID: e.CloudID,
 		Unverified: e.Unverified, Finding: findingOf(&e.Head, text),
 	}
 	switch grounds := e.Grounds.(type) {
@@ -142,6 +142,6 @@ func (h *History) edit(e *repair.Edit, text describe.Text) *Edit {
 }
 
 func choiceOf(c *repair.Choice, text describe.Text) *Choice {
-	head := finding.New("choice", true, c.Severity, c.Kind, text.Summary)
+	head := analysis.New("choice", true, c.Severity, c.Kind, text.Summary)
 	return &Choice{Kind: c.Kind, URNs: listOf(c.URNs), Blocks: c.Blocks, Finding: findingOf(&head, text)}
 }

@@ -4,32 +4,31 @@ import (
 	"errors"
 
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/explain"
-	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/review"
 )
 
 // Verdict is what a step of a preview means for whoever approves it.
-type Verdict string
+type Verdict = review.Verdict
 
 // The verdicts, worst first. A step takes the first that fits any of its properties.
 const (
 	// VerdictDestructive deletes or replaces, or removes an output that another stack reads.
-	VerdictDestructive Verdict = "destructive"
+	VerdictDestructive = review.Destructive
 	// VerdictReverts undoes something done outside Pulumi, or makes again what was deleted there.
-	VerdictReverts Verdict = "reverts"
+	VerdictReverts = review.Reverts
 	// VerdictChange does what the program newly asks.
-	VerdictChange Verdict = "change"
+	VerdictChange = review.Change
 	// VerdictUnknown cannot be judged, because the text has no values.
-	VerdictUnknown Verdict = "unknown"
+	VerdictUnknown = review.Unknown
 	// VerdictNoise changes nothing in meaning, or only repeats a known flap, as its values show.
-	VerdictNoise Verdict = "noise"
+	VerdictNoise = review.Noise
 )
 
 // Verdicts returns them all, worst first.
 func Verdicts() []Verdict {
-	return lists.Map(review.Verdicts, func(v review.Verdict) Verdict { return Verdict(v) })
+	return lists.Map(review.Verdicts, func(v review.Verdict) Verdict { return v })
 }
 
 // Review is a preview, judged against a stack's history.
@@ -68,16 +67,16 @@ func (h *History) Review(m *Message) (*Review, error) {
 	if len(m.text.Runs) > 1 {
 		return nil, errors.New("the text has several runs; review each by itself")
 	}
-	found := review.Judge(doctor.New(h.timeline, h.timeline.Everything()), m.text)
+	found := review.Judge(analysis.NewPass(h.history, h.history.Everything()), m.text)
 	if len(found.Unmatched) > 0 && found.Unmatched[0].Lack == explain.OtherStack {
-		return nil, errors.New(h.words.Unmatched(found.Unmatched)[0])
+		return nil, errors.New(explain.Writer{Writer: h.words}.Unmatched(found.Unmatched)[0])
 	}
-	r := &Review{Steps: []*ReviewedStep{}, Causes: []*Explanation{}, Notes: append(h.Gaps(), h.words.Background(found)...)}
+	r := &Review{Steps: []*ReviewedStep{}, Causes: []*Explanation{}, Notes: append(h.Gaps(), review.Writer{Writer: explain.Writer{Writer: h.words}}.Background(found)...)}
 	told := map[string]bool{}
 	for _, s := range found.Steps {
 		step := h.reviewedStep(s)
 		r.Steps = append(r.Steps, step)
-		if s.Verdict != review.Destructive && s.Severity != finding.Critical {
+		if s.Verdict != review.Destructive && s.Severity != analysis.Critical {
 			continue
 		}
 		for _, c := range s.Causes {
@@ -91,10 +90,10 @@ func (h *History) Review(m *Message) (*Review, error) {
 }
 
 func (h *History) reviewedStep(s *review.Step) *ReviewedStep {
-	worded := h.words.Step(s)
-	text := findingOf(&finding.Head{}, worded.Text)
+	worded := review.Writer{Writer: explain.Writer{Writer: h.words}}.Step(s)
+	text := findingOf(&analysis.Head{}, worded.Text)
 	return &ReviewedStep{
-		Stack: h.Stack().String(), URN: s.Subject(), Resource: s.Title(), Op: string(s.Op), Verdict: Verdict(s.Verdict), Severity: Severity(s.Severity),
+		Stack: h.Stack().String(), URN: s.Subject(), Resource: s.Title(), Op: string(s.Op), Verdict: s.Verdict, Severity: s.Severity,
 		Paths: lists.Map(s.Paths(), h.mask.Text), Summary: text.Summary, Reason: worded.Reason, Evidence: text.Evidence, Next: text.Next, Causes: []string{},
 	}
 }

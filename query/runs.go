@@ -3,8 +3,8 @@ package query
 import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/runs"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Unfinished is work that a run left undone.
@@ -71,8 +71,8 @@ func (h *History) unfinished(v *runs.Unfinished) *Unfinished {
 
 func (h *History) failure(f *runs.Failure) *Failure {
 	return &Failure{
-		Versions: h.timeline.Labels(f.Ordinals), LastClean: h.labelOrNil(f.LastClean), CleanAgain: h.labelOrNil(f.Until),
-		Changes:    lists.Map(f.Changes, func(c timeline.Change) InputChange { return InputChange{c.After.URN, h.change(c)} }),
+		Versions: h.history.Labels(f.Ordinals), LastClean: h.labelOrNil(f.LastClean), CleanAgain: h.labelOrNil(f.Until),
+		Changes:    lists.Map(f.Changes, func(c history.Change) InputChange { return InputChange{c.After.URN, h.mask.Change(c)} }),
 		Errors:     lists.Map(f.Troubles, func(t runs.Trouble) RunError { return RunError{t.URN, h.mask.Text(t.Message)} }),
 		LeftBehind: lists.Map(f.Left, func(u *runs.Unfinished) string { return u.ID }),
 		Providers:  f.Providers(), Finding: h.finding(f),

@@ -4,7 +4,7 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Match is a place where a text came or went.
@@ -37,22 +37,22 @@ func (h *History) Search(text string, f Filter) ([]Match, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Map(browse.Search(h.timeline, s, h.mask, text), h.match), nil
+	return lists.Map(browse.Search(h.history, s, h.mask, text), h.match), nil
 }
 
 func (h *History) match(found browse.Match) Match {
 	m := Match{
 		URN: found.URN, Side: found.Side.String(), Path: found.Path.String(), Event: "appeared",
-		Value: Value{found.Value}, EchoesInput: found.EchoesInput, Bookkeeping: found.Bookkeeping, Update: h.update(found.Ordinal),
+		Value: found.Value, EchoesInput: found.EchoesInput, Bookkeeping: found.Bookkeeping, Update: h.words.Update(found.Ordinal),
 	}
 	if found.Inner != "" {
-		m.Inner, m.InnerValue = found.Inner, Value{found.Part}
+		m.Inner, m.InnerValue = found.Inner, found.Part
 	}
 	if found.Left {
 		m.Event = "left"
 	}
 	if found.URN == "" {
-		m.Side, m.Path = "config", timeline.ConfigPath(found.Path)
+		m.Side, m.Path = "config", history.ConfigPath(found.Path)
 	}
 	return m
 }

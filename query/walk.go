@@ -6,7 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Revision is one version, with all that it did.
@@ -20,7 +20,7 @@ type Revision struct {
 	HasEvents bool
 
 	history *History
-	scope   *timeline.Scope
+	scope   *history.Scope
 }
 
 // ResourceEvent is what one version did to one resource.
@@ -38,9 +38,9 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 	if err != nil {
 		return err
 	}
-	log := browse.NewLog(h.timeline, s)
+	log := browse.NewLog(h.history, s)
 	for ordinal := s.From; ordinal <= s.To; ordinal++ {
-		if err := h.timeline.Context.Err(); err != nil {
+		if err := h.history.Context.Err(); err != nil {
 			return err
 		}
 		entry := log.Entry(ordinal)
@@ -48,8 +48,8 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 			continue
 		}
 		r := &Revision{LogEntry: h.logEntry(s, entry), Ordinal: ordinal, history: h, scope: &s}
-		r.HasEvents = h.timeline.Versions[ordinal].Logged
-		if start := h.timeline.Versions[ordinal].Start; start != 0 {
+		r.HasEvents = h.history.Versions[ordinal].Logged
+		if start := h.history.Versions[ordinal].Start; start != 0 {
 			r.Started = time.Unix(start, 0).UTC()
 		}
 		if err := visit(r); err != nil {
@@ -61,7 +61,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 
 // Events compares the resources that the version touched. It is what a walk spends its time on.
 func (r *Revision) Events() []ResourceEvent {
-	t := r.history.timeline
+	t := r.history.history
 	return lists.Map(t.Events(*r.scope, r.Ordinal), func(e index.Event) ResourceEvent {
 		return ResourceEvent{e.Identity, t.Reader.Identities()[e.Identity].URN(), r.history.resourceDiff(browse.OfEvent(t, &e))}
 	})
@@ -86,17 +86,17 @@ func (h *History) EachResource(f Filter, visit func(Resource) error) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range h.timeline.Identities(s) {
-		if err := h.timeline.Context.Err(); err != nil {
+	for _, id := range h.history.Identities(s) {
+		if err := h.history.Context.Err(); err != nil {
 			return err
 		}
-		last, earlier := h.timeline.LastEvent(id, s.To), h.timeline.Holds(id, s.From-1)
+		last, earlier := h.history.LastEvent(id, s.To), h.history.Holds(id, s.From-1)
 		if last == nil || !earlier && last.Ordinal < s.From {
 			continue
 		}
-		b := h.newBlamer(timeline.Scope{To: s.To, Resource: id, All: s.All})
+		b := h.newBlamer(history.Scope{To: s.To, Resource: id, All: s.All})
 		b.listProperties()
-		if err := visit(Resource{id.Number, h.timeline.Argument(id), earlier, b.Blame}); err != nil {
+		if err := visit(Resource{id.Number, h.history.Argument(id), earlier, b.Blame}); err != nil {
 			return err
 		}
 	}

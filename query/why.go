@@ -2,7 +2,7 @@ package query
 
 import (
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/query/internal/replace"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
 )
 
 // Replacements are a stack's replacements, one by one and grouped under their causes, newest first.
@@ -14,31 +14,31 @@ type Replacements struct {
 }
 
 // RootCause is the kind of thing at the start of a chain of replacements.
-type RootCause string
+type RootCause = replace.Cause
 
 // The root causes.
 const (
 	// ChangedInput means that an input of the root changed.
-	ChangedInput RootCause = "input"
+	ChangedInput = replace.ChangedInput
 	// ChangedSpelling means that inputs changed, but only cosmetically.
-	ChangedSpelling RootCause = "spelling"
+	ChangedSpelling = replace.ChangedSpelling
 	// PossibleSecret means that nothing readable changed, and that a secret may have.
-	PossibleSecret RootCause = "secret"
+	PossibleSecret = replace.PossibleSecret
 	// NewDependency means that the root took the place of another resource or provider.
-	NewDependency RootCause = "new-dependency"
+	NewDependency = replace.NewDependency
 	// Recreated means that the root had been lost, and was created again.
-	Recreated RootCause = "recreated"
+	Recreated = replace.Recreated
 	// Resumed means that an earlier run had deleted the root to replace it, and got no further.
-	Resumed RootCause = "resumed"
+	Resumed = replace.Resumed
 	// Drifted means that the run's refresh found the property changed outside Pulumi, and only a
 	// replacement could put it back.
-	Drifted RootCause = "drift"
+	Drifted = replace.Drifted
 	// ProviderSawDiff means that the engine names a property whose input did not change.
-	ProviderSawDiff RootCause = "provider-diff"
-	Forced          RootCause = "forced"
-	Tainted         RootCause = "taint"
-	Triggered       RootCause = "trigger"
-	UnknownCause    RootCause = "unknown"
+	ProviderSawDiff = replace.ProviderDiff
+	Forced          = replace.Forced
+	Tainted         = replace.Tainted
+	Triggered       = replace.Triggered
+	UnknownCause    = replace.UnknownCause
 )
 
 // Replacement is a new incarnation of a resource. Its EchoOf is the id of its Cascade.
@@ -98,7 +98,7 @@ func (h *History) Why(f Filter) (*Replacements, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := replace.Find(h.timeline, s)
+	found := replace.Find(h.history, s)
 	return &Replacements{lists.Map(found.Replacements, h.replacement), lists.Map(found.Cascades, h.cascade), lists.Map(found.Resets, h.reset)}, nil
 }
 
@@ -106,7 +106,7 @@ func (h *History) replacement(r *replace.Replacement) *Replacement {
 	root, ordinal := r.Root(), r.Cascade.Ordinal
 	return &Replacement{
 		URN: r.URN, Version: h.label(ordinal), RootURN: root.Identity.URNAt(ordinal), RootPaths: root.Paths(),
-		Cause: RootCause(root.Cause), Finding: h.finding(r),
+		Cause: root.Cause, Finding: h.finding(r),
 	}
 }
 
@@ -116,13 +116,13 @@ func (h *History) cascade(c *replace.Cascade) *Cascade {
 		upstream = c.Fed.Stack.String()
 	}
 	return &Cascade{
-		Version: h.label(c.Ordinal), Cause: RootCause(c.Root.Cause), Certain: c.Certain(), Replaced: len(c.Members),
+		Version: h.label(c.Ordinal), Cause: c.Root.Cause, Certain: c.Certain(), Replaced: len(c.Members),
 		Root: h.node(c.Root, c.Ordinal), Upstream: upstream, Finding: h.finding(c),
 	}
 }
 
 func (h *History) node(n *replace.Node, ordinal int) *Node {
-	node := &Node{URN: n.URN, Action: Changed, Through: n.Through, Follows: n.Follows, Changes: h.changes(n.Compared(h.timeline))}
+	node := &Node{URN: n.URN, Action: Changed, Through: n.Through, Follows: n.Follows, Changes: h.mask.Changes(n.Compared(h.history))}
 	switch {
 	case n.OnlyDependedOn():
 		node.Action = ""

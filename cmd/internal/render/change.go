@@ -69,7 +69,7 @@ func (p *Printer) insideRows(inside []query.Inner, row Row) []Row {
 		if p.All {
 			room = 4 * p.Width
 		}
-		row.Text = inner.Place + "  " + query.Gist(inner.Place, inner.Old, inner.New, room)
+		row.Text = inner.Place + "  " + inner.Gist(room)
 		rows = append(rows, row)
 	}
 	return rows
@@ -104,5 +104,5 @@ func (p *Printer) change(c query.Change, indent int) string {
 	if len(c.Cosmetic) > 0 && (!p.All || slices.Contains(c.Cosmetic, "order")) && width(c.Old.Short(room)+" → "+c.New.Short(room)) > room {
 		return name + remark
 	}
-	return name + "  " + query.Gist(c.Path, c.Old, c.New, room) + remark
+	return name + "  " + c.Gist(room) + remark
 }

@@ -180,7 +180,7 @@ func (p *Printer) properties(style Style, tag, title string, list []*query.Expla
 		if e.Change == nil {
 			return ""
 		}
-		return query.Contrast(e.Change.Old, e.Change.New, max(p.Width/4, 28))
+		return query.Change{Old: e.Change.Old, New: e.Change.New}.Gist(max(p.Width/4, 28))
 	}
 	stories := lists.Group(list, func(e *query.Explanation) [3]string { return [3]string{e.Path, change(e), e.Reason} })
 	rows := lists.Map(lists.Head(stories, mostRows), func(story []*query.Explanation) []string {

@@ -14,7 +14,7 @@ func Tag(kind string, f *query.Finding) string {
 	if f.Open {
 		return query.WordsFor(kind).Open
 	}
-	return query.WordsFor(kind).Over
+	return query.WordsFor(kind).Resolved
 }
 
 func styleOf(f *query.Finding) Style {

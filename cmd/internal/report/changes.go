@@ -97,7 +97,7 @@ func (t text) change(c query.Change) change {
 
 // difference returns a change that has no name yet.
 func (t text) difference(path string, before, after query.Value) change {
-	gist := func() string { return t.whole(query.Gist(path, before, after, gistWidth)) }
+	gist := func() string { return t.whole(query.Change{Path: path, Old: before, New: after}.Gist(gistWidth)) }
 	switch {
 	case before.IsZero():
 		return change{New: t.alone(after, gist(), "added ")}

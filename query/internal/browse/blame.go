@@ -9,7 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Leaf is a value, and the event that set it.
@@ -38,13 +38,13 @@ type Leaf struct {
 
 // Blame finds the event that set each leaf of a resource's last record. The events end with that
 // record's. With all, a respelling counts even if the provider did not act on it.
-func Blame(h *timeline.History, events []index.Event, all bool) []*Leaf {
+func Blame(h *history.History, events []index.Event, all bool) []*Leaf {
 	b := blamer{h, all}
 	return slices.Concat(b.trace(diff.Inputs, events), b.trace(diff.Outputs, events))
 }
 
 type blamer struct {
-	*timeline.History
+	*history.History
 	all bool
 }
 
@@ -155,7 +155,7 @@ func FormerID(id *index.Identity, text, current string, ordinal int) int {
 	names := func(name string) bool {
 		return strings.Contains(strings.ToLower(name), strings.ToLower(text)) || strings.HasSuffix(text, "::"+name)
 	}
-	if names(current) || timeline.HadURN(id, func(urn state.URN) bool { return names(string(urn)) }) {
+	if names(current) || history.HadURN(id, func(urn state.URN) bool { return names(string(urn)) }) {
 		return 0
 	}
 	for i := len(id.IDs) - 1; i > 0; i-- {
@@ -167,7 +167,7 @@ func FormerID(id *index.Identity, text, current string, ordinal int) int {
 }
 
 // PathsOf returns every path into a record's properties, sorted.
-func PathsOf(r *timeline.Record) []string {
+func PathsOf(r *history.Record) []string {
 	var paths []string
 	for _, side := range []diff.Side{diff.Inputs, diff.Outputs} {
 		state.Leaves(r.Side(side), nil, func(path state.Path, _ any) {

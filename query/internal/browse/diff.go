@@ -8,13 +8,13 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Action is what happened to a resource.
 type Action string
 
-// The actions, which query.Action explains.
+// The actions.
 const (
 	Created   Action = "created"
 	Deleted   Action = "deleted"
@@ -27,7 +27,7 @@ const (
 
 // Difference is how one resource differs between two states.
 type Difference struct {
-	timeline.Comparison
+	history.Comparison
 	Action  Action
 	Renamed bool
 	// Event is set if the difference is that of one version, and not of an old copy.
@@ -35,7 +35,7 @@ type Difference struct {
 }
 
 // Record returns the resource as it is afterwards or, if it is gone, as it was.
-func (d Difference) Record() *timeline.Record {
+func (d Difference) Record() *history.Record {
 	if d.Action == Deleted {
 		return d.Before
 	}
@@ -46,8 +46,8 @@ func (d Difference) Record() *timeline.Record {
 func (d Difference) OldCopy() bool { return d.Before.Delete || d.After.Delete }
 
 // OfEvent returns what an event did.
-func OfEvent(h *timeline.History, e *index.Event) Difference {
-	compared := timeline.Comparison{Before: h.Record(e.Before), After: h.Record(e.After)}
+func OfEvent(h *history.History, e *index.Event) Difference {
+	compared := history.Comparison{Before: h.Record(e.Before), After: h.Record(e.After)}
 	if !e.Created() && !e.Deleted() {
 		compared = h.Compare(e)
 	}
@@ -56,7 +56,7 @@ func OfEvent(h *timeline.History, e *index.Event) Difference {
 	return d
 }
 
-func newDifference(c timeline.Comparison, replaced, renamed bool) Difference {
+func newDifference(c history.Comparison, replaced, renamed bool) Difference {
 	d := Difference{Comparison: c, Action: Touched, Renamed: renamed}
 	switch {
 	case c.Before.Row == 0:
@@ -77,7 +77,7 @@ func newDifference(c timeline.Comparison, replaced, renamed bool) Difference {
 
 // State is one version of one stack. Its Ordinal may be index.Never, for the state before the first.
 type State struct {
-	*timeline.History
+	*history.History
 	Ordinal int
 }
 
@@ -95,13 +95,13 @@ type Diff struct {
 	// Reencrypted counts the resources that differ in nothing but ciphertext. They are not listed.
 	Reencrypted int
 
-	scope   timeline.Scope
+	scope   history.Scope
 	renames diff.Renames
 }
 
 // Compare compares two states. Between stacks, resources are paired by type and name, and only
 // their inputs are compared unless the scope, which is from's, asks for all.
-func Compare(from, to State, s timeline.Scope) *Diff {
+func Compare(from, to State, s history.Scope) *Diff {
 	d := &Diff{From: from, To: to, scope: s}
 	after, before := to.snapshot(), from.snapshot()
 	d.findRenames(before, after)
@@ -171,7 +171,7 @@ func slotOf(r *state.Resource, urn state.URN) slot {
 }
 
 func (d *Diff) add(was, is *state.Resource) {
-	c := timeline.Comparison{Before: timeline.RecordOf(was), After: timeline.RecordOf(is)}
+	c := history.Comparison{Before: history.RecordOf(was), After: history.RecordOf(is)}
 	if !d.admits(c) {
 		return
 	}
@@ -198,7 +198,7 @@ func (d *Diff) add(was, is *state.Resource) {
 	d.Resources = append(d.Resources, found)
 }
 
-func (d *Diff) admits(c timeline.Comparison) bool {
+func (d *Diff) admits(c history.Comparison) bool {
 	switch {
 	case c.Before.Row != 0:
 		return d.From.AdmitsAny(d.scope, d.From.Ordinal, c.Before.URN)

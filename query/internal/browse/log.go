@@ -4,7 +4,7 @@ package browse
 import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Entry is one version, as far as it concerns a scope.
@@ -19,13 +19,13 @@ type Entry struct {
 
 // Log gives the entries of a scope.
 type Log struct {
-	history    *timeline.History
-	scope      timeline.Scope
+	history    *history.History
+	scope      history.Scope
 	copiesGone map[int][]*index.Episode
 }
 
 // NewLog returns the log of a scope.
-func NewLog(h *timeline.History, s timeline.Scope) *Log {
+func NewLog(h *history.History, s history.Scope) *Log {
 	l := &Log{h, s, map[int][]*index.Episode{}}
 	for _, e := range h.UnfinishedWork() {
 		if e.Kind == index.PendingDelete && h.AdmitsAny(s, e.From, state.URN(e.First.Target)) {

@@ -8,12 +8,12 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Provider is a provider with its users and what changed while it lived.
 type Provider struct {
-	*timeline.Provider
+	*history.Provider
 	// Users name it now if InUse is set, and otherwise did when it was last live.
 	Users   []state.URN
 	InUse   bool
@@ -23,11 +23,11 @@ type Provider struct {
 // ProviderChange is a change of a provider's configuration.
 type ProviderChange struct {
 	Ordinal int
-	timeline.Change
+	history.Change
 }
 
 // Providers lists the providers in a scope: those that are live or in use first, then the newest.
-func Providers(h *timeline.History, s timeline.Scope) []Provider {
+func Providers(h *history.History, s history.Scope) []Provider {
 	var found []Provider
 	for _, p := range slices.Backward(h.Providers()) {
 		if s.Admits(p.Identity) && s.Meets(p.From, max(p.Until-1, index.Never)) {
@@ -40,7 +40,7 @@ func Providers(h *timeline.History, s timeline.Scope) []Provider {
 	return found
 }
 
-func usersOf(h *timeline.History, p *timeline.Provider) (urns []state.URN, inUse bool) {
+func usersOf(h *history.History, p *history.Provider) (urns []state.URN, inUse bool) {
 	at := h.Latest()
 	users := h.UsersAt(p, at)
 	inUse = len(users) > 0 && h.ProviderOf(h.Record(p.Row).Ref(), at) == p
@@ -51,7 +51,7 @@ func usersOf(h *timeline.History, p *timeline.Provider) (urns []state.URN, inUse
 	return lists.Map(users, func(id *index.Identity) state.URN { return id.URNAt(at) }), inUse
 }
 
-func changesOf(h *timeline.History, p *timeline.Provider) []ProviderChange {
+func changesOf(h *history.History, p *history.Provider) []ProviderChange {
 	var changes []ProviderChange
 	for _, e := range h.Timeline(p.Identity) {
 		if e.Created() || !p.LiveAt(e.Ordinal) {
@@ -68,7 +68,7 @@ func changesOf(h *timeline.History, p *timeline.Provider) []ProviderChange {
 }
 
 // Settings returns a provider's inputs without what only picks its plugin.
-func Settings(provider *timeline.Record) map[string]any {
+func Settings(provider *history.Record) map[string]any {
 	settings := map[string]any{}
 	for key, value := range provider.Side(diff.Inputs) {
 		if !state.IsBookkeeping(key, true) && !providers.IsPluginDetail(key) {

@@ -13,8 +13,8 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/safe"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Match is a place where a text came or went.
@@ -35,7 +35,7 @@ type Match struct {
 }
 
 // Search lists, newest first, where a text came into or left a value, a key, a cloud id or the config.
-func Search(h *timeline.History, s timeline.Scope, mask safe.Mask, text string) []Match {
+func Search(h *history.History, s history.Scope, mask safe.Mask, text string) []Match {
 	search := searcher{History: h, mask: mask, text: text}
 	for _, e := range search.candidates(s) {
 		search.event(e)
@@ -48,14 +48,14 @@ func Search(h *timeline.History, s timeline.Scope, mask safe.Mask, text string) 
 }
 
 type searcher struct {
-	*timeline.History
+	*history.History
 	mask    safe.Mask
 	text    string
 	matches []Match
 }
 
 // candidates returns the events whose rows may hold the text.
-func (s *searcher) candidates(scope timeline.Scope) []*index.Event {
+func (s *searcher) candidates(scope history.Scope) []*index.Event {
 	part := []byte(longestUnescaped(s.text))
 	rows := map[uint64]bool{}
 	mayHold := func(body []byte) bool { // a byte string is stored in base64
@@ -117,7 +117,7 @@ func (s *searcher) config(ordinal int) {
 	if v.Config == 0 || ordinal > 0 && s.Versions[ordinal-1].Config == v.Config {
 		return
 	}
-	for _, c := range timeline.CompareConfig(cmp.Or(s.ConfigAt(ordinal-1), &state.Update{}), s.Recorded(ordinal)) {
+	for _, c := range history.CompareConfig(cmp.Or(s.ConfigAt(ordinal-1), &state.Update{}), s.Recorded(ordinal)) {
 		for _, m := range s.matchesIn(c) {
 			m.Path, m.Ordinal = c.Path, ordinal
 			s.matches = append(s.matches, m)
@@ -126,7 +126,7 @@ func (s *searcher) config(ordinal int) {
 }
 
 // matchesIn returns the leaves on the side of a change that has the text more often than the other.
-func (s *searcher) matchesIn(c timeline.Change) []Match {
+func (s *searcher) matchesIn(c history.Change) []Match {
 	left, came := s.find(c.Before, c.Side, c.OldPath, c.Old), s.find(c.After, c.Side, c.Path, c.New)
 	for i := range left {
 		left[i].Left = true
@@ -152,7 +152,7 @@ func (s *searcher) matchesIn(c timeline.Change) []Match {
 	return moved
 }
 
-func (s *searcher) find(r *timeline.Record, side diff.Side, path state.Path, value any) []Match {
+func (s *searcher) find(r *history.Record, side diff.Side, path state.Path, value any) []Match {
 	var found []Match
 	state.Leaves(value, path, func(path state.Path, leaf any) {
 		if s.has(leaf) || slices.ContainsFunc(path, s.has) {

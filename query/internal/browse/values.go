@@ -8,12 +8,12 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Setting is one change at or below a path.
 type Setting struct {
-	timeline.Change
+	history.Change
 	Event *index.Event
 	// EverSecret is set if the place has held a secret in any version.
 	EverSecret bool
@@ -21,7 +21,7 @@ type Setting struct {
 
 // EchoesInput reports whether this is an output that only took the input's new value.
 func (s Setting) EchoesInput() bool {
-	inputChanged := s.Event.Created() || timeline.Touches(s.Event, diff.Inputs, s.Path.String())
+	inputChanged := s.Event.Created() || history.Touches(s.Event, diff.Inputs, s.Path.String())
 	return s.Side == diff.Outputs && inputChanged && diff.Digest(s.Path.Get(s.After.Side(diff.Inputs))) == diff.Digest(s.New)
 }
 
@@ -37,7 +37,7 @@ type Values struct {
 
 // ValuesOf lists every value that a path has had in the scope's resource. It returns nil if there
 // has never been such a path.
-func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
+func ValuesOf(h *history.History, s history.Scope, path state.Path) *Values {
 	events, _ := h.Split(s.Resource, s.To)
 	settings := settingsOf(h, events, path)
 	if len(settings) == 0 {
@@ -59,7 +59,7 @@ func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
 		switch at := set.Path.String(); {
 		case !s.Covers(set.Event.Ordinal), isProperty && set.Side == diff.Options, set.Unknown && !h.HidesCause(set.Event):
 		case set.isRespelling() && !s.All && !acted[at]:
-			if set.Side == diff.Inputs || !timeline.Touches(set.Event, diff.Inputs, at) {
+			if set.Side == diff.Inputs || !history.Touches(set.Event, diff.Inputs, at) {
 				values.Skipped++
 			}
 		default:
@@ -72,7 +72,7 @@ func ValuesOf(h *timeline.History, s timeline.Scope, path state.Path) *Values {
 
 // HasValues reports whether ValuesOf would find a path in a resource's whole history. It looks no
 // further than it must.
-func HasValues(h *timeline.History, id *index.Identity, path state.Path) bool {
+func HasValues(h *history.History, id *index.Identity, path state.Path) bool {
 	if h.EverChanged(id, path.String()) {
 		return true
 	}
@@ -88,7 +88,7 @@ func HasValues(h *timeline.History, id *index.Identity, path state.Path) bool {
 
 func (s Setting) isRespelling() bool { return s.Cosmetic != 0 && !s.Event.Created() }
 
-func settingsOf(h *timeline.History, events []index.Event, path state.Path) []Setting {
+func settingsOf(h *history.History, events []index.Event, path state.Path) []Setting {
 	mayBeWithin := func(c index.Change) bool { return path[0] == "*" || state.Property(c.Path) == path[0] }
 	var settings []Setting
 	for i := range slices.Backward(events) {
@@ -108,7 +108,7 @@ func settingsOf(h *timeline.History, events []index.Event, path state.Path) []Se
 
 // settingsAround returns the history of the secret or document into which a path leads. Of a
 // document it keeps the changes that reach the path.
-func settingsAround(h *timeline.History, events []index.Event, path state.Path) (state.Path, []Setting) {
+func settingsAround(h *history.History, events []index.Event, path state.Path) (state.Path, []Setting) {
 	for end := len(path) - 1; end > 0; end-- {
 		var reaching []Setting
 		for _, set := range settingsOf(h, events, path[:end]) {

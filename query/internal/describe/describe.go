@@ -1,26 +1,19 @@
-// Package describe puts verdicts into words: a summary, the evidence, and what to do next. It decides
-// nothing, and no other package reads its sentences.
+// Package describe has the words that all analyses share: how a version, a value and a command are
+// put into a sentence. Each analysis words its own verdicts with them, in its text.go.
 package describe
 
 import (
 	"fmt"
 
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/flap"
-	"github.com/stackhist/hist/query/internal/hazard"
-	"github.com/stackhist/hist/query/internal/outputs"
-	"github.com/stackhist/hist/query/internal/refs"
-	"github.com/stackhist/hist/query/internal/replace"
-	"github.com/stackhist/hist/query/internal/runs"
+	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/remedy"
 	"github.com/stackhist/hist/query/internal/safe"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // Writer words the verdicts on one history.
 type Writer struct {
-	*timeline.History
+	*history.History
 	Mask safe.Mask
 }
 
@@ -28,67 +21,44 @@ type Writer struct {
 type Text struct {
 	Summary  string
 	Evidence []Evidence
-	Next     []Step
+	Next     []Advice
 }
 
 // Evidence is one thing that the history shows, or one inference that is worded as such.
-type Evidence struct{ Label, Text string }
+type Evidence struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
+}
 
-// Step is something to do next, and perhaps a command that does it.
-type Step struct{ Text, Command, Remedy string }
+// Advice is something to do next. Command, if there is one, can be pasted into a shell.
+type Advice struct {
+	Text    string `json:"text"`
+	Command string `json:"command,omitempty"`
+	// Remedy names the remedy, if the advice changes a program or a state.
+	Remedy string `json:"remedy,omitempty"`
+}
 
 // Guess labels the evidence that says why a cause is uncertain.
 const Guess = "a guess"
 
-// cite adds evidence, unless text is empty.
-func (t *Text) cite(label, text string) {
+// Cite adds evidence, unless text is empty.
+func (t *Text) Cite(label, text string) {
 	if text != "" {
 		t.Evidence = append(t.Evidence, Evidence{label, text})
 	}
 }
 
-func (t *Text) advise(text, command string) {
-	t.Next = append(t.Next, Step{Text: text, Command: command})
+func (t *Text) Advise(text, command string) {
+	t.Next = append(t.Next, Advice{Text: text, Command: command})
 }
 
-// retell takes over another text's evidence and advice.
-func (t *Text) retell(other Text) {
+// Retell takes over another text's evidence and advice.
+func (t *Text) Retell(other Text) {
 	t.Evidence = append(t.Evidence, other.Evidence...)
 	t.Next = append(t.Next, other.Next...)
 }
 
-const nothingLeft = "Nothing is left to do."
-
-// Verdict words a verdict of any kind.
-func (w *Writer) Verdict(v finding.Verdict) Text {
-	switch v := v.(type) {
-	case *refs.Verdict:
-		return w.ref(v)
-	case *flap.Verdict:
-		return w.flap(v)
-	case *drift.Verdict:
-		return w.drift(v)
-	case *drift.Vanished:
-		return w.vanished(v)
-	case *hazard.Verdict:
-		return w.hazard(v)
-	case *replace.Cascade:
-		return w.cascade(v)
-	case *replace.Replacement:
-		return w.replacement(v)
-	case *replace.Reset:
-		return w.reset(v)
-	case *runs.Unfinished:
-		return w.unfinished(v)
-	case *runs.Failure:
-		return w.failure(v, failureParts{})
-	case *runs.Dropped:
-		return w.dropped(v)
-	case *outputs.Loss:
-		return w.lostOutputs(v)
-	}
-	panic(fmt.Sprintf("no wording for %T", v))
-}
+const NothingLeft = "Nothing is left to do."
 
 // Gaps returns a sentence for each way in which states are missing from the index.
 func (w *Writer) Gaps() []string {
@@ -108,11 +78,16 @@ func (w *Writer) Gaps() []string {
 			words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence))
 	}
 	if w.StoppedEarly() {
-		notes = append(notes, "The last ingest stopped before it had the newest state, so what holds now is not known. To go on: "+w.hist("ingest"))
+		notes = append(notes, "The last ingest stopped before it had the newest state, so what holds now is not known. To go on: "+w.Hist("ingest"))
 	}
 	if w.Stack().LiveDamaged {
 		notes = append(notes, "The live checkpoint was damaged at the last ingest, so Pulumi probably cannot read it either. "+
 			"Its .bak file, the bucket's earlier versions and hist export latest are copies, but each may lack the last changes.")
 	}
 	return notes
+}
+
+// Prescribe adds a remedy, and a command that belongs to it, to the steps.
+func (t *Text) Prescribe(r *remedy.Remedy, command string, arguments ...any) {
+	t.Next = append(t.Next, Advice{Text: r.Text(arguments...), Command: command, Remedy: r.ID})
 }

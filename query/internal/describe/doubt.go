@@ -6,29 +6,29 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/browse"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Doubt says why an event may not be the work of its version, or returns "".
 func (w *Writer) Doubt(e *index.Event) string {
 	doubt := w.History.Doubt(e)
 	switch doubt {
-	case timeline.NoDoubt:
+	case history.NoDoubt:
 		return ""
-	case timeline.AfterGap:
+	case history.AfterGap:
 		return "in " + orInGap(w.Run(e.Ordinal))
-	case timeline.OnlyLeftState:
+	case history.OnlyLeftState:
 		return "it left the state; nothing records a deletion in the cloud"
 	}
 	version, before := w.Label(e.Ordinal), w.Label(w.Previous(e.Ordinal))
 	switch doubt {
-	case timeline.EarlierRun:
+	case history.EarlierRun:
 		return fmt.Sprintf("done before %s began, by a run after %s that left no entry", version, before)
-	case timeline.UncountedDeletion:
+	case history.UncountedDeletion:
 		return fmt.Sprintf("%s counts no deletion, so probably removed by a state edit after %s", version, before)
-	case timeline.UncountedCreation:
+	case history.UncountedCreation:
 		return fmt.Sprintf("%s counts no creation, so probably added by a state edit or a killed run after %s", version, before)
-	case timeline.Unstamped:
+	case history.Unstamped:
 		return fmt.Sprintf("in %s, or in an unrecorded edit after %s: the resource's modification time did not move", version, before)
 	}
 	return "probably renamed by a state edit after " + before
@@ -39,12 +39,12 @@ func (w *Writer) DoubtOfOldCopy(ordinal int) string {
 	if kind := w.Versions[ordinal].Kind; kind == state.KindUpdate || kind == state.KindDestroy {
 		return ""
 	}
-	return "only an update or a destroy deletes it in the cloud; " + w.whoEdited("removed from the state", ordinal, timeline.NoSign)
+	return "only an update or a destroy deletes it in the cloud; " + w.WhoEdited("removed from the state", ordinal, history.NoSign)
 }
 
-// whoEdited words an inference about a change that a version shows and that the engine would not
+// WhoEdited words an inference about a change that a version shows and that the engine would not
 // have made. done is a participle, such as "removed".
-func (w *Writer) whoEdited(done string, ordinal int, sign timeline.EditSign) string {
+func (w *Writer) WhoEdited(done string, ordinal int, sign history.EditSign) string {
 	v := &w.Versions[ordinal]
 	if v.AfterGap {
 		return done + " in " + orInGap(w.Run(ordinal))
@@ -59,23 +59,23 @@ func (w *Writer) whoEdited(done string, ordinal int, sign timeline.EditSign) str
 		return fmt.Sprintf("%s by the state edit or import that is version %s", done, v.Label)
 	case w.NoEditBefore(ordinal):
 		return done + " in " + v.Label
-	case sign != timeline.NoSign:
+	case sign != history.NoSign:
 		return fmt.Sprintf("probably %s by a state edit between %s and %s: %s", done, before, v.Label, editSign(sign, v.Label))
 	}
 	return fmt.Sprintf("%s in %s, or in an unrecorded edit after %s", done, v.Label, before)
 }
 
-func editSign(sign timeline.EditSign, version string) string {
+func editSign(sign history.EditSign, version string) string {
 	switch sign {
-	case timeline.EngineOrders:
+	case history.EngineOrders:
 		return "the engine lists what is needed first"
-	case timeline.RefreshKeepsProviders:
+	case history.RefreshKeepsProviders:
 		return "a refresh does not remove providers"
-	case timeline.RefreshRemovesOnlyCloudResources:
+	case history.RefreshRemovesOnlyCloudResources:
 		return "a refresh removes only cloud resources"
-	case timeline.IntegrityCheckOff:
+	case history.IntegrityCheckOff:
 		return version + " ran with --disable-integrity-checking, as if the state was already broken"
-	case timeline.NoDeletionCounted:
+	case history.NoDeletionCounted:
 		return version + " counts no deletion"
 	}
 	return version + " does not count it"

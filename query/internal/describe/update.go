@@ -9,26 +9,32 @@ import (
 
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
-// Update is a version and the run that made it. It has the fields of query.Update.
+// Update is a version and the run that made it. What the backend did not record is empty.
 type Update struct {
-	Version     string
-	Kind        string
-	Result      string
-	Time        time.Time
-	Author      string
-	RequestedBy string
-	Commit      string
-	Dirty       bool
-	Branch      string
-	Message     string
-	CIRun       string
-	URL         string
-	PullRequest string
-	Flags       []string
-	AfterGap    bool
+	Version string `json:"version"`
+	// Kind is Pulumi's own word, or "unrecorded" for a live checkpoint that no entry accounts for,
+	// or "unknown" for a state that came without its record.
+	Kind   string    `json:"kind"`
+	Result string    `json:"result"`
+	Time   time.Time `json:"time,omitzero"`
+	// Author is that of the commit. RequestedBy, who ran the update, is known only on Pulumi Cloud.
+	Author      string `json:"author,omitempty"`
+	RequestedBy string `json:"requested_by,omitempty"`
+	Commit      string `json:"commit,omitempty"`
+	Dirty       bool   `json:"dirty,omitempty"`
+	Branch      string `json:"branch,omitempty"`
+	Message     string `json:"message,omitempty"`
+	CIRun       string `json:"ci_run,omitempty"`
+	URL         string `json:"url,omitempty"`
+	// PullRequest is a link, or "#" and a number.
+	PullRequest string `json:"pull_request,omitempty"`
+	// Flags are those of the command's flags that bear on what it did.
+	Flags []string `json:"flags,omitempty"`
+	// AfterGap is set if the version before has no state in the index. What shows here may be its work.
+	AfterGap bool `json:"after_gap,omitempty"`
 }
 
 // tellingFlags are those of Pulumi's flags that bear on what a run did.
@@ -39,11 +45,11 @@ var tellingFlags = []string{
 
 // Update returns what may be shown of a version's run.
 func (w *Writer) Update(ordinal int) Update {
-	return w.UpdateOf(timeline.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal)})
+	return w.UpdateOf(history.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal)})
 }
 
 // UpdateOf is like Update, for any run.
-func (w *Writer) UpdateOf(run timeline.Run) Update {
+func (w *Writer) UpdateOf(run history.Run) Update {
 	env := run.Update.Environment
 	build := words.Join(" ", env["ci.system"], cmp.Or(env["ci.build.number"], env["ci.build.id"]))
 	u := Update{
@@ -111,12 +117,12 @@ func (u Update) ShortCommit() string {
 	return commit
 }
 
-func (w *Writer) timeOf(ordinal int) string { return words.Time(w.Versions[ordinal].End) }
+func (w *Writer) TimeOf(ordinal int) string { return words.Time(w.Versions[ordinal].End) }
 
-// version puts a version into a sentence: its label, what was run, when, and from which commit.
-func (w *Writer) version(ordinal int) string { return w.run(w.Run(ordinal)) }
+// VersionLine puts a version into a sentence: its label, what was run, when, and from which commit.
+func (w *Writer) VersionLine(ordinal int) string { return w.run(w.Run(ordinal)) }
 
-func (w *Writer) run(run timeline.Run) string {
+func (w *Writer) run(run history.Run) string {
 	u := w.UpdateOf(run)
 	text := u.Version + "  " + words.Join(", ", u.Operation(), words.Time(run.End))
 	if u.Kind == state.KindRefresh { // it only saw what had happened, whatever the commit
@@ -129,21 +135,25 @@ func (w *Writer) run(run timeline.Run) string {
 	return words.Join(", ", text, words.Join(" ", u.ShortCommit(), cmp.Or(u.Author, u.RequestedBy), message), u.PullRequestNote())
 }
 
-// origin is version for the one in which a change first shows. After a gap it names no commit or
+// OriginLine is version for the one in which a change first shows. After a gap it names no commit or
 // author, since the change may be that of any version in the gap.
-func (w *Writer) origin(ordinal int) string { return w.originRun(w.Run(ordinal)) }
+func (w *Writer) OriginLine(ordinal int) string { return w.OriginOf(w.Run(ordinal)) }
 
-func (w *Writer) originRun(run timeline.Run) string {
+func (w *Writer) OriginOf(run history.Run) string {
 	if run.AfterGap {
 		return orInGap(run)
 	}
 	return w.run(run)
 }
 
-func orInGap(run timeline.Run) string {
+func orInGap(run history.Run) string {
 	first, last := run.Missing[0], run.Missing[len(run.Missing)-1]
 	if len(run.Missing) == 1 {
 		return fmt.Sprintf("%s or in %s, whose state is missing (%s)", run.Label, first.Label, first.Gap)
 	}
 	return fmt.Sprintf("%s or in %s to %s, whose states are missing", run.Label, first.Label, last.Label)
 }
+
+// RanProgram reports whether the commit and its author bear on what the run changed. They do not
+// for a refresh, which only saw what had happened.
+func (u Update) RanProgram() bool { return u.Kind != state.KindRefresh }

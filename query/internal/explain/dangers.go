@@ -9,9 +9,10 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/hazard"
-	"github.com/stackhist/hist/query/internal/replace"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/analysis/objects"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
 )
 
 // Danger is a step that takes a live object with it or loses track of one, which Pulumi does not know.
@@ -65,13 +66,13 @@ func (x *explainer) explainDangers(r *Run) {
 		if d.Kind == hazard.ProviderMoved {
 			cause.Topic, cause.Path = AboutChange, d.Move.Setting
 		}
-		c := x.add(cause, finding.Critical, string(d.Kind))
+		c := x.add(cause, analysis.Critical, string(d.Kind))
 		if d.Kind == hazard.SharedID {
-			restOn(c, openOnes(x.Hazards(), func(v *hazard.Verdict) bool { return v.Kind == d.Kind && slices.Contains(v.URNs, c.URN) })...)
+			restOn(c, openOnes(hazard.Analyzer.On(x.Pass), func(v *hazard.Verdict) bool { return v.Kind == d.Kind && slices.Contains(v.URNs, c.URN) })...)
 		}
 		for _, s := range d.Steps {
 			if s.Danger = c; s.Op == transcript.OpReplace && s.Cause != nil {
-				s.Cause.Severity = finding.Critical
+				s.Cause.Severity = analysis.Critical
 			}
 		}
 	}
@@ -106,7 +107,7 @@ func (r *Run) removes(urn state.URN) bool {
 // survivingTwins names the other resources that stand for a step's object, and that the run keeps.
 func (x *explainer) survivingTwins(r *Run, s *Step) []string {
 	var names []string
-	for _, twin := range hazard.Twins(x.History, s.Identity, r.Base) {
+	for _, twin := range objects.Twins(x.History, s.Identity, r.Base) {
 		if !slices.ContainsFunc(r.Known, func(other *Step) bool { return other.Identity == twin && other.Op == transcript.OpDelete }) {
 			names = append(names, twin.URN().Short())
 		}

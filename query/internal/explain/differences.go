@@ -8,10 +8,10 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/flap"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Bearing is what a difference means for whoever lets the update run.
@@ -37,7 +37,7 @@ type Difference struct {
 	// Found is what the run's refresh found there, with the judge's word on it, or nil.
 	Found *drift.Edit
 	// Made are the run's changes. There are several where they undo one edit of a list.
-	Made []timeline.Change
+	Made []history.Change
 	// Misfit is set if the state is not as the text says, so that what it filled in may be wrong.
 	Misfit bool
 
@@ -52,7 +52,7 @@ type Difference struct {
 }
 
 // First returns what was found or else made.
-func (d *Difference) First() timeline.Change {
+func (d *Difference) First() history.Change {
 	if d.Found != nil {
 		return d.Found.Change
 	}
@@ -121,7 +121,7 @@ func (d *Difference) Effect() flap.Effect {
 // explainDifferences judges each difference of a run, and tells of the flaps, drift and noise.
 // Those that lead to a replacement, and plain changes, are left to explainPlan.
 func (x *explainer) explainDifferences(r *Run) {
-	reads, peers := map[*Step]timeline.Comparison{}, map[int]*timeline.Record{}
+	reads, peers := map[*Step]history.Comparison{}, map[int]*history.Record{}
 	for _, s := range r.Known {
 		switch {
 		case s.Refresh && s.Op == transcript.OpDelete:
@@ -158,12 +158,12 @@ func (x *explainer) tellDifference(r *Run, d *Difference) {
 	case d.Topic == AboutDrift:
 		x.explainDrift(r, d)
 	case d.Topic == AboutNoise:
-		x.add(Cause{Topic: AboutNoise, URN: d.Step.Subject, Path: d.Path, Predicted: r.Preview, Story: Noise{r, d}}, finding.Info)
+		x.add(Cause{Topic: AboutNoise, URN: d.Step.Subject, Path: d.Path, Predicted: r.Preview, Story: Noise{r, d}}, analysis.Info)
 	}
 }
 
 // madeIn returns the last event at a change's path if it made just that change, or nil.
-func (x *explainer) madeIn(s *Step, c timeline.Change) *index.Event {
+func (x *explainer) madeIn(s *Step, c history.Change) *index.Event {
 	set := x.LastSet(s.Identity, diff.Inputs, c.Path.String(), x.Latest())
 	if set == nil || set.Created() {
 		return nil

@@ -11,17 +11,17 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/doctor"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/replace"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Topic is the kind of thing that a Cause is about.
 type Topic string
 
-// The topics, which query.Topic explains.
+// The topics.
 const (
 	AboutBrokenState Topic = "broken"
 	AboutRefusal     Topic = "refusal"
@@ -64,22 +64,22 @@ func (r *Result) Complete() bool {
 }
 
 // Untold returns those of a stack's verdicts that are critical, and that no cause rests on.
-func (r *Result) Untold(verdicts []finding.Verdict) []finding.Verdict {
+func (r *Result) Untold(verdicts []analysis.Verdict) []analysis.Verdict {
 	told := map[string]bool{}
 	for _, c := range r.Causes {
 		for _, v := range c.Verdicts {
 			told[v.Common().ID] = true
 		}
 	}
-	return lists.Where(verdicts, func(v finding.Verdict) bool {
+	return lists.Where(verdicts, func(v analysis.Verdict) bool {
 		head := v.Common()
-		return head.Severity == finding.Critical && !told[head.ID] && !told[head.EchoOf]
+		return head.Severity == analysis.Critical && !told[head.ID] && !told[head.EchoOf]
 	})
 }
 
 // Cause is one cause of something in a text.
 type Cause struct {
-	finding.Head
+	analysis.Head
 	Topic Topic
 	URN   state.URN
 	Path  string
@@ -87,7 +87,7 @@ type Cause struct {
 	Predicted bool
 	Story     Story
 	// Verdicts are what it rests on.
-	Verdicts []finding.Verdict
+	Verdicts []analysis.Verdict
 
 	// size counts the resources that are replaced.
 	size int
@@ -97,7 +97,7 @@ type Cause struct {
 type Story interface{ story() }
 
 // restOn adds verdicts to a cause, each once.
-func restOn[V finding.Verdict](c *Cause, verdicts ...V) {
+func restOn[V analysis.Verdict](c *Cause, verdicts ...V) {
 	known := map[string]bool{}
 	for _, v := range c.Verdicts {
 		known[v.Common().ID] = true
@@ -111,8 +111,8 @@ func restOn[V finding.Verdict](c *Cause, verdicts ...V) {
 }
 
 // openOnes returns the open verdicts that pass a test.
-func openOnes[V finding.Verdict](verdicts []V, keep func(V) bool) []finding.Verdict {
-	var kept []finding.Verdict
+func openOnes[V analysis.Verdict](verdicts []V, keep func(V) bool) []analysis.Verdict {
+	var kept []analysis.Verdict
 	for _, v := range verdicts {
 		if v.Common().Open && keep(v) {
 			kept = append(kept, v)
@@ -123,7 +123,8 @@ func openOnes[V finding.Verdict](verdicts []V, keep func(V) bool) []finding.Verd
 
 // explainer matches one text with one history.
 type explainer struct {
-	*doctor.Checkup
+	*analysis.Pass
+	Flaps  *flap.Finder
 	said   *transcript.Transcript
 	result *Result
 
@@ -142,15 +143,15 @@ type explainer struct {
 }
 
 // Explain returns the history behind a text. The checkup must be of the whole history.
-func Explain(c *doctor.Checkup, said *transcript.Transcript) *Result { return explain(c, said, false) }
+func Explain(c *analysis.Pass, said *transcript.Transcript) *Result { return explain(c, said, false) }
 
 // BySteps is Explain for a reader who goes by the steps and their differences. Of an update's plain
 // changes, which can be thousands, only the first becomes a cause.
-func BySteps(c *doctor.Checkup, said *transcript.Transcript) *Result { return explain(c, said, true) }
+func BySteps(c *analysis.Pass, said *transcript.Transcript) *Result { return explain(c, said, true) }
 
-func explain(c *doctor.Checkup, said *transcript.Transcript, bySteps bool) *Result {
+func explain(c *analysis.Pass, said *transcript.Transcript, bySteps bool) *Result {
 	x := &explainer{
-		Checkup: c, said: said, result: &Result{}, names: namesOf(c.History), bySteps: bySteps,
+		Pass: c, Flaps: flap.FinderOf(c), said: said, result: &Result{}, names: namesOf(c.History), bySteps: bySteps,
 		ledgers: map[int]*drift.Ledger{}, places: map[string]int{}, twins: map[string]bool{},
 		mentions: map[string]*index.Identity{}, physicalNames: map[int]string{}, cascades: map[int][]*replace.Cascade{},
 	}
@@ -175,7 +176,7 @@ func explain(c *doctor.Checkup, said *transcript.Transcript, bySteps bool) *Resu
 // ledgerOf returns what refreshes found of one resource. A text is about few, so the whole ledger is not needed.
 func (x *explainer) ledgerOf(id *index.Identity) *drift.Ledger {
 	if x.ledgers[id.Number] == nil {
-		x.ledgers[id.Number] = drift.Find(x.Flaps, timeline.Scope{Resource: id, To: x.Latest()})
+		x.ledgers[id.Number] = drift.Find(x.Flaps, history.Scope{Resource: id, To: x.Latest()})
 	}
 	return x.ledgers[id.Number]
 }
@@ -185,8 +186,8 @@ func (x *explainer) driftOf(id *index.Identity) []*drift.Verdict { return x.ledg
 // add notes a cause. It takes the place of an equal one, so that of several runs the last counts;
 // but a prediction never takes the place of what happened. The parts tell it from others of its
 // topic, resource and path.
-func (x *explainer) add(c Cause, severity finding.Severity, parts ...string) *Cause {
-	c.Head = finding.New("explanation", true, severity, append(parts, string(c.Topic), string(c.URN), c.Path)...)
+func (x *explainer) add(c Cause, severity analysis.Severity, parts ...string) *Cause {
+	c.Head = analysis.New("explanation", true, severity, append(parts, string(c.Topic), string(c.URN), c.Path)...)
 	switch at, known := x.places[c.ID]; {
 	case !known:
 		x.places[c.ID] = len(x.result.Causes)
@@ -202,7 +203,7 @@ func (x *explainer) add(c Cause, severity finding.Severity, parts ...string) *Ca
 func weightierFirst(a, b *Cause) int {
 	return cmp.Or(
 		lists.TrueFirst(slices.Contains(stopping, a.Topic), slices.Contains(stopping, b.Topic)),
-		finding.WorseFirst(&a.Head, &b.Head),
+		analysis.WorseFirst(&a.Head, &b.Head),
 		slices.Index(topics, a.Topic)-slices.Index(topics, b.Topic),
 		lists.TrueFirst(!a.isWholeRun(), !b.isWholeRun()),
 		b.size-a.size,

@@ -11,12 +11,12 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/outputs"
-	"github.com/stackhist/hist/query/internal/refs"
-	"github.com/stackhist/hist/query/internal/runs"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/outputs"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // The errors in a text are compared and never repeated: they may quote a credential of any shape.
@@ -37,14 +37,14 @@ type FailedRun struct {
 	// Left is the unfinished work that began in this very run.
 	Left []*runs.Unfinished
 	// Suspects are the open verdicts that may lie behind its errors.
-	Suspects []finding.Verdict
+	Suspects []analysis.Verdict
 }
 
 // Error is an error of a run that is no version, such as a preview.
 type Error struct {
 	// Identity is nil for an error of the program.
 	Identity *index.Identity
-	Suspects []finding.Verdict
+	Suspects []analysis.Verdict
 	// SameIn are the versions that recorded the same error.
 	SameIn []int
 	// Attempt is the step that failed, if the text shows its changes.
@@ -59,7 +59,7 @@ func (x *explainer) failureOf(r *Run) *runs.Failure {
 	if r.Ordinal == index.Never {
 		return nil
 	}
-	return lists.Find(x.Failures(), func(f *runs.Failure) bool { return slices.Contains(f.Ordinals, r.Ordinal) })
+	return lists.Find(runs.FailureAnalyzer.On(x.Pass), func(f *runs.Failure) bool { return slices.Contains(f.Ordinals, r.Ordinal) })
 }
 
 func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
@@ -67,7 +67,7 @@ func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
 		Run: r, Failure: f, Sure: len(r.Fit) > 1 || r.Version != "" || slices.Contains(r.Fit, SameError),
 		Erred:    lists.Where(r.Steps, failsOnResource),
 		Culprits: lists.Where(r.Known, func(s *Step) bool { return s.Failed }),
-		Left:     lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool { return u.From == r.Ordinal }),
+		Left:     lists.Where(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool { return u.From == r.Ordinal }),
 	}
 	cause := Cause{Topic: AboutFailure}
 	for _, d := range x.said.Diagnostics {
@@ -79,7 +79,7 @@ func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
 	if len(story.Culprits) > 0 {
 		cause.URN, cause.Path = story.Culprits[0].Subject, suspectPath(f, story.Culprits[0])
 	}
-	c := x.add(cause, finding.Warning, f.ID)
+	c := x.add(cause, analysis.Warning, f.ID)
 	restOn(c, f)
 	restOn(c, story.Left...)
 	restOn(c, x.cascadesAt(r.Ordinal)...)
@@ -126,7 +126,7 @@ func (x *explainer) sameErrors(id *index.Identity, message string) map[int]bool 
 			found[e.From] = true
 		}
 	}
-	for _, f := range x.Failures() {
+	for _, f := range runs.FailureAnalyzer.On(x.Pass) {
 		for _, ordinal := range f.Ordinals {
 			fits := func(e state.ErrorEvent) bool { return state.URN(e.URN) == id.URNAt(ordinal) && same(e.Message) }
 			if events := x.Recorded(ordinal).Events; events != nil && slices.ContainsFunc(events.Errors, fits) {
@@ -196,9 +196,9 @@ func (x *explainer) explainError(story Error, d transcript.Diagnostic, failed []
 		}
 	}
 	cause.Story = story
-	c := x.add(cause, finding.Warning)
+	c := x.add(cause, analysis.Warning)
 	restOn(c, story.Suspects...)
-	for _, f := range x.Failures() {
+	for _, f := range runs.FailureAnalyzer.On(x.Pass) {
 		if slices.ContainsFunc(story.SameIn, func(ordinal int) bool { return slices.Contains(f.Ordinals, ordinal) }) {
 			restOn(c, f)
 		}
@@ -210,7 +210,7 @@ const mostSuspects = 3
 
 // suspects returns the open verdicts that may lie behind an error: those about its resource, and
 // lost outputs that the resource reads or the error names. None began after the run's version.
-func (x *explainer) suspects(d transcript.Diagnostic, ordinal int) []finding.Verdict {
+func (x *explainer) suspects(d transcript.Diagnostic, ordinal int) []analysis.Verdict {
 	if d.Problem != nil { // it has a cause of its own
 		return nil
 	}
@@ -221,23 +221,23 @@ func (x *explainer) suspects(d transcript.Diagnostic, ordinal int) []finding.Ver
 	}
 	terms := strings.FieldsFunc(d.Message, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' })
 	named := func(output string) bool {
-		return len(output) >= timeline.ShortestTelling && slices.Contains(terms, output)
+		return len(output) >= history.ShortestTelling && slices.Contains(terms, output)
 	}
 	open := slices.Concat(
-		openOnes(x.Refs(), func(v *refs.Verdict) bool {
+		openOnes(refs.Analyzer.On(x.Pass), func(v *refs.Verdict) bool {
 			return v.Upstream != nil && (slices.Contains(v.Referrers, urn) || named(v.Upstream.Output))
 		}),
-		openOnes(x.LostOutputs(), func(v *outputs.Loss) bool {
+		openOnes(outputs.Analyzer.On(x.Pass), func(v *outputs.Loss) bool {
 			return v.URN() == urn || slices.Contains(dependencies, v.URN()) || slices.ContainsFunc(v.Keys, named)
 		}),
-		openOnes(x.Vanished(), func(v *drift.Vanished) bool { return slices.Contains(v.URNs, urn) }),
-		openOnes(x.Dropped(), func(v *runs.Dropped) bool { return slices.Contains(v.URNs, urn) }),
-		openOnes(x.Unfinished(), func(v *runs.Unfinished) bool { return v.URN == urn && v.Kind != index.PendingDelete }),
-		openOnes(x.Drift(), func(v *drift.Verdict) bool {
+		openOnes(drift.VanishedAnalyzer.On(x.Pass), func(v *drift.Vanished) bool { return slices.Contains(v.URNs, urn) }),
+		openOnes(runs.DroppedAnalyzer.On(x.Pass), func(v *runs.Dropped) bool { return slices.Contains(v.URNs, urn) }),
+		openOnes(runs.UnfinishedAnalyzer.On(x.Pass), func(v *runs.Unfinished) bool { return v.URN == urn && v.Kind != index.PendingDelete }),
+		openOnes(drift.Analyzer.On(x.Pass), func(v *drift.Verdict) bool {
 			return v.EchoOf == "" && (v.URN() == urn || v.Gone() && slices.Contains(dependencies, v.URN()))
 		}),
 	)
-	began := func(v finding.Verdict) bool { return v.Places(x.History)[0].First <= ordinal }
+	began := func(v analysis.Verdict) bool { return v.Places(x.History)[0].First <= ordinal }
 	return lists.Head(lists.Where(open, began), mostSuspects)
 }
 
@@ -247,7 +247,7 @@ func (s *Step) Tried() []*Difference {
 	var tried []*Difference
 	for _, c := range compared.Changes {
 		if s.Op != transcript.OpCreate && !s.isEffect(c, c.OldPath.Get(s.Before.Side(diff.Inputs))) {
-			tried = append(tried, &Difference{Step: s, Path: c.Path.String(), Made: []timeline.Change{compared.With(c)}, Misfit: !fits})
+			tried = append(tried, &Difference{Step: s, Path: c.Path.String(), Made: []history.Change{compared.With(c)}, Misfit: !fits})
 		}
 	}
 	return tried

@@ -10,8 +10,8 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/refs"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
 )
 
 // BrokenState is an integrity error, and the broken reference behind it.
@@ -40,12 +40,12 @@ func (x *explainer) explainFaults() {
 			continue
 		}
 		// The open ones come first, and then the newest.
-		ref := lists.Find(x.Refs(), func(ref *refs.Verdict) bool { return isFault(ref, fault) })
+		ref := lists.Find(refs.Analyzer.On(x.Pass), func(ref *refs.Verdict) bool { return isFault(ref, fault) })
 		if ref == nil {
 			x.unknownFault(fault)
 			continue
 		}
-		cause := lists.Find(x.Refs(), func(other *refs.Verdict) bool { return other.ID == ref.EchoOf })
+		cause := lists.Find(refs.Analyzer.On(x.Pass), func(other *refs.Verdict) bool { return other.ID == ref.EchoOf })
 		x.explainRef(cmp.Or(cause, ref), fault)
 	}
 }
@@ -85,7 +85,7 @@ func (x *explainer) explainRef(ref *refs.Verdict, fault transcript.Fault) {
 	if ref.URN().Valid() { // the manifest or an extension is no resource
 		cause.URN = ref.URN()
 	}
-	c := x.add(cause, finding.Critical, ref.ID)
+	c := x.add(cause, analysis.Critical, ref.ID)
 	restOn(c, ref)
 	restOn(c, ref.Echoes...)
 	restOn(c, story.Others...)
@@ -98,7 +98,7 @@ func (x *explainer) onlyLiveIsBroken(ref *refs.Verdict) bool {
 	if ref.From == 0 || ref.From != x.Latest() || x.Versions[ref.From].Kind != state.KindUnrecorded {
 		return false
 	}
-	return !slices.ContainsFunc(x.Refs(), func(other *refs.Verdict) bool { return other.From < ref.From })
+	return !slices.ContainsFunc(refs.Analyzer.On(x.Pass), func(other *refs.Verdict) bool { return other.From < ref.From })
 }
 
 // lostComponent reports whether a missing target was a component, and is still gone.
@@ -112,7 +112,7 @@ func (x *explainer) lostComponent(ref *refs.Verdict) bool {
 }
 
 func (x *explainer) faultsNotInText(told *refs.Verdict) []*refs.Verdict {
-	return lists.Where(x.Refs(), func(ref *refs.Verdict) bool {
+	return lists.Where(refs.Analyzer.On(x.Pass), func(ref *refs.Verdict) bool {
 		inText := slices.ContainsFunc(x.said.Faults, func(f transcript.Fault) bool { return isFault(ref, f) })
 		return ref.Open && ref != told && ref.EchoOf == "" && ref.Fault != nil && !inText
 	})

@@ -14,11 +14,11 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // namesOf returns a stack's name, and the others that its URNs have had.
-func namesOf(h *timeline.History) []state.StackName {
+func namesOf(h *history.History) []state.StackName {
 	names := []state.StackName{h.Stack().Name}
 	for _, id := range h.Reader.Identities() {
 		for _, urn := range id.URNs {
@@ -48,7 +48,7 @@ func (x *explainer) identify(r transcript.Resource) *index.Identity {
 		candidates = x.Named(r.Name)
 	}
 	fits := lists.Where(candidates, func(id *index.Identity) bool {
-		return timeline.HadURN(id, func(urn state.URN) bool { return r.Matches(string(urn)) })
+		return history.HadURN(id, func(urn state.URN) bool { return r.Matches(string(urn)) })
 	})
 	if len(fits) == 0 && r.URN != "" { // more of it was left out than the dots show
 		return x.identify(transcript.Resource{Type: r.Type, Name: r.Name})
@@ -100,7 +100,7 @@ func termsOf(message string) map[string]bool {
 	terms := map[string]bool{}
 	for _, word := range strings.FieldsFunc(message, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("\"'`()[]{}<>,;=\\", c) }) {
 		// A plain word is too often in an error by chance.
-		if word = strings.Trim(word, ".:"); len(word) >= timeline.ShortestTelling && strings.ContainsAny(word, "0123456789-_./:") {
+		if word = strings.Trim(word, ".:"); len(word) >= history.ShortestTelling && strings.ContainsAny(word, "0123456789-_./:") {
 			terms[word], terms[word[strings.LastIndexAny(word, "/:")+1:]] = true, true
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/flap"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // stepJudge puts what one run does to one resource before the judges of drift and of flaps.
@@ -20,7 +20,7 @@ type stepJudge struct {
 	run      *Run
 	identity *index.Identity
 	// read is the resource as the run's refresh left it, and found is what that refresh found.
-	read        *timeline.Record
+	read        *history.Record
 	found, made []*Difference
 }
 
@@ -39,11 +39,11 @@ func (j *stepJudge) differences() []*Difference {
 	return all
 }
 
-func (j *stepJudge) judgeRefresh(s *Step, read timeline.Comparison, peers map[int]*timeline.Record) {
+func (j *stepJudge) judgeRefresh(s *Step, read history.Comparison, peers map[int]*history.Record) {
 	if s.Inputs != nil || s.Outputs != nil {
 		j.read = read.After
 	}
-	edits := drift.Judge(j.Flaps, timeline.Observation{Identity: j.identity, Comparison: read, Base: j.run.Base, Ordinal: j.run.Base, Peers: peers})
+	edits := drift.Judge(j.Flaps, history.Observation{Identity: j.identity, Comparison: read, Base: j.run.Base, Ordinal: j.run.Base, Peers: peers})
 	for _, c := range read.Changes {
 		atPath := func(e *drift.Edit) bool { return overlap(e.Path.String(), c.Path.String()) }
 		if c.Side == diff.Inputs && !c.Unknown && !slices.ContainsFunc(edits, atPath) {
@@ -92,7 +92,7 @@ func (j *stepJudge) judgeWrite(s *Step) {
 		changes = j.unshownReverts()
 	}
 	for _, c := range changes {
-		d := &Difference{Step: s, Path: c.Path.String(), Made: []timeline.Change{compared.With(c)}, Misfit: !fits}
+		d := &Difference{Step: s, Path: c.Path.String(), Made: []history.Change{compared.With(c)}, Misfit: !fits}
 		if lacksValue(c) {
 			j.judgeUnseen(d, len(changes) == 1)
 		} else {

@@ -7,9 +7,11 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
 )
 
 // Absence is resources that the stack has had, and that a run creates again or its refresh finds gone.
@@ -20,7 +22,7 @@ type Absence struct {
 	CreatedAgain bool
 	// Verdict accounts for their absence. Without one, Left is the version that they left the state
 	// in, or index.Never if only the text's refresh found them gone.
-	Verdict finding.Verdict
+	Verdict analysis.Verdict
 	Left    int
 	// WholeProvider is set if they are most of what this provider manages.
 	WholeProvider state.URN
@@ -56,7 +58,7 @@ type BareUpdate struct {
 	*Run
 	Step *Step
 	// Behind is the verdict that may account for it, or nil.
-	Behind finding.Verdict
+	Behind analysis.Verdict
 }
 
 func (Absence) story()    {}
@@ -65,7 +67,7 @@ func (BareUpdate) story() {}
 
 // whyAbsent is what the resources of one Absence have in common.
 type whyAbsent struct {
-	verdict  finding.Verdict
+	verdict  analysis.Verdict
 	provider state.ProviderRef
 	left     int
 }
@@ -119,16 +121,16 @@ func (x *explainer) explainAbsence(story Absence) *Cause {
 		restOn(c, story.Verdict)
 		c.Open = head.Open
 		if c.Predicted && !c.Open {
-			c.Open, c.Severity = true, finding.Warning
+			c.Open, c.Severity = true, analysis.Warning
 		}
 		return c
 	case story.Left != index.Never:
 		cause.Predicted = story.Preview
-		return x.add(cause, finding.Info)
+		return x.add(cause, analysis.Info)
 	}
-	severity := finding.Warning
+	severity := analysis.Warning
 	if story.WholeProvider = x.wholeProvider(story); story.WholeProvider != "" {
-		severity = finding.Critical
+		severity = analysis.Critical
 	}
 	cause.Topic, cause.Story = AboutDrift, story
 	return x.add(cause, severity)
@@ -149,22 +151,22 @@ func (x *explainer) whyAbsent(r *Run, s *Step) whyAbsent {
 }
 
 // verdictOnAbsence returns the verdict about a resource's leaving the state in a version, or nil.
-func (x *explainer) verdictOnAbsence(s *Step, ordinal int) finding.Verdict {
+func (x *explainer) verdictOnAbsence(s *Step, ordinal int) analysis.Verdict {
 	if pending := x.unfinishedOn(s.Subject, index.PendingReplacement); len(pending) > 0 && pending[0].Open {
 		return pending[0]
 	}
 	urn := s.Identity.URNAt(ordinal)
-	for _, v := range x.Hazards() {
+	for _, v := range hazard.Analyzer.On(x.Pass) {
 		if v.Deletion != nil && v.Deletion.FoundGone == ordinal && ordinal != index.Never && slices.Contains(v.URNs, urn) {
 			return v
 		}
 	}
-	for _, v := range x.Vanished() {
+	for _, v := range drift.VanishedAnalyzer.On(x.Pass) {
 		if v.Ordinal == ordinal && slices.Contains(v.URNs, urn) {
 			return v
 		}
 	}
-	for _, v := range x.Dropped() {
+	for _, v := range runs.DroppedAnalyzer.On(x.Pass) {
 		if v.Ordinal == ordinal && slices.Contains(v.URNs, urn) {
 			return v
 		}
@@ -206,7 +208,7 @@ func (x *explainer) explainDeletions(r *Run) {
 	if r.Kind != state.KindDestroy {
 		story.Renames = renamesAmong(r, deleted)
 	}
-	c := x.add(Cause{Topic: AboutDeletion, URN: deleted[0].Subject, Predicted: r.Preview, Story: story}, finding.Warning)
+	c := x.add(Cause{Topic: AboutDeletion, URN: deleted[0].Subject, Predicted: r.Preview, Story: story}, analysis.Warning)
 	for _, s := range deleted {
 		s.Cause = c
 	}
@@ -248,7 +250,7 @@ func renamesAmong(r *Run, deleted []*Step) []Rename {
 }
 
 func (x *explainer) explainBareUpdate(r *Run, s *Step) {
-	var behind []finding.Verdict
+	var behind []analysis.Verdict
 	for _, u := range x.unfinishedOn(s.Subject, index.InitErrors) {
 		if u.From <= r.Base && (u.Open || r.Base < u.Until) {
 			behind = append(behind, u)
@@ -262,5 +264,5 @@ func (x *explainer) explainBareUpdate(r *Run, s *Step) {
 	} else if len(behind) > 0 {
 		story.Behind = behind[0]
 	}
-	restOn(x.add(Cause{Topic: AboutChange, URN: s.Subject, Predicted: r.Preview, Story: story}, finding.Info), behind...)
+	restOn(x.add(Cause{Topic: AboutChange, URN: s.Subject, Predicted: r.Preview, Story: story}, analysis.Info), behind...)
 }

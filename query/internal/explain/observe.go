@@ -8,7 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // A text shows the values that a step changes, or only the names of their properties. The state
@@ -35,22 +35,22 @@ func awaitsValue(c diff.Change) bool {
 }
 
 // observeRefresh returns what a refresh found of a resource.
-func observeRefresh(s *Step) timeline.Comparison {
+func observeRefresh(s *Step) history.Comparison {
 	inputs, outputs := s.Before.Side(diff.Inputs), s.Before.Side(diff.Outputs)
 	if s.Outputs == nil && s.Inputs == nil {
-		return timeline.CompareRecords(s.Before, namedByRefresh(s))
+		return history.CompareRecords(s.Before, namedByRefresh(s))
 	}
 	wasOutputs, isOutputs := cmp.Or(s.Outputs, s.Inputs).Complete(outputs)
 	wasInputs, isInputs := inputs, inputs
 	if s.Inputs != nil {
 		wasInputs, isInputs = s.Inputs.Complete(inputs)
 	}
-	return timeline.CompareRecords(s.Before.With(wasInputs, wasOutputs), s.Before.With(isInputs, isOutputs))
+	return history.CompareRecords(s.Before.With(wasInputs, wasOutputs), s.Before.With(isInputs, isOutputs))
 }
 
 // namedByRefresh makes up the record that a refresh read, of which a table names the properties. Where
 // the state's output has more than its input already, the refresh may only have copied that over.
-func namedByRefresh(s *Step) *timeline.Record {
+func namedByRefresh(s *Step) *history.Record {
 	inputs, outputs := map[string]any{}, map[string]any{}
 	maps.Copy(inputs, s.Before.Side(diff.Inputs))
 	maps.Copy(outputs, s.Before.Side(diff.Outputs))
@@ -73,7 +73,7 @@ func namedByRefresh(s *Step) *timeline.Record {
 
 // observeWrite returns what an update or a replacement changes. read is the resource as the run's
 // refresh left it. fits is false if the text contradicts all that the state has.
-func observeWrite(s *Step, read *timeline.Record) (c timeline.Comparison, fits bool) {
+func observeWrite(s *Step, read *history.Record) (c history.Comparison, fits bool) {
 	if s.Inputs == nil {
 		return namedByWrite(s, read), true
 	}
@@ -83,13 +83,13 @@ func observeWrite(s *Step, read *timeline.Record) (c timeline.Comparison, fits b
 		base, misfits = read.Side(diff.Outputs), ofOutputs
 	}
 	before, after := s.Inputs.Complete(base)
-	return timeline.Comparison{
+	return history.Comparison{
 		Before: read.With(before, nil), After: read.With(after, nil), Changes: diff.Properties(diff.Inputs, before, after),
 	}, misfits == 0
 }
 
-func namedByWrite(s *Step, read *timeline.Record) timeline.Comparison {
-	compared := timeline.Comparison{Before: read, After: read}
+func namedByWrite(s *Step, read *history.Record) history.Comparison {
+	compared := history.Comparison{Before: read, After: read}
 	for _, named := range s.Changes {
 		path := state.PathOf(named.Path)
 		c := diff.Change{Side: diff.Inputs, Path: path, OldPath: path, Old: notShown, New: notShown}
@@ -112,7 +112,7 @@ func (s *Step) isEffect(c diff.Change, wished any) bool {
 }
 
 // holdsValue reports whether an input has the value that the text shows, and whether that can be told.
-func holdsValue(r *timeline.Record, path string, v transcript.Value) (held, known bool) {
+func holdsValue(r *history.Record, path string, v transcript.Value) (held, known bool) {
 	switch input := r.At(diff.Inputs, path); input.(type) {
 	case string, float64, bool:
 		return v.Kind == transcript.Shown && diff.Equivalent(input, v.Like(input)), v.Kind == transcript.Shown

@@ -8,9 +8,9 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/replace"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Node is a step among the steps that lead to it and follow from it.
@@ -79,7 +79,7 @@ func (x *explainer) explainUpdate(r *Run, n *Node) {
 		if n.Above != nil && n.Through == state.Property(d.Path) {
 			story.Follows = n.Above.Subject
 		}
-		x.add(Cause{Topic: AboutChange, URN: n.Subject, Path: d.Path, Predicted: r.Preview, Story: story}, finding.Info)
+		x.add(Cause{Topic: AboutChange, URN: n.Subject, Path: d.Path, Predicted: r.Preview, Story: story}, analysis.Info)
 		if x.bySteps {
 			return
 		}
@@ -179,11 +179,11 @@ func showsNewValue(c diff.Change) bool {
 
 // feedsValue reports whether a value that the text shows comes from a dependency's step.
 func feedsValue(source *Node, c diff.Change) bool {
-	if source.isNew() && timeline.Contains(c.Old, source.Before.ID) {
+	if source.isNew() && history.Contains(c.Old, source.Before.ID) {
 		return true
 	}
 	for _, d := range source.Differences {
-		if slices.ContainsFunc(state.LeafValues(d.Made[0].New), func(theirs any) bool { return timeline.Gained(c, theirs) }) {
+		if slices.ContainsFunc(state.LeafValues(d.Made[0].New), func(theirs any) bool { return history.Gained(c, theirs) }) {
 			return true
 		}
 	}

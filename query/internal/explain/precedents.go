@@ -7,8 +7,8 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/replace"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Precedent is an earlier version in which the root of a replacement changed likewise.
@@ -88,7 +88,7 @@ func (x *explainer) cascadesThatFollowed(root *Node, precedents []Precedent) []*
 
 func (x *explainer) cascadesAt(ordinal int) []*replace.Cascade {
 	if _, known := x.cascades[ordinal]; !known && ordinal != index.Never {
-		x.cascades[ordinal] = replace.Find(x.History, timeline.Scope{From: ordinal, To: ordinal}).Cascades
+		x.cascades[ordinal] = replace.Find(x.History, history.Scope{From: ordinal, To: ordinal}).Cascades
 	}
 	return x.cascades[ordinal]
 }

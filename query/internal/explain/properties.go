@@ -7,8 +7,8 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/flap"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
 )
 
 // Flap is a difference that a known flap accounts for.
@@ -47,9 +47,9 @@ func (Noise) story()  {}
 func (Change) story() {}
 
 func (x *explainer) explainFlap(r *Run, d *Difference) {
-	severity := finding.Warning
+	severity := analysis.Warning
 	if d.Effect() == flap.Harmless {
-		severity = finding.Info
+		severity = analysis.Info
 	}
 	cause := Cause{Topic: AboutFlap, URN: d.Step.Subject, Path: cmp.Or(d.Flap.Path, d.Path), Predicted: r.Preview, Story: Flap{r, d}}
 	restOn(x.add(cause, severity), d.Flap)
@@ -61,9 +61,9 @@ func (x *explainer) explainDrift(r *Run, d *Difference) {
 	if d.Found != nil {
 		cause.Path = d.Found.Path.String()
 	}
-	severity := finding.Warning
+	severity := analysis.Warning
 	if d.Access() == providers.OpensAccess {
-		severity = finding.Critical
+		severity = analysis.Critical
 	}
 	if d.Drift == nil {
 		x.add(cause, severity)

@@ -10,9 +10,9 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/refs"
-	"github.com/stackhist/hist/query/internal/runs"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
 )
 
 // Lock is a run that found the stack locked.
@@ -62,8 +62,8 @@ func (x *explainer) explainProblems() {
 }
 
 func (x *explainer) explainLock(p transcript.Problem) {
-	left := lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool { return u.Open })
-	restOn(x.add(Cause{Topic: AboutRefusal, Story: Lock{p.Holder, p.Since, left}}, finding.Warning, "lock"), left...)
+	left := lists.Where(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool { return u.Open })
+	restOn(x.add(Cause{Topic: AboutRefusal, Story: Lock{p.Holder, p.Since, left}}, analysis.Warning, "lock"), left...)
 }
 
 func (x *explainer) explainProtection(urn state.URN) {
@@ -73,22 +73,22 @@ func (x *explainer) explainProtection(urn state.URN) {
 		return
 	}
 	story := Protection{id, x.LastSet(id, diff.Options, "protect", x.Latest()), x.RecordUpTo(id, x.Latest()).Option("protect") == true}
-	x.add(Cause{Topic: AboutRefusal, URN: id.URN(), Story: story}, finding.Warning, "protect")
+	x.add(Cause{Topic: AboutRefusal, URN: id.URN(), Story: story}, analysis.Warning, "protect")
 }
 
 // explainUpstream explains a stack or an output that a StackReference no longer finds.
 func (x *explainer) explainUpstream(p transcript.Problem) {
-	for _, ref := range x.Refs() {
+	for _, ref := range refs.Analyzer.On(x.Pass) {
 		if up := ref.Upstream; up != nil && ref.Open && up.Output == p.Output && sameStack(up.Stack.String(), p.Stack) {
 			cause := Cause{Topic: AboutBrokenState, URN: up.Via, Path: p.Output, Story: LostUpstreamOutput{ref}}
-			restOn(x.add(cause, finding.Critical, ref.ID), ref)
+			restOn(x.add(cause, analysis.Critical, ref.ID), ref)
 			return
 		}
 	}
 	for _, id := range x.OfType(state.StackReferenceType) {
 		if last := x.lastRead(id, p); last != index.Never {
 			cause := Cause{Topic: AboutRefusal, URN: id.URN(), Path: p.Output, Story: MissingUpstream{p.Stack, p.Output, last}}
-			x.add(cause, finding.Warning, "upstream")
+			x.add(cause, analysis.Warning, "upstream")
 			return
 		}
 	}

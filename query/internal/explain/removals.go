@@ -5,8 +5,8 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/hazard"
-	"github.com/stackhist/hist/query/internal/relatives"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/analysis/relatives"
 )
 
 // unshownReverts stands in for the changes of an update that marks none. Some providers do not show

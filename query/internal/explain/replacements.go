@@ -11,8 +11,8 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/replace"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
 )
 
 // RecordedCascade is the replacements of a run that is in the history.
@@ -63,7 +63,7 @@ func (x *explainer) explainCascade(r *Run, cascade *replace.Cascade) {
 	if changes := cascade.Root.Changes; len(changes) > 0 {
 		cause.Path = changes[0].Path.String()
 	}
-	restOn(x.add(cause, finding.Warning), cascade)
+	restOn(x.add(cause, analysis.Warning), cascade)
 }
 
 // MostCauses is how many of a root's changes are looked into.
@@ -83,7 +83,7 @@ func (x *explainer) explainReplacements(r *Run, root *Node, replaced []*Node) {
 	if len(story.Causes) > 0 {
 		cause.Path = story.Causes[0].Path
 	}
-	c := x.add(cause, finding.Warning)
+	c := x.add(cause, analysis.Warning)
 	for _, n := range replaced {
 		n.Cause = c
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/runs"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Run is a run of the text, with its resources looked up.
@@ -39,7 +39,7 @@ type Step struct {
 	// Subject is the resource's URN, which the text may lack.
 	Subject state.URN
 	// Before is the resource as the run found it.
-	Before *timeline.Record
+	Before *history.Record
 	// Differences are its changes, once they are judged.
 	Differences []*Difference
 	// Node is its place among the run's steps, and Cause why it replaces, deletes or creates again.

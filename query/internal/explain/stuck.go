@@ -11,10 +11,10 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/drift"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/runs"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // The errors that leave a stack stuck, each with the history behind it.
@@ -35,7 +35,7 @@ type Taken struct {
 
 // Refusal is a provider that cannot get in, or cannot reach its cluster.
 type Refusal struct {
-	Provider    *timeline.Provider
+	Provider    *history.Provider
 	Unreachable bool
 	// FromState is set unless the run is known to have run the program.
 	FromState bool
@@ -51,7 +51,7 @@ type Refusal struct {
 // MissingPlugin is a plugin that the state still pins.
 type MissingPlugin struct {
 	Package, Version string
-	Providers        []*timeline.Provider
+	Providers        []*history.Provider
 	Users            []state.URN
 }
 
@@ -87,7 +87,7 @@ func (x *explainer) explainStuck(r *Run) {
 		case transcript.MissingPlugin:
 			x.explainPlugin(d.Problem)
 		case transcript.CannotDecrypt:
-			x.add(Cause{Topic: AboutRefusal, Story: LostKey{x.LastKeyChange()}}, finding.Warning, "key")
+			x.add(Cause{Topic: AboutRefusal, Story: LostKey{x.LastKeyChange()}}, analysis.Warning, "key")
 		case transcript.ApplyConflict:
 			x.explainConflict(r, d)
 		case transcript.StackLocked:
@@ -118,7 +118,7 @@ func (x *explainer) explainTaken(d transcript.Diagnostic) {
 		story.Subject = named.Short()
 	}
 	cause.Story = story
-	if c := x.add(cause, finding.Warning, "taken", story.Subject); story.Pending != nil {
+	if c := x.add(cause, analysis.Warning, "taken", story.Subject); story.Pending != nil {
 		restOn(c, story.Pending)
 	}
 }
@@ -126,7 +126,7 @@ func (x *explainer) explainTaken(d transcript.Diagnostic) {
 // pendingIn returns the latest pending creation that an error is about, unless a later run has made it; or nil.
 func (x *explainer) pendingIn(d transcript.Diagnostic) *runs.Unfinished {
 	terms := termsOf(d.Message)
-	return lists.Find(x.Unfinished(), func(u *runs.Unfinished) bool {
+	return lists.Find(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool {
 		isAbout := d.Problem.Resource.Name != "" && d.Problem.Resource.Matches(string(u.URN)) || terms[u.Name]
 		return u.Kind == index.PendingOperation && isAbout && x.neverCreated(u)
 	})
@@ -157,7 +157,7 @@ func (x *explainer) explainRefusal(r *Run, d transcript.Diagnostic) {
 	if story.Unreachable && story.Host == nil {
 		story.Host = x.lostHost(id)
 	}
-	x.add(Cause{Topic: AboutRefusal, URN: id.URN(), Story: story}, finding.Warning, "credentials")
+	x.add(Cause{Topic: AboutRefusal, URN: id.URN(), Story: story}, analysis.Warning, "credentials")
 }
 
 // lostHost returns a resource that a provider once depended on, and that has left the state since it
@@ -185,13 +185,13 @@ func (x *explainer) lastWritten(id *index.Identity, path string) *index.Event {
 }
 
 // refusedProvider returns the provider that an error names, that of its resource, or else the only one in question.
-func (x *explainer) refusedProvider(d transcript.Diagnostic) *timeline.Provider {
-	live := lists.Where(x.Providers(), func(p *timeline.Provider) bool { return p.Until == index.Never })
+func (x *explainer) refusedProvider(d transcript.Diagnostic) *history.Provider {
+	live := lists.Where(x.Providers(), func(p *history.Provider) bool { return p.Until == index.Never })
 	named := transcript.Resource{URN: d.Problem.Provider}
 	if state.IsProviderType(d.Problem.Resource.Type) {
 		named = d.Problem.Resource
 	}
-	if p := lists.Find(live, func(p *timeline.Provider) bool {
+	if p := lists.Find(live, func(p *history.Provider) bool {
 		return named != transcript.Resource{} && named.Matches(string(p.Identity.URN()))
 	}); p != nil {
 		return p
@@ -200,9 +200,9 @@ func (x *explainer) refusedProvider(d transcript.Diagnostic) *timeline.Provider 
 		return x.ProviderOf(x.RecordUpTo(id, x.Latest()).Provider, x.Latest())
 	}
 	if d.Problem.Kind == transcript.ClusterUnreachable {
-		live = lists.Where(live, func(p *timeline.Provider) bool { return providers.IsKubernetesProvider(p.Identity.URN()) })
+		live = lists.Where(live, func(p *history.Provider) bool { return providers.IsKubernetesProvider(p.Identity.URN()) })
 	}
-	live = lists.Prefer(live, func(p *timeline.Provider) bool {
+	live = lists.Prefer(live, func(p *history.Provider) bool {
 		return len(providers.Credentials(x.Record(p.Row).Side(diff.Inputs))) > 0
 	})
 	if len(live) != 1 {
@@ -223,7 +223,7 @@ func (x *explainer) explainPlugin(p *transcript.Problem) {
 		story.Users = append(story.Users, lists.Map(x.UsersAt(provider, x.Latest()), (*index.Identity).URN)...)
 	}
 	cause.Story = story
-	x.add(cause, finding.Warning, "plugin", p.Package, p.Version)
+	x.add(cause, analysis.Warning, "plugin", p.Package, p.Version)
 }
 
 func (x *explainer) explainConflict(r *Run, d transcript.Diagnostic) {
@@ -242,7 +242,7 @@ func (x *explainer) explainConflict(r *Run, d transcript.Diagnostic) {
 		cause.Path = story.Drift[0].Path
 	}
 	cause.Story = story
-	c := x.add(cause, finding.Warning, "conflict")
+	c := x.add(cause, analysis.Warning, "conflict")
 	restOn(c, story.Drift...)
 	if failure := x.failureOf(r); failure != nil && !failure.Open {
 		c.Settle()

@@ -9,9 +9,9 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/replace"
-	"github.com/stackhist/hist/query/internal/runs"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
 )
 
 // Pending are the operations that one interrupted run left.
@@ -38,8 +38,8 @@ func (o OldCopies) First() *runs.Unfinished { return slices.Concat(o.Shared, o.O
 
 // unfinishedOn returns a resource's unfinished work of one kind: the open first, and then the newest.
 func (x *explainer) unfinishedOn(urn state.URN, kind string) []*runs.Unfinished {
-	found := lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool { return u.Kind == kind && u.URN == urn })
-	slices.SortStableFunc(found, func(a, b *runs.Unfinished) int { return cmp.Or(finding.WorseFirst(&a.Head, &b.Head), b.From-a.From) })
+	found := lists.Where(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool { return u.Kind == kind && u.URN == urn })
+	slices.SortStableFunc(found, func(a, b *runs.Unfinished) int { return cmp.Or(analysis.WorseFirst(&a.Head, &b.Head), b.From-a.From) })
 	return found
 }
 
@@ -61,7 +61,7 @@ func (x *explainer) leftPending(r *Run) []*runs.Unfinished {
 	if r.Ended || r.Preview {
 		return nil
 	}
-	found := lists.Where(x.Unfinished(), func(u *runs.Unfinished) bool {
+	found := lists.Where(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool {
 		return u.Kind == index.PendingOperation && slices.ContainsFunc(r.Steps, func(s transcript.Step) bool {
 			return s.Unfinished && s.Matches(string(u.URN))
 		})
@@ -89,7 +89,7 @@ func (x *explainer) explainOperations(found []*runs.Unfinished) {
 		over := !slices.ContainsFunc(group, func(u *runs.Unfinished) bool { return u.Open })
 		story := Pending{Operations: group, MayBeUnmanaged: over && x.neverCreated(first)}
 		story.CutShort = lists.Find(x.cascadesAt(first.From), x.isInterruptedWork)
-		c := x.add(Cause{Topic: AboutPending, URN: first.URN, Story: story}, finding.Warning, first.ID)
+		c := x.add(Cause{Topic: AboutPending, URN: first.URN, Story: story}, analysis.Warning, first.ID)
 		restOn(c, group...)
 		if story.CutShort != nil {
 			restOn(c, story.CutShort)
@@ -137,7 +137,7 @@ func (x *explainer) explainOldCopies(r *Run) {
 		return
 	}
 	first := story.First()
-	c := x.add(Cause{Topic: AboutOldCopies, URN: first.URN, Predicted: r.Preview, Story: story}, finding.Critical)
+	c := x.add(Cause{Topic: AboutOldCopies, URN: first.URN, Predicted: r.Preview, Story: story}, analysis.Critical)
 	restOn(c, copies...)
 	for _, s := range r.Known {
 		if s.OldCopy != nil {
@@ -146,7 +146,7 @@ func (x *explainer) explainOldCopies(r *Run) {
 	}
 	switch {
 	case len(story.Shared) == 0:
-		c.Severity, c.Open = finding.Info, r.Preview && first.Open
+		c.Severity, c.Open = analysis.Info, r.Preview && first.Open
 	case r.Preview && !first.Open:
 		c.Settle()
 	}

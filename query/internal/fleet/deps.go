@@ -8,8 +8,8 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/refs"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Links are the two ends that one stack has of references between stacks.
@@ -38,7 +38,7 @@ func fingerprintOf(value any) fingerprint {
 
 // reference is a StackReference as the last update saw it.
 type reference struct {
-	link timeline.StackLink
+	link history.StackLink
 	// ran is when that update began.
 	ran   int64
 	reads []Read
@@ -64,7 +64,7 @@ type Read struct {
 }
 
 // LinksOf returns what a stack reads and exports.
-func LinksOf(h *timeline.History) *Links {
+func LinksOf(h *history.History) *Links {
 	l := exportsOf(h)
 	for _, via := range h.OfType(state.StackReferenceType) {
 		if h.Holds(via, h.Latest()) {
@@ -75,7 +75,7 @@ func LinksOf(h *timeline.History) *Links {
 }
 
 // exportsOf returns a stack's links without what it reads.
-func exportsOf(h *timeline.History) *Links {
+func exportsOf(h *history.History) *Links {
 	l := &Links{Stack: h.Stack(), exports: map[string]export{}}
 	for _, root := range h.OfType(state.RootType) {
 		for name, value := range h.RecordAt(root, h.Latest()).Side(diff.Outputs) {
@@ -90,7 +90,7 @@ func exportsOf(h *timeline.History) *Links {
 }
 
 // referenceOf goes by the last full update. A refresh reads the new outputs, but hands them to no input.
-func referenceOf(h *timeline.History, via *index.Identity) reference {
+func referenceOf(h *history.History, via *index.Identity) reference {
 	ran := h.Latest()
 	for ran > via.URNs[0].Ordinal && !h.IsFull(ran, state.KindUpdate) {
 		ran--
@@ -124,7 +124,7 @@ func inputsFedBy(snapshot *state.Snapshot, via state.URN) []fedInput {
 		if resource.Delete || !slices.Contains(resource.Dependencies, via) {
 			continue
 		}
-		r := timeline.RecordOf(resource)
+		r := history.RecordOf(resource)
 		for property, value := range r.Side(diff.Inputs) {
 			if sources, _ := r.SourcesOf(property); slices.Contains(sources, via) {
 				fed = append(fed, fedInput{r.URN, state.LeafValues(value)})
@@ -170,7 +170,7 @@ func Edges(all []*Links) []Edge {
 }
 
 // EdgesFrom returns the edges of one reader.
-func EdgesFrom(h *timeline.History) []Edge {
+func EdgesFrom(h *history.History) []Edge {
 	own := LinksOf(h)
 	if len(own.references) == 0 {
 		return nil
@@ -178,7 +178,7 @@ func EdgesFrom(h *timeline.History) []Edge {
 	all := []*Links{own}
 	for _, stack := range h.Neighbours() {
 		if slices.ContainsFunc(own.references, func(r reference) bool { return r.link.Means(stack) }) {
-			h.Visit(stack, func(upstream *timeline.History) { all = append(all, exportsOf(upstream)) })
+			h.Visit(stack, func(upstream *history.History) { all = append(all, exportsOf(upstream)) })
 		}
 	}
 	return Edges(all)

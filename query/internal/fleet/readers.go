@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Reader is another stack whose inputs hold an output.
@@ -12,10 +12,10 @@ type Reader struct {
 }
 
 // ReadersOf returns the indexed stacks that read each of a stack's outputs.
-func ReadersOf(h *timeline.History) map[string][]Reader {
+func ReadersOf(h *history.History) map[string][]Reader {
 	readers := map[string][]Reader{}
 	for _, stack := range h.Neighbours() {
-		h.Visit(stack, func(other *timeline.History) {
+		h.Visit(stack, func(other *history.History) {
 			for _, via := range other.OfType(state.StackReferenceType) {
 				if !other.Holds(via, other.Latest()) || !other.LinkOf(other.RecordAt(via, other.Latest())).Means(h.Stack()) {
 					continue

@@ -8,8 +8,8 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/rawjson"
-	"github.com/stackhist/hist/query/internal/flap"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Survey is one stack's flaps, and its resource types with the chances that they had to flap.
@@ -47,7 +47,7 @@ type trial struct {
 const samples = 3
 
 // NewSurvey takes what patterns need of a stack. reason words a flap's cause.
-func NewSurvey(h *timeline.History, flaps []*flap.Verdict, reason func(*flap.Verdict) string) *Survey {
+func NewSurvey(h *history.History, flaps []*flap.Verdict, reason func(*flap.Verdict) string) *Survey {
 	s := &Survey{Stack: h.Stack().String(), exposures: map[string]*exposure{}}
 	for _, v := range flaps {
 		s.sightings = append(s.sightings, sight(h, v, reason(v)))
@@ -61,7 +61,7 @@ func NewSurvey(h *timeline.History, flaps []*flap.Verdict, reason func(*flap.Ver
 	return s
 }
 
-func sight(h *timeline.History, v *flap.Verdict, reason string) sighting {
+func sight(h *history.History, v *flap.Verdict, reason string) sighting {
 	s := sighting{
 		resourceType: v.Identity.URN().Type(), path: v.Path, reason: reason, cause: v.Cause, effect: v.Effect,
 		open: v.Open, needsRefresh: flap.NeedsRefresh(h, v), upgrade: flap.BeganWith(h, v),
@@ -79,7 +79,7 @@ func sight(h *timeline.History, v *flap.Verdict, reason string) sighting {
 }
 
 // expose goes by the oldest resource of a type for its plugin versions.
-func expose(h *timeline.History, sample []*index.Identity) *exposure {
+func expose(h *history.History, sample []*index.Identity) *exposure {
 	e := &exposure{}
 	for _, id := range sample {
 		for key := range rawjson.Members(h.RecordUpTo(id, h.Latest()).InputsText) {

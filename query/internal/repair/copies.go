@@ -6,7 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
 )
 
 // EveryCopy is the value of --drop-copy that names them all.
@@ -79,7 +79,7 @@ func (m *mender) twinOf(old *draftEntry) Twin {
 
 func (m *mender) offerOldCopies() error {
 	if copies := m.sharedIDCopies(); len(copies) > 0 {
-		m.offer(index.PendingDelete, finding.Critical, urnsOf(copies), Twins{lists.Map(copies, m.twinOf), namesOf(urnsOf(copies))})
+		m.offer(index.PendingDelete, analysis.Critical, urnsOf(copies), Twins{lists.Map(copies, m.twinOf), namesOf(urnsOf(copies))})
 	}
 	return nil
 }

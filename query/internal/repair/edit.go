@@ -6,13 +6,13 @@ import (
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
 )
 
 // Action is a kind of edit.
 type Action string
 
-// The actions, which query.EditAction explains.
+// The actions.
 const (
 	Repointed         Action = "repoint"
 	Unlinked          Action = "unlink"
@@ -29,7 +29,7 @@ type Grounds interface{ grounds() }
 
 // Edit is one change to a state.
 type Edit struct {
-	finding.Head
+	analysis.Head
 	Action Action
 	URNs   []state.URN
 	// Entries counts the entries that it changes, of which several may have one URN.
@@ -47,7 +47,7 @@ type Edit struct {
 type Choice struct {
 	Kind     string
 	URNs     []state.URN
-	Severity finding.Severity
+	Severity analysis.Severity
 	Blocks   bool
 	Grounds  Grounds
 }
@@ -60,7 +60,7 @@ func (Malformed) grounds() {}
 // edit notes an edit. The parts tell it from others of the same action and resource.
 func (m *mender) edit(action Action, urns []state.URN, grounds Grounds, parts ...string) *Edit {
 	parts = append(parts, string(action), string(urns[0]))
-	e := &Edit{Head: finding.New("edit", true, finding.Info, parts...), Action: action, URNs: urns, Grounds: grounds}
+	e := &Edit{Head: analysis.New("edit", true, analysis.Info, parts...), Action: action, URNs: urns, Grounds: grounds}
 	m.result.Edits = append(m.result.Edits, e)
 	return e
 }
@@ -76,14 +76,14 @@ func (m *mender) linkEdit(changed []*draftEntry, kinds []string, from, to string
 	return e
 }
 
-func (e *Edit) doubt() { e.Unverified, e.Severity = true, finding.Warning }
+func (e *Edit) doubt() { e.Unverified, e.Severity = true, analysis.Warning }
 
-func (m *mender) offer(kind string, severity finding.Severity, urns []state.URN, grounds Grounds) {
+func (m *mender) offer(kind string, severity analysis.Severity, urns []state.URN, grounds Grounds) {
 	m.result.Choices = append(m.result.Choices, &Choice{Kind: kind, URNs: urns, Severity: severity, Grounds: grounds})
 }
 
 func (m *mender) block(kind string, urns []state.URN, grounds Grounds) {
-	m.result.Choices = append(m.result.Choices, &Choice{Kind: kind, URNs: urns, Severity: finding.Critical, Blocks: true, Grounds: grounds})
+	m.result.Choices = append(m.result.Choices, &Choice{Kind: kind, URNs: urns, Severity: analysis.Critical, Blocks: true, Grounds: grounds})
 }
 
 // Prospect is a kind of thing that the next preview may show.

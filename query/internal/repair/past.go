@@ -7,7 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Relic is an entry as the last version to hold it had it.
@@ -18,7 +18,7 @@ type Relic struct {
 	Argument string
 	// Left is the first version without it, or index.Never if the last still has it.
 	Left int
-	Sign timeline.EditSign
+	Sign history.EditSign
 	// Hindrance says why it cannot be put back, and TakenBy is the resource that now has its cloud id.
 	Hindrance Hindrance
 	TakenBy   state.URN
@@ -61,7 +61,7 @@ func (m *mender) identify(urn state.URN) *index.Identity {
 		return id
 	}
 	for _, id := range slices.Backward(m.Reader.Identities()) {
-		if timeline.HadURN(id, func(had state.URN) bool { return m.spelled(had) == urn }) {
+		if history.HadURN(id, func(had state.URN) bool { return m.spelled(had) == urn }) {
 			return id
 		}
 	}
@@ -117,15 +117,15 @@ func (m *mender) relicAt(ordinal int, is func(*state.Resource) bool) *Relic {
 	return old
 }
 
-func (m *mender) signOfEdit(old *Relic) timeline.EditSign {
+func (m *mender) signOfEdit(old *Relic) history.EditSign {
 	switch {
 	case old.Left == index.Never:
 	case m.IsRefresh(old.Left) && !old.InCloud():
-		return timeline.RefreshRemovesOnlyCloudResources
+		return history.RefreshRemovesOnlyCloudResources
 	case m.CountsNoDeletion(old.Left, old.URN):
-		return timeline.NoDeletionCounted
+		return history.NoDeletionCounted
 	}
-	return timeline.NoSign
+	return history.NoSign
 }
 
 func (m *mender) hindrance(old *Relic) (Hindrance, state.URN) {
@@ -153,7 +153,7 @@ func (m *mender) leftByRun(old *Relic) bool {
 
 // pastRecord is a resource as it stood from one version until before another.
 type pastRecord struct {
-	*timeline.Record
+	*history.Record
 	from, until int
 }
 

@@ -3,7 +3,7 @@ package repair
 import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
 )
 
 // Pending are the operations that an interrupted run left. They are no fault, but no import keeps them.
@@ -40,7 +40,7 @@ func (m *mender) settlePending() error {
 		m.edit(PendingDropped, urns, pending)
 		m.expect(PlannedAgain, urns)
 	default:
-		m.offer(index.PendingOperation, finding.Warning, urns, pending)
+		m.offer(index.PendingOperation, analysis.Warning, urns, pending)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
 )
 
 // SameProvider says that resources are led back to the very provider that they used: in the
@@ -198,7 +198,7 @@ func (m *mender) succeed(o *orphans, s Succession) {
 func (m *mender) restoreProvider(o *orphans, old *Relic, likely []*Candidate) {
 	e, edit := m.restore(m.spelled(o.used.URN()), &Restoration{Old: old, Need: AsProvider, NeededBy: urnsOf(o.entries), PassedOver: likely})
 	if e.Delete {
-		edit.Severity = finding.Warning
+		edit.Severity = analysis.Warning
 		m.result.Expect = append(m.result.Expect, Expectation{ReplacementResumes, []state.URN{e.URN}, len(o.entries)})
 	}
 	if e.Ref() != o.names {

@@ -12,7 +12,7 @@ import (
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Request is the state to mend, and the choices that the user has made. query.RepairRequest explains them.
@@ -54,7 +54,7 @@ type flagValue struct{ flag, value string }
 
 // mender is one repair in the making.
 type mender struct {
-	*timeline.History
+	*history.History
 	*draft
 	request Request
 	result  *Result
@@ -74,7 +74,7 @@ type mender struct {
 }
 
 // Mend mends a state. An error means that the state or the request is unfit.
-func Mend(h *timeline.History, request Request) (*Result, error) {
+func Mend(h *history.History, request Request) (*Result, error) {
 	m := &mender{
 		History: h, request: request, result: &Result{}, stuck: map[string]bool{}, heeded: map[flagValue]bool{},
 		detached: map[state.URN]bool{}, choseFor: map[string]state.ProviderRef{}, loaded: map[int]*state.Snapshot{},

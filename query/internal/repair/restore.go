@@ -6,7 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Need is why an entry is put back.
@@ -68,7 +68,7 @@ func (m *mender) restoreAsked() error {
 		urn, old := m.spelled(id.URN()), m.relicOf(id)
 		there := m.withURN(urn)
 		switch {
-		case !namesURN(text, urn) && !timeline.HadURN(id, func(had state.URN) bool { return namesURN(text, had) }):
+		case !namesURN(text, urn) && !history.HadURN(id, func(had state.URN) bool { return namesURN(text, had) }):
 			return errs.Errorf("--restore: %q is not a resource's whole name", text).
 				Hint("if you mean %s, give %s", urn.Short(), words.Command(m.Argument(id)))
 		case there != nil && there.restored:

@@ -8,7 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Likeness is how far a provider's configuration is known to be that of another, the closest first.
@@ -76,7 +76,7 @@ func (m *mender) asIndexed(r *state.Resource) *state.Resource {
 
 func (m *mender) compare(old, next *state.Resource) Comparison {
 	var furthest Comparison
-	for _, c := range timeline.SettingsThatDiffer(m.asIndexed(old), m.asIndexed(next)) {
+	for _, c := range history.SettingsThatDiffer(m.asIndexed(old), m.asIndexed(next)) {
 		likeness := likenessOf(c)
 		if likeness > furthest.Likeness {
 			furthest = Comparison{Likeness: likeness}

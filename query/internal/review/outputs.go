@@ -10,10 +10,10 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/explain"
-	"github.com/stackhist/hist/query/internal/finding"
 	"github.com/stackhist/hist/query/internal/fleet"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Output is one of the stack's own outputs, with the stacks that read it.
@@ -24,7 +24,7 @@ type Output struct {
 }
 
 // judgeOutputs finds what the preview does to other stacks. They are read only if it could matter.
-func (r *Review) judgeOutputs(h *timeline.History, run *explain.Run) {
+func (r *Review) judgeOutputs(h *history.History, run *explain.Run) {
 	root := lists.Find(h.OfType(state.RootType), func(id *index.Identity) bool { return id.Gone == index.Never })
 	if root == nil {
 		return
@@ -63,7 +63,7 @@ func (r *Review) judgeOutputs(h *timeline.History, run *explain.Run) {
 	if len(lost) > 0 {
 		stack := transcript.Resource{URN: string(root.URN()), Type: state.RootType, Name: root.URN().Name()}
 		r.Steps = append(r.Steps, &Step{
-			Step: transcript.Step{Resource: stack, Op: transcript.OpUpdate}, Verdict: Destructive, Severity: finding.Critical, Outputs: lost,
+			Step: transcript.Step{Resource: stack, Op: transcript.OpUpdate}, Verdict: Destructive, Severity: analysis.Critical, Outputs: lost,
 		})
 	}
 }
@@ -95,7 +95,7 @@ func outputChanges(run *explain.Run, exported map[string]any) (changed, removed 
 // destroyedNames returns the steps that delete or replace an object, by its id and by each output
 // that holds the id, such as an ARN. An id that a surviving resource has too names that one, as a
 // bucket's policy has the bucket's.
-func (r *Review) destroyedNames(h *timeline.History) map[string][]*Step {
+func (r *Review) destroyedNames(h *history.History) map[string][]*Step {
 	steps := lists.Where(r.Steps, func(s *Step) bool {
 		return s.Known != nil && (s.Op == transcript.OpDelete || s.Op == transcript.OpReplace) && !s.SparesCloud()
 	})
@@ -112,7 +112,7 @@ func (r *Review) destroyedNames(h *timeline.History) map[string][]*Step {
 		}
 		names[id] = append(names[id], s)
 		for _, output := range s.Known.Before.Side(diff.Outputs) {
-			if text, _ := output.(string); text != id && timeline.Contains(text, id) {
+			if text, _ := output.(string); text != id && history.Contains(text, id) {
 				names[text] = append(names[text], s)
 			}
 		}
@@ -127,6 +127,6 @@ func (s *Step) takeOutput(output Output) {
 	}
 	s.Outputs = append(s.Outputs, output)
 	if s.Op == transcript.OpDelete {
-		s.Severity = finding.Critical
+		s.Severity = analysis.Critical
 	}
 }

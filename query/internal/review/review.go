@@ -10,16 +10,16 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/doctor"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
 	"github.com/stackhist/hist/query/internal/explain"
-	"github.com/stackhist/hist/query/internal/finding"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Verdict is what a step means for whoever approves it.
 type Verdict string
 
-// The verdicts, which query.Verdict explains.
+// The verdicts.
 const (
 	Destructive Verdict = "destructive"
 	Reverts     Verdict = "reverts"
@@ -54,7 +54,7 @@ type Step struct {
 	// Known is nil if the history does not have the resource.
 	Known    *explain.Step
 	Verdict  Verdict
-	Severity finding.Severity
+	Severity analysis.Severity
 	// Differences are those that the step makes, the weightiest first.
 	Differences []*explain.Difference
 	// Causes are the stories behind a destructive step or a revert, worst first.
@@ -102,7 +102,7 @@ func (s *Step) Paths() []string {
 }
 
 // Judge reviews a text that has one run.
-func Judge(c *doctor.Checkup, said *transcript.Transcript) *Review {
+func Judge(c *analysis.Pass, said *transcript.Transcript) *Review {
 	explained := explain.BySteps(c, said)
 	r := &Review{Unmatched: explained.Unmatched, Failed: failedUpdates(c.History)}
 	if len(explained.Runs) == 0 {
@@ -135,7 +135,7 @@ func changesResource(s transcript.Step) bool {
 }
 
 // unprotected looks at all steps, since Pulumi counts a resource as unchanged if only that option changes.
-func unprotected(h *timeline.History, run *explain.Run) []state.URN {
+func unprotected(h *history.History, run *explain.Run) []state.URN {
 	var urns []state.URN
 	for _, s := range run.Steps {
 		if !slices.Contains(s.Options, transcript.OptionProtect) {
@@ -162,9 +162,9 @@ func isLeftInPlace(c *explain.Cause) bool {
 
 func worseFirst(a, b *Step) int {
 	return cmp.Or(
-		lists.TrueFirst(a.Severity == finding.Critical, b.Severity == finding.Critical),
+		lists.TrueFirst(a.Severity == analysis.Critical, b.Severity == analysis.Critical),
 		slices.Index(Verdicts, a.Verdict)-slices.Index(Verdicts, b.Verdict),
-		finding.WorseFirst(&finding.Head{Severity: a.Severity}, &finding.Head{Severity: b.Severity}),
+		analysis.WorseFirst(&analysis.Head{Severity: a.Severity}, &analysis.Head{Severity: b.Severity}),
 		lists.TrueFirst(a.access, b.access),
 	)
 }
@@ -190,7 +190,7 @@ func worstOfEach(steps []*Step) []*Step {
 	return lists.Map(groups, func(group []*Step) *Step { return group[0] })
 }
 
-func failedUpdates(h *timeline.History) []int {
+func failedUpdates(h *history.History) []int {
 	var failed []int
 	for ordinal := h.Latest(); ordinal >= 0; ordinal-- {
 		v := &h.Versions[ordinal]
@@ -204,11 +204,11 @@ func failedUpdates(h *timeline.History) []int {
 	return failed
 }
 
-func (r *Review) noteFailures(c *doctor.Checkup) {
+func (r *Review) noteFailures(c *analysis.Pass) {
 	if len(r.Failed) == 0 {
 		return
 	}
-	for _, f := range c.Failures() {
+	for _, f := range runs.FailureAnalyzer.On(c) {
 		ordinals := lists.Where(f.Ordinals, func(ordinal int) bool { return slices.Contains(r.Failed, ordinal) })
 		for _, s := range r.Steps {
 			if s.Known != nil && f.IsTroubled(s.Known.Subject) {

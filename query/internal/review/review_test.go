@@ -7,10 +7,9 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/internal/transcript"
-	"github.com/stackhist/hist/query/internal/doctor"
-	"github.com/stackhist/hist/query/internal/finding"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/history"
 	. "github.com/stackhist/hist/query/internal/testhistory"
-	"github.com/stackhist/hist/query/internal/timeline"
 )
 
 // updates returns a history in which the program gives the input p of x each value in turn, from one commit.
@@ -53,7 +52,7 @@ func digests(input string) []Run {
 func verdictOn(t *testing.T, runs []Run, op string, lines ...string) (verdict string) {
 	t.Helper()
 	signs := map[string]string{"update": "~ ", "replace": "+-", "delete": "- ", "create": "+ "}
-	Read(t, runs, func(h *timeline.History) {
+	Read(t, runs, func(h *history.History) {
 		urn := Named(h, "x").URN()
 		text := fmt.Sprintf("    %s%s: (%s)\n        [urn=%s]\n", signs[op], urn.Type(), op, urn)
 		for _, line := range lines {
@@ -63,11 +62,11 @@ func verdictOn(t *testing.T, runs []Run, op string, lines ...string) (verdict st
 		if err != nil {
 			t.Fatal(err)
 		}
-		steps := Judge(doctor.New(h, h.Everything()), said).Steps
+		steps := Judge(analysis.NewPass(h, h.Everything()), said).Steps
 		if len(steps) != 1 {
 			t.Fatalf("%d steps in:\n%s", len(steps), text)
 		}
-		if verdict = string(steps[0].Verdict); steps[0].Severity == finding.Critical {
+		if verdict = string(steps[0].Verdict); steps[0].Severity == analysis.Critical {
 			verdict += ", critical"
 		}
 	})

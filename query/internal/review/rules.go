@@ -7,12 +7,12 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/explain"
-	"github.com/stackhist/hist/query/internal/finding"
 )
 
 func judgeKnown(known *explain.Step) *Step {
-	s := &Step{Step: known.Step, Known: known, Verdict: Change, Severity: finding.Info}
+	s := &Step{Step: known.Step, Known: known, Verdict: Change, Severity: analysis.Info}
 	s.Differences = lists.Where(known.Differences, func(d *explain.Difference) bool { return len(d.Made) > 0 })
 	slices.SortStableFunc(s.Differences, func(a, b *explain.Difference) int {
 		return cmp.Or(cmp.Compare(a.Bearing, b.Bearing), cmp.Compare(b.Access(), a.Access()))
@@ -32,19 +32,19 @@ func judgeKnown(known *explain.Step) *Step {
 		s.Verdict = Reverts
 	}
 	if known.Danger != nil {
-		s.Severity = finding.Critical
+		s.Severity = analysis.Critical
 	} else if s.Verdict == Reverts {
-		s.Severity = finding.Warning
+		s.Severity = analysis.Warning
 	}
 	return s
 }
 
 // judgeStranger goes by the operation alone.
 func judgeStranger(step transcript.Step) *Step {
-	s := &Step{Step: step, Verdict: Change, Severity: finding.Info}
+	s := &Step{Step: step, Verdict: Change, Severity: analysis.Info}
 	switch {
 	case destroys(s.Op):
-		s.Verdict, s.Severity = Destructive, finding.Warning
+		s.Verdict, s.Severity = Destructive, analysis.Warning
 	case s.Op == transcript.OpUpdate:
 		s.Verdict = Unknown
 	}
@@ -56,14 +56,14 @@ func destroys(op transcript.Op) bool {
 }
 
 // gravity is the severity of a destructive step.
-func gravity(s *Step) finding.Severity {
+func gravity(s *Step) analysis.Severity {
 	switch known := s.Known; {
 	case known.OldCopy != nil && known.OldCopy.SameID, s.Unmeant:
-		return finding.Critical
+		return analysis.Critical
 	case s.Op == transcript.OpDelete && s.SparesCloud():
-		return finding.Info
+		return analysis.Info
 	}
-	return finding.Warning
+	return analysis.Warning
 }
 
 // SparesCloud reports whether the step takes a resource out of the state, and deletes nothing.

@@ -10,15 +10,15 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Change makes both values of a change safe.
-func (m Mask) Change(c timeline.Change) Change { return m.change(c, hides(c)) }
+func (m Mask) Change(c history.Change) Change { return m.change(c, hides(c)) }
 
 // Printed is Change for what a text shows of a resource. Whether the "value" of a pair is a
 // credential depends on the name beside it, which only the state may have, and not if it misfits.
-func (m Mask) Printed(c timeline.Change, held *timeline.Record, misfit bool) Change {
+func (m Mask) Printed(c history.Change, held *history.Record, misfit bool) Change {
 	hide := hides(c) || HoldsCredential(held, diff.Inputs, c.OldPath) || HoldsCredential(held, diff.Outputs, c.OldPath)
 	if last := len(c.Path) - 1; last > 0 {
 		key, _ := c.Path[last].(string)
@@ -35,7 +35,7 @@ func (m Mask) Printed(c timeline.Change, held *timeline.Record, misfit bool) Cha
 	return shown
 }
 
-func (m Mask) change(c timeline.Change, hide bool) Change {
+func (m Mask) change(c history.Change, hide bool) Change {
 	shown := Change{
 		Side: c.Side.String(), Path: c.Path.String(), Old: m.Value(c.Old, hide), New: m.Value(c.New, hide),
 		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,
@@ -44,16 +44,19 @@ func (m Mask) change(c timeline.Change, hide bool) Change {
 	if c.Real() && (!hide || m.Reveal) {
 		shown.Inside = m.Inside(c.Old, c.New, diff.Change.Real)
 	}
+	if len(shown.Inside) > 0 {
+		shown.Inner = shown.Inside[0].Place
+	}
 	return shown
 }
 
-func hides(c timeline.Change) bool {
+func hides(c history.Change) bool {
 	return state.IsSecret(c.Old) || state.IsSecret(c.New) ||
 		HoldsCredential(c.Before, c.Side, c.OldPath) || HoldsCredential(c.After, c.Side, c.Path)
 }
 
 // Part makes a member safe that came into a change's list or went from it.
-func (m Mask) Part(c timeline.Change, member any) Value {
+func (m Mask) Part(c history.Change, member any) Value {
 	return m.Value(member, hides(c) || isArgumentIn(c.Old, member) || isArgumentIn(c.New, member))
 }
 
@@ -131,7 +134,7 @@ func isBlank(line any) bool {
 }
 
 // Changes is Change for all of a comparison. It also tells the outputs that only echo an input.
-func (m Mask) Changes(compared timeline.Comparison) []Change {
+func (m Mask) Changes(compared history.Comparison) []Change {
 	inputs := map[string]diff.Change{}
 	shown := make([]Change, len(compared.Changes))
 	for i, c := range compared.Changes {
@@ -146,10 +149,10 @@ func (m Mask) Changes(compared timeline.Comparison) []Change {
 }
 
 // Config is Change for changes of the stack's config.
-func (m Mask) Config(changes []timeline.Change) []Change {
-	return lists.Map(changes, func(c timeline.Change) Change {
+func (m Mask) Config(changes []history.Change) []Change {
+	return lists.Map(changes, func(c history.Change) Change {
 		shown := m.Change(c)
-		shown.Side, shown.Path = "config", timeline.ConfigPath(c.Path)
+		shown.Side, shown.Path = "config", history.ConfigPath(c.Path)
 		return shown
 	})
 }

@@ -5,12 +5,12 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // HoldsCredential reports whether a path into a record leads to a credential, going by the names
 // along it.
-func HoldsCredential(r *timeline.Record, side diff.Side, path state.Path) bool {
+func HoldsCredential(r *history.Record, side diff.Side, path state.Path) bool {
 	if side == diff.Options || len(path) == 0 {
 		return false
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Mask makes values safe. Reveal lifts it from credentials that nobody marked as secret.
@@ -32,12 +32,12 @@ func (m Mask) Value(value any, credential bool) Value {
 }
 
 // At makes a value safe that a record holds at a path.
-func (m Mask) At(r *timeline.Record, side diff.Side, path state.Path, value any) Value {
+func (m Mask) At(r *history.Record, side diff.Side, path state.Path, value any) Value {
 	return m.Value(value, HoldsCredential(r, side, path))
 }
 
 // Property returns what a record holds at a path.
-func (m Mask) Property(r *timeline.Record, side diff.Side, path state.Path) Value {
+func (m Mask) Property(r *history.Record, side diff.Side, path state.Path) Value {
 	return m.At(r, side, path, path.Get(r.Side(side)))
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testseed"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 type object = map[string]any
@@ -20,13 +20,13 @@ type object = map[string]any
 // planted is in every credential of these tests, and has no shape that gives it away.
 const planted = "planted"
 
-func record(inputs object) *timeline.Record {
-	return timeline.RecordOf(nil).With(inputs, object{})
+func record(inputs object) *history.Record {
+	return history.RecordOf(nil).With(inputs, object{})
 }
 
 // shown returns all that a mask lets anyone print of two values of one input.
 func shown(m Mask, before, after any) string {
-	compared := timeline.CompareRecords(record(object{"p": before}), record(object{"p": after}))
+	compared := history.CompareRecords(record(object{"p": before}), record(object{"p": after}))
 	var all []any
 	for _, c := range compared.Changes {
 		whole := m.Change(compared.With(c))
@@ -153,7 +153,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestWhatIsSecretOnOneSideIsHiddenOnTheOther(t *testing.T) {
-	r := timeline.RecordOf(nil).With(object{"url": state.Secret{}}, object{"url": object{"host": "a"}, "name": "a"})
+	r := history.RecordOf(nil).With(object{"url": state.Secret{}}, object{"url": object{"host": "a"}, "name": "a"})
 	for path, want := range map[string]string{"url.host": "[masked]", "name": `"a"`} {
 		if got := (Mask{}).Property(r, diff.Outputs, state.PathOf(path)); got.String() != want || got.Is("a") != (path == "name") {
 			t.Errorf("%s is %s", path, got)

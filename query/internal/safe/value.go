@@ -90,20 +90,31 @@ func withoutDefaults(value any) any {
 
 // Change is one difference between two records of a resource, or between two configs.
 type Change struct {
-	Side, Path string
-	Old, New   Value
-	// Inside is what really differs within two strings of JSON, YAML or several lines.
-	Inside      []Inner
-	Cosmetic    []string
-	Unknown     bool
-	EchoesInput bool
-	Bookkeeping bool
+	// Side is "inputs", "outputs", "options" (such as provider or protect) or "config".
+	Side string `json:"side"`
+	Path string `json:"path"`
+	Old  Value  `json:"old,omitzero"`
+	New  Value  `json:"new,omitzero"`
+	// Inside is what really differs within two strings of JSON, YAML or several lines. Inner is the
+	// first of those places.
+	Inner  string  `json:"inner,omitempty"`
+	Inside []Inner `json:"inside,omitempty"`
+	// Cosmetic says in which ways the value was only respelled; it is empty for a real change.
+	Cosmetic []string `json:"cosmetic,omitempty"`
+	// Unknown is set for a secret that has new ciphertext, which may or may not be a change.
+	Unknown bool `json:"unknown,omitempty"`
+	// EchoesInput is set for an output that changed just as the input of the same path did.
+	EchoesInput bool `json:"echoes_input,omitempty"`
+	// Bookkeeping is set for an output that the provider or the server keeps for itself.
+	Bookkeeping bool `json:"bookkeeping,omitempty"`
 }
 
-// Inner is a difference within a string. Its Place is a path into a document, or a line.
+// Inner is a difference within a string.
 type Inner struct {
-	Place    string
-	Old, New Value
+	// Place is a path into the document that the string holds, or a line.
+	Place string `json:"inner"`
+	Old   Value  `json:"old,omitzero"`
+	New   Value  `json:"new,omitzero"`
 }
 
 // Find returns the places within a string that hold a text: leaves of its document, or lines.

@@ -14,7 +14,7 @@ import (
 	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testbackend"
-	"github.com/stackhist/hist/query/internal/timeline"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Resource is a testbackend.Resource whose methods return changed copies. Properties are given as JSON.
@@ -153,7 +153,7 @@ func (r Run) Lost() Run {
 }
 
 // Read writes and ingests a history, and calls ask with it.
-func Read(t testing.TB, runs []Run, ask func(*timeline.History)) {
+func Read(t testing.TB, runs []Run, ask func(*history.History)) {
 	t.Helper()
 	dir := index.Dir{Path: t.TempDir()}
 	backend, err := ingest.Open(t.Context(), write(t, dir, runs))
@@ -164,7 +164,7 @@ func Read(t testing.TB, runs []Run, ask func(*timeline.History)) {
 	must(t, backend.IngestAll(t.Context(), dir, names, ingest.Options{})[0].Err)
 	stacks, err := dir.Stacks(t.Context())
 	must(t, err)
-	must(t, timeline.Read(t.Context(), dir, stacks[0], timeline.Options{}, func(h *timeline.History) error {
+	must(t, history.Read(t.Context(), dir, stacks[0], history.Options{}, func(h *history.History) error {
 		ask(h)
 		return nil
 	}))
@@ -204,7 +204,7 @@ func stamp(given, last, now string) string {
 }
 
 // Named returns the resource that has a name.
-func Named(h *timeline.History, name string) *index.Identity {
+func Named(h *history.History, name string) *index.Identity {
 	all := h.Reader.Identities()
 	return all[slices.IndexFunc(all, func(id *index.Identity) bool { return id.URN().Name() == name })]
 }
@@ -217,12 +217,12 @@ type Case struct {
 }
 
 // Check runs cases side by side. say returns a line for each verdict; those of Want are joined by "; ".
-func Check(t *testing.T, cases []Case, say func(*timeline.History) []string) {
+func Check(t *testing.T, cases []Case, say func(*history.History) []string) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			Read(t, c.Runs, func(h *timeline.History) {
+			Read(t, c.Runs, func(h *history.History) {
 				if got := strings.Join(say(h), "; "); got != c.Want {
 					t.Errorf("got %q, want %q", got, c.Want)
 				}

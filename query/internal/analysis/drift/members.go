@@ -1,0 +1,94 @@
+package drift
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/relatives"
+)
+
+// excuseMembers takes out of a list's edit the members that are no drift, and excuses the edit if
+// none is left. One rule of the stack's own does not excuse the one that came beside it.
+func (j *judge) excuseMembers(e *Edit) {
+	if e.Members == nil || j.isBookkeeping(e) || j.isStatus(e) {
+		return
+	}
+	wished, _ := e.wished.([]any)
+	list := e.Members.List
+	held, _ := list.Get(j.Before.Side(diff.Outputs)).([]any)
+	left := diff.Exchange{List: list}
+	for _, member := range unasked(e.Members.Came, wished, held) {
+		if by := j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
+			e.Relative, e.Contested = by, e.Asked
+		} else {
+			left.Came = append(left.Came, member)
+		}
+	}
+	var strays []any
+	others := unasked(e.Members.Went, wished, nil)
+	for _, member := range others {
+		if by := j.relativeOf(e, (*relatives.Family).Took, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
+			e.Relative = by
+		} else if !e.Asked {
+			strays = append(strays, member)
+		}
+	}
+	left.Went = append(diff.Without(e.Members.Went, others), j.hadFromTheStart(list, strays)...)
+	switch {
+	case len(left.Came)+len(left.Went) > 0:
+		e.Members = &left
+	case e.Relative != nil:
+		e.Excuse = AnotherResource
+	case len(e.Members.Came)+len(e.Members.Went) > 0:
+		e.Excuse = EndsDrift
+	}
+}
+
+// unasked returns the members that the program does not ask for. The cloud may add defaults to an
+// object that it does ask for, but has only one for each: another beside those that are held is not it.
+func unasked(members, wished, held []any) []any {
+	return lists.Where(diff.Without(members, wished), func(member any) bool {
+		_, isObject := member.(map[string]any)
+		return !isObject || !slices.ContainsFunc(wished, func(asked any) bool {
+			covers := func(value any) bool { return diff.Covers(value, asked) }
+			return covers(member) && !slices.ContainsFunc(held, covers)
+		})
+	})
+}
+
+// hadFromTheStart returns those of some members that a list had when the resource was made. One that came
+// later, and that nothing in the stack asked for, was drift, which its removal ends.
+func (j *judge) hadFromTheStart(list state.Path, members []any) []any {
+	if len(members) == 0 {
+		return nil
+	}
+	born := j.RecordAt(j.Identity, j.Born(j.Identity, j.Base))
+	first, _ := diff.NewTracer(born.Side(diff.Outputs), j.Before.Side(diff.Outputs), false).Counterpart(list).([]any)
+	return diff.Without(members, diff.Without(members, first))
+}
+
+// relativeOf asks the resource's relatives about a part of an edit.
+func (j *judge) relativeOf(e *Edit, ask func(*relatives.Family, relatives.Part) *index.Identity, p relatives.Part) *index.Identity {
+	if at := slices.IndexFunc(e.place(), isIndex); at >= 0 && at < len(e.Path)-1 {
+		p.Member = e.Path[:at+1].Get(j.After.Side(diff.Outputs))
+		if state.IsAbsent(e.New) {
+			p.Member = e.OldPath[:at+1].Get(j.Before.Side(diff.Outputs))
+		}
+	}
+	if found := ask(j.family(), p); found != nil || e.Asked || e.Settable || providers.InUsersMap(p.Path) {
+		return found
+	}
+	if found := relatives.Pictured(j.History, j.Observation, p); found != nil {
+		return found
+	}
+	return ask(j.byName(), p)
+}
+
+func isIndex(step any) bool {
+	_, is := step.(int)
+	return is
+}

@@ -1,0 +1,79 @@
+package drift
+
+import (
+	"fmt"
+
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/remedy"
+)
+
+// HiddenDrift returns the notes on what drift the history cannot show.
+func HiddenDrift(w *describe.Writer, ledger *Ledger) []string {
+	notes := []string{}
+	if hiding := w.Labels(ledger.Hiding); len(hiding) > 0 {
+		which := words.List(hiding, 4)
+		if len(hiding) > 4 {
+			which = "the last was " + hiding[len(hiding)-1]
+		}
+		notes = append(notes, fmt.Sprintf("%s ran with --refresh (%s), or with --refresh=false, which Pulumi records alike. "+
+			"That hides drift: what such a run finds and reverts is in no checkpoint. Run Pulumi through hist record to keep it.",
+			words.Count(len(hiding), "update"), which))
+	}
+	if unread := ledger.Unread; len(unread) > 0 {
+		last := unread[len(unread)-1]
+		notes = append(notes, fmt.Sprintf("The drift run of %s may have found more than hist shows: its events are missing or cut short.%s",
+			words.Time(last.Time), words.After(" See ", last.URL)))
+	}
+	return notes
+}
+
+// driftSpan says between which two runs a drift came about.
+func driftSpan(w *describe.Writer, v *Verdict) string {
+	run := func(ordinal int) string { return fmt.Sprintf("%s (%s)", w.Label(ordinal), w.TimeOf(ordinal)) }
+	from, until := run(v.LastSeen), run(v.Ordinal)
+	if p := v.Previewed; p != nil {
+		until = describe.PreviewAt(p.First)
+		if p.Clean != nil {
+			from = describe.PreviewAt(p.Clean)
+		}
+	}
+	return "between " + from + " and " + until + ", which saw it"
+}
+
+func citePreviews(t *describe.Text, p *Previewed) {
+	if p == nil {
+		return
+	}
+	if p.Count > 1 {
+		t.Cite("seen by", fmt.Sprintf("%d previews with a refresh, the last at %s", p.Count, words.Time(p.Last.Time)))
+	}
+	t.Cite("link", p.Last.URL)
+}
+
+// fateInEvents words the fates that only events show, and returns "" for the others.
+func fateInEvents(v *Verdict) string {
+	switch p := v.Previewed; {
+	case p != nil && p.Ended != nil && v.Fate.Ending == FoundPutBack:
+		return "found put back by " + describe.PreviewAt(p.Ended)
+	case p.Unknown() && v.Open:
+		return "only previews have seen it, so the state does not have it"
+	case !v.FromEvents || p != nil || v.Fate.Ordinal != v.Ordinal:
+	case v.Fate.Ending == PutBack:
+		return "put back by the same run, as the engine's events show"
+	case v.Fate.Ending == CreatedAgain:
+		return "created again by the same run, as the engine's events show"
+	}
+	return ""
+}
+
+// adviseOnPreviewed is for drift that the state does not have.
+func adviseOnPreviewed(w *describe.Writer, t *describe.Text, v *Verdict) {
+	if v.Gone() {
+		t.Advise("First make sure that it is gone: to a refresh, credentials for another account, region or cluster look the same.", "")
+		t.Prescribe(remedy.RefreshThenUpdate, w.Pulumi("refresh"))
+		return
+	}
+	t.Advise("An update without a refresh does not see this. To keep the new value, put it in the program. "+
+		"This shows whether an update with --refresh would undo it:", w.Pulumi("preview", "--refresh", "--diff"))
+}

@@ -1,0 +1,77 @@
+package drift
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/history"
+)
+
+// VanishedAnalyzer finds the providers whose resources a refresh found gone.
+var VanishedAnalyzer = &analysis.Analyzer[*Vanished]{
+	Kind: analysis.Kind{Key: "vanished", Open: "VANISHED", Resolved: "VANISHED", One: "provider whose resources vanished", Many: "providers whose resources vanished"},
+	Run:  func(p *analysis.Pass) []*Vanished { return LedgerOf(p).Vanished },
+}
+
+// How many resources must go at once before their provider is suspected: if they are all that it
+// has, and if some survive, as global ones do when the region is wrong.
+const (
+	fewestOfAll  = 2
+	fewestOfMost = 3
+)
+
+// Vanished is most resources of one provider, found gone by one refresh.
+type Vanished struct {
+	analysis.Head
+	Provider state.URN
+	Ordinal  int
+	URNs     []state.URN
+	// Survivors counts the others.
+	Survivors int
+}
+
+// Places has each resource at the refresh.
+func (v *Vanished) Places(h *history.History) []analysis.Place {
+	return analysis.AtURNs(h, v.Ordinal, v.URNs...)
+}
+
+// vanished groups deletions by provider, and makes those of most of a provider echoes of one verdict.
+func vanished(h *history.History, drift []*Verdict) []*Vanished {
+	type loss struct {
+		provider state.ProviderRef
+		ordinal  int
+	}
+	lossOf := func(d *Verdict) loss {
+		return loss{h.Record(h.EventAt(d.Identity, d.Ordinal).Before).Provider, d.Ordinal}
+	}
+	var found []*Vanished
+	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && !d.FromEvents }), lossOf) {
+		at := lossOf(group[0])
+		p := h.ProviderOf(at.provider, at.ordinal)
+		if p == nil || len(group) < fewestOfAll {
+			continue
+		}
+		survivors := lists.Count(h.UsersAt(p, at.ordinal), func(id *index.Identity) bool { return h.RecordAt(id, at.ordinal).Managed() })
+		if !IsMost(len(group), survivors) {
+			continue
+		}
+		open := slices.ContainsFunc(group, func(d *Verdict) bool { return d.Open })
+		v := &Vanished{
+			Head:     analysis.New("vanished", open, analysis.Critical, history.FirstURN(p.Identity), h.Versions[at.ordinal].Key),
+			Provider: at.provider.URN(), Ordinal: at.ordinal, URNs: lists.Map(group, (*Verdict).URN), Survivors: survivors,
+		}
+		for _, d := range group {
+			d.EchoOf = v.ID
+		}
+		found = append(found, v)
+	}
+	return found
+}
+
+// IsMost reports whether so many of a provider's resources are gone that it may be looking in the wrong place.
+func IsMost(gone, survivors int) bool {
+	return survivors == 0 && gone >= fewestOfAll || gone >= fewestOfMost && gone > survivors
+}

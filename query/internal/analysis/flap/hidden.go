@@ -1,0 +1,143 @@
+package flap
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
+)
+
+// hiddenFlaps finds a perpetual diff that leaves the inputs as they were: the provider acts on a
+// lasting difference between them and the cloud, or a flap begins and ends inside `up --refresh`.
+// Its sign is a modification time that moves run after run while the resource holds still.
+func (f *Finder) hiddenFlaps(id *index.Identity) []*Verdict {
+	flips := f.idleWrites(id)
+	if len(flips) == 0 {
+		return nil
+	}
+	r := f.Record(flips.Last().After)
+	if !r.Managed() || len(r.InitErrors) > 0 {
+		return nil
+	}
+	suspects := lastingDifferences(f.Record(flips[max(len(flips)-minFlips, 0)].After), r)
+	refreshExplains := len(r.Disagreements()) > 0 && flips.Count(f.refreshedFirst) == len(flips)
+	if !refreshExplains && f.mayBeRotations(flips) {
+		return nil
+	}
+	effect := f.hiddenEffect(flips.Last(), len(r.Disagreements()) > 0)
+	if f.mayBeRead(flips.Last()) && effect == Harmless || effect != Updates && len(r.Disagreements()) == 0 {
+		return nil
+	}
+	var flaps []*Verdict
+	for _, c := range suspects {
+		v := f.newVerdict(id, c.OldPath.String(), causeOfDifference(c), effect, flips)
+		v.Lasting, v.Inner = &history.Change{Before: r, After: r, Change: c}, innerPath(c)
+		flaps = append(flaps, v)
+	}
+	if len(flaps) == 0 && !f.mayBeReadsOfASecret(flips) {
+		flaps = append(flaps, f.newVerdict(id, "", Unseen, effect, flips))
+	}
+	return flaps
+}
+
+func (f *Finder) refreshedFirst(x Flip) bool { return f.Versions[x.Ordinal].Refreshing }
+
+// mayBeRead reports whether the run's refresh alone can have moved the time, by reading a new count.
+func (f *Finder) mayBeRead(x Flip) bool { return f.refreshedFirst(x) && x.Has(index.Change.Real) }
+
+// mayBeRotations reports whether a secret may really have been changed a few times over.
+func (f *Finder) mayBeRotations(flips Flips) bool {
+	return slices.ContainsFunc(flips, Flip.HasUnreadableInput) && flips.Reruns(f.History) < repeated && len(flips) < manyFlips
+}
+
+// mayBeReadsOfASecret reports whether a run counted no update. A secret output that changes on each
+// read would then look the same as a flap.
+func (f *Finder) mayBeReadsOfASecret(flips Flips) bool {
+	return slices.ContainsFunc(flips, func(x Flip) bool { return len(x.Changes) > 0 && f.Uncounted(x.Ordinal, "update") })
+}
+
+// HasUnreadableInput reports whether a secret input had new ciphertext in the same event.
+func (x Flip) HasUnreadableInput() bool {
+	return x.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Unknown })
+}
+
+// hiddenEffect tells from a run's counts whether the resources that it wrote were updated or only read.
+func (f *Finder) hiddenEffect(x Flip, respelled bool) Effect {
+	if f.Uncounted(x.Ordinal, "update") {
+		return Harmless
+	}
+	// A refresh alone cannot move the time and leave no trace, unless it respells what the update spells back.
+	if !f.refreshedFirst(x) || !respelled && !f.mayBeRead(x) {
+		return Updates
+	}
+	unaccounted, idle := f.Recorded(x.Ordinal).Counts["update"], 0
+	for _, e := range f.Reader.Events(x.Ordinal) {
+		switch {
+		case !e.Modified || e.Replaced:
+		case e.Has(func(c index.Change) bool { return f.isEdit(&e, c) }):
+			unaccounted--
+		default:
+			idle++
+		}
+	}
+	switch {
+	case unaccounted >= idle:
+		return Updates
+	case unaccounted == 0:
+		return Harmless
+	}
+	return UnknownEffect
+}
+
+func (f *Finder) isEdit(e *index.Event, c index.Change) bool {
+	return c.Real() && f.IsReadableInput(e, c)
+}
+
+// idleWrites returns the updates that wrote a resource without changing it, where at least
+// minFlips came in a row.
+func (f *Finder) idleWrites(id *index.Identity) Flips {
+	var found, row Flips
+	endRow := func() {
+		if len(row) >= minFlips {
+			found = append(found, row...)
+		}
+		row = nil
+	}
+	events := f.Timeline(id)
+	for i := range events {
+		e, v := &events[i], &f.Versions[events[i].Ordinal]
+		if len(row) > 0 && f.leftAlone(row.Last(), events[i-1].Ordinal, e.Ordinal) {
+			endRow()
+		}
+		if f.isIdleWrite(e) && !v.AfterGap && v.Kind == state.KindUpdate {
+			row = append(row, Flip{Event: e})
+		}
+	}
+	endRow()
+	return found
+}
+
+// isIdleWrite reports whether an event wrote a resource, and changed nothing but what moves with
+// every write: a revision, a time, a status.
+func (f *Finder) isIdleWrite(e *index.Event) bool {
+	changesSetting := func(c index.Change) bool {
+		if c.Unknown || c.Side == diff.Outputs && c.Cosmetic != 0 || f.IsBookkeeping(e, c) {
+			return false
+		}
+		return c.Side != diff.Outputs || c.Added || c.Removed || providers.InUsersMap(state.PathOf(c.Path))
+	}
+	return e.Modified && !e.Replaced && !e.Renamed && !e.Early && !e.Has(changesSetting)
+}
+
+// leftAlone reports whether an update between two versions could have written a resource as last did.
+func (f *Finder) leftAlone(last Flip, after, before int) bool {
+	for ordinal := after + 1; ordinal < before; ordinal++ {
+		if f.IsFull(ordinal, state.KindUpdate) && (f.Versions[ordinal].Refreshing || !f.refreshedFirst(last)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,126 @@
+package hazard
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/objects"
+	"github.com/stackhist/hist/query/internal/history"
+)
+
+// Deletion is an update that made a resource under the id of one that it then deleted. If both were
+// one object in the cloud, that object is gone, though the state has it.
+type Deletion struct {
+	// Former are the URNs that were deleted, for resources that were renamed.
+	Former []state.URN
+	// FoundGone is the version whose refresh found them gone, or index.Never if none has looked.
+	FoundGone int
+	// Restored is the version in which all are back, or index.Never.
+	Restored int
+}
+
+// victim is a live resource whose object an update may have deleted.
+type victim struct {
+	identity *index.Identity
+	former   state.URN
+	// likely is set if the order of the steps, or the object's own identity, says that it was.
+	likely bool
+}
+
+func ownDeletions(h *history.History, s history.Scope) []*Verdict {
+	var found []*Verdict
+	for ordinal := s.To; ordinal >= 0; ordinal-- {
+		v := &h.Versions[ordinal]
+		if v.Kind != state.KindUpdate || v.AfterGap || v.Tally.Replaced == 0 && (v.Tally.Created == 0 || v.Tally.Deleted == 0) {
+			continue
+		}
+		for _, group := range lists.Group(victimsOf(h, ordinal, h.Reader.Events(ordinal)), func(v victim) bool { return v.former == "" }) {
+			if verdict := judgeDeletion(h, ordinal, group); verdict != nil {
+				found = append(found, verdict)
+			}
+		}
+	}
+	return found
+}
+
+// victimsOf finds the resources that an update replaced under their id, or made under the id of one that it deleted.
+func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
+	var victims []victim
+	deleted := map[string][]*history.Record{}
+	for _, e := range events {
+		if e.Deleted() {
+			if r := h.Record(e.Before); objects.DeletesObject(r) {
+				deleted[r.ID] = append(deleted[r.ID], r)
+			}
+		}
+	}
+	for _, e := range events {
+		switch {
+		case e.Replaced && !history.Touches(&e, diff.Options, "id"):
+			if likely, possible := objects.ReplacedItself(h, &e); possible {
+				victims = append(victims, victim{identity: h.Reader.Identity(e.Identity), likely: likely})
+			}
+		case e.Created() && len(deleted) > 0 && !h.Uncounted(ordinal, "delete"):
+			r := h.Record(e.After)
+			if old := lists.Find(deleted[r.ID], func(old *history.Record) bool { return objects.Same(h, old, r, ordinal) }); old != nil {
+				victims = append(victims, victim{h.Reader.Identity(e.Identity), old.URN, true})
+			}
+		}
+	}
+	return victims
+}
+
+// judgeDeletion goes by the first refresh after the update. Those that it finds are no victims.
+func judgeDeletion(h *history.History, ordinal int, victims []victim) *Verdict {
+	d := &Deletion{FoundGone: h.NextRead(ordinal), Restored: index.Never}
+	v := &Verdict{Kind: SameIDReplaced, Ordinal: ordinal, Deletion: d}
+	open := false
+	for _, victim := range victims {
+		affected, restored := fateOf(h, victim, ordinal, d.FoundGone)
+		if !affected {
+			continue
+		}
+		v.URNs = append(v.URNs, victim.identity.URNAt(ordinal))
+		if victim.former != "" {
+			v.Kind, d.Former = RenamedUnaliased, append(d.Former, victim.former)
+		}
+		open, d.Restored = open || restored == index.Never, max(d.Restored, restored)
+	}
+	if len(v.URNs) == 0 {
+		return nil
+	}
+	if open {
+		d.Restored = index.Never
+	}
+	v.Head = analysis.New("hazard", open, analysis.Critical, string(v.Kind), h.Onset(ordinal))
+	return v
+}
+
+// fateOf reports whether a victim's object was, or may have been, deleted, and when that stopped
+// mattering: when it was made again, or the program did without it.
+func fateOf(h *history.History, v victim, ordinal, read int) (affected bool, restored int) {
+	_, later := h.Split(v.identity, ordinal)
+	at := slices.IndexFunc(later, func(e index.Event) bool { return e.Deleted() || e.Replaced })
+	switch {
+	case read == index.Never && at < 0:
+		return v.likely, index.Never
+	case at < 0 || read != index.Never && later[at].Ordinal > read:
+		return false, index.Never
+	case later[at].Ordinal != read: // deleted or replaced again before anything looked
+		return false, index.Never
+	case later[at].Replaced || !h.IsRefresh(read): // `up --refresh` found it gone
+		return v.likely, read
+	case at+1 < len(later):
+		return true, later[at+1].Ordinal
+	}
+	for next := read + 1; next < len(h.Versions); next++ {
+		if h.IsClean(next) {
+			return true, next
+		}
+	}
+	return true, index.Never
+}

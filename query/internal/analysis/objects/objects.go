@@ -1,0 +1,130 @@
+// Package objects tells which entries of a state stand for one object in the cloud, so that to delete
+// one of them is to delete the object of all.
+package objects
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
+)
+
+// Same reports whether two records with one id stand for one object in the cloud, as far as
+// anything tells. Many ids are unique only within a bucket, a function or a region.
+func Same(h *history.History, a, b *history.Record, ordinal int) bool {
+	if a.Type != b.Type || a.ID != b.ID || !a.Managed() || !b.Managed() || !providers.IDNamesObject(a.Type, a.ID) {
+		return false
+	}
+	if same, known := providers.SameObject(a.Side(diff.Outputs), b.Side(diff.Outputs)); known {
+		return same
+	}
+	if a.URN != b.URN && providers.ScopesDiffer(a.Side(diff.Inputs), b.Side(diff.Inputs)) {
+		return false
+	}
+	was, is := h.ProviderOf(a.Provider, ordinal), h.ProviderOf(b.Provider, ordinal)
+	if was == is || was == nil || is == nil {
+		return was == is
+	}
+	// Two providers side by side are there because they reach different places.
+	if was.Identity != is.Identity && was.LiveAt(ordinal) && is.LiveAt(ordinal) {
+		return len(history.SettingsThatDiffer(h.Record(was.Row).Resource, h.Record(is.Row).Resource)) == 0
+	}
+	_, _, moved := providers.Moved(h.Record(was.Row).Side(diff.Inputs), h.Record(is.Row).Side(diff.Inputs))
+	return !moved && !newHost(h, b, ordinal)
+}
+
+// Twins returns the other live resources that stand for the same object as one at a version.
+func Twins(h *history.History, id *index.Identity, ordinal int) []*index.Identity {
+	r := h.RecordAt(id, ordinal)
+	if !providers.IDNamesObject(r.Type, r.ID) { // thousands may have the id "none"
+		return nil
+	}
+	return lists.Where(h.WithID(r.ID), func(other *index.Identity) bool {
+		return other.Number != id.Number && Same(h, r, h.RecordAt(other, ordinal), ordinal)
+	})
+}
+
+// DeletesObject reports whether Pulumi deletes something in the cloud when it deletes a resource.
+func DeletesObject(r *history.Record) bool {
+	return r.Managed() && !r.PendingReplacement && r.Option("retainOnDelete") != true
+}
+
+// ReplacedItself judges a replacement that kept its id. A checkpoint does not say whether the old
+// copy was deleted first, which is harmless. Providers ask for that themselves where a name is
+// fixed, but are not asked when the engine decides on the replacement.
+func ReplacedItself(h *history.History, e *index.Event) (likely, possible bool) {
+	before, after := h.Record(e.Before), h.Record(e.After)
+	if !DeletesObject(before) || h.Uncounted(e.Ordinal, "replace", "create-replacement") || !Same(h, before, after, e.Ordinal) {
+		return false, false
+	}
+	if h.LeftOldCopy(after.URN, e.Ordinal) { // nothing is deleted yet; that is unfinished work
+		return false, false
+	}
+	_, proven := providers.SameObject(before.Side(diff.Outputs), after.Side(diff.Outputs))
+	return proven && providers.IsKubernetes(after.Type) || hasOtherProvider(h, before, after, e.Ordinal) && !newHost(h, after, e.Ordinal), true
+}
+
+// hasOtherProvider is false for a mere upgrade, which gives a default provider a new name and replaces nothing.
+func hasOtherProvider(h *history.History, before, after *history.Record, ordinal int) bool {
+	was, is := h.ProviderOf(before.Provider, ordinal), h.ProviderOf(after.Provider, ordinal)
+	if was == nil || is == nil || was.Identity == is.Identity || !is.Identity.URN().IsDefaultProvider() {
+		return before.Provider != after.Provider
+	}
+	return slices.ContainsFunc(history.SettingsThatDiffer(h.Record(was.Row).Resource, h.Record(is.Row).Resource), diff.Change.Real)
+}
+
+// newHost reports whether a resource's provider depends on something new, such as a cluster.
+func newHost(h *history.History, r *history.Record, ordinal int) bool {
+	p := h.ProviderOf(r.Provider, ordinal)
+	if p == nil {
+		return false
+	}
+	for _, urn := range h.Record(p.Row).Dependencies {
+		for _, e := range h.SinceLastFullUpdate(h.Holder(urn, ordinal), ordinal) {
+			if e.Created() || e.Replaced {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// DeletedBy returns the update, since a resource was last read and up to a version, that may have
+// deleted its object by deleting another entry for it; or index.Never.
+func DeletedBy(h *history.History, id *index.Identity, upTo int) int {
+	r := h.RecordAt(id, upTo)
+	for ordinal := upTo; ordinal >= h.Born(id, upTo); ordinal-- {
+		if h.Versions[ordinal].Kind == state.KindUpdate && deletedTwin(h, id, r, ordinal) {
+			return ordinal
+		}
+		if h.Reads(ordinal) {
+			break
+		}
+	}
+	return index.Never
+}
+
+func deletedTwin(h *history.History, id *index.Identity, r *history.Record, ordinal int) bool {
+	if e := h.EventAt(id, ordinal); e != nil && e.Replaced && !history.Touches(e, diff.Options, "id") {
+		if _, possible := ReplacedItself(h, e); possible {
+			return true
+		}
+	}
+	for _, old := range h.UnfinishedWork() {
+		if old.Kind == index.PendingDelete && old.Until == ordinal && old.Last.SameID && old.Last.ID == r.ID {
+			return true
+		}
+	}
+	for _, other := range h.WithID(r.ID) {
+		if e := h.EventAt(other, ordinal); other.Number != id.Number && e != nil && e.Deleted() {
+			if twin := h.Record(e.Before); DeletesObject(twin) && Same(h, twin, r, ordinal) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,267 @@
+package replace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/remedy"
+	"github.com/stackhist/hist/query/internal/safe"
+)
+
+func (c *Cascade) Describe(w *describe.Writer) describe.Text {
+	root := c.Root.Link
+	what := words.Count(len(c.Members), "resource") + " were"
+	if len(c.Members) == 1 {
+		what = c.Members[0].URN.Short() + " was"
+	}
+	rootIsNamed := len(c.Members) == 1 && c.Members[0] == root
+	t := describe.Text{Summary: fmt.Sprintf("%s replaced %s: %s", what, whenReplaced(w, c), rootCause(root, rootIsNamed))}
+	if c.Undated {
+		t.Cite("shown by", "the old copies that await deletion in "+w.Label(c.Ordinal)+"; the index has no earlier state")
+	} else {
+		t.Cite("update", w.VersionLine(c.Ordinal))
+	}
+	citeBeyondRoot(w, &t, c)
+	t.Cite("when", w.Doubt(c.Members[0].Event))
+	t.Cite("config", w.ConfigLine(c.Ordinal))
+	citeCertainty(w, &t, c)
+	if root.Cause != Forced && w.ToldToReplace(c.Ordinal) {
+		t.Cite("also", "the run was told to replace something; the history does not say what")
+	}
+	if l := lists.Find(c.Members, followsUnseen); l != nil {
+		t.Cite("inferred", fmt.Sprintf("%s of %s is a secret: the state shows what it depends on, but not that it changed", l.Through, l.URN.Short()))
+	}
+	t.Cite("upgraded", words.List(lists.Map(c.Upgrades, upgrade), 3))
+	t.Next = adviceOnCascade(w, c)
+	w.AdviseWritesOn(&t, c.Members[0].Event)
+	guessed := slices.ContainsFunc(t.Evidence, func(e describe.Evidence) bool { return e.Label == describe.Guess })
+	if !c.Undated && (guessed || root.Cause == PossibleSecret || root.Cause == Forced) {
+		w.AdviseRecording(&t, c.Ordinal, "is certain of the cause")
+	}
+	return t
+}
+
+func whenReplaced(w *describe.Writer, c *Cascade) string {
+	if c.Undated {
+		return "in or before " + w.Label(c.Ordinal)
+	}
+	return "in " + w.Label(c.Ordinal)
+}
+
+// citeBeyondRoot says what brought the root's change about, where the history shows that.
+func citeBeyondRoot(w *describe.Writer, t *describe.Text, c *Cascade) {
+	if fed := c.Fed; fed != nil {
+		t.Cite("upstream", fmt.Sprintf("the new value is the output %s of stack %s", fed.Output, fed.Stack))
+		if fed.Run != nil {
+			t.Cite("changed in", fed.Stack.String()+" "+w.OriginOf(*fed.Run))
+		}
+	}
+	if c.Lack == nil {
+		return
+	}
+	lacked := "its outputs lacked " + words.List(describe.KeyPaths(c.Lack.Keys), 4)
+	if c.Lack.LostIn != index.Never {
+		lacked += ", lost in " + w.Label(c.Lack.LostIn)
+	}
+	t.Cite("likely why", lacked+". A dynamic provider's diff gets the outputs as the old values, and takes a missing one for a change")
+}
+
+func followsUnseen(l *Link) bool {
+	return l.Upstream != nil && !l.NamedByEngine && len(l.Changes) > 0 && l.Changes[0].Unknown && l.Through != ThroughProvider
+}
+
+func upgrade(u Upgrade) string {
+	return cmp.Or(words.After("provider ", u.Package), "Pulumi") + " " + u.From + safe.Arrow + u.To
+}
+
+func (r *Replacement) Describe(w *describe.Writer) describe.Text {
+	t := describe.Text{Summary: fmt.Sprintf("%s was replaced %s", r.URN.Short(), whenReplaced(w, r.Cascade)), Next: adviceOnCascade(w, r.Cascade)}
+	for l := r.Link; l.Upstream != nil; l = l.Upstream {
+		if len(t.Evidence) == LongestChain {
+			t.Cite("through", "more resources, which the cascade lists")
+			break
+		}
+		t.Cite("through", fmt.Sprintf("%s of %s follows %s", l.Through, l.URN.Short(), l.Upstream.URN.Short()))
+	}
+	t.Cite("root", rootCause(r.Root(), false))
+	return t
+}
+
+// subject is a resource in a sentence, which may have named it already.
+type subject struct {
+	urn   state.URN
+	named bool
+}
+
+func (s subject) String() string {
+	if s.named {
+		return "it"
+	}
+	return s.urn.Short()
+}
+
+func (s subject) its(what string) string {
+	if s.named {
+		return "its " + what
+	}
+	return what + " of " + s.urn.Short()
+}
+
+func (s subject) inputs() string {
+	if s.named {
+		return "its inputs"
+	}
+	return "the inputs of " + s.urn.Short()
+}
+
+// rootCause says what happened at the start of a chain.
+func rootCause(root *Link, named bool) string {
+	it, changes := subject{root.URN, named}, lists.Prefer(root.Changes, diff.Change.Real)
+	paths := history.Paths(changes)
+	if len(paths) > 2 {
+		paths = slices.Compact(lists.Map(paths, state.Property))
+	}
+	switch root.Cause {
+	case ChangedInput:
+		return it.its(words.List(paths, 2)) + " changed"
+	case ChangedSpelling:
+		return "only the spelling of " + it.its(paths[0]) + " changed"
+	case PossibleSecret:
+		return possibleSecret(it, words.List(paths, 2), changes)
+	case NewDependency:
+		if root.Displaced != "" {
+			return fmt.Sprintf("%s took the place of %s", it, root.Displaced.Short())
+		}
+		return fmt.Sprintf("a move to %s", it)
+	case Recreated:
+		return fmt.Sprintf("%s had been lost, and was created again", it)
+	case Resumed:
+		return fmt.Sprintf("an earlier run had deleted %s to replace it, and stopped there", it)
+	case Forced:
+		if root.NamedByEngine {
+			return fmt.Sprintf("the run was told to replace %s", it)
+		}
+		return "probably forced: the run had --replace, and " + it.inputs() + " did not change"
+	case Drifted:
+		return it.its(words.List(paths, 2)) + " had been changed outside Pulumi"
+	case ProviderDiff:
+		return "the provider took " + it.its(words.List(root.Keys, 2)) + " for changed, though the input was the same"
+	case Tainted:
+		return fmt.Sprintf("%s was tainted", it)
+	case Triggered:
+		return it.its("replacementTrigger") + " changed"
+	}
+	return it.inputs() + " did not change, and the history does not show why"
+}
+
+func possibleSecret(it subject, paths string, changes []diff.Change) string {
+	switch {
+	case slices.ContainsFunc(changes, diff.Change.BetweenSecrets):
+		return "nothing readable changed, but " + it.its("secret "+paths) + " may have"
+	case state.IsSecret(changes[0].New):
+		return it.its(paths) + " became a secret, and may have changed"
+	}
+	return it.its(paths) + " ceased to be a secret, and may have changed"
+}
+
+func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
+	root := c.Root.Link
+	switch unknown := root.Cause == UnknownCause; {
+	case root.NamedByEngine:
+		t.Cite("certain", "the engine's events name this cause")
+	case c.Lack != nil:
+	case root.CodeChanged():
+		t.Cite("note", "__provider is a dynamic provider's serialised code: it changes with that code, with what the code captures, and with its libraries")
+	case root.Cause == ChangedInput && len(root.Changes) > 1:
+		t.Cite(describe.Guess, "checkpoints do not say which changed input did it; the likeliest is first")
+	case unknown && w.Record(root.Before).External:
+		t.Cite(describe.Guess, "it had only been read, and is now managed")
+	case unknown && w.Versions[c.Ordinal].Refreshing:
+		t.Cite(describe.Guess, "the run had --refresh, and may have undone a difference that is in no checkpoint")
+		for _, d := range w.Record(root.Before).Disagreements() {
+			t.Cite("disagree", fmt.Sprintf("the input and output %s differ in %s", d.OldPath, strings.Join(d.Cosmetic.Names(), " and ")))
+		}
+	case unknown:
+		t.Cite(describe.Guess, "a taint or --replace that left no trace, or the provider's own decision")
+	case root.Cause == NewDependency && root.Displaced != "" && !root.Displaced.IsProvider() && root.Event.Created():
+		t.Cite("note", "to Pulumi a resource with a new name is another resource, unless it has an alias")
+	}
+}
+
+func adviceOnCascade(w *describe.Writer, c *Cascade) []describe.Advice {
+	var t describe.Text
+	switch root := c.Root.Link; {
+	case root.Cause == PossibleSecret && slices.ContainsFunc(root.Changes, diff.Change.BetweenSecrets):
+		t.Advise("With the key, hist can tell which secret changed.", w.Hist("ingest", "--decrypt"))
+	case c.Lack != nil:
+		t.Prescribe(remedy.RestoreOutputs, w.BlameCommand(root.Identity, providers.Code))
+	case root.CodeChanged():
+		t.Prescribe(remedy.DiffRealInputs, w.BlameCommand(root.Identity, providers.Code))
+	case c.Undated:
+		t.Advise("The next update deletes the old copies.", w.Pulumi("preview", "--diff"))
+	case root.Cause == Drifted:
+		t.Advise("See when it was changed.", w.Hist("drift", w.Argument(root.Identity)))
+	case len(root.Changes) > 0 && root.Cause != NewDependency:
+		t.Advise("See every value that it has had.", w.BlameCommand(root.Identity, root.Changes[0].Path.String()))
+	default:
+		t.Advise("See all that the update changed.", w.DiffCommand(c.Ordinal))
+	}
+	if c.Fed != nil && c.Fed.Run == nil {
+		t.Advise("An index of the upstream stack adds the update, commit and author that changed the output.", w.Commands.IngestOther(c.Fed.Stack))
+	}
+	if c.ThroughKubeconfig {
+		t.Prescribe(remedy.IdentifyCluster, "")
+	}
+	return t.Next
+}
+
+func (r *Reset) Describe(w *describe.Writer) describe.Text {
+	var t describe.Text
+	version, before := w.Label(r.Ordinal), w.Label(w.Previous(r.Ordinal))
+	were := describe.Names(r.URNs, 2) + words.Choose(len(r.URNs), " was", " were")
+	t.Cite("update", w.VersionLine(r.Ordinal))
+	advice := "What " + before + " held may still exist in the cloud; its ids are in that version."
+	switch {
+	case r.Whole:
+		t.Summary = fmt.Sprintf("the state was started anew between %s and %s: %s have new ids, and none was replaced",
+			before, version, words.Count(len(r.URNs), "resource"))
+		t.Cite("cause", "the providers have new ids too, so the state was emptied, or this is another deployment of the same program")
+	case r.Imported:
+		t.Summary = fmt.Sprintf("%s imported again in %s, not replaced", were, version)
+		t.Cite("cause", "probably taken out of the state after "+before)
+		advice = "The cloud id is the same, so nothing is left to do."
+	case allFoundGone(w, r.URNs, r.Ordinal):
+		t.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, version)
+		t.Cite("cause", "found gone by the run's refresh, as the engine's events show")
+		t.Advise("See what was made.", w.DiffCommand(r.Ordinal))
+		return t
+	default:
+		refresh := "a refresh within the run"
+		if w.Versions[r.Ordinal].Refreshing {
+			refresh = "the run's refresh"
+		}
+		t.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, version)
+		t.Cite("cause", "found gone by "+refresh+", or taken out of the state after "+before)
+		if r.SameIDs {
+			advice = "The cloud id is the same, so nothing is left behind. What a deleted object held is not restored by creating it again."
+		}
+	}
+	t.Advise(advice, w.DiffCommand(r.Ordinal))
+	w.AdviseWrites(&t, r.Ordinal)
+	return t
+}
+
+// allFoundGone reports whether the events of a version show that its refresh found some resources gone.
+func allFoundGone(w *describe.Writer, urns []state.URN, ordinal int) bool {
+	return !slices.Contains(lists.Map(urns, func(urn state.URN) bool { return w.FoundGone(urn, ordinal) }), false)
+}

@@ -1,0 +1,183 @@
+package runs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
+)
+
+func (u *Unfinished) Describe(w *describe.Writer) describe.Text {
+	var t describe.Text
+	name, is := u.URN.Short(), "was"
+	if u.Open {
+		is = "is"
+	}
+	t.Cite("since", w.OriginLine(u.From))
+	if u.Running {
+		t.Cite("note", "the stack was locked when this was read, so a run may still be at work on it")
+	}
+	preview := w.Pulumi("preview", "--diff")
+	switch {
+	case u.Kind == index.PendingOperation:
+		t.Summary = fmt.Sprintf("%s %s %s pending: whether it took effect cannot be known", u.Instance, name, is)
+		if before := w.Previous(u.From); before != index.Never && !u.Running {
+			t.Cite("cause", fmt.Sprintf("a run after %s was interrupted", w.Label(before)))
+		}
+		t.Cite("look for", words.After("the name ", w.Mask.Text(u.Name)))
+		w.AdviseRepair(&t, "Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.")
+	case u.Kind == index.InitErrors:
+		t.Summary = fmt.Sprintf("%s %s created but unhealthy", name, is)
+		for _, message := range lists.Head(u.Last.Messages, 3) {
+			t.Cite("error", w.ErrorLine(message))
+		}
+		t.Advise("Mend what the error names. The next update tries again, even with equal inputs.", preview)
+	case u.Kind == index.PendingReplacement:
+		t.Summary = fmt.Sprintf("%s %s deleted for a replacement, and not yet created again", name, is)
+		t.Advise("The next update that reaches it creates it.", preview)
+	case u.SameID:
+		t.Summary = fmt.Sprintf("an old copy of %s %s awaiting deletion, with the same cloud id as the live one", name, is)
+		t.Cite("id", u.Last.ID)
+		w.AdviseRepair(&t, "The next update may delete the live resource along with it. "+
+			"If both are the same object, take the copy marked delete out of the state first.")
+	default:
+		t.Summary = fmt.Sprintf("an old copy of %s %s awaiting deletion", name, is)
+		t.Advise("The next update deletes it.", preview)
+	}
+	if !u.Open {
+		t.Cite("ended in", w.OriginLine(u.Until))
+		t.Next = []describe.Advice{{Text: describe.NothingLeft, Command: w.DiffCommand(u.Until)}}
+	}
+	return t
+}
+
+// Omit says what to leave out of a failure, since a text tells it better.
+type Omit struct{ Left, Culprit bool }
+
+// DescribeWithout words a series of failed runs.
+func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
+	first, last := f.Ordinals[0], f.Ordinals[len(f.Ordinals)-1]
+	t := describe.Text{Summary: fmt.Sprintf("%s %s failed", w.Versions[first].Kind, w.Label(first))}
+	if first != last {
+		t.Summary = fmt.Sprintf("%d runs failed, from %s to %s", len(f.Ordinals), w.Label(first), w.Label(last))
+	}
+	troubled := lists.Map(f.Troubles, func(t Trouble) state.URN { return t.URN })
+	troubled = slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" })
+	if len(troubled) > 0 {
+		t.Summary += ", on " + describe.Names(troubled, 1)
+	} else if len(f.Troubles) > 0 {
+		t.Summary += ", with an error that names no resource"
+	}
+	if f.LastClean != index.Never {
+		t.Cite("last clean", w.VersionLine(f.LastClean))
+	}
+	t.Cite("failed in", w.VersionLine(first))
+	t.Cite("and again", words.After("in ", words.List(w.Labels(f.Ordinals[1:]), 6)))
+	t.Cite("config", w.ConfigLine(first))
+	for _, trouble := range lists.Head(f.Troubles, 2) {
+		t.Cite("failed on", words.Join(", under ", trouble.URN.Short(), trouble.Provider.Short()))
+		t.Cite("error", w.ErrorLine(trouble.Message))
+		t.Cite("last error", w.ErrorLine(trouble.Later))
+	}
+	isUntold := len(f.Troubles) == 0 && !omit.Culprit
+	if isUntold {
+		t.Cite("failed on", "the checkpoint cannot tell: a step that fails leaves neither its change nor its error there")
+		t.Cite("perhaps", words.After("like what did change, but still with the old value: ", describe.Names(f.Unreached, 3)))
+	}
+	t.Cite("still open", words.After("later runs succeeded, but may have been targeted, and had no step for ", describe.Names(f.Unretried, 3)))
+	citeAttempts(w, &t, f)
+	if !omit.Left {
+		t.Cite("left behind", CountLeft(f.Left))
+	}
+	switch {
+	case !f.Open:
+		t.Cite("clean again", w.VersionLine(f.Until))
+		t.Advise(describe.NothingLeft, w.DiffCommand(first))
+	case f.LastClean != index.Never:
+		t.Advise("See what has changed since the last clean version. Undo it in the program: "+
+			"importing that old state would lose track of what was made since.", w.Hist("diff", w.Label(f.LastClean), "latest"))
+	default:
+		t.Advise("See what the run got done.", w.DiffCommand(last))
+	}
+	if f.Open && isUntold {
+		w.AdviseRecording(&t, last, "names the resource that failed, and its error")
+	}
+	return t
+}
+
+// citeAttempts names the inputs that failed runs changed, each distinct change once.
+func citeAttempts(w *describe.Writer, t *describe.Text, f *Failure) {
+	const most = 3
+	groups := lists.Group(f.Changes, func(c history.Change) string { return describe.Phrase(w.Mask.Change(c)) })
+	for _, group := range lists.Head(groups, most) {
+		text := describe.Phrase(w.Mask.Change(group[0])) + ", on " + describe.OneOrCount(group[0].After.URN, len(group))
+		if f.ChangedIn != f.Ordinals[0] {
+			text += ", in " + w.Label(f.ChangedIn)
+		}
+		if f.IsTroubled(group[0].After.URN) {
+			t.Cite("changed", text)
+		} else {
+			t.Cite("went through", text)
+		}
+	}
+	if len(groups) > most {
+		t.Cite("went through", "and "+words.Count(len(groups)-most, "more input"))
+	}
+}
+
+var leftNouns = []struct{ kind, one, many string }{
+	{index.PendingOperation, "pending operation", "pending operations"},
+	{index.InitErrors, "resource with init errors", "resources with init errors"},
+	{index.PendingReplacement, "resource deleted and not created again", "resources deleted and not created again"},
+	{index.PendingDelete, "old copy awaiting deletion", "old copies awaiting deletion"},
+}
+
+func CountLeft(left []*Unfinished) string {
+	counts, open := map[string]int{}, 0
+	for _, u := range left {
+		counts[u.Kind]++
+		if u.Open {
+			open++
+		}
+	}
+	var parts []string
+	for _, noun := range leftNouns {
+		if n := counts[noun.kind]; n > 0 {
+			parts = append(parts, words.Count(n, noun.one, noun.many))
+		}
+	}
+	text := words.List(parts, len(parts))
+	if open > 0 && open < len(left) {
+		text += fmt.Sprintf("; %d of them still there", open)
+	}
+	return text
+}
+
+func (d *Dropped) Describe(w *describe.Writer) describe.Text {
+	n, held := len(d.URNs), w.Label(w.Previous(d.Ordinal))
+	t := describe.Text{Summary: fmt.Sprintf("%s left the state after %s, and no run counts %s as deleted", describe.Names(d.URNs, 2), held, words.Choose(n, "it", "them"))}
+	if d.Counted > 0 {
+		t.Summary = fmt.Sprintf("%d resources left the state in %s, which counts only %d as deleted", n, w.Label(d.Ordinal), d.Counted)
+		t.Cite("resources", describe.Names(d.URNs, 5))
+	}
+	t.Cite("gone in", w.VersionLine(d.Ordinal))
+	if v := &w.Versions[d.Ordinal]; v.Refreshing && !v.Logged {
+		t.Cite("cause", "found gone by the run's refresh, or removed by a state edit after "+held)
+	} else {
+		t.Cite("cause", w.WhoEdited("removed", d.Ordinal, history.NotCounted))
+	}
+	if n == 1 {
+		t.Cite("last id", d.FirstID)
+	}
+	t.Advise("What left the state this way may still exist in the cloud, unmanaged. Its last id and values are here:",
+		w.BlameCommand(w.Holder(d.URNs[0], d.Ordinal-1), "", "--at", held))
+	w.AdviseWrites(&t, d.Ordinal)
+	return t
+}
+
+func (f *Failure) Describe(w *describe.Writer) describe.Text { return f.DescribeWithout(w, Omit{}) }

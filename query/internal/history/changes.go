@@ -1,0 +1,71 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+)
+
+// Change is a difference with the two records that it lies between, which say whether its values
+// are credentials.
+type Change struct {
+	Before, After *Record
+	diff.Change
+}
+
+// Comparison is what differs between two records.
+type Comparison struct {
+	Before, After *Record
+	Changes       []diff.Change
+}
+
+// With returns one of its changes together with the records.
+func (c Comparison) With(change diff.Change) Change { return Change{c.Before, c.After, change} }
+
+// Compare compares the rows of an event.
+func (h *History) Compare(e *index.Event) Comparison {
+	before, after := h.Record(e.Before), h.Record(e.After)
+	changes := slices.DeleteFunc(diff.Resources(before.Resource, after.Resource, nil), func(c diff.Change) bool {
+		// The index knows which references only followed a rename.
+		return c.Side == diff.Options && !e.Created() && !Touches(e, diff.Options, c.Path.String())
+	})
+	return Comparison{before, after, changes}
+}
+
+// comparedInputs are the input changes of an event, by path.
+type comparedInputs struct {
+	event         *index.Event
+	before, after *Record
+	byPath        map[string][]diff.Change
+}
+
+// keptComparisons covers the flips that are sampled of one flap, which its siblings share.
+const keptComparisons = 10
+
+// CompareInput returns an event's changes at one input. The event must be one of a timeline.
+func (h *History) CompareInput(e *index.Event, path string) Comparison {
+	for _, known := range h.lastCompared {
+		if known.event == e {
+			return Comparison{known.before, known.after, known.byPath[path]}
+		}
+	}
+	all := h.Compare(e)
+	byPath := map[string][]diff.Change{}
+	for _, c := range all.Changes {
+		if c.Side == diff.Inputs {
+			byPath[c.Path.String()] = append(byPath[c.Path.String()], c)
+		}
+	}
+	if len(byPath) > 1 {
+		kept := lists.Head(h.lastCompared, keptComparisons-1)
+		h.lastCompared = slices.Insert(kept, 0, &comparedInputs{e, all.Before, all.After, byPath})
+	}
+	return Comparison{all.Before, all.After, byPath[path]}
+}
+
+// Paths returns the printed path of each change.
+func Paths(changes []diff.Change) []string {
+	return lists.Map(changes, func(c diff.Change) string { return c.Path.String() })
+}

@@ -1,0 +1,113 @@
+// Package history reads one stack's index for the analyses: its runs, each resource's events and
+// records, and what follows from them directly. It passes no verdicts.
+//
+// A version is counted by its ordinal, its place in the history from 0, and index.Never stands for none.
+package history
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/command"
+)
+
+// URN is a resource's name in a state.
+type URN = state.URN
+
+// History is one stack's open index, with what has been looked up in it. It is valid only during
+// the Read that made it, and only in that goroutine.
+type History struct {
+	Context  context.Context
+	Reader   *index.Reader
+	Versions []index.Version
+	Commands command.Builder
+
+	dir      index.Dir
+	isolated bool
+	indexed  []index.Stack
+	// labelBehind is what the label beside the file said, which an ingest writes first.
+	labelBehind bool
+
+	updates    map[int]*state.Update
+	timelines  map[int][]index.Event
+	named      map[URN][]*index.Identity
+	byID       map[string][]*index.Identity
+	namesakes  map[string][]*index.Identity
+	providers  []*Provider
+	unfinished []*index.Episode
+	dependents map[int][]*index.Identity
+	previews   []*Preview
+	read       map[*state.Events][]Reading
+	lastRead   map[int]Reading
+	live       liveState
+	// changedPaths are those of each resource's whole timeline.
+	changedPaths map[int]map[string]bool
+	// generated holds the paths that each replacement made up anew, by its rows.
+	generated map[[2]uint64][]string
+	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
+	lastSnapshot *state.Snapshot
+	lastOrdinal  int
+	// lastRecords and lastCompared hold what was decoded last, the latest first.
+	lastRecords  [4]*Record
+	lastCompared []*comparedInputs
+}
+
+// Options say how a history is read.
+type Options struct {
+	Commands command.Builder
+	// Isolated keeps it from looking into the other stacks of the index.
+	Isolated bool
+	// Indexed are the stacks of the index, if they are known already.
+	Indexed []index.Stack
+}
+
+// Read calls ask with a stack's history. A damaged index ends the call with an error.
+func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
+	return dir.View(ctx, stack, func(reader *index.Reader) error {
+		return ask(&History{
+			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
+			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
+			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
+			named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
+			generated: map[[2]uint64][]string{},
+		})
+	})
+}
+
+// Stack returns the stack's label.
+func (h *History) Stack() index.Stack { return h.Reader.Stack() }
+
+// StoppedEarly reports whether an ingest knew of states that it did not get to.
+func (h *History) StoppedEarly() bool {
+	return h.labelBehind || h.Stack().Behind || h.Stack().IngestedAt.IsZero()
+}
+
+// NewestMissing reports whether the index lacks the newest state that is known to exist.
+func (h *History) NewestMissing() bool {
+	return h.StoppedEarly() || h.Stack().LiveDamaged || h.EndsInGap()
+}
+
+// Snapshot returns a version's state, or nil for a gap.
+func (h *History) Snapshot(ordinal int) *state.Snapshot {
+	if h.lastSnapshot == nil || h.lastOrdinal != ordinal {
+		h.lastSnapshot, h.lastOrdinal = h.Reader.Snapshot(ordinal), ordinal
+	}
+	return h.lastSnapshot
+}
+
+// UnfinishedWork returns the episodes of work that a run left undone.
+func (h *History) UnfinishedWork() []*index.Episode {
+	if h.unfinished == nil {
+		h.unfinished = h.Reader.Unfinished()
+	}
+	return h.unfinished
+}
+
+// LeftOldCopy reports whether a version left a resource's original awaiting deletion.
+func (h *History) LeftOldCopy(urn state.URN, ordinal int) bool {
+	return slices.ContainsFunc(h.UnfinishedWork(), func(old *index.Episode) bool {
+		return old.Kind == index.PendingDelete && old.From == ordinal && state.URN(old.First.Target) == urn
+	})
+}

@@ -1,0 +1,132 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/rawjson"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Record is a resource as one row holds it. Row 0 gives one that has nothing.
+type Record struct {
+	*state.Resource
+	// decoded holds all of a side, and partial the properties that were asked for before that.
+	decoded, partial [diff.Options]map[string]any
+}
+
+// RecordOf wraps a resource, which may be nil.
+func RecordOf(r *state.Resource) *Record {
+	if r == nil {
+		r = &state.Resource{Body: &state.Body{}, Links: &state.Links{}}
+	}
+	return &Record{Resource: r}
+}
+
+// Record returns the resource of a row.
+func (h *History) Record(row uint64) *Record {
+	if row == 0 {
+		return RecordOf(nil)
+	}
+	// A timeline reads most rows twice, as one event's end and the next one's start.
+	at := slices.IndexFunc(h.lastRecords[:], func(r *Record) bool { return r != nil && r.Row == row })
+	if at < 0 {
+		at = len(h.lastRecords) - 1
+		h.lastRecords[at] = RecordOf(h.Reader.Resource(row))
+	}
+	found := h.lastRecords[at]
+	copy(h.lastRecords[1:], h.lastRecords[:at])
+	h.lastRecords[0] = found
+	return found
+}
+
+// RecordAt returns a resource as a version holds it.
+func (h *History) RecordAt(id *index.Identity, ordinal int) *Record {
+	return h.Record(h.RowAt(id, ordinal))
+}
+
+// RecordUpTo returns a resource as it was at a version or, if it had gone, before that.
+func (h *History) RecordUpTo(id *index.Identity, ordinal int) *Record {
+	if e := h.LastEvent(id, ordinal); e != nil {
+		return h.Record(cmp.Or(e.After, e.Before))
+	}
+	return h.Record(0)
+}
+
+// Side returns the inputs or outputs. Options are no set of properties, and give nil.
+func (r *Record) Side(side diff.Side) map[string]any {
+	switch {
+	case side == diff.Options:
+		return nil
+	case r.decoded[side] != nil:
+	case side == diff.Inputs:
+		r.decoded[side] = r.Inputs()
+	default:
+		r.decoded[side] = r.Outputs()
+	}
+	return r.decoded[side]
+}
+
+// fewProperties is how many are decoded one by one sooner than all at once.
+const fewProperties = 4
+
+// SideWith returns inputs or outputs that may lack all but one top-level property.
+func (r *Record) SideWith(side diff.Side, property string) map[string]any {
+	if r.decoded[side] != nil || len(r.partial[side]) >= fewProperties {
+		return r.Side(side)
+	}
+	if r.partial[side] == nil {
+		r.partial[side] = map[string]any{}
+	}
+	if _, known := r.partial[side][property]; !known {
+		text := r.InputsText
+		if side == diff.Outputs {
+			text = r.OutputsText
+		}
+		r.partial[side][property] = state.Decode(rawjson.Member(text, property), r.Secrets)
+	}
+	return r.partial[side]
+}
+
+// At returns the value at a printed path, or state.Absent.
+func (r *Record) At(side diff.Side, path string) any { return state.PathOf(path).Get(r.Side(side)) }
+
+// Has reports whether there is a value at a printed path.
+func (r *Record) Has(side diff.Side, path string) bool { return !state.IsAbsent(r.At(side, path)) }
+
+// Managed reports whether Pulumi keeps a cloud resource as this record describes it.
+func (r *Record) Managed() bool { return r.Custom && !r.External && !state.IsProviderType(r.Type) }
+
+// OptionCovers reports whether an option that lists paths, such as ignoreChanges, applies to one.
+func (r *Record) OptionCovers(option string, path state.Path) bool {
+	patterns, _ := r.Option(option).([]any)
+	for _, pattern := range patterns {
+		text, _ := pattern.(string)
+		if parsed, err := state.ParsePath(text); err == nil && parsed.Matches(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// SourcesOf returns the resources that may feed an input. Early releases recorded dependencies only
+// per resource, and there the list is not exact. In later ones, such a dependency is a dependsOn.
+func (r *Record) SourcesOf(property string) (urns []URN, exact bool) {
+	if len(r.PropertyDependencies) == 0 && r.Created == "" {
+		return r.Dependencies, false
+	}
+	return r.DependenciesOf(property), true
+}
+
+// ActionableSpellings are the ways to spell one value that a provider may take for a change.
+const ActionableSpellings = diff.Order | diff.JSONFormat | diff.YAMLFormat | diff.Case | diff.LineEndings
+
+// Disagreements returns where the outputs spell the inputs in a way that a provider may act on.
+func (r *Record) Disagreements() []diff.Change {
+	return lists.Where(diff.Properties(diff.Inputs, r.Side(diff.Inputs), r.Side(diff.Outputs)), func(c diff.Change) bool {
+		return c.Cosmetic&ActionableSpellings != 0
+	})
+}
