@@ -47,7 +47,18 @@ func Discover(ctx context.Context, dir, url string) (*Backend, error) {
 		}
 		url = relativeTo(dir, chosen.Value)
 	}
-	b, err := Open(ctx, url)
+	open := Open
+	if chosen == workspace.Default { // the credential helper may choose
+		helper, err := workspace.AskHelper(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		if helper != nil && helper.BackendURL != "" {
+			chosen, url = workspace.Setting{Value: helper.BackendURL, From: "Pulumi's credential helper"}, helper.BackendURL
+			open = func(ctx context.Context, url string) (*Backend, error) { return openWith(ctx, url, helper) }
+		}
+	}
+	b, err := open(ctx, url)
 	switch {
 	case err != nil && nobodyChose(chosen):
 		return nil, errNoBackend

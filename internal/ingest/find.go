@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -49,6 +50,12 @@ func (b *Backend) find(ctx context.Context, asked source.Request) (StackName, er
 		}
 	}
 	all, err := b.Stacks(ctx)
+	if errors.Is(err, fs.ErrPermission) {
+		if name, failed := b.findUnlisted(ctx, asked); failed == nil {
+			return name, nil
+		}
+		return StackName{}, errs.Errorf("%w", err).Hint("with rights to one project only, name an existing stack as PROJECT/STACK")
+	}
 	if err != nil {
 		return StackName{}, err
 	}
@@ -62,7 +69,7 @@ func (b *Backend) find(ctx context.Context, asked source.Request) (StackName, er
 		return StackName{}, errs.Errorf("%s holds no stack", b.Location()).
 			Hint("check the backend with `pulumi whoami --verbose`")
 	}
-	if name, err := b.findRemoved(ctx, asked); !errors.Is(err, ErrNoStack) {
+	if name, err := b.findUnlisted(ctx, asked); !errors.Is(err, ErrNoStack) {
 		return name, err
 	}
 	if len(all) == 0 {
@@ -92,8 +99,9 @@ func narrow(all []StackName, asked source.Request) []StackName {
 	return fits
 }
 
-// findRemoved looks for what a removed stack has left.
-func (b *Backend) findRemoved(ctx context.Context, asked source.Request) (StackName, error) {
+// findUnlisted looks a stack up by its name. That finds what a removed one has left, and needs no
+// right to list the others.
+func (b *Backend) findUnlisted(ctx context.Context, asked source.Request) (StackName, error) {
 	if !b.source.Abilities().ListsRemoved {
 		return StackName{}, ErrNoStack
 	}

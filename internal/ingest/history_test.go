@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/ingest"
+	"github.com/stackhist/hist/internal/testing/bucketmock"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
@@ -177,4 +179,19 @@ func TestPublicBackendWithOnlyLiveCheckpoints(t *testing.T) {
 			t.Errorf("%s: versions = %+v, want 0+1 with %d resources", stack, versions, resources)
 		}
 	}
+}
+
+func TestAnIndexThatLacksTheProfilesEndpointGoesOn(t *testing.T) {
+	f := newFixture(t)
+	_, server := bucketmock.Serve(t, "s3", &bucketmock.Bucket{T: t, Scheme: "s3", Files: filesIn(t, testbackend.Recorded(t, "quiet"))})
+	t.Setenv("AWS_CONFIG_FILE", writeFile(t, filepath.Join(t.TempDir(), "config"), []byte("[default]\nendpoint_url = "+server.URL)))
+	const url = "s3://state/team?region=us-east-1"
+	first := f.ingestURL(url, "").Stack
+	wantEqual(t, "location", first.Backend, "s3://state/team?endpoint="+server.URL)
+	writer := must(f.dir.Write(t.Context(), first))
+	writer.Relabel(func(stack *index.Stack) { stack.Backend = "s3://state/team" })
+	check(t, errors.Join(writer.Finish(t.Context()), writer.Close()))
+
+	again := f.ingestURL(url, "")
+	wantEqual(t, "lineage, location and added", []any{again.Stack.ID, again.Stack.Backend, again.Added}, []any{first.ID, first.Backend, 0})
 }

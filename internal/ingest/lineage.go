@@ -169,7 +169,7 @@ func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
 	old := r.source
 	if stack.Backend != r.Location() {
 		if !store.IsLocal(stack.Backend) { // hist contacts only the backend that it was given
-			return false
+			return store.WasIndexedAs(r.url, stack.Backend)
 		}
 		var err error
 		if old, err = openStore(ctx, stack.Backend); err != nil {

@@ -30,15 +30,26 @@ const FilesLocation = files.Location
 
 // Open connects to a backend, given as in `pulumi login`. It uses the credentials that Pulumi would.
 func Open(ctx context.Context, url string) (*Backend, error) {
+	if strings.TrimSpace(url) == "" {
+		return nil, errs.Errorf("the backend's URL is empty").
+			Hint("give one as for `pulumi login`, such as %s", workspace.Default.Value)
+	}
+	if store.IsFolder(url) {
+		return openWith(ctx, url, nil)
+	}
+	helper, err := workspace.AskHelper(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	return openWith(ctx, url, helper)
+}
+
+func openWith(ctx context.Context, url string, helper *workspace.Helper) (*Backend, error) {
 	b := &Backend{url: url}
 	var err error
-	switch {
-	case cloud.Handles(url):
-		b.source, err = cloud.Connect(ctx, url, b.warn)
-	case strings.TrimSpace(url) == "":
-		err = errs.Errorf("the backend's URL is empty").
-			Hint("give one as for `pulumi login`, such as %s", workspace.Default.Value)
-	default:
+	if cloud.Handles(url) {
+		b.source, err = cloud.Connect(ctx, url, helper, b.warn)
+	} else {
 		b.source, err = openStore(ctx, url)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,4 +109,19 @@ func TestSSTLogThatWasCutIsReadAgain(t *testing.T) {
 	writeFile(t, log, whole)
 	result = f.ingestURL(store, "")
 	wantEqual(t, "once it is whole", []any{result.Runs, strings.Split(f.runsOf(result.Stack), ", ")[0]}, []any{1, "1 update succeeded 5/0"})
+}
+
+func TestSSTStatesFromBeforeItsSnapshots(t *testing.T) {
+	store, f := sstStore(t), newFixture(t)
+	for i, snapshot := range sstFiles(store, "snapshot")[:2] {
+		id := fmt.Sprint("oldrun", i)
+		name := fmt.Sprintf("%020d-%s.json", math.MaxInt64-1_720_000_000-int64(i), id)
+		writeFile(t, filepath.Join(store, "history", "shop", "dev", name), must(os.ReadFile(snapshot)))
+		writeFile(t, filepath.Join(store, "summary", "shop", "dev", id+".json"), fmt.Appendf(nil, `{"updateID":%q,"command":"deploy"}`, id))
+		check(t, os.Remove(snapshot))
+	}
+	result := f.ingestURL(store, "")
+	wantSaid(t, result)
+	wantEqual(t, "runs", f.runsOf(result.Stack), "1 update succeeded, 2 update succeeded, 3 refresh succeeded 0/0, "+
+		"4 update succeeded 1/0, 5 update failed 1/1, 6 import succeeded")
 }

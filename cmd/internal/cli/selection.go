@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -103,11 +101,11 @@ func (c *catalog) find(text string) (index.Stack, error) {
 	case len(fits) == 1 || text == "":
 		return slices.MaxFunc(fits, func(a, b index.Stack) int { return a.IngestedAt.Compare(b.IngestedAt) }), nil
 	}
-	lines := []string{fmt.Sprintf("%q fits %d stacks; name one of them:", text, len(fits))}
+	var lines []string
 	for _, s := range lists.Head(fits, mostStacksOffered) {
 		lines = append(lines, words.Command(c.name(s)...))
 	}
-	return index.Stack{}, errors.New(strings.Join(lines, "\n"))
+	return index.Stack{}, errs.Errorf("%q fits %d stacks; name one of them:", text, len(fits)).Hint("%s", strings.Join(lines, "\n"))
 }
 
 // name returns the flags that name just this stack.

@@ -47,6 +47,11 @@ func (s *Source) readRefusal(response *http.Response, body io.Reader) *statusErr
 }
 
 func (e *statusError) Error() string {
+	message, _ := e.explain()
+	return message
+}
+
+func (e *statusError) explain() (message, remedy string) {
 	detail := fmt.Sprintf("HTTP %d", e.status)
 	if e.message != "" {
 		detail += ": " + e.message
@@ -70,7 +75,7 @@ func (e *statusError) Error() string {
 	case e.status == http.StatusForbidden:
 		cause, remedy = "denied access", "use a token with read permission on the stack"
 	}
-	return fmt.Sprintf("%s %s (%s)\n%s", e.backend, cause, detail, remedy)
+	return fmt.Sprintf("%s %s (%s)", e.backend, cause, detail), remedy
 }
 
 const addressRemedy = "check that the URL is the API's and not the console's, and that no proxy or sign-in page is in the way"
@@ -87,8 +92,16 @@ func hasStatus(err error, statuses ...int) bool {
 // explain adds the backend and a remedy to a network error.
 func (s *Source) explain(failure *remote.Failure) error {
 	err := failure.Err
-	if _, explained := errors.AsType[*statusError](err); explained || errors.Is(err, source.ErrTooLarge) {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		_, remedy := refusal.explain()
+		return errs.Errorf("%w", refusal).Hint("%s", remedy)
+	}
+	if errors.Is(err, source.ErrTooLarge) {
 		return err
+	}
+	if failure.Silence > 0 {
+		return errs.Errorf("cannot read from %s: %w for %s", s.Location(), remote.ErrStalled, failure.Silence).
+			Hint("try again later; what was fetched is kept")
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // its URL may be a redirect's, with a signature in it
@@ -102,9 +115,9 @@ func (s *Source) explain(failure *remote.Failure) error {
 
 // quote makes a server's words fit for a message: one short line, without credentials or control codes.
 func (s *Source) quote(text string) string {
-	const shortestToken, longestQuote = 6, 300
-	if len(s.options.Token) >= shortestToken {
-		text = strings.ReplaceAll(text, s.options.Token, redact.Mask)
+	const longestQuote = 300
+	for _, secret := range s.sentSecrets() {
+		text = strings.ReplaceAll(text, secret, redact.Mask)
 	}
 	text = strings.Map(func(r rune) rune {
 		if r < ' ' || r > '~' {

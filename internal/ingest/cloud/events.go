@@ -55,7 +55,7 @@ func (s *Source) Events(ctx context.Context, stack state.StackName, u *state.Upd
 // readEvents digests the log of the update or preview at path. It returns nil for one that has no
 // events, which is no clean one. Part of a log is not used.
 func (s *Source) readEvents(ctx context.Context, path string, digest *engine.Digest) (*state.Events, error) {
-	digest.Secrets = []string{s.options.Token}
+	digest.Secrets = s.sentSecrets()
 	token := ""
 	for range maxEventPages {
 		var page struct {

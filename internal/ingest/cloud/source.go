@@ -3,8 +3,6 @@ package cloud
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,6 +14,7 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/ingest/remote"
 	"github.com/stackhist/hist/internal/ingest/source"
+	"github.com/stackhist/hist/internal/ingest/workspace"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -27,6 +26,8 @@ const parallelism = 16
 type Options struct {
 	URL   string
 	Token string
+	// Helper, if it signs requests, does so in the place of Token.
+	Helper *workspace.Helper
 	// Insecure skips the check of the server's certificate, as after `pulumi login --insecure`.
 	Insecure bool
 	// Warn, if set, receives each distinct warning once. Calls do not overlap.
@@ -35,16 +36,19 @@ type Options struct {
 
 // Source is a Pulumi Cloud backend.
 type Source struct {
-	options  Options
-	base     *url.URL
-	client   *http.Client
-	retrier  remote.Retrier
-	inFlight chan struct{}
+	options   Options
+	base      *url.URL
+	transport *http.Transport
+	client    *http.Client
+	retrier   remote.Retrier
+	inFlight  chan struct{}
 	// lacksBatches is set once the server has shown that it decrypts only one value at a time.
 	lacksBatches atomic.Bool
 
 	mu     sync.Mutex
 	warned map[string]bool
+	// secrets are the credentials that were sent, which an answer may echo.
+	secrets []string
 }
 
 var _ interface {
@@ -64,21 +68,21 @@ func Open(_ context.Context, options Options) (*Source, error) {
 		return nil, err
 	}
 	options.Token = strings.TrimSpace(options.Token)
-	if options.Token == "" {
-		return nil, fmt.Errorf("no access token for %s\nrun `pulumi login %[1]s`, or set PULUMI_ACCESS_TOKEN", base)
+	if options.Token == "" && !options.Helper.SignsRequests() {
+		return nil, errs.Errorf("no access token for %s", base).Hint("run `pulumi login %s`, or set PULUMI_ACCESS_TOKEN", base)
 	}
 	if strings.ContainsFunc(options.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errs.Errorf("the access token for %s has a character that no token has", base).
 			Hint("check PULUMI_ACCESS_TOKEN")
 	}
 	s := &Source{
-		options:  options,
-		base:     base,
-		client:   newHTTPClient(base, options.Insecure),
-		inFlight: make(chan struct{}, parallelism),
-		warned:   map[string]bool{},
+		options:   options,
+		base:      base,
+		transport: remote.NewTransport(),
+		inFlight:  make(chan struct{}, parallelism),
+		warned:    map[string]bool{},
 	}
-	s.retrier.Warn = s.warn
+	s.client, s.retrier.Warn = s.newClient(), s.warn
 	return s, nil
 }
 
@@ -134,7 +138,7 @@ func (s *Source) Parallelism() int { return parallelism }
 
 // Close drops idle connections.
 func (s *Source) Close() error {
-	s.client.CloseIdleConnections()
+	s.transport.CloseIdleConnections()
 	return nil
 }
 
@@ -159,7 +163,7 @@ func (s *Source) Stacks(ctx context.Context) ([]state.StackName, error) {
 			return slices.Compact(names), nil
 		}
 	}
-	return nil, errors.New(s.Location() + " repeats a page of its list of stacks\nname one stack with --stack")
+	return nil, errs.Errorf("%s repeats a page of its list of stacks", s.Location()).Hint("name one stack with --stack")
 }
 
 func continued(path, token string) string {

@@ -10,6 +10,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"time"
 
 	"github.com/stackhist/hist/internal/ingest/remote"
 	"github.com/stackhist/hist/internal/ingest/source"
@@ -18,31 +20,35 @@ import (
 const (
 	maxRedirects  = 5
 	maxErrorBytes = 64 << 10
+	// exportSilence is long since the server may have to put a state together from a journal first.
+	exportSilence = 5 * time.Minute
 )
+
+var exportPath = regexp.MustCompile(`^/api/stacks(/[^/]+){3}/export(/\d+)?$`)
 
 var errRedirects = errors.New("it redirects in a loop, or from https to http")
 
-func newHTTPClient(base *url.URL, insecure bool) *http.Client {
-	transport := remote.NewTransport()
-	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: insecure}
+func (s *Source) newClient() *http.Client {
+	s.transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: s.options.Insecure}
 	// One HTTP/2 connection would carry all the large downloads, and fail them together.
-	transport.ForceAttemptHTTP2 = false
+	s.transport.ForceAttemptHTTP2 = false
 	return &http.Client{
-		Transport: remote.Watch(transport),
+		Transport: s.signing(remote.Watch(s.transport.RoundTrip)),
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if len(via) > maxRedirects || base.Scheme == "https" && next.URL.Scheme != "https" {
+			if len(via) > maxRedirects || s.base.Scheme == "https" && next.URL.Scheme != "https" {
 				return errRedirects
 			}
-			// net/http would pass the token on to a subdomain or another port.
-			if target := canonical(next.URL); target.Scheme != base.Scheme || target.Host != base.Host {
-				if next.Method != http.MethodGet {
-					return http.ErrUseLastResponse
-				}
-				next.Header.Del("Authorization")
+			if !s.isOwn(next.URL) && next.Method != http.MethodGet {
+				return http.ErrUseLastResponse
 			}
 			return nil
 		},
 	}
+}
+
+func (s *Source) isOwn(target *url.URL) bool {
+	target = canonical(target)
+	return target.Scheme == s.base.Scheme && target.Host == s.base.Host
 }
 
 func (s *Source) get(ctx context.Context, path string, result any) error {
@@ -70,7 +76,11 @@ func (s *Source) fetch(ctx context.Context, path string, payload []byte, buf *by
 		return ctx.Err()
 	}
 	start := buf.Len()
-	failure := s.retrier.Do(ctx, func(ctx context.Context) error {
+	silence := remote.SilenceLimit
+	if exportPath.MatchString(path) {
+		silence = exportSilence
+	}
+	failure := s.retrier.DoWithin(ctx, silence, func(ctx context.Context) error {
 		buf.Truncate(start)
 		return s.try(ctx, path, payload, buf)
 	})
@@ -95,7 +105,6 @@ func (s *Source) try(ctx context.Context, path string, payload []byte, buf *byte
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "token "+s.options.Token)
 	request.Header.Set("Accept", "application/vnd.pulumi+8")
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "hist")

@@ -83,6 +83,16 @@ func TestPassingFailuresAreRetried(t *testing.T) {
 	}
 }
 
+func TestAnExportThatNeverStartsIsSkipped(t *testing.T) {
+	f := newFixture(t, 2)
+	entries := f.list().Entries
+	f.mock.Fail(cloudmock.Fault{Match: "export/1", Handler: func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
+	f.retrier.Silence = 300 * time.Millisecond
+	if err := entries[0].State(t.Context(), new(bytes.Buffer)); !errors.Is(err, source.ErrGone) || len(f.warnings) != 1 {
+		t.Errorf("got %v, with the warnings %q", err, f.warnings)
+	}
+}
+
 func TestRetryAfter(t *testing.T) {
 	f := newFixture(t, 1)
 	ctx, cancel := context.WithCancel(t.Context())

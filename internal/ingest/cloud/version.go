@@ -13,9 +13,9 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/stackhist/hist/internal/ingest/remote"
 	"github.com/stackhist/hist/internal/ingest/source"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/words"
 )
 
 // version is one listed update, with its record compressed until it is asked for.
@@ -98,7 +98,7 @@ func (v *version) export(ctx context.Context, buf *bytes.Buffer) error {
 		return fmt.Errorf("%s: %w", name, source.ErrGone)
 	case errors.Is(err, source.ErrTooLarge):
 		return &source.DamageError{Name: name, Cause: err}
-	case hasStatus(err, http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout) && v.failsAlone(ctx):
+	case isServersFailure(err) && v.failsAlone(ctx):
 		return v.skip(name, err)
 	case err != nil:
 		return fmt.Errorf("version %d of %s: %w", v.number, v.stack, err)
@@ -107,6 +107,10 @@ func (v *version) export(ctx context.Context, buf *bytes.Buffer) error {
 		return fmt.Errorf("%s: the update saved no state: %w", name, source.ErrGone)
 	}
 	return nil
+}
+
+func isServersFailure(err error) bool {
+	return hasStatus(err, http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout) || errors.Is(err, remote.ErrStalled)
 }
 
 // failsAlone reports whether the server can give other states, so that this one's failure is no outage.
@@ -125,9 +129,9 @@ func (v *version) failsAlone(ctx context.Context) bool {
 // again, since all answers rest on it, and for an older one only when the stack has moved on.
 func (v *version) skip(name string, cause error) error {
 	if v.number == v.newest {
-		return &source.DamageError{Name: name, Cause: errors.New(words.FirstLine(cause.Error()))}
+		return &source.DamageError{Name: name, Cause: cause}
 	}
-	v.source.warn(fmt.Sprintf("version %d of %s is left out until after the next update: %s", v.number, v.stack, words.FirstLine(cause.Error())))
+	v.source.warn(fmt.Sprintf("version %d of %s is left out until after the next update: %s", v.number, v.stack, cause))
 	return fmt.Errorf("%s: %w", name, source.ErrGone)
 }
 

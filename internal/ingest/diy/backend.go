@@ -6,7 +6,9 @@ package diy
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -44,6 +46,10 @@ func (b *backend) Close() error { return b.store.Close() }
 
 func (b *backend) checkIsBackend(ctx context.Context) error {
 	objects, err := b.store.List(ctx, rootDir, "")
+	// Pulumi lists only a project's folders, so a policy may allow no more.
+	if errors.Is(err, fs.ErrPermission) && b.store.Read(ctx, rootDir+metaFile, new(bytes.Buffer)) == nil {
+		return b.checkLayout(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -138,7 +144,7 @@ func (b *backend) history(ctx context.Context, name state.StackName) ([]source.E
 func (b *backend) backups(ctx context.Context, name state.StackName) ([]source.Entry, error) {
 	dir := backupsDir + stackDir(name)
 	objects, err := b.store.List(ctx, dir, "")
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrPermission) { // Pulumi reads a history without that right
 		return nil, err
 	}
 	entries := entrySet{}

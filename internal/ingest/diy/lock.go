@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +24,11 @@ func (b *backend) noteLock(ctx context.Context, name state.StackName, listing *s
 	}
 	dir += stackDir(name)
 	objects, err := b.store.List(ctx, dir, "")
+	if errors.Is(err, fs.ErrPermission) { // Pulumi reads a history without that right
+		listing.Warnings = append(listing.Warnings,
+			"no right to list "+b.store.Describe(dir)+", so the state of a running update would be taken for that of a killed one")
+		return nil
+	}
 	at := slices.IndexFunc(objects, func(o store.Object) bool { return !o.IsDir && strings.HasSuffix(o.Name, stateSuffix) })
 	if err != nil || at < 0 {
 		return err

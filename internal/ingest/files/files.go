@@ -19,12 +19,12 @@ package files
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/ingest/source"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -62,7 +62,7 @@ func Open(paths []string, oneStack string) (source.Source, error) {
 		return nil, err
 	}
 	if len(src.stacks) == 0 {
-		lines := append([]string{"found no Pulumi state in " + strings.Join(paths, ", ")}, src.skipped...)
+		lines := slices.Clone(src.skipped)
 		groups, others := source.GroupForeign(src.strays)
 		for _, stray := range others {
 			lines = append(lines, "skipped "+stray.Error())
@@ -73,7 +73,7 @@ func Open(paths []string, oneStack string) (source.Source, error) {
 		if len(groups) == 0 {
 			lines = append(lines, howToExport)
 		}
-		return nil, errors.New(strings.Join(lines, "\n"))
+		return nil, errs.Errorf("found no Pulumi state in %s", strings.Join(paths, ", ")).Hint("%s", strings.Join(lines, "\n"))
 	}
 	return src, nil
 }

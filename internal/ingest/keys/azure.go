@@ -5,7 +5,11 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"os"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azkeys"
@@ -17,9 +21,13 @@ var azureKeyVault = keyService{
 	remedy:     "check the Azure credentials and the permission to decrypt with the key",
 }
 
-// azureKeyName finds the vault, the key and its version. It admits only Azure's own domains.
-var azureKeyName = regexp.MustCompile(
-	`^(?i)([\w.-]+\.vault\.(?:azure\.net|azure\.cn|usgovcloudapi\.net|microsoftazure\.de)(?::443)?)/keys/([\w-]+)(?:/(\w+))?$`)
+// azureKeyName finds the vault, its domain, the key and its version.
+var azureKeyName = regexp.MustCompile(`^(?i)([\w.-]+\.(vault\.[a-z\d.-]+)(?::443)?)/keys/([\w-]+)(?:/(\w+))?$`)
+
+var azureDomains = []string{"vault.azure.net", "vault.azure.cn", "vault.usgovcloudapi.net", "vault.microsoftazure.de"}
+
+// azureDomainVariable names one more domain that the user trusts, as that of an Azure Stack Hub.
+const azureDomainVariable = "HIST_AZURE_VAULT_DOMAIN"
 
 // newAzureClient is replaced by tests.
 var newAzureClient = func(vaultURL string) (*azkeys.Client, error) {
@@ -35,7 +43,10 @@ func unwrapAzure(ctx context.Context, key keyURL, wrapped []byte) ([]byte, error
 	if match == nil {
 		return nil, errors.New("it is not the address of a key in an Azure key vault")
 	}
-	vault, name, version := match[1], match[2], match[3]
+	vault, domain, name, version := match[1], strings.ToLower(match[2]), match[3], match[4]
+	if !slices.Contains(azureDomains, domain) && !strings.EqualFold(domain, os.Getenv(azureDomainVariable)) {
+		return nil, fmt.Errorf("%s is not one of Azure's own domains; if you trust it, put it in %s", domain, azureDomainVariable)
+	}
 	client, err := newAzureClient("https://" + vault + "/")
 	if err != nil {
 		return nil, err

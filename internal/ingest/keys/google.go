@@ -50,7 +50,7 @@ func unwrapGoogle(ctx context.Context, key keyURL, wrapped []byte) ([]byte, erro
 		return nil, err
 	}
 	client := &http.Client{
-		Transport: &oauth2.Transport{Source: tokens, Base: remote.Watch(remote.NewTransport())},
+		Transport: &oauth2.Transport{Source: tokens, Base: remote.Watch(remote.NewTransport().RoundTrip)},
 		// A redirect would carry the token to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

@@ -9,11 +9,11 @@ import (
 	"crypto/cipher"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/ingest/source"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -39,8 +39,7 @@ type Ring struct {
 // KeyError means that a key is missing, wrong or out of reach, so that nothing under it can be read.
 type KeyError struct {
 	// Key says which key it is, with no credential.
-	Key string
-	// Cause has the remedy on its second line.
+	Key   string
 	Cause error
 }
 
@@ -80,7 +79,7 @@ func (r *Ring) Decrypt(ctx context.Context, provider json.RawMessage, ciphertext
 		State providerState
 	}
 	if json.Unmarshal(provider, &named) != nil || named.Type == "" {
-		return nil, &KeyError{"the state's key", errors.New("secrets_providers is missing or malformed\n" + withoutDecrypt)}
+		return nil, &KeyError{"the state's key", errs.Errorf("secrets_providers is missing or malformed").Hint(withoutDecrypt)}
 	}
 
 	var fetch func(context.Context, providerState) (cipher.AEAD, error)
@@ -92,7 +91,7 @@ func (r *Ring) Decrypt(ctx context.Context, provider json.RawMessage, ciphertext
 	case "cloud":
 		fetch = kmsKey
 	default:
-		return nil, &KeyError{fmt.Sprintf("secrets provider %.40q", named.Type), errors.New("unknown type\n" + withoutDecrypt)}
+		return nil, &KeyError{fmt.Sprintf("secrets provider %.40q", named.Type), errs.Errorf("unknown type").Hint(withoutDecrypt)}
 	}
 
 	r.mu.Lock()

@@ -12,11 +12,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/work"
 )
 
-const kmsTimeout = 30 * time.Second
+// kmsTimeout leaves time for the service after the minute that the AWS SDK gives a credential_process.
+const kmsTimeout = 90 * time.Second
 
 var errNoKeyInAnswer = errors.New("the key service's answer has no key in it")
 
@@ -42,7 +44,7 @@ type keyURL struct {
 
 func kmsKey(ctx context.Context, provider providerState) (cipher.AEAD, error) {
 	fail := func(cause, remedy string) (cipher.AEAD, error) {
-		return nil, &KeyError{fmt.Sprintf("key %q", redact.URL(provider.URL)), errors.New(oneLine(cause) + "\n" + remedy)}
+		return nil, &KeyError{fmt.Sprintf("key %q", redact.URL(provider.URL)), errs.Errorf("%s", oneLine(cause)).Hint("%s", remedy)}
 	}
 	u, err := parseKeyURL(provider.URL)
 	if err != nil {

@@ -71,6 +71,9 @@ func TestVaultKey(t *testing.T) {
 	defer server.Close()
 	t.Setenv("VAULT_ADDR", server.URL)
 	t.Setenv("VAULT_TOKEN", "planted")
+	agent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("Pulumi does not ask the agent") }))
+	defer agent.Close()
+	t.Setenv("VAULT_AGENT_ADDR", agent.URL)
 	ring := New(Options{})
 	wantPlain(t, ring, kmsProvider("hashivault://good"), []string{seal(dataKey, "1")}, "1")
 	wantKeyError(t, ring, kmsProvider("hashivault://other"), "permission denied to [masked]")
@@ -155,7 +158,7 @@ func TestAzureKey(t *testing.T) {
 	var asked string
 	serveAzure(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "" {
-			w.Header().Set("WWW-Authenticate", `Bearer authorization="https://login.example/tenant", resource="https://vault.azure.net"`)
+			w.Header().Set("WWW-Authenticate", `Bearer authorization="https://login.example/tenant", resource="https://`+strings.TrimPrefix(r.Host, "a.")+`"`)
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -166,7 +169,9 @@ func TestAzureKey(t *testing.T) {
 		asked = r.Host + path.Clean(r.URL.Path) + " " + request.Alg
 		fmt.Fprintf(w, `{"value":%q}`, encode(dataKey))
 	})
+	t.Setenv(azureDomainVariable, "vault.local.hub.example")
 	for url, want := range map[string]string{
+		"a.vault.local.hub.example/keys/k":             "a.vault.local.hub.example/keys/k/decrypt RSA-OAEP-256",
 		"a.vault.azure.net/keys/k":                     "a.vault.azure.net/keys/k/decrypt RSA-OAEP-256",
 		"a.vault.azure.net/keys/k/0f?algorithm=RSA1_5": "a.vault.azure.net/keys/k/0f/decrypt RSA1_5",
 	} {
@@ -207,7 +212,7 @@ func TestKeyURLCannotReadAFileOrSteerARequest(t *testing.T) {
 		"gcpkms://" + googleKey + "/../../other":         "not the name of a key",
 
 		"azurekeyvault://a.vault.azure.net/keys/k?endpoint=x":           `parameter "endpoint"`,
-		"azurekeyvault://a.vault.azure.net.example/keys/k":              "not the address",
+		"azurekeyvault://a.vault.azure.net.example/keys/k":              azureDomainVariable,
 		"azurekeyvault://example/a.vault.azure.net/keys/k":              "not the address",
 		"azurekeyvault://a.vault.azure.net/../b.vault.azure.net/keys/k": "not the address",
 

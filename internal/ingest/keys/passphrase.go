@@ -27,7 +27,7 @@ func (r *Ring) passphraseKey(ctx context.Context, provider providerState) (ciphe
 	encodedSalt, check, _ := strings.Cut(strings.TrimPrefix(provider.Salt, "v1:"), ":")
 	salt, err := base64.StdEncoding.DecodeString(encodedSalt)
 	if err != nil || !strings.HasPrefix(check, "v1:") {
-		return fail(errors.New("the salt in secrets_providers is malformed\n" + withoutDecrypt))
+		return fail(errs.Errorf("the salt in secrets_providers is malformed").Hint(withoutDecrypt))
 	}
 
 	passphrases, unreadable := r.passphrases()

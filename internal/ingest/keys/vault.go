@@ -25,8 +25,8 @@ func unwrapVault(ctx context.Context, key keyURL, wrapped []byte) ([]byte, error
 	if strings.Contains(key.name, "..") || strings.Contains(engine, "..") {
 		return nil, errors.New("its path leads out of the transit engine")
 	}
-	config := vault.DefaultConfig()
-	config.Address = cmp.Or(os.Getenv("VAULT_SERVER_URL"), os.Getenv("VAULT_ADDR"))
+	// Pulumi starts from an empty config too. The default one would go to VAULT_AGENT_ADDR.
+	config := &vault.Config{Address: cmp.Or(os.Getenv("VAULT_SERVER_URL"), os.Getenv("VAULT_ADDR"))}
 	if config.Address == "" {
 		return nil, errors.New("VAULT_ADDR is not set")
 	}

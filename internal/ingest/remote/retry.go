@@ -1,9 +1,8 @@
-// Package remote has the one policy for requests to a server: when to try again, and how long to
-// wait for an answer.
+// Package remote says when to try a request again, and how long to wait for an answer.
 //
-// Each SDK retries in its own way, one of them for ever, and none retries a body that breaks off.
-// So their retries are off, and a [Retrier] repeats a whole operation, going by what its transport
-// saw on the wire.
+// The SDKs of AWS and Azure retry, follow redirects and correct the clock by themselves, but neither
+// notices a server that falls silent, or retries a body that breaks off. A [Retrier] does that for
+// them, and all of it for the clients that have no SDK. It goes by what [Watch] saw on the wire.
 package remote
 
 import (
@@ -50,6 +49,8 @@ var maxTries = map[trouble]int{lasting: 1, failing: 4, stalling: 2, limiting: 8}
 type Retrier struct {
 	// Silence and FirstPause replace the usual times, if set.
 	Silence, FirstPause time.Duration
+	// SDKRetries is set if an operation has already tried again when it fails before the answer's body.
+	SDKRetries bool
 	// Warn, if set, is told when the server asks for a long wait.
 	Warn func(string)
 
@@ -60,8 +61,7 @@ type Retrier struct {
 // Failure is the last try of an operation.
 type Failure struct {
 	// Err is the operation's own error.
-	Err   error
-	Tries int
+	Err error
 	// Host is empty if no request was made, as when there are no credentials to sign one with.
 	Host string
 	// NetErr is set if the connection failed, before or within the answer.
@@ -72,26 +72,31 @@ type Failure struct {
 	Silence time.Duration
 }
 
-// Do returns nil once operation succeeds. Its requests must use its context, and a transport
+// Do returns nil once operation succeeds. Its requests must use its context, and a sender
 // from [Watch].
 func (r *Retrier) Do(ctx context.Context, operation func(context.Context) error) *Failure {
+	return r.DoWithin(ctx, SilenceLimit, operation)
+}
+
+// DoWithin is like Do, for an operation in which the server may be silent for another time.
+func (r *Retrier) DoWithin(ctx context.Context, silence time.Duration, operation func(context.Context) error) *Failure {
 	pauses := &backoff.ExponentialBackOff{
 		InitialInterval: cmp.Or(r.FirstPause, firstPause), MaxInterval: longestPause, Multiplier: 2, RandomizationFactor: 0.2,
 	}
 	var last Failure
-	tries, troubles := 0, map[trouble]int{}
+	troubles := map[trouble]int{}
 	_, err := backoff.Retry(ctx, func() (none struct{}, _ error) {
 		if err := r.waitOutHold(ctx); err != nil {
 			return none, err
 		}
-		tries++
-		last = watched(ctx, cmp.Or(r.Silence, SilenceLimit), operation)
+		last = watched(ctx, cmp.Or(r.Silence, silence), operation)
 		if last.Err == nil {
 			return none, nil
 		}
 		kind := last.trouble()
 		troubles[kind]++
-		if troubles[kind] == maxTries[kind] {
+		retriedBySDK := r.SDKRetries && kind == failing && last.Status != http.StatusOK
+		if retriedBySDK || troubles[kind] == maxTries[kind] {
 			return none, backoff.Permanent(last.Err)
 		}
 		r.hold(retryAfter(last.Header.Get("Retry-After"), time.Now()))
@@ -100,7 +105,7 @@ func (r *Retrier) Do(ctx context.Context, operation func(context.Context) error)
 	if err == nil {
 		return nil
 	}
-	last.Err, last.Tries = err, tries
+	last.Err = err
 	return &last
 }
 

@@ -14,8 +14,9 @@ import (
 
 // fetch reads a URL under a retrier.
 func fetch(ctx context.Context, r *Retrier, url string) *Failure {
-	client := &http.Client{Transport: Watch(NewTransport())}
-	defer client.CloseIdleConnections()
+	transport := NewTransport()
+	client := &http.Client{Transport: Watch(transport.RoundTrip)}
+	defer transport.CloseIdleConnections()
 	return r.Do(ctx, func(ctx context.Context) error {
 		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 		response, err := client.Do(request)
@@ -51,23 +52,39 @@ func TestTriesOfEachKindOfFailure(t *testing.T) {
 	for name, test := range map[string]struct {
 		handler http.HandlerFunc
 		silence time.Duration
-		tries   int
+		tries   int32
+		sdk     bool
 	}{
-		"refusal":      {status(403), 0, 1},
-		"server error": {status(503), 0, 4},
-		"rate limit":   {status(429), 0, 8},
-		"cut body":     {cutShort, 0, 4},
-		"no answer":    {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, 50 * time.Millisecond, 2},
-		"stalled body": {func(w http.ResponseWriter, r *http.Request) { cutShort(w, r); <-r.Context().Done() }, 50 * time.Millisecond, 2},
+		"refusal":                              {status(403), 0, 1, false},
+		"server error":                         {status(503), 0, 4, false},
+		"rate limit":                           {status(429), 0, 8, false},
+		"cut body":                             {cutShort, 0, 4, false},
+		"server error that an SDK has retried": {status(503), 0, 1, true},
+		"cut body under an SDK":                {cutShort, 0, 4, true},
+		"no answer":                            {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, 50 * time.Millisecond, 2, false},
+		"stalled body":                         {func(w http.ResponseWriter, r *http.Request) { cutShort(w, r); <-r.Context().Done() }, 50 * time.Millisecond, 2, false},
 	} {
-		got := fetch(t.Context(), &Retrier{Silence: test.silence, FirstPause: time.Microsecond}, serve(t, test.handler))
-		if got == nil || got.Tries != test.tries || got.Silence != test.silence {
-			t.Errorf("%s: got %+v, want %d tries", name, got, test.tries)
+		var tries atomic.Int32
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) { tries.Add(1); test.handler(w, r) })
+		got := fetch(t.Context(), &Retrier{Silence: test.silence, FirstPause: time.Microsecond, SDKRetries: test.sdk}, url)
+		if got == nil || tries.Load() != test.tries || got.Silence != test.silence {
+			t.Errorf("%s: got %+v after %d tries, want %d", name, got, tries.Load(), test.tries)
 		}
 	}
 	plain := strings.Replace(serve(t, status(200)), "http:", "https:", 1)
-	if got := fetch(t.Context(), new(Retrier), plain); got == nil || got.Tries != 1 {
-		t.Errorf("https to a plain server: got %+v, want 1 try", got)
+	if got := fetch(t.Context(), new(Retrier), plain); got == nil || got.MayPass() {
+		t.Errorf("https to a plain server: got %+v, want a lasting failure", got)
+	}
+}
+
+func TestTimeBeforeARequestIsNoSilence(t *testing.T) {
+	const silence = 10 * time.Millisecond
+	failure := (&Retrier{Silence: silence}).Do(t.Context(), func(ctx context.Context) error {
+		time.Sleep(5 * silence)
+		return ctx.Err()
+	})
+	if failure != nil {
+		t.Errorf("got %+v", failure)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,6 +31,9 @@ const (
 	snapshotDir = "snapshot/"
 	recordDir   = "update/"
 	logDir      = "eventlog/"
+	// Until October 2024, these had the snapshots and the records.
+	oldSnapshotDir = "history/"
+	oldRecordDir   = "summary/"
 
 	// suffix ends every file's name, except on Cloudflare R2.
 	suffix = ".json"
@@ -46,7 +51,8 @@ func Open(ctx context.Context, opened store.Store) (source.Source, error) {
 		return slices.ContainsFunc(top, func(o store.Object) bool { return o.IsDir && o.Name+"/" == dir })
 	}
 	// Many a folder has an "app" in it.
-	if !has(recordDir) || !has(liveDir) && !has(snapshotDir) {
+	hasRecords, hasStates := has(recordDir) || has(oldRecordDir), has(liveDir) || has(snapshotDir)
+	if !hasRecords || !hasStates {
 		return nil, &source.NotHereError{Sought: "SST's app and update folders"}
 	}
 	return backend{opened}, nil
@@ -86,6 +92,8 @@ func (b backend) Stacks(ctx context.Context) ([]state.StackName, error) {
 var (
 	validName = regexp.MustCompile(`^[\w-][\w.-]*$`)
 	validID   = regexp.MustCompile(`^[0-9a-f]{24}$`)
+	// oldName has the complement of the time in seconds, and the run's id.
+	oldName = regexp.MustCompile(`^(\d{20})-(\w+)(\.json)?$`)
 )
 
 // List has an entry for each snapshot. A run without one changed nothing, or was killed: what that
@@ -121,6 +129,15 @@ func (b backend) List(ctx context.Context, name state.StackName) (*source.Listin
 			listing.Entries = append(listing.Entries, b.entry(id, dir+o.Name, warn))
 		}
 	}
+	// A policy may leave out a folder that SST no longer uses.
+	if snapshots, err = b.Store.List(ctx, oldSnapshotDir+dir, ""); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return nil, err
+	}
+	for _, o := range snapshots {
+		if entry, ok := b.oldEntry(dir, o.Name); ok && !o.IsDir {
+			listing.Entries = append(listing.Entries, entry)
+		}
+	}
 	slices.SortFunc(listing.Entries, func(a, b source.Entry) int { return strings.Compare(a.Key, b.Key) })
 	listing.Entries = slices.CompactFunc(listing.Entries, func(a, b source.Entry) bool { return a.Key == b.Key })
 	if listing.Live == nil && len(listing.Entries) == 0 {
@@ -134,10 +151,25 @@ func (b backend) entry(id, path string, warn func(string)) source.Entry {
 	// An id starts with the complement of its time in milliseconds, so that the newest sorts first.
 	complement, _ := strconv.ParseInt(id[:12], 16, 64) // it is valid
 	began := time.UnixMilli(1<<48 - 1 - complement).UTC()
+	return b.newEntry(id[12:], snapshotDir+path, filesAt(path), began, warn)
+}
+
+func (b backend) oldEntry(dir, name string) (source.Entry, bool) {
+	match := oldName.FindStringSubmatch(name)
+	if match == nil {
+		return source.Entry{}, false
+	}
+	complement, err := strconv.ParseInt(match[1], 10, 64)
+	id, ending := match[2], match[3]
+	saved := time.Unix(math.MaxInt64-complement, 0).UTC()
+	return b.newEntry(id, oldSnapshotDir+dir+name, files{record: oldRecordDir + dir + id + ending}, saved, nil), err == nil
+}
+
+func (b backend) newEntry(id, snapshot string, run files, at time.Time, warn func(string)) source.Entry {
 	return source.Entry{
-		Key: fmt.Sprintf("%015d-%s", began.UnixMilli(), id[12:]), Name: b.Describe(snapshotDir + path), Time: began,
-		State:  func(ctx context.Context, buf *bytes.Buffer) error { return b.Read(ctx, snapshotDir+path, buf) },
-		Update: func(ctx context.Context) (*state.Update, error) { return b.update(ctx, path, began, warn) },
+		Key: fmt.Sprintf("%015d-%s", at.UnixMilli(), id), Name: b.Describe(snapshot), Time: at,
+		State:  func(ctx context.Context, buf *bytes.Buffer) error { return b.Read(ctx, snapshot, buf) },
+		Update: func(ctx context.Context) (*state.Update, error) { return b.update(ctx, run, at, warn) },
 	}
 }
 

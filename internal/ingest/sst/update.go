@@ -16,6 +16,7 @@ import (
 // record is SST's account of a run, less its errors, whose text may hold a secret.
 type record struct {
 	ID            string `json:"id"`
+	UpdateID      string `json:"updateID,omitempty"` // in the place of ID, in an old record
 	RunID         string `json:"runID,omitempty"`
 	Version       string `json:"version"`
 	Command       string `json:"command"`
@@ -28,9 +29,14 @@ var kinds = map[string]string{
 	"edit": state.KindImport, "repair": state.KindImport,
 }
 
-// update joins the record and the event log of the run whose files are at path.
-func (b backend) update(ctx context.Context, path string, began time.Time, warn func(string)) (*state.Update, error) {
-	text, err := b.readText(ctx, recordDir+path)
+// files are the keys of a run's record and, if SST kept one at the time, its event log.
+type files struct{ record, log string }
+
+func filesAt(path string) files { return files{recordDir + path, logDir + path} }
+
+// update joins the record and the event log of a run.
+func (b backend) update(ctx context.Context, keys files, began time.Time, warn func(string)) (*state.Update, error) {
+	text, err := b.readText(ctx, keys.record)
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +44,8 @@ func (b backend) update(ctx context.Context, path string, began time.Time, warn 
 		record
 		Errors []struct{ URN, Message string }
 	}
-	if json.Unmarshal(text, &r) != nil || r.ID == "" {
-		return nil, &source.DamageError{Name: b.Describe(recordDir + path), Cause: errors.New("not SST's record of a run, or cut short")}
+	if json.Unmarshal(text, &r) != nil || r.ID+r.UpdateID == "" {
+		return nil, &source.DamageError{Name: b.Describe(keys.record), Cause: errors.New("not SST's record of a run, or cut short")}
 	}
 	u := &state.Update{
 		Kind: cmp.Or(kinds[r.Command], r.Command, state.KindUnknown), Result: state.Succeeded,
@@ -51,8 +57,8 @@ func (b backend) update(ctx context.Context, path string, began time.Time, warn 
 	}
 
 	digest := new(engine.Digest)
-	if u.Kind != state.KindImport {
-		if digest, err = b.digest(ctx, path, warn); err != nil {
+	if u.Kind != state.KindImport && keys.log != "" {
+		if digest, err = b.digest(ctx, keys.log, warn); err != nil {
 			return nil, err
 		}
 	}
@@ -73,8 +79,8 @@ func (b backend) update(ctx context.Context, path string, began time.Time, warn 
 }
 
 // digest is empty for a log that is missing or unusable: the run is worth having without it.
-func (b backend) digest(ctx context.Context, path string, warn func(string)) (*engine.Digest, error) {
-	text, err := b.readText(ctx, logDir+path)
+func (b backend) digest(ctx context.Context, key string, warn func(string)) (*engine.Digest, error) {
+	text, err := b.readText(ctx, key)
 	_, damaged := errors.AsType[*source.DamageError](err)
 	if err != nil && !damaged && !errors.Is(err, source.ErrGone) {
 		return nil, err
@@ -85,7 +91,7 @@ func (b backend) digest(ctx context.Context, path string, warn func(string)) (*e
 	}
 	// The file is empty if the engine did not start.
 	if damaged || len(bytes.TrimSpace(text)) > 0 && !digest.Whole() {
-		warn(b.Describe(logDir+path) + " is cut short or damaged, so hist has only a part of that run's events; each ingest reads it again")
+		warn(b.Describe(key) + " is cut short or damaged, so hist has only a part of that run's events; each ingest reads it again")
 	}
 	return digest, nil
 }
@@ -98,7 +104,7 @@ func (b backend) Events(ctx context.Context, stack state.StackName, u *state.Upd
 	}
 	for _, name := range []string{r.ID + suffix, r.ID} {
 		cut := false
-		again, err := b.update(ctx, stack.Project+"/"+stack.Stack+"/"+name, time.Unix(u.Start, 0), func(string) { cut = true })
+		again, err := b.update(ctx, filesAt(stack.Project+"/"+stack.Stack+"/"+name), time.Unix(u.Start, 0), func(string) { cut = true })
 		switch {
 		case errors.Is(err, source.ErrGone):
 		case err != nil || cut:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -13,10 +14,9 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
-
-	"github.com/stackhist/hist/internal/ingest/remote"
 )
 
 const azureDomain = "blob.core.windows.net"
@@ -33,7 +33,7 @@ var azureService = service{
 		}
 		return ""
 	},
-	escaped: "\\\"#%?\x7f",
+	escaped: "\\\"#%?\x7f", hasSDK: true,
 }
 
 type azurePlace struct {
@@ -125,8 +125,8 @@ func (p azurePlace) open(context.Context) (Store, error) {
 // newClient chooses credentials in Pulumi's order.
 func (p azurePlace) newClient() (*container.Client, error) {
 	options := &container.ClientOptions{}
-	options.Transport = newHTTPClient(remote.NewTransport())
-	options.Retry.MaxRetries = -1
+	options.Transport, options.PerCallPolicies = plainClient(), []policy.Policy{olderAPI{}}
+	options.Retry.MaxRetryDelay = longestSDKPause
 	containerURL := p.accountURL + "/" + p.host
 	key := os.Getenv("AZURE_STORAGE_KEY")
 	// The portal shows a SAS token with its question mark.
@@ -153,6 +153,15 @@ func (p azurePlace) newClient() (*container.Client, error) {
 		return nil, err
 	}
 	return container.NewClient(containerURL, credential, options)
+}
+
+// olderAPI asks for a version of the API that has all which hist needs. The SDK asks for its newest,
+// which a server that is new enough for Pulumi may not know yet.
+type olderAPI struct{}
+
+func (olderAPI) Do(request *policy.Request) (*http.Response, error) {
+	request.Raw().Header["x-ms-version"] = []string{"2023-11-03"}
+	return request.Next()
 }
 
 type azureObjects struct{ client *container.Client }

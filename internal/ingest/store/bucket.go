@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/stackhist/hist/internal/ingest/remote"
@@ -27,6 +29,8 @@ type bucket struct {
 	// root is the address's prefix as it is stored.
 	root    string
 	retrier remote.Retrier
+	// listsWholeFolders is set once the server has shown that it takes no part of a name as a prefix.
+	listsWholeFolders atomic.Bool
 }
 
 // service is what is known of one kind of object storage.
@@ -40,9 +44,11 @@ type service struct {
 	errorCode func(error) string
 	// escaped are the printable characters that Pulumi does not put in a key there.
 	escaped string
+	// hasSDK is set if the client retries by itself.
+	hasSDK bool
 }
 
-// objects is a service's client. Each method makes one request, and takes whole keys.
+// objects is a service's client. Its methods take whole keys.
 type objects interface {
 	// list returns a page of what lies between prefix and the next slash. The first has no token.
 	list(ctx context.Context, prefix, token string) (page, error)
@@ -70,7 +76,7 @@ func (f listedFile) revision() (Revision, error) {
 }
 
 func newBucket(at address, kind service, client objects) *bucket {
-	return &bucket{address: at, service: kind, objects: client, root: escapeKey(at.prefix, kind.escaped)}
+	return &bucket{address: at, service: kind, objects: client, root: escapeKey(at.prefix, kind.escaped), retrier: remote.Retrier{SDKRetries: kind.hasSDK}}
 }
 
 // escapeKey spells a key as Pulumi's storage library, gocloud, does. The names of projects and
@@ -92,7 +98,34 @@ func (*bucket) Parallelism() int { return bucketParallelism }
 // Close has nothing to do: idle connections time out.
 func (*bucket) Close() error { return nil }
 
+// List falls back on the whole folder, since S3's directory buckets and some policies admit only
+// prefixes that end in a slash.
 func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error) {
+	if prefix != "" && !b.listsWholeFolders.Load() {
+		found, failed := b.list(ctx, dir, prefix)
+		if failed == nil {
+			return found, nil
+		}
+		if !slices.Contains(refusals, failed.Status) {
+			return nil, b.explain(ctx, "list", dir, failed)
+		}
+	}
+	found, failed := b.list(ctx, dir, "")
+	if failed != nil {
+		return nil, b.explain(ctx, "list", dir, failed)
+	}
+	if prefix != "" {
+		b.listsWholeFolders.Store(true)
+	}
+	return slices.DeleteFunc(found, func(o Object) bool { return !strings.HasPrefix(o.Name, prefix) }), nil
+}
+
+// refusals are the statuses with which a server turns down a kind of request.
+var refusals = []int{http.StatusBadRequest, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotImplemented}
+
+var errSamePage = errors.New("the server keeps sending the same page")
+
+func (b *bucket) list(ctx context.Context, dir, prefix string) ([]Object, *remote.Failure) {
 	var found []Object
 	nameOf := func(key string) string { return strings.TrimSuffix(strings.TrimPrefix(key, b.root+dir), "/") }
 	for token := ""; ; {
@@ -102,7 +135,7 @@ func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error)
 			return err
 		})
 		if failed != nil {
-			return nil, b.explain(ctx, "list", dir, failed)
+			return nil, failed
 		}
 		for _, file := range listed.files {
 			found = append(found, Object{Name: nameOf(file.key), Revision: file.revision})
@@ -114,7 +147,7 @@ func (b *bucket) List(ctx context.Context, dir, prefix string) ([]Object, error)
 		case "":
 			return found, nil
 		case token:
-			return nil, fmt.Errorf("cannot list %s: the server keeps sending the same page", b.Describe(dir))
+			return nil, &remote.Failure{Err: errSamePage}
 		}
 		token = listed.next
 	}

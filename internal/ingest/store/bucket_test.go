@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/testing/bucketmock"
@@ -43,7 +46,7 @@ func TestBucketRefusals(t *testing.T) {
 			{401, "", "", "wrong or have expired"},
 			{403, "AccessDenied", "", "access is denied"},
 			{404, "NoSuchBucket", "", `no bucket or container "state"`},
-			{503, "SlowDown", "", "after 4 attempts"},
+			{503, "SlowDown", "", "keeps failing"},
 			{200, "html", "", "web page"},
 			{407, "html", "", "web page"},
 			{400, "ExpiredToken", "s3", "wrong or have expired"},
@@ -113,7 +116,8 @@ func TestS3WithoutSettings(t *testing.T) {
 		url:                             "no usable credentials",
 		url + "&token=" + plantedSecret: `unknown query parameter "token"`,
 		url + "&profile=absent":         "absent",
-		strings.Replace(url, "region=us-east-1", "", 1): "no region is set",
+		"s3://state":                    "no region is set",
+		url + "&ssetype=rot13":          "ssetype",
 	} {
 		err := firstUse(t, url)
 		wantSafeError(t, err, want)
@@ -168,16 +172,21 @@ func TestGoogleTokenIsSent(t *testing.T) {
 	url, server := bucketmock.Serve(t, "gs", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, r.Header.Get("Authorization"))
 	}))
+	if got := readWithToken(t, url, server.URL); got != "Bearer "+plantedSecret {
+		t.Errorf("got %q", got)
+	}
+}
+
+func readWithToken(t *testing.T, url, endpoint string) string {
 	located, err := locate(url)
 	check(t, err)
 	place := located.(gcsPlace)
-	place.anonymous, place.endpoint = false, server.URL // an emulator gets no token
+	place.anonymous, place.endpoint = false, endpoint // an emulator gets no token
 	opened, err := place.open(t.Context())
 	check(t, err)
 	var got bytes.Buffer
-	if err := opened.Read(t.Context(), "file", &got); err != nil || got.String() != "Bearer "+plantedSecret {
-		t.Errorf("got %q, %v", &got, err)
-	}
+	check(t, opened.Read(t.Context(), "file", &got))
+	return got.String()
 }
 
 func TestAzureAccountFromAConnectionString(t *testing.T) {
@@ -186,5 +195,30 @@ func TestAzureAccountFromAConnectionString(t *testing.T) {
 	t.Setenv("AZURE_STORAGE_CONNECTION_STRING", "DefaultEndpointsProtocol=https;AccountName=acme;AccountKey=a2V5==")
 	if got, err := Location("azblob://c"); got != "azblob://c?storage_account=acme" {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestUploadsHaveAChecksumOnlyOnAWS(t *testing.T) {
+	url, _ := bucketmock.Serve(t, "s3", http.NotFoundHandler())
+	t.Setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "")
+	for url, want := range map[string]aws.RequestChecksumCalculation{
+		"s3://state?region=us-east-1": aws.RequestChecksumCalculationWhenSupported,
+		url:                           aws.RequestChecksumCalculationWhenRequired,
+		url + "&request_checksum_calculation=when_supported": aws.RequestChecksumCalculationWhenSupported,
+	} {
+		if got := open(t, url).(*bucket).objects.(s3Objects).client.Options().RequestChecksumCalculation; got != want {
+			t.Errorf("%s: got %v, want %v", url, got, want)
+		}
+	}
+}
+
+func TestARedirectToAnotherHostDropsGooglesToken(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, "token: "+r.Header.Get("Authorization"))
+	}))
+	defer other.Close()
+	url, server := bucketmock.Serve(t, "gs", http.RedirectHandler(strings.Replace(other.URL, "127.0.0.1", "localhost", 1), http.StatusFound))
+	if got := readWithToken(t, url, server.URL); got != "token: " {
+		t.Errorf("got %q", got)
 	}
 }

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"regexp"
@@ -29,7 +31,21 @@ func (b *bucket) explain(ctx context.Context, verb, key string, f *remote.Failur
 		return err
 	}
 	cause, remedy := b.diagnose(f)
-	return errs.Errorf("cannot %s %s: %s", verb, b.Describe(key), cause).Hint("%s", remedy)
+	return errs.Errorf("cannot %s %s: %w", verb, b.Describe(key), diagnosis{cause, b.isDenied(f)}).Hint("%s", remedy)
+}
+
+// diagnosis is a cause. One of a right that the user lacks is an fs.ErrPermission, as on a disk.
+type diagnosis struct {
+	cause  string
+	denied bool
+}
+
+func (d diagnosis) Error() string { return d.cause }
+
+func (d diagnosis) Is(target error) bool { return d.denied && target == fs.ErrPermission }
+
+func (b *bucket) isDenied(f *remote.Failure) bool {
+	return f.Status == http.StatusForbidden && !isWebPage(f.Header) && !slices.Contains(badCredentialCodes, b.service.errorCode(f.Err))
 }
 
 func (b *bucket) diagnose(f *remote.Failure) (cause, remedy string) {
@@ -42,6 +58,8 @@ func (b *bucket) diagnose(f *remote.Failure) (cause, remedy string) {
 	wrongRegion := f.Status == http.StatusMovedPermanently && b.scheme == "s3" ||
 		slices.Contains([]string{"AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion"}, code)
 	switch {
+	case errors.Is(f.Err, errSamePage):
+		return f.Err.Error(), checkNetwork
 	case f.Host == "":
 		return "no usable credentials: " + scrub(f.Err), b.service.signIn
 	case f.Silence > 0:
@@ -63,8 +81,7 @@ func (b *bucket) diagnose(f *remote.Failure) (cause, remedy string) {
 	case f.Status == http.StatusNotFound:
 		return fmt.Sprintf("%s has no bucket or container %q", f.Host, b.host), "check the name, and the account or endpoint"
 	case f.MayPass():
-		return fmt.Sprintf("%s still fails after %d attempts (%s)", f.Host, f.Tries, answer),
-			"run the command again later; what was fetched is kept"
+		return fmt.Sprintf("%s keeps failing (%s)", f.Host, answer), "run the command again later; what was fetched is kept"
 	}
 	return fmt.Sprintf("unexpected answer from %s (%s)", f.Host, answer), checkNetwork
 }

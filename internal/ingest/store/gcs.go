@@ -52,13 +52,14 @@ func locateGCS(u *url.URL) place {
 }
 
 func (p gcsPlace) open(ctx context.Context) (Store, error) {
-	client := newHTTPClient(remote.NewTransport())
+	client := plainClient()
 	if !p.anonymous {
 		tokens, err := googleauth.Tokens(ctx)
 		if err != nil {
 			return nil, p.setupError(err, gcsService.signIn)
 		}
-		client.Transport = &oauth2.Transport{Source: tokens, Base: client.Transport}
+		// The token is added once, so that the client can drop it at a redirect.
+		client = (&oauth2.Transport{Source: tokens, Base: client}).RoundTrip
 	}
 	return newBucket(p.address, gcsService, gcsObjects{client, p.endpoint + "/storage/v1/b/" + url.PathEscape(p.host) + "/o"}), nil
 }
@@ -66,7 +67,7 @@ func (p gcsPlace) open(ctx context.Context) (Store, error) {
 // gcsObjects speaks the JSON API. For these few requests, even Google's REST client would add
 // some 60 packages to the build.
 type gcsObjects struct {
-	client *http.Client
+	client remote.Sender
 	url    string
 }
 

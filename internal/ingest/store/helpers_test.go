@@ -8,6 +8,8 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 )
 
+func init() { longestSDKPause = time.Millisecond }
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

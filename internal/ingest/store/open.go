@@ -1,9 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -21,8 +22,23 @@ func Location(url string) (string, error) {
 	return place.Location(), nil
 }
 
+// WasIndexedAs reports whether the store at url had this location when locations left out the
+// endpoint of an AWS profile. Stored labels may still have it.
+func WasIndexedAs(url, location string) bool {
+	place, _ := locate(url) // one that is not valid is no bucket
+	p, isS3 := place.(s3Place)
+	if !isS3 || cmp.Or(p.query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")) != "" {
+		return false
+	}
+	p.identity.Del("endpoint")
+	return p.Location() == location
+}
+
 // IsLocal reports whether a location can be read without contacting a server.
 func IsLocal(location string) bool { return strings.HasPrefix(location, "file://") }
+
+// IsFolder is like IsLocal, for what a user gives, which may be a plain path.
+func IsFolder(text string) bool { return IsLocal(text) || !strings.Contains(text, "://") }
 
 // Open finds the credentials for a store. Only its first use shows whether they are good.
 func Open(ctx context.Context, url string) (Store, error) {
@@ -40,10 +56,10 @@ type place interface {
 }
 
 func locate(text string) (place, error) {
-	scheme, _, isURL := strings.Cut(text, "://")
-	if !isURL || scheme == "file" {
+	if IsFolder(text) {
 		return locateFolder(text)
 	}
+	scheme, _, _ := strings.Cut(text, "://")
 	if !slices.Contains(schemes, scheme) {
 		return nil, errs.Errorf("%q is not a kind of self-managed backend", scheme).
 			Hint("use file://, s3://, gs://, azblob:// or postgres://")
@@ -59,7 +75,7 @@ func locate(text string) (place, error) {
 	case isPostgres:
 		return locatePostgres(u)
 	case u.Host == "":
-		return nil, fmt.Errorf("the backend URL names no bucket\nuse %s://NAME, or %[1]s://NAME/PREFIX", scheme)
+		return nil, errs.Errorf("the backend URL names no bucket").Hint("use %s://NAME, or %[1]s://NAME/PREFIX", scheme)
 	case scheme == "s3":
 		return locateS3(u)
 	case scheme == "gs":

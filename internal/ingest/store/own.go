@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/stackhist/hist/internal/errs"
@@ -84,7 +83,7 @@ func (f ownFolder) Write(_ context.Context, key string, data []byte) error {
 	return nil
 }
 
-// uploader makes one request, and takes a whole key.
+// uploader takes a whole key.
 type uploader interface {
 	upload(ctx context.Context, key string, data []byte) error
 }
@@ -95,7 +94,7 @@ type ownBucket struct {
 }
 
 var writeRights = map[string]string{
-	"s3":     "s3:PutObject",
+	"s3":     "s3:PutObject, and the ssetype and kmskeyid in the URL that the bucket may demand",
 	"gs":     "storage.objects.create and storage.objects.delete (the role Storage Object User)",
 	"azblob": "the role Storage Blob Data Contributor, or a SAS token with write",
 }
@@ -111,9 +110,9 @@ func (b ownBucket) Write(ctx context.Context, key string, data []byte) error {
 }
 
 func (s s3Objects) upload(ctx context.Context, key string, data []byte) error {
-	request := &s3.PutObjectInput{Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data)}
-	// Many servers that speak S3 refuse the SDK's optional checksum.
-	_, err := s.client.PutObject(ctx, request, func(o *s3.Options) { o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired })
+	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+		Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data), ServerSideEncryption: s.encryption, SSEKMSKeyId: orNil(s.kmsKey),
+	})
 	return err
 }
 

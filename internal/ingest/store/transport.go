@@ -1,35 +1,41 @@
 package store
 
 import (
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stackhist/hist/internal/ingest/remote"
 )
 
-var errWebPage = errors.New("the answer is a web page")
+// longestSDKPause, if set, shortens the pauses between an SDK's tries. It is for tests.
+var longestSDKPause time.Duration
 
-func newHTTPClient(base *http.Transport) *http.Client {
-	return &http.Client{
-		Transport: withoutWebPages{remote.Watch(base)},
-		// A redirect would carry the credentials to another host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// guard watches a client's requests, and keeps an SDK from taking a proxy's page for an empty listing.
+func guard(client remote.Sender) remote.Sender {
+	send := remote.Watch(client)
+	return func(request *http.Request) (*http.Response, error) {
+		response, err := send(request)
+		if err == nil && response.StatusCode < http.StatusInternalServerError && isWebPage(response.Header) {
+			_ = response.Body.Close()
+			return nil, webPageError{}
+		}
+		return response, err
 	}
 }
 
-// withoutWebPages keeps an SDK from taking a proxy's page for an empty listing.
-type withoutWebPages struct{ base http.RoundTripper }
-
-func (t withoutWebPages) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.base.RoundTrip(request)
-	if err == nil && isWebPage(response.Header) {
-		_ = response.Body.Close()
-		return nil, errWebPage
-	}
-	return response, err
+// plainClient follows redirects as Go does, which is without the credentials to another domain.
+func plainClient() remote.Sender {
+	return guard((&http.Client{Transport: remote.NewTransport()}).Do)
 }
+
+// webPageError has the methods by which the SDKs of AWS and Azure know not to try again.
+type webPageError struct{}
+
+func (webPageError) Error() string        { return "the answer is a web page" }
+func (webPageError) RetryableError() bool { return false }
+func (webPageError) NonRetriable()        {}
 
 // isWebPage tells a proxy's page from a stored object that happens to be one.
 func isWebPage(header http.Header) bool {

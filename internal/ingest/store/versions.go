@@ -56,7 +56,7 @@ func (b *bucket) Versions(ctx context.Context, dir, prefix string) ([]Version, e
 			break
 		}
 		if listed.next == token {
-			return nil, fmt.Errorf("cannot list %s: the server keeps sending the same page", b.Describe(dir))
+			return nil, b.explain(ctx, "list", dir, &remote.Failure{Err: errSamePage})
 		}
 		token = listed.next
 	}
@@ -82,7 +82,7 @@ func (b *bucket) explainVersions(ctx context.Context, verb, key string, f *remot
 		return err
 	case f.Status == http.StatusForbidden:
 		return refused("access is denied; that needs " + b.service.versionRights)
-	case f.Status == http.StatusBadRequest, f.Status == http.StatusMethodNotAllowed, f.Status == http.StatusNotImplemented:
+	case slices.Contains(refusals, f.Status):
 		return refused(fmt.Sprintf("the server does not offer that (HTTP %d)", f.Status))
 	}
 	return err

@@ -30,6 +30,7 @@ type Account struct {
 
 type credentials struct {
 	Current      string            `json:"current"`
+	Helper       helperCommand     `json:"credentialHelper"`
 	AccessTokens map[string]string `json:"accessTokens"`
 	Accounts     map[string]struct {
 		AccessToken      string `json:"accessToken"`
@@ -50,7 +51,7 @@ func Login(backendURL string) (Account, error) {
 		return Account{Token: token, Insecure: stored.Insecure}, nil
 	}
 	if err != nil {
-		return Account{}, fmt.Errorf("%w, or set PULUMI_ACCESS_TOKEN", err)
+		return Account{}, errs.Errorf("%w", err).Hint("or set PULUMI_ACCESS_TOKEN")
 	}
 	older, _ := forBackend(all.AccessTokens, backendURL)
 	return Account{

@@ -5,6 +5,7 @@
 package workspace
 
 import (
+	"crypto/sha1" //nolint:gosec // Pulumi's choice for a file name
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,11 +15,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/stackhist/hist/internal/errs"
-
-	"crypto/sha1" //nolint:gosec // Pulumi's choice for a file name
-
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stackhist/hist/internal/errs"
 )
 
 // Default is the backend that Pulumi falls back on.
@@ -99,7 +98,7 @@ func (w *Workspace) backend(useKeyring bool) (Setting, error) {
 	}
 	stored, err := readCredentials(useKeyring)
 	if err != nil {
-		return Setting{}, fmt.Errorf("%w, or give --backend", err)
+		return Setting{}, errs.Errorf("%w", err).Hint("or give --backend")
 	}
 	if stored.Current != "" {
 		return Setting{stored.Current, "the last `pulumi login`"}, nil
