@@ -14,21 +14,20 @@ import (
 
 // Weakens reports whether a change of the value at a path shortens retention, or turns off backups,
 // versioning, deletion protection or the like. It returns a sentence without its subject, such as
-// "turns off versioning", or "". With an empty path, it judges the creation (before is state.Absent) or the
-// deletion (after is) of a resource that sets such things for another, as a bucket's versioning does.
+// "turns off versioning", or "".
+//
+// With an empty path and state.Absent on one side, it judges the creation or deletion of a resource
+// with the role GuardsData. That matters only if what the resource guards is there before and after.
 func (t *Type) Weakens(path state.Path, before, after any) string {
-	if len(path) == 0 && !t.setsForAnother() && (state.IsAbsent(before) || state.IsAbsent(after)) {
+	comesOrGoes := len(path) == 0 && (state.IsAbsent(before) || state.IsAbsent(after))
+	if (comesOrGoes || t.Stateless()) && !t.root.Has(GuardsData) {
 		return ""
 	}
 	return t.Property(path).weakens(path, before, after)
 }
 
-func (t *Type) setsForAnother() bool {
-	return t.root.Has(Protects) || t.Stateless() && len(t.showsIn) > 0
-}
-
 func (p *Property) weakens(path state.Path, before, after any) string {
-	if isUnread(before) || isUnread(after) {
+	if IsUnread(before) || IsUnread(after) {
 		return ""
 	}
 	if row := p.Row(Protects); row != nil && row.Fits(before) && !row.Fits(after) {
@@ -45,7 +44,8 @@ func (p *Property) weakens(path state.Path, before, after any) string {
 	return ""
 }
 
-func isUnread(value any) bool {
+// IsUnread reports whether a value is a secret, is not yet known, or is otherwise hidden from hist.
+func IsUnread(value any) bool {
 	_, isSpecial := value.(state.Special)
 	return isSpecial || state.IsSecret(value) || value == state.UnknownMarker
 }

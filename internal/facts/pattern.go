@@ -70,9 +70,11 @@ func ParseTypePattern(text string) (TypePattern, error) {
 }
 
 // Matches reports whether the pattern fits one of a type's names.
-func (p TypePattern) Matches(t *Type) bool {
+func (p TypePattern) Matches(t *Type) bool { return p.matchesAny(t.names) }
+
+func (p TypePattern) matchesAny(names []string) bool {
 	for _, pattern := range p {
-		for _, name := range t.names {
+		for _, name := range names {
 			if Glob(pattern, name) {
 				return true
 			}

@@ -35,6 +35,8 @@ const (
 
 	HoldsData
 	Stateless
+	// GuardsData is a type that sets retention, versioning or backups for another resource.
+	GuardsData
 
 	// Access decides who can reach or do what. So does a property with one of the next three roles.
 	Access
@@ -91,6 +93,7 @@ var roleForms = [...]struct {
 	ShowsIn:           {"shows-in", ownerAndPath},
 	HoldsData:         {"holds-data", optionalCondition},
 	Stateless:         {"stateless", optionalCondition},
+	GuardsData:        {"guards-data", optionalCondition},
 	Access:            {"access", optionalCondition},
 	Opens:             {"opens", valuesAndText},
 	Source:            {"source", optionalCondition},
@@ -117,7 +120,7 @@ const (
 	kindsOfAccess   roles = 1<<Access | 1<<Opens | 1<<Source | 1<<Grantee
 
 	// ofWholeTypes need no path.
-	ofWholeTypes = kindsOfType | 1<<Access | 1<<Opens | 1<<Protects | 1<<ShowsIn | 1<<KeepsCopy
+	ofWholeTypes = kindsOfType | 1<<GuardsData | 1<<Access | 1<<Opens | 1<<Protects | 1<<ShowsIn | 1<<KeepsCopy | 1<<Wipes
 	// passToKeys hold for all that is below a property, and passToMembers for the members of a list.
 	passToKeys    = kindsOfProperty | 1<<Map | 1<<Secret | 1<<ForcesReplacement | 1<<Access
 	passToMembers = ^roles(1<<Set | 1<<ListKey)

@@ -60,7 +60,7 @@ func NewRow(typePattern, pathPattern, role, value string) (Row, error) {
 	case pathPattern == "" && !ofWholeTypes.has(row.Role):
 		return row, errs.Errorf("the role %s needs a path", role).Hint("Name the property that it holds for, such as tags or rules[*].port.")
 	case pathPattern == "":
-	case kindsOfType.has(row.Role):
+	case kindsOfType.has(row.Role) || row.Role == GuardsData:
 		return row, errs.Errorf("the role %s is for a whole type", role).Hint("Leave the path out.")
 	default:
 		if row.paths, err = ParsePathPattern(pathPattern); err != nil {
@@ -126,13 +126,14 @@ func (r *Row) String() string {
 // Fits reports whether a value is one of those that the row lists. A value that hist cannot read fits none.
 func (r *Row) Fits(value any) bool {
 	text, isPlain := Plain(value)
-	_, isObject := value.(map[string]any)
+	object, isObject := value.(map[string]any)
+	isAbsent := state.IsEmpty(value) && len(object) == 0
 	return slices.ContainsFunc(r.values, func(listed string) bool {
 		switch listed {
 		case "absent":
-			return state.IsEmpty(value)
+			return isAbsent
 		case "any":
-			return !state.IsEmpty(value)
+			return !isAbsent
 		case "empty":
 			return isObject && state.IsEmpty(value)
 		case "*":

@@ -64,14 +64,9 @@ func (f field) below(key string) field {
 		child.inSchema = child.inSchema&^(1<<Setting|1<<Computed) | 1<<ReadOnly
 	}
 	if len(parts) > 2 {
-		child.shape = f.shape.at(parts[2])
+		child.shape = &shape{f.shape.block, must(strconv.Atoi(parts[2]))}
 	}
 	return child
-}
-
-func (s *shape) at(line string) *shape {
-	number, _ := strconv.Atoi(line)
-	return &shape{s.block, number}
 }
 
 var (
@@ -95,8 +90,8 @@ func findSchema(provider, module, name string) (*shape, []string) {
 	_, line, _ = strings.Cut(line, "=")
 	columns := strings.Fields(line)
 	block := blocks.get(provider+"/"+columns[0], func() []string { return strings.Split(unpack(archive, columns[0]), "\n") })
-	whole := shape{block: block}
-	return whole.at(columns[1]), columns[2:]
+	head := strings.Fields(block[must(strconv.Atoi(columns[1]))])
+	return &shape{block, must(strconv.Atoi(head[0]))}, head[1:]
 }
 
 func openArchive(provider string) *zip.Reader {

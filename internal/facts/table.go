@@ -83,16 +83,17 @@ func (t *Table) Type(token string) *Type {
 func (t *Table) load(token string) *Type {
 	provider, module, name := splitToken(token)
 	schema, names := findSchema(provider, module, name)
+	given := []string{strings.ToLower(token), strings.ToLower(provider + ":" + module + ":" + name)}
 	if schema == nil {
-		names = []string{terraformName(provider, module, name)}
+		names = append(slices.Clone(given), terraformName(provider, module, name))
 	}
-	short := provider + ":" + module + ":" + name
-	typ := &Type{table: t, names: append(names, strings.ToLower(token), strings.ToLower(short))}
+	typ := &Type{table: t, names: slices.Concat(names, given)}
 	typ.root = &Property{table: t, field: field{shape: schema, known: schema != nil}}
 	var whole []*Row
 	for _, row := range slices.Concat(keptRows("all"), keptRows(provider), t.team) {
 		switch {
-		case !row.types.Matches(typ):
+		// The spelling at hand counts only for a team, so that the table itself says the same of all.
+		case row.team == 0 && !row.types.matchesAny(names), row.team > 0 && !row.types.Matches(typ):
 		case row.Role == ShowsIn:
 			typ.showsIn = append(typ.showsIn, row)
 		case row.Path == "":

@@ -1,0 +1,73 @@
+package facts
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stackhist/hist/internal/state"
+)
+
+// value decodes JSON. An empty text is an absent value.
+func value(text string) (v any) {
+	if text == "" {
+		return state.Absent
+	}
+	must(0, json.Unmarshal([]byte(text), &v))
+	return v
+}
+
+func TestWeakens(t *testing.T) {
+	const logs, database, lifecycle = "aws:cloudwatch/logGroup:LogGroup", "aws:index/dbInstance:DbInstance", "aws:s3/bucketLifecycleConfigurationV2:BucketLifecycleConfigurationV2"
+	for _, c := range []struct{ token, path, safe, weak, want string }{
+		{logs, "retentionInDays", "30", "7", "shortens the retention of logs (retentionInDays 30 → 7)"},
+		{logs, "retentionInDays", "0", "7", "shortens the retention of logs (retentionInDays unlimited → 7)"},
+		{logs, "retentionInDays", "", "7", "shortens the retention of logs (retentionInDays unlimited → 7)"},
+		{database, "backupRetentionPeriod", "7", "0", "no longer keeps backups (backupRetentionPeriod 7 → 0)"},
+		{database, "backupRetentionPeriod", "", "7", ""},
+		{database, "deletionProtection", "true", "", "turns off deletion protection"},
+		{database, "skipFinalSnapshot", "", "true", "turns off the final snapshot"},
+		{"aws:lb/loadBalancer:LoadBalancer", "enableDeletionProtection", "true", "false", ""},
+		{"aws:dynamodb/table:Table", "pointInTimeRecovery", `{"enabled":true}`, "", "turns off point-in-time recovery"},
+		{"aws:index/s3BucketVersioning:S3BucketVersioning", "versioningConfiguration.status", `"Enabled"`, `"Suspended"`, "turns off versioning"},
+		{"aws:index/s3BucketVersioning:S3BucketVersioning", "", `{"versioningConfiguration":{"status":"Enabled"}}`, "", "turns off versioning"},
+		{lifecycle, "rules[1]", "", `{"expiration":{"days":1}}`, "shortens the retention of objects (rules[1].expiration.days unlimited → 1)"},
+		{"aws:backup/selection:Selection", "", `{"name":"a"}`, "", "turns off backups"},
+		{logs, "", "", `{"retentionInDays":7}`, ""},
+		{"gcp:pubsub/topic:Topic", "messageRetentionDuration", `"604800s"`, `"600s"`, "shortens the retention of messages (messageRetentionDuration 604800s → 600s)"},
+		{"gcp:sql/databaseInstance:DatabaseInstance", "deletionProtection", "", "false", "turns off deletion protection"},
+		{"azure:mssql/database:Database", "longTermRetentionPolicy.weeklyRetention", `"P1Y"`, `"P4W"`, "shortens the retention of backups (longTermRetentionPolicy.weeklyRetention P1Y → P4W)"},
+		{"acme:index:Database", "deletionProtection", "true", "false", "turns off deletion protection"},
+	} {
+		typ, path := Builtin().Type(c.token), state.PathOf(c.path)
+		if c.path == "" {
+			path = nil
+		}
+		if got := typ.Weakens(path, value(c.safe), value(c.weak)); got != c.want {
+			t.Errorf("%s %s from %s to %s: %q, want %q", c.token, c.path, c.safe, c.weak, got, c.want)
+		}
+		if back := typ.Weakens(path, value(c.weak), value(c.safe)) + typ.Weakens(path, value(c.safe), state.Secret{}); back != "" {
+			t.Errorf("%s %s back to %s, or to a secret: %q", c.token, c.path, c.safe, back)
+		}
+	}
+}
+
+func TestOnDelete(t *testing.T) {
+	for name, want := range map[string]string{
+		`aws:rds/instance:Instance {"skipFinalSnapshot":true,"deletionProtection":true}`: "[{blocks-delete deletion protection is on} {wipes no final snapshot is taken}]",
+		`aws:rds/cluster:Cluster {}`:                                  "[{keeps-copy a final snapshot is taken}]",
+		`aws:eks/cluster:Cluster {}`:                                  "[]",
+		`aws:s3/bucket:Bucket {}`:                                     "[{blocks-delete it can be deleted only while it is empty}]",
+		`aws:s3/bucket:Bucket {"forceDestroy":true}`:                  "[{wipes forceDestroy is on, so it goes with all that is in it}]",
+		`aws:secretsmanager/secret:Secret {"recoveryWindowInDays":7}`: "[{keeps-copy it can be restored for 7 days}]",
+		`aws:secretsmanager/secret:Secret {"recoveryWindowInDays":0}`: "[{wipes it has no recovery window}]",
+		`gcp:sql/database:Database {"deletionPolicy":"ABANDON"}`:      "[{abandons its deletionPolicy is ABANDON, so it stays in Google Cloud}]",
+		`kubernetes:core/v1:Namespace {"metadata":{"name":"a"}}`:      "[{wipes everything in the namespace goes with it}]",
+	} {
+		token, properties, _ := strings.Cut(name, " ")
+		if got := fmt.Sprint(Builtin().Type(token).OnDelete(value(properties).(map[string]any))); got != want {
+			t.Errorf("%s: %s, want %s", name, got, want)
+		}
+	}
+}

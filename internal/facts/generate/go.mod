@@ -1,0 +1,3 @@
+module github.com/stackhist/hist/internal/facts/generate
+
+go 1.26.6
