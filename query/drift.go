@@ -3,8 +3,8 @@ package query
 import (
 	"time"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/history"
@@ -118,7 +118,7 @@ func (h *History) Drift(f Filter) (*Ledger, error) {
 func (h *History) drift(v *drift.Verdict) *Drift {
 	d := &Drift{
 		URN: v.URN(), Path: v.Path, Kind: Changed, LastSeen: h.label(v.LastSeen), DetectedAt: h.label(v.Ordinal),
-		Access: v.Access != providers.NotAccess, Unmanaged: v.Unmanaged(), Source: "checkpoints", What: "changed",
+		Access: v.Access != access.None, Unmanaged: v.Unmanaged(), Source: "checkpoints", What: "changed",
 		Outcome: v.Fate.Outcome(), SettledAt: h.labelOrNil(v.Fate.Ordinal), Finding: h.finding(v),
 	}
 	if v.Gone() {

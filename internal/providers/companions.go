@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -81,7 +82,7 @@ func Decides(path state.Path, leaf any) bool {
 	key, _ := path[len(path)-1].(string)
 	text, _ := leaf.(string)
 	isGroup := strings.Contains(strings.ToLower(path.String()), "securitygroup")
-	return strings.HasSuffix(strings.ToLower(key), "port") || IsRange(leaf) || isGroup || strings.HasPrefix(text, "arn:") || document.StartsAsJSON(text)
+	return strings.HasSuffix(strings.ToLower(key), "port") || access.IsRange(text) || isGroup || strings.HasPrefix(text, "arn:") || document.StartsAsJSON(text)
 }
 
 // Rule is a rule of a firewall or security group.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/words"
 )
 
 // IsKubernetes reports whether a resource type is that of a Kubernetes object.
@@ -49,16 +48,6 @@ var kubernetesBookkeeping = []string{
 // IsBookkeeping reports whether an output's printed path is the provider's or the server's own record.
 func IsBookkeeping(resourceType, path string) bool {
 	return IsKubernetes(resourceType) && slices.ContainsFunc(kubernetesBookkeeping, func(own string) bool { return state.Within(path, own) })
-}
-
-// isGuardingNote reports whether a label or annotation tells a controller whom to let in, as those of
-// pod security and of an ingress's source ranges do.
-func isGuardingNote(path state.Path) bool {
-	key, _ := path[len(path)-1].(string)
-	guards := func(word string) bool {
-		return slices.Contains([]string{"security", "whitelist", "allowlist", "denylist", "auth", "ranges", "cidrs"}, word)
-	}
-	return IsMetadata(path) && strings.Contains(key, "/") && slices.ContainsFunc(words.Split(key), guards)
 }
 
 // IsKubernetesOwn reports whether a label or annotation is in a domain that Kubernetes keeps for

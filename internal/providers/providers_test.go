@@ -39,62 +39,6 @@ func divides(t *testing.T, rule func(string) bool, these, those string) {
 	}
 }
 
-func TestAccessOf(t *testing.T) {
-	policy := func(statements string) string { return `"policy":"{'Statement':[` + statements + `]}"` }
-	const ingress = "kubernetes:networking.k8s.io/v1:Ingress"
-	const own = `{'Effect':'Allow','Principal':'me','Action':'s3:Get'}`
-	for _, c := range []struct {
-		resourceType, before, after string
-		want                        Access
-	}{
-		{"", `"size":1`, `"size":2`, NotAccess},
-		{"", `"tags":{"role":"a"}`, `"tags":{"role":"*"}`, NotAccess},
-		{"", `"imagePullPolicy":"a"`, `"imagePullPolicy":"b"`, NotAccess},
-		{"", `"from":["10.0.0.0/8"]`, `"from":["10.0.0.0/8","10.1.0.0/16"]`, TouchesAccess},
-		{"", `"ingress":[]`, `"ingress":[{"cidrBlocks":["::/0"]}]`, OpensAccess},
-		{"", `"ingress":[{"cidrBlocks":["::/0"]}]`, `"ingress":[]`, TouchesAccess},
-		{"", `"egress":[]`, `"egress":[{"cidrBlocks":["::/0"]}]`, TouchesAccess},
-		{"", `"ingress":[]`, `"ingress":[{"action":"deny","cidrBlock":"0.0.0.0/0"}]`, TouchesAccess},
-		{"", `"managedPolicyArns":[]`, `"managedPolicyArns":["arn:aws:iam::aws:policy/AdministratorAccess"]`, OpensAccess},
-
-		{"", policy(own), policy(`{'Effect':'Allow','Principal':'*','Action':'s3:Get'}`), OpensAccess},
-		{"", policy(own), policy(own + `,{'Effect':'Allow','Action':'sqs:Send','Resource':'*'}`), TouchesAccess},
-		{"", policy(own), policy(own + `,{'Effect':'Allow','Action':'s3:List','Condition':{'StringLike':{'s3:prefix':'*'}}}`), TouchesAccess},
-		{"", policy(own), policy(own + `,{'Effect':'Deny','Principal':'*'}`), TouchesAccess},
-		{"", policy(`{'Effect':'Deny','Action':'s3:Put'}`), policy(`{'Effect':'Deny','Action':'s3:*'}`), TouchesAccess},
-		{"", policy(`{'Effect':'Deny','Principal':'*'}`), policy(`{'Effect':'Allow','Principal':'*'}`), OpensAccess},
-
-		{"", `"securityRules":[]`, `"securityRules":[{"access":"Allow","sourceAddressPrefix":"*"}]`, OpensAccess},
-		{"", `"securityRules":[]`, `"securityRules":[{"access":"Deny","sourceAddressPrefix":"*"}]`, TouchesAccess},
-		{"", `"securityRules":[]`, `"securityRules":[{"direction":"Outbound","sourceAddressPrefix":"*"}]`, TouchesAccess},
-		{
-			"", `"securityRules":[]`,
-			`"securityRules":[{"sourceAddressPrefix":"10.0.0.0/8","sourcePortRange":"*","protocol":"*","destinationAddressPrefix":"*"}]`, TouchesAccess,
-		},
-		{"azure:network/a:NetworkSecurityRule", `"sourceAddressPrefix":"VirtualNetwork"`, `"sourceAddressPrefix":"*"`, OpensAccess},
-		{"azure:network/a:NetworkSecurityRule", `"sourcePortRange":"80"`, `"sourcePortRange":"*"`, TouchesAccess},
-		{"aws:cloudwatch/a:EventRule", `"source":"a"`, `"source":"*"`, NotAccess},
-		{"", `"networkAcls":{"defaultAction":"Deny"}`, `"networkAcls":{"defaultAction":"Allow"}`, TouchesAccess},
-
-		{"forge:index:Grant", `"level":"read"`, `"level":"admin"`, TouchesAccess},
-		{ingress, `"annotations":{}`, `"annotations":{"example.com/whitelist-source-range":"0.0.0.0/0"}`, OpensAccess},
-		{ingress, `"labels":{"pod-security.kubernetes.io/enforce":"a"}`, `"labels":{"pod-security.kubernetes.io/enforce":"b"}`, TouchesAccess},
-		{ingress, `"labels":{"example.com/role":"a"}`, `"labels":{"example.com/role":"*"}`, NotAccess},
-
-		{"", `"publiclyAccessible":false`, `"publiclyAccessible":true`, OpensAccess},
-		{"", `"blockPublicAcls":true`, `"blockPublicAcls":false`, OpensAccess},
-		{"", `"blockPublicAcls":false`, `"blockPublicAcls":true`, TouchesAccess},
-		{"", `"publicNetworkAccess":"Disabled"`, `"publicNetworkAccess":"Enabled"`, OpensAccess},
-		{"", `"publicAccessPrevention":"enforced"`, `"publicAccessPrevention":"inherited"`, TouchesAccess},
-		{"", `"spec":{"type":"ClusterIP"}`, `"spec":{"type":"LoadBalancer"}`, OpensAccess},
-		{"kubernetes:rbac.authorization.k8s.io/v1:Role", `"rules":[]`, `"rules":[{"resources":["pods"]}]`, TouchesAccess},
-	} {
-		if got := AccessOf(c.resourceType, change(c.before, c.after)); got != c.want {
-			t.Errorf("%s to %s: got %d, want %d", c.before, c.after, got, c.want)
-		}
-	}
-}
-
 func TestStatus(t *testing.T) {
 	divides(t, IsStatusName,
 		"provisioningState approximateNumberOfMessages etag updatedAt numberOfObjects publicIp disks[0].lastAttached cpuLoad desiredCapacity",

@@ -3,6 +3,7 @@ package explain
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -165,7 +166,7 @@ func (j *stepJudge) judgeMade(d *Difference, intent drift.Intent, alone bool) {
 // imported resource has had such members all along, and they are no default.
 func opensOrCloses(d *Difference) bool {
 	_, ofList := d.Made[0].Exchange()
-	return ofList && providers.AccessOf(d.Step.Subject.Type(), d.Made[0].Change) != providers.NotAccess
+	return ofList && d.Made[0].Access(d.Step.Subject.Type()) != access.None
 }
 
 // judgeUnseen decides about a change whose values the text hides. The history can say what it

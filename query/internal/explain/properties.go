@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
@@ -62,7 +62,7 @@ func (x *explainer) explainDrift(r *Run, d *Difference) {
 		cause.Path = d.Found.Path.String()
 	}
 	severity := analysis.Warning
-	if d.Access() == providers.OpensAccess {
+	if d.Access() == access.Opens {
 		severity = analysis.Critical
 	}
 	if d.Drift == nil {
@@ -78,16 +78,16 @@ func (x *explainer) explainDrift(r *Run, d *Difference) {
 }
 
 // Access says what a change, or else the edit that was made outside Pulumi, has to do with who can reach or do what.
-func (d *Difference) Access() providers.Access {
+func (d *Difference) Access() access.Effect {
 	switch {
 	case d.Bearing == Asks:
-		return providers.AccessOf(d.Step.Subject.Type(), d.Made[0].Change)
+		return d.Made[0].Access(d.Step.Subject.Type())
 	case d.Drift != nil:
 		return d.Drift.Access
 	case d.Found != nil:
 		return d.Found.Access()
 	}
-	undone := d.Made[0].Change
-	undone.Old, undone.New = undone.New, undone.Old
-	return providers.AccessOf(d.Step.Subject.Type(), undone)
+	undone := d.Made[0]
+	undone.Before, undone.After, undone.Old, undone.New = undone.After, undone.Before, undone.New, undone.Old
+	return undone.Access(d.Step.Subject.Type())
 }

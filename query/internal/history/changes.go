@@ -1,9 +1,12 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 )
@@ -13,6 +16,15 @@ import (
 type Change struct {
 	Before, After *Record
 	diff.Change
+}
+
+// Access says what the change has to do with who can reach or do what.
+func (c Change) Access(resourceType string) access.Effect {
+	if c.Side == diff.Options {
+		return access.None
+	}
+	before, after := cmp.Or(c.Before, RecordOf(nil)), cmp.Or(c.After, RecordOf(nil))
+	return access.OfChange(facts.Builtin().Type(resourceType), before.Side(c.Side), after.Side(c.Side), c.Change).Effect
 }
 
 // Comparison is what differs between two records.

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
@@ -171,7 +171,7 @@ func worseFirst(a, b *Step) int {
 
 func (s *Step) touchesAccess() bool {
 	return slices.ContainsFunc(s.Differences, func(d *explain.Difference) bool {
-		return d.Bearing != explain.Idle && d.Access() != providers.NotAccess
+		return d.Bearing != explain.Idle && d.Access() != access.None
 	})
 }
 

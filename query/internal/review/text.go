@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -66,10 +66,10 @@ func (w Writer) Step(s *Step) explain.Explanation {
 		e.Summary = s.Title() + " would be " + done + words.After(": ", e.Reason)
 	}
 	opensAccess := func(d *explain.Difference) bool {
-		return d.Bearing == explain.Asks && d.Access() == providers.OpensAccess
+		return d.Bearing == explain.Asks && d.Access() == access.Opens
 	}
 	if d := lists.Find(s.Differences, opensAccess); d != nil {
-		e.Cite("opens", w.Mask.Text(d.Path)+": "+drift.AccessWords[providers.OpensAccess])
+		e.Cite("opens", w.Mask.Text(d.Path)+": "+drift.AccessWords[access.Opens])
 	}
 	if s.Unmeant {
 		e.Cite("not meant", "the root of this replacement is no input that the program newly asks for")

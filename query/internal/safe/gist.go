@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/words"
@@ -98,7 +99,7 @@ func member(path string, v Value) string {
 		traffic = fmt.Sprintf("%s/%d", rule.Protocol, rule.From)
 	}
 	direction := " from "
-	if providers.IsOutbound(path) {
+	if access.IsOutbound(path) {
 		direction = " to "
 	}
 	text := traffic + direction + words.List(rule.Peers, 4)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -45,7 +46,7 @@ type Verdict struct {
 	Edit *Edit
 	// Along are the labels or annotations that the same write added, and that ended with it.
 	Along  []*Edit
-	Access providers.Access
+	Access access.Effect
 	// FromEvents is set if only the engine's events show it.
 	FromEvents bool
 	// Previewed is set if a preview saw it first. Ordinal is then the version before that preview.
@@ -199,7 +200,7 @@ func (l *Ledger) enter(o history.Observation, edits []*Edit, withIgnored bool) {
 // provesDefault reports whether a plain value that the first read added has outlasted an update,
 // as the cloud's own default does.
 func provesDefault(e *Edit, fate Fate) bool {
-	isPlain := e.Members == nil && e.Manager == nil && !providers.InUsersMap(e.Path) && e.Access() == providers.NotAccess
+	isPlain := e.Members == nil && e.Manager == nil && !providers.InUsersMap(e.Path) && e.Access() == access.None
 	return e.FirstRead && isPlain && fate.Survived != index.Never
 }
 
@@ -259,7 +260,7 @@ func (l *Ledger) newVerdict(o history.Observation, path string, e *Edit, fate Fa
 	if e != nil && e.Asked {
 		v.LastSet = h.LastAsked(id, e.place(), before)
 	}
-	if v.Access == providers.OpensAccess {
+	if v.Access == access.Opens {
 		severity = analysis.Critical
 	}
 	v.Head = analysis.New("drift", fate.Outcome() == Open, severity, history.FirstURN(id), path, key)

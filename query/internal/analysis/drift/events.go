@@ -3,9 +3,9 @@ package drift
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/history"
@@ -93,7 +93,7 @@ func (j *judge) feedsNamedFlap(e *Edit) bool {
 			continue
 		}
 		if diff.Equivalent(j.After.At(diff.Outputs, f.Path), f.Named.Held) {
-			return e.Access() != providers.OpensAccess
+			return e.Access() != access.Opens
 		}
 	}
 	return false

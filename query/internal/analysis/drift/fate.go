@@ -3,9 +3,9 @@ package drift
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis/relatives"
 	"github.com/stackhist/hist/query/internal/history"
@@ -111,7 +111,7 @@ func (f *follower) follow(e *Edit) Fate {
 		}
 	}
 	// No update need follow to show that it will be left alone. Access stays in sight until one has.
-	if fate.Survived == index.Never && f.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == providers.NotAccess {
+	if fate.Survived == index.Never && f.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == access.None {
 		return ended(Disregarded, f.Ordinal)
 	}
 	return fate

@@ -3,6 +3,7 @@ package drift
 import (
 	"sync"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
@@ -38,12 +39,12 @@ type Edit struct {
 }
 
 // Access says what the edit has to do with who can reach or do what.
-func (e *Edit) Access() providers.Access {
-	c := e.Change.Change
+func (e *Edit) Access() access.Effect {
+	c := e.Change
 	if e.Members != nil {
-		c.Old, c.New = e.Members.Went, e.Members.Came
+		c.Path, c.OldPath, c.Old, c.New = e.Members.List, e.Members.List, e.Members.Went, e.Members.Came
 	}
-	return providers.AccessOf(e.After.Type, c)
+	return c.Access(e.After.Type)
 }
 
 // place is the path, in the outputs before the edit, of its list or else of its value.

@@ -3,9 +3,9 @@ package drift
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/history"
 )
@@ -142,7 +142,7 @@ func (w *watch) see(r history.Reading) {
 		}
 		sp := w.spellAt(r.Observation, path)
 		sp.edit, sp.excuse = e, e.Excuse
-		if e.Excuse == None && e.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == providers.NotAccess {
+		if e.Excuse == None && e.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == access.None {
 			sp.fate = ended(Disregarded, sp.First.Base)
 		}
 	}

@@ -3,6 +3,7 @@ package drift
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
@@ -114,7 +115,7 @@ func (j *judge) repeated(e *Edit) string {
 		if other.Side == diff.Inputs && other.Real() && history.Gained(e.Change.Change, other.New) {
 			return other.Path.Property()
 		}
-		if other.Side == diff.Outputs && other.New == true && e.Added() && providers.Switches(other.Path, e.Path) && e.Access() == providers.NotAccess {
+		if other.Side == diff.Outputs && other.New == true && e.Added() && providers.Switches(other.Path, e.Path) && e.Access() == access.None {
 			return other.Path.Property()
 		}
 	}
@@ -127,7 +128,7 @@ func (j *judge) flapped(e *Edit) bool {
 	accounts := func(f *flap.Verdict) bool {
 		return j.Event != nil && f.Flips.At(j.Ordinal) || j.Event == nil && f.Open && f.Flips.Read(e.New)
 	}
-	return j.flapsAt().AnyAround(state.WithoutIndexes(e.Path.String()), accounts) && e.Access() != providers.OpensAccess
+	return j.flapsAt().AnyAround(state.WithoutIndexes(e.Path.String()), accounts) && e.Access() != access.Opens
 }
 
 // earlierReadsAreMissing: gaps hide every earlier refresh, which would tell a default from an edit.
@@ -156,7 +157,7 @@ func (j *judge) mayBeTheUpdates(e *Edit) bool {
 		return true
 	case e.Manager != nil:
 		return e.Members == nil && e.Asked
-	case e.Members != nil && !e.Asked && e.Access() != providers.NotAccess:
+	case e.Members != nil && !e.Asked && e.Access() != access.None:
 		return j.Event.Has(changesMeaning) && j.Versions[j.Ordinal].Result != state.Succeeded
 	}
 	return e.Asked || !j.Versions[j.Ordinal].Refreshing || j.Event.Has(changesMeaning) || j.providerChanged()
@@ -214,13 +215,13 @@ func (j *judge) isFilledIn(e *Edit) bool {
 	case state.IsAbsent(e.Old): // only a read may return it
 		return !j.wasReadSince(j.lastWrite()) && j.mayBeDefaultAccess(e)
 	}
-	return e.FirstRead && e.Access() == providers.NotAccess
+	return e.FirstRead && e.Access() == access.None
 }
 
 // mayBeDefaultAccess reports whether the access that an edit brings, if any, can be what the resource
 // always had: it is not open to all and no read has missed it, or the last write dropped just that.
 func (j *judge) mayBeDefaultAccess(e *Edit) bool {
-	if access := e.Access(); access == providers.NotAccess || access == providers.TouchesAccess && e.FirstRead {
+	if effect := e.Access(); effect == access.None || effect != access.Opens && e.FirstRead {
 		return true
 	}
 	unwritten := j.RecordAt(j.Identity, j.lastWrite()-1)
@@ -250,7 +251,7 @@ const restlessReads = 3
 
 // isRestless: whatever its name, an output that most refreshes change is a gauge.
 func (j *judge) isRestless(e *Edit) bool {
-	if !e.unexplained() || providers.InUsersMap(e.Path) || e.Access() != providers.NotAccess {
+	if !e.unexplained() || providers.InUsersMap(e.Path) || e.Access() != access.None {
 		return false
 	}
 	changes, reads := j.readsOf()[e.Path.String()], 0

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -43,9 +44,10 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 	return t
 }
 
-var AccessWords = map[providers.Access]string{
-	providers.TouchesAccess: "it changes who can reach or do what",
-	providers.OpensAccess:   "it lets in everyone, or allows everything",
+var AccessWords = map[access.Effect]string{
+	access.Closes:  "it no longer lets in everyone, or allows everything",
+	access.Touches: "it changes who can reach or do what",
+	access.Opens:   "it lets in everyone, or allows everything",
 }
 
 // CiteWriter says when the drift came about and, if the resource records it, by whom.

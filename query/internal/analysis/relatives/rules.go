@@ -1,9 +1,11 @@
 package relatives
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -123,7 +125,7 @@ func declarer(relatives []relative, p Part) *index.Identity {
 		case found:
 			covered++
 		case !l.decisive:
-		case providers.IsEveryone(l.value): // nobody keeps that secret
+		case access.IsEveryone(fmt.Sprint(l.value)): // nobody keeps that secret
 			return nil
 		default:
 			mayBeSecret++
