@@ -177,7 +177,9 @@ func (b *blamer) listValues(text string) error {
 	for _, set := range values.Settings {
 		p := b.property(set.Event, set.Side, set.Path)
 		// A value that was ever a secret is masked in the versions where it was none.
-		p.Value = b.h.mask.Value(set.New, set.EverSecret || safe.HoldsCredential(set.After, set.Side, set.Path))
+		if p.Value = b.h.mask.At(set.After, set.Side, set.Path, set.New); set.EverSecret {
+			p.Value = b.h.mask.Value(set.New, true)
+		}
 		p.Removed, p.Cosmetic, p.EchoesInput = p.Value.IsZero(), set.Cosmetic.Names(), set.EchoesInput()
 		if !set.EverSecret {
 			p.Inside = b.h.mask.Change(set.Change).Inside

@@ -98,6 +98,7 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 	if m.Empty() {
 		return NothingExplained(), nil
 	}
+	h.learnSecrets(m)
 	checkup := analysis.NewPass(h.history, h.history.Everything())
 	found := explain.Explain(checkup, m.text)
 	x := &Explained{

@@ -19,6 +19,8 @@ type URN = state.URN
 type Options struct {
 	// Reveal lifts the mask from credentials that nobody marked as secret.
 	Reveal bool
+	// Comment also masks what looks random and is no id of the stack, for a comment on a pull request.
+	Comment bool
 	// Selector holds the arguments that select this stack in the commands that findings suggest, and
 	// BackendSelector those for the commands that read its backend.
 	Selector, BackendSelector []string
@@ -57,9 +59,9 @@ type History struct {
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
-	mask := safe.Mask{Reveal: options.Reveal}
 	reading := history.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed}
 	return history.Read(ctx, dir, stack, reading, func(t *history.History) error {
+		mask := safe.New(t, options.Reveal, options.Comment)
 		return ask(&History{t, mask, &describe.Writer{History: t, Mask: mask}})
 	})
 }

@@ -52,3 +52,19 @@ func (m *Message) WholePreview() error {
 	}
 	return nil
 }
+
+// learnSecrets tells the mask of the secrets that a text has in the clear.
+func (h *History) learnSecrets(m *Message) {
+	for _, step := range m.text.Steps() {
+		for _, id := range h.history.Named(step.Name) {
+			held := h.history.RecordUpTo(id, len(h.history.Versions)-1)
+			for _, picture := range []*transcript.Picture{step.Inputs, step.Outputs} {
+				if picture != nil && held.HasSecret() {
+					before, after := picture.Complete(nil)
+					h.mask.Learn(held, before)
+					h.mask.Learn(held, after)
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/browse"
@@ -70,7 +71,7 @@ func (h *History) provider(found browse.Provider) Provider {
 	p := Provider{
 		URN: r.URN, ID: found.ID, Package: r.URN.TypeName(), PluginVersion: r.PluginVersion(),
 		Since: h.label(found.From), Until: h.labelOrNil(found.Until), Users: found.Users, InUse: found.InUse,
-		Config: h.mask.Value(browse.Settings(r), false),
+		Config: h.mask.At(r, diff.Inputs, nil, browse.Settings(r)),
 		Changes: lists.Map(found.Changes, func(c browse.ProviderChange) ProviderChange {
 			return ProviderChange{h.label(c.Ordinal), h.mask.Change(c.Change)}
 		}),

@@ -67,6 +67,7 @@ func (h *History) Review(m *Message) (*Review, error) {
 	if len(m.text.Runs) > 1 {
 		return nil, errors.New("the text has several runs; review each by itself")
 	}
+	h.learnSecrets(m)
 	found := review.Judge(analysis.NewPass(h.history, h.history.Everything()), m.text)
 	if len(found.Unmatched) > 0 && found.Unmatched[0].Lack == explain.OtherStack {
 		return nil, errors.New(explain.Writer{Writer: h.words}.Unmatched(found.Unmatched)[0])

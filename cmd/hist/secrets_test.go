@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -100,6 +101,43 @@ func TestBackendURLsKeepTheirPasswords(t *testing.T) {
 		}
 		if strings.HasPrefix(url, "http") && bytes.Contains(testindex.Bytes(t, indexDir), []byte(marked)) {
 			t.Errorf("the index holds the password of %s", url)
+		}
+	}
+}
+
+// A comment on a pull request is the most public answer, and a preview may have run with --show-secrets.
+func TestAReviewKeepsSecretsAndTokensOutOfItsComment(t *testing.T) {
+	const token, knownID, secret = "f8Kd7Lm2PwQ1xZ9r", "E2QWRUHAPOMQZL", "sunshine"
+	s := testbackend.New(t, t.TempDir())
+	before := props{"login": testbackend.Secret("v1:a:b"), "copy": "none", "handle": "none", "origin": "none"}
+	s.Up(testbackend.Resource{Name: "cdn", ID: knownID}, testbackend.Resource{Name: "db", Inputs: before})
+	isolate(t, s.URL())
+
+	after := props{"login": secret, "copy": "as " + secret, "handle": token, "origin": knownID}
+	before["login"] = "the old " + secret
+	asJSON := asJSON(props{"changeSummary": props{"update": 1}, "steps": []props{{
+		"op": "update", "urn": s.URN("db"), "oldState": props{"inputs": before}, "newState": props{"inputs": after},
+	}}})
+	asDiff := fmt.Sprintf(`Previewing update (dev):
+    ~ test:index:Thing: (update)
+        [urn=%s]
+      ~ copy  : "none" => "as sunshine"
+      ~ handle: "none" => %q
+      ~ login : "the old sunshine" => "sunshine"
+      ~ origin: "none" => %q
+Resources:
+    ~ 1 to update
+`, s.URN("db"), token, knownID)
+	for _, preview := range []string{asJSON, asDiff} {
+		path := filepath.Join(t.TempDir(), "preview")
+		put(t, path, preview)
+		for _, command := range []string{"review", "explain"} {
+			for flags, showsToken := range map[string]bool{"--json": true, "--json --reveal": true, "--format markdown": false} {
+				stdout, stderr, _ := hist(t, append([]string{command, path}, strings.Fields(flags)...)...)
+				if strings.Contains(stdout, secret) || strings.Contains(stdout, token) != showsToken || !strings.Contains(stdout, knownID) {
+					t.Errorf("hist %s %s:\n%s%s", command, flags, stdout, stderr)
+				}
+			}
 		}
 	}
 }

@@ -188,7 +188,7 @@ func TestARecordedHistory(t *testing.T) {
 	wantEqual(t, "drift", []any{len(events[1].Refreshed), size(events[1].Refreshed[0].Before), size(events[1].Refreshed[0].After)}, "[1 small large]")
 	wantEqual(t, "replacement", steps(events[2]), "[replace web [image rack] [image rack]]")
 	wantEqual(t, "failure", []any{events[3].Steps[0].Failed, events[3].Errors[0].Message},
-		"[true AccessDenied: the key [masked] is not authorized to perform sqs:SetQueueAttributes]")
+		"[true AccessDenied: the key [secret] is not authorized to perform sqs:SetQueueAttributes]")
 	wantEqual(t, "perpetual diff", steps(events[8]), "[update policy [rules[0].port] []]")
 	for _, preview := range previews {
 		wantEqual(t, "preview", []any{preview.Kind, steps(&preview.Events)}, "[update [update db [size] [size] update policy [rules[0].port] []]]")
@@ -199,7 +199,7 @@ func TestARecordedHistory(t *testing.T) {
 	wantEqual(t, "hist flapping", d.Flapping, "[{rules[0].port provider-diff events 6 3 true}]")
 	wantEqual(t, "hist why", []any{d.Replacements, d.Cascades}, "[[{input [rack]}] [{true}]]")
 	wantEqual(t, "failures and notes", []any{d.Failures, d.Notes}, "[[{[{urn:pulumi:dev::shop::toy:index:Bridged::queue "+
-		"AccessDenied: the key [masked] is not authorized to perform sqs:SetQueueAttributes}]}] []]")
+		"AccessDenied: the key [secret] is not authorized to perform sqs:SetQueueAttributes}]}] []]")
 	p.Hist("check")
 	p.wantNoSecretOnDisk()
 
@@ -272,4 +272,17 @@ func TestAScriptThatRunsSeveralCommands(t *testing.T) {
 	wantEqual(t, "hist's warnings", strings.Contains(result.Stderr, "hist:"), "false")
 	wantEqual(t, "dev", p.ingest("dev"), "2 []")
 	wantEqual(t, "prod", p.ingest("prod"), "1 []")
+}
+
+// With the key, an error loses only its secrets, even a plain word that its run has just replaced.
+func TestAnErrorIsMaskedByValue(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, harness.Folder(t))
+	web := thing("web", toy.Props{toy.FailInput: "the gatekeeper frowned at sunshine, also as c3Vuc2hpbmU="})
+	web.DependsOn = []string{"db"}
+	p.SetProgram(program(thing("db", toy.Props{"login": toy.Secret("sunshine")}), thing("web", toy.Props{"size": 1})))
+	p.up(0)
+	p.SetProgram(program(thing("db", toy.Props{"login": toy.Secret("moonlight")}), web))
+	p.up(1)
+	wantEqual(t, "the error", p.diagnose().Failures[0].Errors[0].Message, "the gatekeeper frowned at [secret], also as [secret]=")
 }

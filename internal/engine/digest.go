@@ -194,7 +194,7 @@ func (d *Digest) Run() state.Run {
 	run.Providers = lists.Head(slices.Sorted(maps.Keys(d.providers)), mostProviders)
 	run.Events.Whole = d.Whole()
 
-	secrets := newSecrets(d)
+	secrets := &secrets{digest: d}
 	for _, r := range d.order {
 		if r.action != nil {
 			run.Events.Steps = append(run.Events.Steps, r.step())
@@ -210,7 +210,10 @@ func (d *Digest) Run() state.Run {
 			run.Events.Refreshed = append(run.Events.Refreshed, found)
 		}
 	}
-	run.Events.Errors = d.errors(run.Result, secrets)
+	if causes := d.causes(run.Result); len(causes) > 0 {
+		run.Events.MaskErrors = func(around state.Surroundings) []state.ErrorEvent { return d.maskErrors(causes, secrets, around) }
+		run.Events.Errors = run.Events.MaskErrors(state.Surroundings{})
+	}
 	return run
 }
 

@@ -45,6 +45,8 @@ var (
 type diagnostic struct {
 	URN               state.URN
 	Severity, Message string
+	// printed is set for a program's output, which may be anything.
+	printed bool
 }
 
 // messages are a run's free text, as far as it may explain a failure.
@@ -86,10 +88,9 @@ func (m *messages) printed() string {
 	return strings.TrimSpace(debugLine().ReplaceAllString(strings.Join(lines, "\n"), ""))
 }
 
-// errors returns what went wrong in a run, resources first.
-func (d *Digest) errors(result string, secrets *secrets) []state.ErrorEvent {
+// causes returns what went wrong in a run, resources first. They are not yet masked.
+func (d *Digest) causes(result string) []diagnostic {
 	var causes []diagnostic
-	printed := false
 	if result != state.Succeeded {
 		causes = lists.Where(d.messages.errors, func(e diagnostic) bool { return !onlyThatItFailed().MatchString(e.Message) })
 		for _, r := range d.order {
@@ -105,22 +106,10 @@ func (d *Digest) errors(result string, secrets *secrets) []state.ErrorEvent {
 	if result == state.Failed && len(causes) == 0 {
 		causes = d.messages.errors
 		if text := d.messages.printed(); text != "" {
-			causes, printed = []diagnostic{{Message: text}}, true
+			causes = []diagnostic{{Message: text, printed: true}}
 		}
 	}
-	causes = lists.Head(slices.Concat(causes, d.messages.engine), mostErrors)
-	if len(causes) == 0 {
-		return nil
-	}
-
-	secrets.study()
-	for _, cause := range causes {
-		secrets.suspect(cause, printed)
-	}
-	return lists.Map(causes, func(cause diagnostic) state.ErrorEvent {
-		text := laterFrames().ReplaceAllString(secrets.mask(cause.Message), "$1")
-		return state.ErrorEvent{URN: string(cause.URN), Message: bounded(secrets.maskSuspects(text))}
-	})
+	return lists.Head(slices.Concat(causes, d.messages.engine), mostErrors)
 }
 
 func (d diagnostic) isOfResource() bool { return d.URN != "" && d.URN.Type() != state.RootType }
@@ -130,4 +119,14 @@ func bounded(text string) string {
 		text = text[:keptHead] + " … " + text[len(text)-keptTail:]
 	}
 	return strings.ToValidUTF8(text, "")
+}
+
+// withoutMiddle leaves out, between two words, what is far too much to be kept. That spares masking it.
+func withoutMiddle(text string) string {
+	const margin, spaces = 16 << 10, " \t\n"
+	if len(text) <= 3*margin {
+		return text
+	}
+	head, tail := text[:margin], text[len(text)-margin:]
+	return head[:max(strings.LastIndexAny(head, spaces), 0)] + " …" + strings.TrimLeftFunc(tail, func(c rune) bool { return !strings.ContainsRune(spaces, c) })
 }

@@ -1,15 +1,11 @@
 package engine
 
 import (
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"maps"
-	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/lists"
@@ -18,7 +14,7 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-// A shorter text is not looked for: masking it would garble others, and so give it away.
+// A shorter text is not looked for in properties, where it would hide much that is no secret.
 const (
 	shortestSecret = 4
 	// shortestGuess is for what is only named like a credential.
@@ -30,20 +26,12 @@ type secrets struct {
 	digest *Digest
 	// studied is set once the events were searched, which most runs can do without.
 	studied bool
-	known   map[string]bool
-	// masker replaces all that is known. It is nil while out of date.
-	masker *strings.Replacer
-	// holders are the resources that have a secret.
-	holders map[state.URN]bool
-	// public has the words of all plain values, and suspects those of errors that may be secret.
-	public, suspects map[string]bool
-}
-
-func newSecrets(d *Digest) *secrets {
-	return &secrets{
-		digest: d, known: map[string]bool{}, holders: map[state.URN]bool{},
-		public: map[string]bool{}, suspects: map[string]bool{},
-	}
+	// shown are the values of the secrets that the events show, and guessed the likely credentials.
+	shown   []any
+	guessed []string
+	known   redact.Secrets
+	// blind is set if the events have a secret that they do not show.
+	blind bool
 }
 
 func (s *secrets) study() {
@@ -52,34 +40,41 @@ func (s *secrets) study() {
 	}
 	s.studied = true
 	for _, text := range slices.Concat(s.digest.Secrets, s.digest.messages.leaked) {
-		s.learn(text, shortestSecret)
+		s.guess(text, shortestSecret)
 	}
 	for key, text := range s.digest.config {
-		var value any
-		if json.Unmarshal([]byte(text), &value) != nil {
-			value = text
-		}
-		s.visit(value, place{credential: redact.Sensitive(key)})
+		s.visit(parsed([]byte(text)), place{credential: redact.Sensitive(key)})
 	}
 	for _, r := range s.digest.order {
-		s.addPublic(string(r.urn))
 		for _, step := range lists.Distinct([]*step{r.read, r.action, r.last}) {
 			if step == nil {
 				continue
 			}
 			before, after := step.Old.sides(), step.New.sides()
-			s.eachProperty(r.urn, before, after, s.visit)
-			s.eachProperty(r.urn, after, before, s.visit)
-			if step.Old != nil {
-				s.addPublic(step.Old.ID)
-			}
+			eachProperty(r.urn, before, after, s.visit)
+			eachProperty(r.urn, after, before, s.visit)
 		}
+	}
+	for _, value := range s.shown {
+		eachText(value, func(string) {}, func(text string) {
+			if len(text) >= shortestSecret {
+				s.known.Add(text)
+			}
+		})
+	}
+}
+
+func (s *secrets) guess(text string, shortest int) {
+	if len(text) >= shortest {
+		s.guessed = append(s.guessed, text)
+		s.known.Add(text)
 	}
 }
 
 // place is where a value lies.
 type place struct {
-	urn state.URN
+	// key is that of the nearest member.
+	key string
 	// twins are the values at the same path on the resource's other side, and in its other state.
 	twins []any
 	// credential is set under a name that credentials have.
@@ -94,7 +89,7 @@ func (p place) below(parent, step any) place {
 	switch step := step.(type) {
 	case string:
 		object, _ := parent.(map[string]any)
-		p.credential = providers.IsSecretsData(object, step) || redact.Member(object, step, p.credential)
+		p.key, p.credential = step, providers.IsSecretsData(object, step) || redact.Member(object, step, p.credential)
 	case int:
 		list, _ := parent.([]any)
 		p.credential = redact.Element(list, step, p.credential)
@@ -103,8 +98,8 @@ func (p place) below(parent, step any) place {
 }
 
 // eachProperty returns own with what change makes of each property.
-func (s *secrets) eachProperty(urn state.URN, own, other sides, change func(any, place) any) sides {
-	whole := place{urn: urn, twins: []any{own.Inputs, own.Outputs, other.Inputs, other.Outputs}}
+func eachProperty(urn state.URN, own, other sides, change func(any, place) any) sides {
+	whole := place{twins: []any{own.Inputs, own.Outputs, other.Inputs, other.Outputs}}
 	each := func(properties map[string]any) map[string]any {
 		changed := make(map[string]any, len(properties))
 		for key, value := range properties {
@@ -117,92 +112,104 @@ func (s *secrets) eachProperty(urn state.URN, own, other sides, change func(any,
 	return sides{each(own.Inputs), each(own.Outputs)}
 }
 
-// visit learns what is secret in a value, and what is not. It returns the value.
+// visit learns what is secret in a value. It returns the value.
 func (s *secrets) visit(value any, at place) any {
+	walk(value, at, func(secret any) {
+		s.shown, s.blind = append(s.shown, secret), s.blind || isBlind(secret)
+	}, func(text string, at place) {
+		if at.credential {
+			s.guess(text, shortestGuess)
+		}
+	})
+	return value
+}
+
+// walk visits the secrets in a value, and the texts outside them.
+func walk(value any, at place, secret func(any), plain func(string, place)) {
 	if isMarked(value) || at.hasSecretTwin() {
-		s.holders[at.urn] = true
-		s.learnAll(value)
-		return value
+		secret(value)
+		return
 	}
 	switch value := value.(type) {
 	case string:
-		if at.credential {
-			s.learn(value, shortestGuess)
-		} else {
-			s.addPublic(value)
-		}
+		plain(value, at)
 	case []any:
 		for i, element := range value {
-			s.visit(element, at.below(value, i))
+			walk(element, at.below(value, i), secret, plain)
 		}
 	case map[string]any:
 		for key, member := range value {
-			s.addPublic(key)
-			s.visit(member, at.below(value, key))
+			walk(member, at.below(value, key), secret, plain)
 		}
+	}
+}
+
+// isBlind reports whether a value has a secret in it that it does not show.
+func isBlind(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, isBlind)
+	case map[string]any:
+		if isMarked(value) {
+			return value["plaintext"] == nil && value["value"] == nil
+		}
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), isBlind)
+	}
+	return isMarked(value)
+}
+
+// eachText visits the keys and the texts of a secret's value, also those in a document that it holds.
+func eachText(value any, key, text func(string)) {
+	switch value := value.(type) {
+	case string:
+		if value == redact.Secret {
+			return
+		}
+		text(value)
+		if tree, format := document.Open(value); format != document.Text {
+			eachText(tree, key, text)
+		}
+	case float64:
+		text(strconv.FormatFloat(value, 'f', -1, 64))
+		text(strconv.FormatFloat(value, 'g', -1, 64)) // as Go prints it
+	case []any:
+		for _, element := range value {
+			eachText(element, key, text)
+		}
+	case map[string]any:
+		if isMarked(value) {
+			// Within a secret that was decrypted, another has its plaintext for a ciphertext.
+			for _, field := range []string{"plaintext", "ciphertext"} {
+				if plain, shown := value[field].(string); shown {
+					eachText(parsed([]byte(plain)), key, text)
+				}
+			}
+			eachText(value["value"], key, text)
+			return
+		}
+		for name, member := range value {
+			key(name)
+			eachText(member, key, text)
+		}
+	}
+}
+
+// parsed returns the value of a JSON text, and any other text as it is.
+func parsed(text []byte) (value any) {
+	if json.Unmarshal(text, &value) != nil {
+		return string(text)
 	}
 	return value
 }
 
-// learnAll takes each text in a value for a secret.
-func (s *secrets) learnAll(value any) {
-	if object, isObject := value.(map[string]any); isObject && isMarked(object) {
-		var plain any
-		if text, shown := object["plaintext"].(string); shown && json.Unmarshal([]byte(text), &plain) != nil {
-			plain = text
-		}
-		s.learnAll(plain)
-		s.learnAll(object["value"])
-		return
-	}
-	switch value := value.(type) {
-	case string:
-		if !isMarked(value) {
-			s.learn(value, shortestSecret)
-		}
-	case float64:
-		s.learn(strconv.FormatFloat(value, 'f', -1, 64), shortestSecret)
-	case []any:
-		for _, element := range value {
-			s.learnAll(element)
-		}
-	case map[string]any:
-		for _, member := range value {
-			s.learnAll(member)
-		}
-	}
-}
-
-// learn takes a text for a secret, also as programs commonly encode it.
-func (s *secrets) learn(text string, shortest int) {
-	if len(text) < shortest || s.known[text] {
-		return
-	}
-	quoted := string(encode(text))
-	for _, form := range []string{text, quoted[1 : len(quoted)-1], url.QueryEscape(text), base64.RawStdEncoding.EncodeToString([]byte(text))} {
-		s.known[form] = true
-	}
-	s.masker = nil
-}
-
 // mask replaces the known secrets and the likely credentials in a text.
-func (s *secrets) mask(text string) string {
-	if s.masker == nil {
-		var pairs []string
-		longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-		for _, secret := range slices.SortedFunc(maps.Keys(s.known), longestFirst) {
-			pairs = append(pairs, secret, blinded)
-		}
-		s.masker = strings.NewReplacer(pairs...)
-	}
-	return redact.Text(s.masker.Replace(text))
-}
+func (s *secrets) mask(text string) string { return redact.Text(s.known.Mask(text)) }
 
 // hide returns a resource's properties, fit to store. A value with anything to mask in it becomes
 // the marker as a whole: masked in part, it would differ from the same value in a checkpoint.
 func (s *secrets) hide(urn state.URN, own, other sides) sides {
 	s.study()
-	hidden := s.eachProperty(urn, own, other, s.hideValue)
+	hidden := eachProperty(urn, own, other, s.hideValue)
 	isSecretName := func(name string, _ any) bool { return s.mask(name) != name }
 	maps.DeleteFunc(hidden.Inputs, isSecretName)
 	maps.DeleteFunc(hidden.Outputs, isSecretName)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -15,9 +16,6 @@ type sides struct {
 	Inputs  map[string]any `json:"inputs"`
 	Outputs map[string]any `json:"outputs"`
 }
-
-// blinded is what the engine puts in the place of a secret, also within a longer string.
-const blinded = "[secret]"
 
 // marker takes the place of each secret. It decodes as one that equals no other and differs from none.
 var marker = map[string]any{sig.Key: sig.Secret, state.RedactedKey: true}
@@ -51,11 +49,13 @@ func (s sides) isSecret(path state.Path) bool {
 	return state.IsSecret(path.Get(s.Inputs)) || state.IsSecret(path.Get(s.Outputs))
 }
 
-// isMarked reports whether a plain JSON value is a secret, or a text from which the engine has taken one.
+// isMarked reports whether a value is a secret, or a text from which the engine has taken one.
 func isMarked(value any) bool {
 	switch value := value.(type) {
 	case string:
-		return strings.Contains(value, blinded)
+		return strings.Contains(value, redact.Secret)
+	case state.Secret:
+		return true
 	case map[string]any:
 		return value[sig.Key] == sig.Secret
 	}

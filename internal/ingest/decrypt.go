@@ -16,7 +16,7 @@ import (
 // compareSecrets records which secrets are equal. Lacking the stack's present key is an error;
 // lacking an earlier one is only a warning, since it may be lost for good.
 func (r *run) compareSecrets(ctx context.Context) error {
-	ring := keys.New(r.keyOptions(ctx))
+	ring := r.keyRing(ctx)
 	var present []byte
 	last, err := r.lastState(r.writer.Entries())
 	if err != nil {
@@ -61,10 +61,18 @@ func (r *run) compareSecrets(ctx context.Context) error {
 	return nil
 }
 
-// keyOptions names the service that may hold the stack's key: the source, or else Pulumi's login.
-func (r *run) keyOptions(ctx context.Context) keys.Options {
-	if service, ok := r.source.(source.KeyService); ok {
-		return keys.Options{Service: service, Stack: r.name}
+// keyRing fetches each key once for the whole ingest.
+func (r *run) keyRing(ctx context.Context) *keys.Ring {
+	if r.ring == nil {
+		r.ring = keys.New(r.keyOptions(ctx, r.name))
 	}
-	return keys.Options{Service: cloud.CurrentLogin(ctx, r.Backend.warn)}
+	return r.ring
+}
+
+// keyOptions names the service that may hold a stack's key: the source, or else Pulumi's login.
+func (b *Backend) keyOptions(ctx context.Context, name StackName) keys.Options {
+	if service, ok := b.source.(source.KeyService); ok {
+		return keys.Options{Service: service, Stack: name}
+	}
+	return keys.Options{Service: cloud.CurrentLogin(ctx, b.warn)}
 }

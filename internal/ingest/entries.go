@@ -129,12 +129,12 @@ func (r *run) fetchEntries(ctx context.Context) error {
 		if done++; r.Progress != nil {
 			r.Progress(done, len(jobs))
 		}
-		return r.store(j, got)
+		return r.store(ctx, j, got)
 	})
 }
 
 // store puts what was fetched for an entry together with what the index had of it.
-func (r *run) store(j job, got fetched) error {
+func (r *run) store(ctx context.Context, j job, got fetched) error {
 	flaw, err := flawOf(got.stateErr, got.updateErr)
 	if err != nil {
 		return err
@@ -182,6 +182,9 @@ func (r *run) store(j job, got fetched) error {
 	}
 	if j.Mends != "" {
 		r.writer.Withdraw(j.Mends)
+	}
+	if err := r.maskErrors(ctx, update.Events, e.Key, update, snapshot); err != nil {
+		return err
 	}
 	if err := r.settleProvisional(e, update); err != nil {
 		return err

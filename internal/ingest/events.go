@@ -26,7 +26,7 @@ func (r *run) withEvents(ctx context.Context, ingestVersions func(context.Contex
 	if err := ingestVersions(ctx); err != nil {
 		return err
 	}
-	if err := r.placeRuns(found); err != nil {
+	if err := r.placeRuns(ctx, found); err != nil {
 		return err
 	}
 	if err := r.fetchPreviews(ctx); err != nil {
@@ -78,6 +78,9 @@ func (r *run) askAgainForEvents(ctx context.Context) error {
 		if events == nil {
 			continue
 		}
+		if err := r.maskErrorsAt(ctx, events, entries[i], false); err != nil {
+			return err
+		}
 		changed, err := r.writer.Annotate(entries[i], events)
 		if err != nil {
 			return err
@@ -107,7 +110,9 @@ func (r *run) fetchPreviews(ctx context.Context) error {
 	const prefix = "backend-" // no recorded run's id starts so
 	previews, failed := previewer.Previews(ctx, r.name, func(id string) bool { return known[prefix+id].Preview != nil })
 	for _, id := range slices.Sorted(maps.Keys(previews)) {
-		if err := r.writer.PutRun(index.Run{ID: prefix + id, Preview: new(previews[id])}); err != nil {
+		preview := previews[id]
+		maskBlindly(&preview.Events)
+		if err := r.writer.PutRun(index.Run{ID: prefix + id, Preview: &preview}); err != nil {
 			return err
 		}
 		r.result.Runs++

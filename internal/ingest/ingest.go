@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/internal/checkpoint"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest/keys"
 	"github.com/stackhist/hist/internal/ingest/source"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -70,6 +71,7 @@ type run struct {
 	result  Result
 	unread  unread
 	written writesRead
+	ring    *keys.Ring
 	// predecessorKey is the last key of an earlier stack of this name, whose backups outlive it.
 	predecessorKey string
 	// knownLiveFlaw is set if the live checkpoint is as damaged as at the last ingest.

@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/internal/engine"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/ingest/keys"
 	"github.com/stackhist/hist/internal/ingest/runs"
 )
 
@@ -29,12 +30,18 @@ type Recorder struct {
 	Index index.Dir
 	// Launched is when the command started.
 	Launched time.Time
+	// Dir is the folder in which it ran, if that is not the present one.
+	Dir string
 	// Stack is for a run that ends before it names one.
 	Stack StackName
 	// Environment has the keys of an update's, such as git.head.
 	Environment map[string]string
 
 	folder *runs.Folder
+	// backend is read only for a run with errors. ring has the keys of the stack ringOf.
+	backend *Backend
+	ring    *keys.Ring
+	ringOf  StackName
 	// ids has those of the runs that were read, and finished those that were saved whole.
 	ids      map[runKey]string
 	finished map[string]bool
@@ -56,6 +63,7 @@ func (r *Recorder) SaveSoFar(ctx context.Context, log []byte) error {
 		if run.Preview || run.Stack.Stack == "" || r.finished[run.ID] {
 			continue
 		}
+		maskBlindly(&run.Events)
 		_, err := r.write(ctx, run)
 		r.finished[run.ID], failed = err == nil && run.Events.Whole, cmp.Or(failed, err)
 	}
@@ -78,6 +86,7 @@ func (r *Recorder) save(ctx context.Context, run runs.File) (err error) {
 	if run.Stack = cmp.Or(run.Stack, r.Stack); run.Stack.Project == "" || run.Stack.Stack == "" {
 		return errors.New("it ended before it named its stack")
 	}
+	r.maskErrors(ctx, &run.Run)
 	if _, err = r.write(ctx, run); err == nil || r.location() == ownRuns(r.Index) || r.Index.Path == "" {
 		return err
 	}
@@ -95,6 +104,7 @@ func (r *Recorder) SaveLogs(ctx context.Context, logs *EventLogs) (int, error) {
 			return i, errs.Errorf("%s names no stack", log.Name).
 				Hint("run this in the folder of its project, with PULUMI_STACK set")
 		}
+		r.maskErrors(ctx, &log.Run)
 		if _, err := r.write(ctx, log); err != nil {
 			return i, err
 		}

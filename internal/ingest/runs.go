@@ -127,7 +127,7 @@ func (r *run) nameInRuns(ctx context.Context) StackName {
 
 // placeRuns gives each run to its version, or keeps it as a preview. One that fits nothing is kept
 // too, since its version may yet come.
-func (r *run) placeRuns(found map[string]candidate) error {
+func (r *run) placeRuns(ctx context.Context, found map[string]candidate) error {
 	known, err := r.writer.Runs()
 	if err != nil {
 		return err
@@ -157,6 +157,14 @@ func (r *run) placeRuns(found map[string]candidate) error {
 		}
 		if c.given {
 			r.Events.claim(c.ID)
+		}
+		if len(fits[i]) == 1 {
+			err = r.maskErrorsAt(ctx, &c.Events, fits[i][0].Entry, c.Preview)
+		} else {
+			err = r.maskUnplaced(&c.Events)
+		}
+		if err != nil {
+			return err
 		}
 		if err := r.placeRun(m, c, fits[i], known); err != nil {
 			return err

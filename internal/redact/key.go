@@ -25,11 +25,11 @@ var credentialEndings = []string{
 	"subscriptionkey", "instrumentationkey", "applicationkey", "appkey", "tlskey", "sslkey", "storagekey",
 	"customerkey", "rawkey", "sessionkey", "integrationkey", "deploytokenkey", "secretkeybase",
 	"encryptionkey", "hmackey", "accesskeysecret", "requirepass", "masterauth", "webhookurl",
-	"secrets", "apikeys", "securevalue",
+	"secrets", "apikeys", "securevalue", "registryauth", "dockerauth", "dockerauthconfig",
 }
 
 // credentialWords are too short to be matched inside a word: "bypass" is no password.
-var credentialWords = []string{"pass", "pwd", "pw", "psk", "sas", "creds"}
+var credentialWords = []string{"pass", "pwd", "pw", "psk", "sas", "creds", "auths"}
 
 // formWords may follow a credential's name and say only how it is written: kubeConfigRaw.
 var formWords = []string{
@@ -47,6 +47,7 @@ var switchWords = []string{
 var harmlessEndings = []string{
 	"kmsmasterkey", "clienttoken", "creationtoken", "idempotencytoken", "nexttoken", "pagetoken",
 	"continuationtoken", "locktoken", "typetoken", "pullsecret", "pullsecrets", "existingsecret", "binaryauthorization",
+	"insecurevalue",
 }
 
 // Sensitive reports whether a property, config key or variable of this name holds a credential.

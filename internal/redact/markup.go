@@ -22,7 +22,8 @@ var labelledForms = []labelled{
 	newLabelled("</name>", `<name>([^<]+)</name>\s*<value>([^<]+)</value>`),
 	newLabelled("--", `(?:^|\s)(--[a-zA-Z][\w.-]*) +["']([^"'\\\n]+)["']`),
 	newLabelled("--", `(?:^|[\s"'])(--[a-zA-Z][\w.-]*) +["']?([^\s"'\\<\[-][^\s"'\\]*)`),
-	newLabelled("value", `(?i)\bname\\*"?: *\\*"?([\w.-]+)\\*"?(?:,|\s|\\n)+\\*"?value\\*"?: *\\*"?([^\s"\\][^"\\\n]*)`),
+	newLabelled("alue", `(?i)(?:name|key)\\*"?: *\\*"?([\w./-]+)\\*"?(?:,|\s|\\n)+\\*"?\w*value\\*"?: *\\*"?([^\s"\\][^"\\\n]*)`),
+	newLabelled("alue=", `(?i)(?:name|key)=([\w./-]+), ?\w*value=["']?([^\s"'\\]+)`),
 }
 
 // mask masks each value whose name is that of a credential.

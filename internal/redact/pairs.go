@@ -59,7 +59,7 @@ func pairValue(s string, at int) (start, end int) {
 		length := bareLength(rest, s[at], lead, name, quoted)
 		end = start + length
 	}
-	if isPlaceholder(s[start:end]) {
+	if first, _, _ := strings.Cut(s[start:end], " → "); isPlaceholder(s[start:end]) || NamesScheme(name, strings.Trim(first, "(),")) {
 		return 0, 0
 	}
 	return start, end

@@ -35,7 +35,7 @@ var shapes = sync.OnceValue(func() []shape {
 		newShape(`(\b(?:PASSWORD|IDENTIFIED(?: WITH \w+)? BY|with password|identified by) ')[^'$%{][^']*(')`,
 			"PASSWORD '", " BY '", "password '", " by '"),
 		newShape(`(\bmachine \S+\s+login \S+\s+password )[^\s"'$\\][^\s"'\\]*`, "machine "),
-		newShape(`((?:"auth\\*": ?\\*"|\b_auth ?= ?))[A-Za-z0-9+/]{12,}=*`, `"auth`, "_auth"),
+		newShape(`((?:["']auth\\*["'] ?: *\\*["']|\b_auth ?= ?))[\w+/-]{12,}=*`, `"auth`, "'auth", "_auth"),
 		newShape(`(^|[\s"'=])([\w.-]+:)[^\s"]+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
 		newShape(`(?i)((?:[?&;]|\\u0026)(?:sig|signature|x-amz-signature|x-goog-signature)=)[^\s&"'\\;]+`,
 			"sig=", "ignature="),
@@ -71,7 +71,7 @@ func Text(s string) string {
 	for _, form := range labelledForms {
 		s = form.mask(s)
 	}
-	return maskPairs(s)
+	return maskPairs(maskEncodedLogins(maskLogins(s)))
 }
 
 // mask replaces each match. Of several captures the last follows the mask, and the others lead it.

@@ -1,20 +1,27 @@
 package redact
 
 import (
-	"bytes"
 	"encoding/base64"
+	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/stackhist/hist/internal/words"
 )
 
 // Member reports whether a member of an object is a credential. inherited says that the object
 // itself lies under a credential's name.
 func Member(object map[string]any, key string, inherited bool) bool {
+	if NamesScheme(key, object[key]) {
+		return false
+	}
 	if Sensitive(key) || isRegistryLogin(key, object[key]) {
 		return true
 	}
 	if IsValueKey(key) {
-		for _, sibling := range pairNames {
-			if name, _ := object[sibling].(string); name != "" && Sensitive(name) {
+		// Every API spells the other half of the pair in its own way, so any sibling may be the name.
+		for sibling, member := range object {
+			if name, _ := member.(string); sibling != key && !IsValueKey(sibling) && isIdentifier(name) && Sensitive(name) {
 				return true
 			}
 		}
@@ -22,22 +29,46 @@ func Member(object map[string]any, key string, inherited bool) bool {
 	return inherited && !onlyNames(key)
 }
 
-// pairNames hold the name in a pair of name and value, as in a list of environment variables.
-var pairNames = []string{"name", "key", "Name", "Key", "ParameterKey", "parameterName", "OptionName"}
+// valueWords end the key of the value in a pair of name and value, as in a list of environment variables.
+var valueWords = []string{"value", "values", "val", "v", "content", "contents", "data", "text", "string", "default"}
 
-// IsValueKey reports whether a key holds the value in such a pair.
+// IsValueKey reports whether a key may hold the value in such a pair.
 func IsValueKey(key string) bool {
-	return strings.EqualFold(key, "value") || strings.EqualFold(key, "parameterValue")
+	parts := words.Split(key)
+	return len(parts) > 0 && (slices.Contains(valueWords, parts[len(parts)-1]) || strings.HasSuffix(parts[len(parts)-1], "value"))
+}
+
+// isIdentifier is false for a sentence, which may end in "password" without naming one.
+func isIdentifier(text string) bool {
+	const longest, mostWords = 256, 3
+	return len(text) <= longest && strings.Count(text, " ") < mostWords
+}
+
+var constant = pattern(`^(?:[A-Z]+(?:_[A-Z]+)*|[Nn]one)$`)
+
+// NamesScheme reports whether a value under "authorization" only says how callers are authorized, as
+// AWS_IAM does. In a header, the same key holds the credential itself.
+func NamesScheme(key string, value any) bool {
+	text, _ := value.(string)
+	const longestWord = 12 // a longer run of capitals may be a key
+	const ending = "authorization"
+	return strings.EqualFold(key[max(len(key)-len(ending), 0):], ending) && constant().MatchString(text) &&
+		!slices.ContainsFunc(strings.Split(text, "_"), func(word string) bool { return len(word) > longestWord })
 }
 
 // isRegistryLogin goes by Docker's "auth", which is a user and a password in base64.
 func isRegistryLogin(key string, value any) bool {
-	if key != "auth" && key != "_auth" {
-		return false
-	}
 	text, _ := value.(string)
-	login, err := base64.StdEncoding.DecodeString(text)
-	return err == nil && bytes.Contains(login, []byte(":"))
+	return strings.EqualFold(strings.TrimPrefix(key, "_"), "auth") && strings.Contains(fromBase64(text), ":")
+}
+
+// fromBase64 takes either alphabet, with or without padding. It returns "" unless the result is text.
+func fromBase64(text string) string {
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(text))
+	if err != nil || !utf8.Valid(decoded) {
+		return ""
+	}
+	return string(decoded)
 }
 
 // onlyNames reports whether a key under a credential says which one it is, and not what it holds.

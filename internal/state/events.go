@@ -18,6 +18,20 @@ type Events struct {
 	Refreshed []RefreshEvent `json:"refreshed,omitempty"`
 	// Errors of a run that succeeded are the engine's own, as of a snapshot that it repaired.
 	Errors []ErrorEvent `json:"errors,omitempty"`
+	// MaskErrors returns Errors anew, masked with what the stack can tell beyond the log. Only events
+	// that have errors, and were just read from their log, have it.
+	MaskErrors func(Surroundings) []ErrorEvent `json:"-"`
+}
+
+// Surroundings is what is known of a stack around the time of a run.
+type Surroundings struct {
+	// States are those before and after the run, and Configs are as in [Update].
+	States  []*Snapshot
+	Configs []map[string]json.RawMessage
+	// Incomplete is set if a state that matters could not be read.
+	Incomplete bool
+	// Decrypt returns nil for each ciphertext that it cannot read. It is itself nil where there is no key.
+	Decrypt func(provider []byte, ciphertexts []string) [][]byte
 }
 
 // StepEvent is what the engine did, or planned to do, to a resource that it did not leave alone.
@@ -62,6 +76,8 @@ type RefreshEvent struct {
 type ErrorEvent struct {
 	URN     string `json:"urn,omitempty"`
 	Message string `json:"message"`
+	// Checked is set if the text is known to hold no secret of its stack. Any other is masked again when shown.
+	Checked bool `json:"checked,omitempty"`
 }
 
 // Preview is a run that only planned: a recorded preview, or a drift run of Pulumi Cloud.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
+
 	"github.com/stackhist/hist/internal/rawjson"
 )
 
@@ -186,6 +188,9 @@ func (r *Resource) Inputs() map[string]any { return r.properties(r.InputsText) }
 
 // Outputs decodes the resource's outputs. The map is never nil.
 func (r *Resource) Outputs() map[string]any { return r.properties(r.OutputsText) }
+
+// HasSecret reports whether the resource has a secret, with or without its ciphertext.
+func (b *Body) HasSecret() bool { return bytes.Contains(b.Text, []byte(sig.Secret)) }
 
 func (r *Resource) properties(text []byte) map[string]any {
 	properties := map[string]any{}

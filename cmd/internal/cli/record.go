@@ -30,6 +30,7 @@ Exit status: the command's own. A failure to record is only a warning.`,
   hist record --events events.jsonl   # a log that Pulumi has written`,
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			defer recorder.Close()
 			if len(logs) > 0 {
 				if cmd.ArgsLenAtDash() >= 0 || slices.Contains(args, "--") {
 					return errs.Errorf("--events and a command ask for different things").Hint("give one of them")

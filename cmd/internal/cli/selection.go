@@ -128,7 +128,7 @@ func (c *catalog) selector(stack index.Stack) []string {
 // wording returns the options that make suggested commands be about this stack. Those that read a
 // backend go by Pulumi's selection, not by the index, so they may need more flags.
 func (a *app) wording(c *catalog, stack index.Stack) query.Options {
-	o := query.Options{Reveal: a.reveal, Selector: c.selector(stack), FromFiles: stack.NoBackend}
+	o := query.Options{Reveal: a.reveal, Comment: a.format == markdownFormat, Selector: c.selector(stack), FromFiles: stack.NoBackend}
 	if a.forOthers {
 		o.Selector = c.name(stack)
 	}

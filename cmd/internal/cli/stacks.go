@@ -3,12 +3,15 @@ package cli
 import (
 	"bufio"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -50,8 +53,9 @@ func (a *app) forgetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "forget <stack>",
 		Short: "Remove a stack from the index, after asking",
-		Long: `Remove a stack from the index. The backend is not touched. If the backend has
-lost some of the history, the index was its only copy.`,
+		Long: `Remove a stack from the index, and its recorded runs from the index folder. The
+backend and HIST_RUNS are not touched. If the backend has lost some of the
+history, the index was its only copy.`,
 		Example: `  hist forget shop/dev
   hist forget dev@1 --yes    # an earlier stack of this name`,
 		Args:              takes(1, 1),
@@ -68,7 +72,15 @@ lost some of the history, the index was its only copy.`,
 			if err != nil {
 				return err
 			}
-			what := render.Clean(fmt.Sprintf("%s of %s in %s", words.Count(stack.Versions, "version"), stack, stack.Backend), false)
+			runs, err := ingest.RecordedRuns(cmd.Context(), c.Dir, stack, c.stacks)
+			if err != nil {
+				return err
+			}
+			what := words.Count(stack.Versions, "version")
+			if len(runs) > 0 {
+				what += " and " + words.Count(len(runs), "recorded run")
+			}
+			what = render.Clean(fmt.Sprintf("%s of %s in %s", what, stack, stack.Backend), false)
 			if !yes {
 				fmt.Fprintf(a.stderr, "Forget %s? This may be their only copy. [y/N] ", what)
 				reply, _ := bufio.NewReader(a.stdin).ReadString('\n') // no reply is a no
@@ -79,6 +91,13 @@ lost some of the history, the index was its only copy.`,
 				if reply != "y" && reply != "yes" {
 					return errs.Errorf("nothing was forgotten").Hint("answer y, or give --yes")
 				}
+			}
+			// The runs go first: if that fails, the stack is still there to be forgotten again.
+			for _, path := range runs {
+				if err := os.Remove(path); err != nil {
+					return fmt.Errorf("cannot forget %s: %w", stack, err)
+				}
+				_ = os.Remove(filepath.Dir(path)) // it goes with the last of them
 			}
 			if err := c.Forget(cmd.Context(), stack); err != nil {
 				return err

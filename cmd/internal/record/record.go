@@ -112,7 +112,7 @@ func (c Command) run(signals *signals, watch func(context.Context, eventLog)) (o
 func (c Command) Record(recorder *ingest.Recorder) (status int) {
 	signals := catchSignals()
 	defer signals.release()
-	recorder.Launched = time.Now()
+	recorder.Launched, recorder.Dir = time.Now(), workingFolder(c.Args)
 	o, err := c.run(signals, func(running context.Context, log eventLog) {
 		recorder.Stack, recorder.Environment = SelectedStack(c.Args), environment(c.Args)
 		keepSaving(running, recorder, log)

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -102,4 +105,19 @@ func (f *Folder) read(ctx context.Context, stack state.StackName, run *File) err
 		run.Run, run.Name = files[0].Run, files[0].Name
 	}
 	return err
+}
+
+// LocalFiles returns the paths of a stack's runs in a local folder whose ids pass a test, also of half-written ones.
+func LocalFiles(root string, stack state.StackName, wanted func(id string) bool) (paths []string, err error) {
+	dir := filepath.Join(root, filepath.FromSlash(dirOf(stack)))
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if id, _, _ := strings.Cut(entry.Name(), suffix); validID.MatchString(id) && wanted(id) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
@@ -137,13 +138,10 @@ func (x *explainer) sameErrors(id *index.Identity, message string) map[int]bool 
 	return found
 }
 
-// shortestMessage is the length from which one error inside another is unlikely to be chance.
-const shortestMessage = 11
-
-// sameMessage reports whether one error holds the other, however each is wrapped.
+// sameMessage reports whether one error holds the other, however each is wrapped. b may be masked.
 func sameMessage(a, b string) bool {
 	a, b = strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " ")
-	return min(len(a), len(b)) >= shortestMessage && (strings.Contains(a, b) || strings.Contains(b, a))
+	return redact.Fits(b, a)
 }
 
 // explainErrors explains the errors of a run that is no version.

@@ -45,6 +45,7 @@ func (h *History) Previews() []*Preview {
 			next++
 		}
 		if base := h.Previous(next); base != index.Never {
+			h.maskErrors(&p.Events, base)
 			h.previews = append(h.previews, &Preview{p, base})
 		}
 	}

@@ -101,6 +101,7 @@ func (h *History) Snapshot(ordinal int) *state.Snapshot {
 func (h *History) UnfinishedWork() []*index.Episode {
 	if h.unfinished == nil {
 		h.unfinished = h.Reader.Unfinished()
+		h.maskInitErrors(h.unfinished)
 	}
 	return h.unfinished
 }

@@ -53,6 +53,7 @@ func (h *History) EndsInGap() bool { return len(h.Versions) > 0 && h.Versions[h.
 func (h *History) Recorded(ordinal int) *state.Update {
 	if h.updates[ordinal] == nil {
 		h.updates[ordinal] = h.Reader.Update(ordinal)
+		h.maskErrors(h.updates[ordinal].Events, ordinal)
 	}
 	return h.updates[ordinal]
 }

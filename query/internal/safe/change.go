@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/redact"
@@ -14,16 +15,18 @@ import (
 )
 
 // Change makes both values of a change safe.
-func (m Mask) Change(c history.Change) Change { return m.change(c, hides(c)) }
+func (m Mask) Change(c history.Change) Change { return m.change(c, m.hides(c)) }
 
 // Printed is Change for what a text shows of a resource. Whether the "value" of a pair is a
 // credential depends on the name beside it, which only the state may have, and not if it misfits.
 func (m Mask) Printed(c history.Change, held *history.Record, misfit bool) Change {
-	hide := hides(c) || HoldsCredential(held, diff.Inputs, c.OldPath) || HoldsCredential(held, diff.Outputs, c.OldPath)
+	hide := m.hides(c) || HoldsCredential(held, diff.Inputs, c.OldPath) || HoldsCredential(held, diff.Outputs, c.OldPath)
 	if last := len(c.Path) - 1; last > 0 {
 		key, _ := c.Path[last].(string)
 		pair, _ := c.Path[:last].Get(c.After.Side(c.Side)).(map[string]any)
-		hide = hide || strings.EqualFold(key, "value") && (misfit || len(pair) < 2)
+		_, isText := c.New.(string)
+		mayBePair := strings.EqualFold(key, "value") || isText && last > 1 && strings.HasSuffix(key, "Value")
+		hide = hide || mayBePair && (misfit || len(pair) < 2)
 	}
 	shown := m.change(c, hide)
 	if c.Cosmetic != 0 && !hide { // a program may mean what is only spelling in a cloud's answer
@@ -37,11 +40,12 @@ func (m Mask) Printed(c history.Change, held *history.Record, misfit bool) Chang
 
 func (m Mask) change(c history.Change, hide bool) Change {
 	shown := Change{
-		Side: c.Side.String(), Path: c.Path.String(), Old: m.Value(c.Old, hide), New: m.Value(c.New, hide),
+		Side: c.Side.String(), Path: c.Path.String(),
+		Old: m.valueAt(c.Before, c.Side, c.OldPath, c.Old, hide), New: m.valueAt(c.After, c.Side, c.Path, c.New, hide),
 		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,
 		Bookkeeping: c.Side == diff.Outputs && providers.IsBookkeeping(c.After.Type, c.Path.String()),
 	}
-	if c.Real() && (!hide || m.Reveal) {
+	if c.Real() && (!hide || m.Reveal) && !isInitError(c.Side, c.Path) {
 		shown.Inside = m.Inside(c.Old, c.New, diff.Change.Real)
 	}
 	if len(shown.Inside) > 0 {
@@ -50,14 +54,15 @@ func (m Mask) change(c history.Change, hide bool) Change {
 	return shown
 }
 
-func hides(c history.Change) bool {
-	return state.IsSecret(c.Old) || state.IsSecret(c.New) ||
+func (m Mask) hides(c history.Change) bool {
+	secretByFacts := c.Side != diff.Options && (m.property(c.Before, c.OldPath).Has(facts.Secret) || m.property(c.After, c.Path).Has(facts.Secret))
+	return secretByFacts || state.IsSecret(c.Old) || state.IsSecret(c.New) ||
 		HoldsCredential(c.Before, c.Side, c.OldPath) || HoldsCredential(c.After, c.Side, c.Path)
 }
 
 // Part makes a member safe that came into a change's list or went from it.
 func (m Mask) Part(c history.Change, member any) Value {
-	return m.Value(member, hides(c) || isArgumentIn(c.Old, member) || isArgumentIn(c.New, member))
+	return m.valueAt(c.After, c.Side, c.Path, member, m.hides(c) || isArgumentIn(c.Old, member) || isArgumentIn(c.New, member))
 }
 
 // isArgumentIn reports whether a list has a member after a flag that marks it as a credential.
@@ -98,7 +103,7 @@ func (m Mask) Inside(before, after any, keep func(diff.Change) bool) []Inner {
 			}
 			continue
 		}
-		inside = append(inside, Inner{place, m.Value(c.Old, hide), m.Value(c.New, hide)})
+		inside = append(inside, Inner{place, m.Value(c.Old, hide && !namesScheme(c.OldPath, c.Old)), m.Value(c.New, hide && !namesScheme(c.Path, c.New))})
 	}
 	return inside
 }

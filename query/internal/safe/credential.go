@@ -2,6 +2,7 @@ package safe
 
 import (
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
@@ -9,13 +10,13 @@ import (
 )
 
 // HoldsCredential reports whether a path into a record leads to a credential, going by the names
-// along it.
+// along it and by the provider's schema.
 func HoldsCredential(r *history.Record, side diff.Side, path state.Path) bool {
 	if side == diff.Options || len(path) == 0 {
 		return false
 	}
 	property := path.Property()
-	if providers.HoldsCredentials(r.Type, property) {
+	if providers.HoldsCredentials(r.Type, property) || facts.Builtin().Type(r.Type).Property(path).Has(facts.Secret) {
 		return true
 	}
 	// What is a secret on the other side is one here too.
@@ -54,4 +55,13 @@ func leadsToCredential(tree any, path state.Path) bool {
 
 func isCredential(object map[string]any, key string, inherited bool) bool {
 	return providers.IsSecretsData(object, key) || redact.Member(object, key, inherited)
+}
+
+// namesScheme is for a value that its record may lack, as before it was first set.
+func namesScheme(path state.Path, value any) bool {
+	if len(path) == 0 {
+		return false
+	}
+	key, _ := path[len(path)-1].(string)
+	return redact.NamesScheme(key, value)
 }

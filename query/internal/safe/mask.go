@@ -1,26 +1,45 @@
 package safe
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
+	"github.com/stackhist/hist/internal/engine"
+	"github.com/stackhist/hist/internal/facts"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
-// Mask makes values safe. Reveal lifts it from credentials that nobody marked as secret.
-type Mask struct{ Reveal bool }
+// Mask makes values safe. The zero value masks secrets and likely credentials.
+type Mask struct {
+	// Reveal lifts it from credentials that nobody marked as secret.
+	Reveal bool
+	// Facts say which properties are secret. Without them, the built-in ones do.
+	Facts *facts.Table
+
+	// hadSecrets reports whether the stack ever had one, which its errors may then quote.
+	hadSecrets func() bool
+	// shown are the secrets that a preview has printed.
+	shown *redact.Secrets
+	// known are the stack's names and ids. It is set only for a comment.
+	known *redact.Public
+}
 
 // Text masks the credentials in free text.
 func (m Mask) Text(text string) string {
-	if m.Reveal {
+	if text = m.shown.Mask(text); m.Reveal {
 		return text
 	}
-	return redact.Text(text)
+	if text = redact.Text(text); m.known != nil {
+		return redact.Random(text, m.known)
+	}
+	return text
 }
 
 // Value makes a value safe. credential says that its place marks it as one.
@@ -33,7 +52,58 @@ func (m Mask) Value(value any, credential bool) Value {
 
 // At makes a value safe that a record holds at a path.
 func (m Mask) At(r *history.Record, side diff.Side, path state.Path, value any) Value {
-	return m.Value(value, HoldsCredential(r, side, path))
+	return m.valueAt(r, side, path, value, HoldsCredential(r, side, path))
+}
+
+// valueAt is Value for one at a path into a record, of which the facts and the last key tell more.
+func (m Mask) valueAt(r *history.Record, side diff.Side, path state.Path, value any, credential bool) Value {
+	if isInitError(side, path) {
+		value = m.initErrors(r, value)
+	} else if side != diff.Options && !m.Reveal {
+		value = withoutSecrets(value, m.property(r, path))
+	}
+	return m.Value(value, credential && !namesScheme(path, value))
+}
+
+func isInitError(side diff.Side, path state.Path) bool {
+	return side == diff.Options && len(path) > 0 && path[0] == "initErrors"
+}
+
+// initErrors masks one of the errors that Pulumi keeps in a resource's record, or a list of them.
+func (m Mask) initErrors(r *history.Record, value any) any {
+	if list, isList := value.([]any); isList {
+		return lists.Map(list, func(member any) any { return m.initErrors(r, member) })
+	}
+	text, isText := value.(string)
+	if !isText {
+		return value
+	}
+	own := []*state.Snapshot{{Resources: []*state.Resource{r.Resource}}}
+	return engine.MaskStored(r.URN, []string{text}, state.Surroundings{States: own, Incomplete: m.hadSecrets == nil || m.hadSecrets()})[0]
+}
+
+func (m Mask) property(r *history.Record, path state.Path) *facts.Property {
+	return cmp.Or(m.Facts, facts.Builtin()).Type(r.Type).Property(path)
+}
+
+// withoutSecrets masks what a provider's schema calls secret. The state may have it in the clear, as
+// after an import or from an old provider. That a schema is silent proves nothing: many leave passwords unmarked.
+func withoutSecrets(value any, at *facts.Property) any {
+	switch value := value.(type) {
+	case []any:
+		return lists.Map(value, func(member any) any { return withoutSecrets(member, at.Child(0)) })
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for key, member := range value {
+			object[key] = withoutSecrets(member, at.Child(key))
+		}
+		return object
+	case string, float64:
+		if value != "" && at.Has(facts.Secret) {
+			return standIn(redact.Mask)
+		}
+	}
+	return value
 }
 
 // Property returns what a record holds at a path.
@@ -61,11 +131,13 @@ func (m Mask) plain(value any, credential bool) any {
 			}
 		}
 		return object
-	case bool, nil:
+	case bool, nil, standIn:
 		return value
 	}
 	text, isText := value.(string)
 	switch {
+	case m.Reveal && isText:
+		return m.Text(text)
 	case m.Reveal:
 		return value
 	case credential && value != "":
@@ -87,7 +159,7 @@ func (m Mask) special(value state.Special) standIn {
 	case document.Unchanged:
 		return "[unchanged]"
 	}
-	return standIn("[" + value.Kind + " " + m.Text(words.ShortID(value.Identity)) + "]")
+	return standIn("[" + value.Kind + " " + redact.Text(words.ShortID(value.Identity)) + "]")
 }
 
 // string masks a string. One that holds a document with a credential in it is written anew.

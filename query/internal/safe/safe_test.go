@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/testing/testseed"
 	"github.com/stackhist/hist/query/internal/history"
@@ -161,5 +162,41 @@ func TestWhatIsSecretOnOneSideIsHiddenOnTheOther(t *testing.T) {
 	}
 	if got := (Mask{Reveal: true}).Property(r, diff.Inputs, state.Path{"url"}).String(); got != "[secret]" {
 		t.Errorf("a revealed secret is %s", got)
+	}
+}
+
+func TestTheFactsAddToTheMask(t *testing.T) {
+	row, err := facts.NewRow("acme:index:Vault", "login.pin", "secret", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := Mask{Facts: facts.Builtin().With([]facts.Row{row})}
+	r := history.RecordOf(&state.Resource{Body: &state.Body{Type: "acme:index:Vault"}, Links: &state.Links{}}).
+		With(object{"login": object{"pin": planted, "user": "a", "password": planted}}, object{})
+	for path, want := range map[string]string{"login.pin": "[masked]", "login": `{"password":"[masked]","pin":"[masked]","user":"a"}`} {
+		if got := m.Property(r, diff.Inputs, state.PathOf(path)).String(); got != want {
+			t.Errorf("%s is %s", path, got)
+		}
+	}
+	m.Reveal = true
+	if got := m.Property(r, diff.Inputs, state.PathOf("login.pin")); !got.Is(planted) {
+		t.Errorf("revealed, it is %s", got)
+	}
+}
+
+func TestTheKindOfAuthorizationIsShown(t *testing.T) {
+	for _, c := range []struct {
+		before, after object
+		want          string
+	}{
+		{object{"authorization": "AWS_IAM"}, object{"authorization": "NONE"}, `"AWS_IAM" "NONE"`},
+		{object{}, object{"authorization": "NONE"}, `(none) "NONE"`},
+		{object{"authorization": "NONE"}, object{"authorization": planted}, `"NONE" [masked]`},
+		{object{"password": "NONE"}, object{"password": "HUNTER"}, `[masked] [masked]`},
+	} {
+		got := Mask{}.Changes(history.CompareRecords(record(c.before), record(c.after)))[0]
+		if fmt.Sprint(got.Old, " ", got.New) != c.want {
+			t.Errorf("%v to %v is %v to %v", c.before, c.after, got.Old, got.New)
+		}
 	}
 }
