@@ -38,17 +38,25 @@ type Printed struct {
 // Print runs Pulumi in a form, whatever its exit status.
 func (p *Project) Print(form Form, args ...string) Printed {
 	p.t.Helper()
-	cmd := p.Command(Tool(p.t, "pulumi"), slices.Concat(args, form.flags)...)
 	if form.Name != EventLog.Name {
-		return Printed{form, run(p.t, cmd).Output()}
+		return Printed{form, p.TryPulumi(slices.Concat(args, form.flags)...).Output()}
 	}
+	_, events := p.PrintAndLog(form, args...)
+	return Printed{form, events}
+}
+
+// PrintAndLog runs Pulumi in a form, whatever its exit status, and also returns the run's event log.
+func (p *Project) PrintAndLog(form Form, args ...string) (Result, string) {
+	p.t.Helper()
 	log := filepath.Join(p.t.TempDir(), "events.jsonl")
-	cmd.Args = append(cmd.Args, "--event-log", log)
+	cmd := p.Command(Tool(p.t, "pulumi"), slices.Concat(args, form.flags, []string{"--event-log", log})...)
 	cmd.Env = append(slices.Clip(cmd.Env), "PULUMI_DEBUG_COMMANDS=true")
-	run(p.t, cmd)
+	result := Run(p.t, cmd)
 	events, err := os.ReadFile(log)
-	check(p.t, err)
-	return Printed{form, string(events)}
+	if err != nil {
+		p.t.Fatalf("%s wrote no event log: %v\n%s", cmd, err, result.Output())
+	}
+	return result, string(events)
 }
 
 // PreviewInEveryForm previews the program that is set, once for each of Forms.

@@ -99,8 +99,8 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
-// cleanEnv is an environment with nothing of the user's in it but PATH.
-func cleanEnv(home string) []string {
+// CleanEnv is an environment with nothing of the user's in it but PATH.
+func CleanEnv(home string) []string {
 	return []string{
 		"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home,
@@ -121,7 +121,8 @@ type Result struct {
 // Output returns all that the command printed.
 func (r Result) Output() string { return r.Stdout + r.Stderr }
 
-func run(t testing.TB, cmd *exec.Cmd) Result {
+// Run runs a command, whatever its exit status.
+func Run(t testing.TB, cmd *exec.Cmd) Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -133,7 +134,7 @@ func run(t testing.TB, cmd *exec.Cmd) Result {
 
 func mustRun(t testing.TB, cmd *exec.Cmd) Result {
 	t.Helper()
-	result := run(t, cmd)
+	result := Run(t, cmd)
 	if result.Code != 0 {
 		t.Fatalf("%s: exit status %d\n%s", cmd, result.Code, result.Output())
 	}

@@ -27,7 +27,7 @@ type Project struct {
 func NewProject(t testing.TB, backend *Backend, name string) *Project {
 	t.Helper()
 	p := &Project{Dir: t.TempDir(), Home: t.TempDir(), Cloud: toy.Cloud(t.TempDir()), t: t}
-	p.Env = append(cleanEnv(p.Home),
+	p.Env = append(CleanEnv(p.Home),
 		"PULUMI_BACKEND_URL="+backend.URL,
 		"PULUMI_CONFIG_PASSPHRASE="+Passphrase,
 		cloudVariable+"="+string(p.Cloud),
@@ -74,7 +74,7 @@ func (p *Project) Pulumi(args ...string) Result {
 // TryPulumi runs the Pulumi CLI, whatever its exit status.
 func (p *Project) TryPulumi(args ...string) Result {
 	p.t.Helper()
-	return run(p.t, p.Command(Tool(p.t, "pulumi"), args...))
+	return Run(p.t, p.Command(Tool(p.t, "pulumi"), args...))
 }
 
 // Hist runs hist and fails the test unless it succeeds. Its index is below Home.
@@ -86,7 +86,7 @@ func (p *Project) Hist(args ...string) Result {
 // TryHist runs hist, whatever its exit status.
 func (p *Project) TryHist(args ...string) Result {
 	p.t.Helper()
-	return run(p.t, p.Command(HistBinary(p.t), args...))
+	return Run(p.t, p.Command(HistBinary(p.t), args...))
 }
 
 // Command prepares any program to run in the project.

@@ -35,7 +35,7 @@ func freePort(t testing.TB) string {
 func serverCommand(t testing.TB, path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), path, args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = cleanEnv(cmd.Dir)
+	cmd.Env = CleanEnv(cmd.Dir)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = stopTimeout
 	return cmd

@@ -21,6 +21,11 @@ type language struct {
 	rpc.UnimplementedLanguageRuntimeServer
 }
 
+// Handshake lets Pulumi attach to a language host that is already running.
+func (*language) Handshake(context.Context, *rpc.LanguageHandshakeRequest) (*rpc.LanguageHandshakeResponse, error) {
+	return &rpc.LanguageHandshakeResponse{}, nil
+}
+
 func (*language) GetPluginInfo(context.Context, *emptypb.Empty) (*rpc.PluginInfo, error) {
 	return &rpc.PluginInfo{Version: "1.0.0"}, nil
 }

@@ -1,6 +1,7 @@
 // Package toy is a Pulumi language host and resource provider in one, so that the real CLI can
 // write histories with no plugin to download and no cloud to call. The language runs a Program,
-// which is plain data; the provider keeps its resources in a Cloud, which is a folder.
+// which is plain data; the provider keeps its resources in a Cloud, which is a folder. A Lab is a
+// second provider, for generated stories.
 package toy
 
 // Resource types that a Program treats specially. Any other type must be in the package "toy".

@@ -20,3 +20,18 @@ func Serve(cloud Cloud) error {
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
 	return server.Serve(listener)
 }
+
+// Listen serves the language and the lab's provider from this process, which spares Pulumi the start
+// of two plugins. It returns the variables that make Pulumi attach to them.
+func (l *Lab) Listen() (env []string, stop func(), err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, nil, err
+	}
+	server := grpc.NewServer()
+	rpc.RegisterLanguageRuntimeServer(server, &language{})
+	rpc.RegisterResourceProviderServer(server, &labProvider{lab: l})
+	go func() { _ = server.Serve(listener) }() // Pulumi tells of a server that has ended
+	plugin := fmt.Sprint("toy:", listener.Addr().(*net.TCPAddr).Port)
+	return []string{"PULUMI_DEBUG_LANGUAGES=" + plugin, "PULUMI_DEBUG_PROVIDERS=" + plugin}, server.Stop, nil
+}
