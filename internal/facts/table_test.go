@@ -98,7 +98,8 @@ func TestRolesOfTypes(t *testing.T) {
 	for want, tokens := range map[[2]bool]string{
 		{true, false}: `aws:s3/bucketV2:BucketV2 aws:index/dbInstance:DbInstance aws:rds/instance:Instance gcp:sql/databaseInstance:DatabaseInstance
 			azure:storage/account:Account azure-native:documentdb/v20230415:DatabaseAccount azure-native:network:Zone aws-native:s3:Bucket
-			cloudflare:index/r2Bucket:R2Bucket kubernetes:core/v1:Namespace vault:kv/secretV2:SecretV2 vault:index/kvSecretV2:KvSecretV2 docker:index/volume:Volume`,
+			cloudflare:index/r2Bucket:R2Bucket kubernetes:core/v1:Namespace vault:pkiSecret/secretBackendRootCert:SecretBackendRootCert
+			vault:kv/secretV2:SecretV2 vault:index/kvSecretV2:KvSecretV2 docker:index/volume:Volume`,
 		{false, true}: `aws:ecs/taskDefinition:TaskDefinition aws:alb/listener:Listener aws:index/s3BucketPolicy:S3BucketPolicy gcp:projects/iAMMember:IAMMember
 			kubernetes:core/v1:NamespacePatch kubernetes:batch/v1beta1:CronJob random:index/randomId:RandomId vault:index/policy:Policy pulumi:providers:aws`,
 		{false, false}: `aws:ec2/instance:Instance kubernetes:helm.sh/v3:Release kubernetes:example.com/v1:Schedule acme:index:Policy command:local:Command`,
