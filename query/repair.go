@@ -77,6 +77,8 @@ const (
 	Removed        = repair.Removed
 	MarkedDelete   = repair.MarkedDelete
 	PendingDropped = repair.PendingDropped
+	// StackRenamed entries had URNs in the stack From, and now in To.
+	StackRenamed = repair.StackRenamed
 )
 
 // Edit is one change to a state.

@@ -48,6 +48,9 @@ type Stack struct {
 	// LiveTag identifies the live checkpoint that was last read, and LiveDamaged says that it was unusable.
 	LiveTag     string `json:"liveTag,omitempty"`
 	LiveDamaged bool   `json:"liveDamaged,omitempty"`
+	// LiveGone is set if the last ingest found the history in the backend, but no live state. It is not
+	// for a stack that was removed or renamed, or whose last state was empty.
+	LiveGone bool `json:"liveGone,omitempty"`
 	// Behind is set from when an ingest learns of a newer state until it has read it.
 	Behind bool `json:"behind,omitempty"`
 	// LockedBy held the stack's lock at the last ingest, since LockedAt, in Unix seconds.

@@ -84,6 +84,33 @@ func (c *catalog) at(where place) []index.Stack {
 	return stacks
 }
 
+// withProject completes the name of an empty export, which has no URN to tell its project, if just
+// one indexed stack fits.
+func (c *catalog) withProject(ctx context.Context, backend string, name StackName) (StackName, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.list(ctx); err != nil {
+		return name, err
+	}
+	var fitting []StackName
+	for at := range c.byName {
+		if at.backend == backend && at.name.Stack == name.Stack && at.name.Project != "" {
+			fitting = append(fitting, at.name)
+		}
+	}
+	if len(fitting) != 1 {
+		return name, nil
+	}
+	return fitting[0], nil
+}
+
+// withoutProject returns the lineages of a stack's name that have had only empty exports.
+func (c *catalog) withoutProject(backend string, name StackName) []index.Stack {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(c.at(place{backend, StackName{Stack: name.Stack}}), func(s index.Stack) bool { return s.Name.Project != "" })
+}
+
 // withID returns the lineage that a backend knows by an id.
 func (c *catalog) withID(backend, id string) (index.Stack, bool) {
 	c.mu.Lock()

@@ -145,3 +145,15 @@ func TestWaitForAPipeCanBeCancelled(t *testing.T) {
 	_, err = ingest.OpenFiles(ctx, []string{path}, "")
 	wantEqual(t, "error", err, context.Canceled)
 }
+
+func TestAnEmptyExportJoinsItsStack(t *testing.T) {
+	full := exportsOf(t, 10)[0]
+	empty := writeFile(t, filepath.Join(t.TempDir(), "v0.json"), []byte(`{"version":3,"checkpoint":{"stack":"dev"}}`))
+	for _, order := range [][]string{{empty, full}, {full, empty}} {
+		f := newFixture(t)
+		for _, path := range append(order, order...) {
+			f.ingestFiles(path)
+		}
+		wantEqual(t, "versions", f.wantStacks("shop/dev")[0].Versions, 2)
+	}
+}

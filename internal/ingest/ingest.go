@@ -100,6 +100,13 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	listedAs := name
+	if b.source.Abilities().NoBackend && name.Project == "" {
+		var err error
+		if name, err = labels.withProject(ctx, b.Location(), name); err != nil {
+			return nil, err
+		}
+	}
 	release, err := labels.dir.Claim(ctx, b.Location(), name)
 	if err != nil {
 		return nil, err
@@ -110,7 +117,7 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 	if err != nil {
 		return nil, err
 	}
-	if r.listing, err = r.list(ctx); err != nil {
+	if r.listing, err = r.list(ctx, listedAs); err != nil {
 		return nil, err
 	}
 	if err := r.openLineage(ctx, indexed); err != nil {
@@ -127,12 +134,12 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 }
 
 // list spares a source the listing of what the index has, if it can do without.
-func (r *run) list(ctx context.Context) (*source.Listing, error) {
+func (r *run) list(ctx context.Context, name StackName) (*source.Listing, error) {
 	resumer, ok := r.source.(source.Resumer)
 	if !ok {
-		return r.source.List(ctx, r.name)
+		return r.source.List(ctx, name)
 	}
-	return resumer.ListBeyond(ctx, r.name, func(id string) (held source.Held, err error) {
+	return resumer.ListBeyond(ctx, name, func(id string) (held source.Held, err error) {
 		stack, found := r.withID(r.Location(), id)
 		if !found {
 			return held, nil
@@ -201,6 +208,9 @@ func (r *run) update(ctx context.Context) error {
 		return err
 	}
 	r.warnOfGaps()
+	if err := r.noteGoneLive(ctx); err != nil {
+		return err
+	}
 	r.writer.Relabel(func(stack *index.Stack) {
 		stack.IngestedAt, stack.Behind = time.Now().UTC(), r.leftLiveOut
 		stack.LockedBy, stack.LockedAt = "", 0

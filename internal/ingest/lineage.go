@@ -49,6 +49,12 @@ func (r *run) openLineage(ctx context.Context, namesakes []index.Stack) (err err
 		if r.writer, err = r.dir.Write(ctx, stack); err != nil {
 			return err
 		}
+		if r.writer.Stack().SourceName() != stack.SourceName() { // another ingest has just taken it
+			if err := r.writer.Close(); err != nil {
+				return err
+			}
+			continue
+		}
 		r.note("this continues the history that was indexed as %s in %s", stack, stack.Backend)
 		r.writer.Relabel(func(moved *index.Stack) {
 			if label.Legacy {
@@ -149,12 +155,16 @@ func lists(listing *source.Listing, key string) bool {
 }
 
 // forerunners returns the lineages that have the listing's id, or else end in one of its entries.
+// For exported files they are those that lacked only the project.
 func (r *run) forerunners() []index.Stack {
 	if stack, found := r.withID(r.Location(), r.listing.ID); found {
 		return []index.Stack{stack}
 	}
+	if r.can.NoBackend {
+		return r.withoutProject(r.Location(), r.name)
+	}
 	entries := r.listing.Entries
-	if r.listing.ID != "" || r.can.NoBackend || len(entries) == 0 || entries[0].Label != "" {
+	if r.listing.ID != "" || len(entries) == 0 || entries[0].Label != "" {
 		return nil
 	}
 	return r.endingIn(entries)
@@ -163,7 +173,7 @@ func (r *run) forerunners() []index.Stack {
 // hasMovedHere reports whether a forerunner is the listed stack under an earlier name or place.
 // A copy is not: while both places have the history, they are two stacks.
 func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
-	if r.listing.ID != "" {
+	if r.listing.ID != "" || r.can.NoBackend {
 		return true
 	}
 	old := r.source

@@ -45,9 +45,6 @@ func (r *run) warnOfGaps() {
 	if len(r.late) > 0 && r.can.OrdersByClock {
 		r.warn("%s turned up late, and went where the time stamps say; if a writer's clock was wrong, so is that order", listVersions(r.late))
 	}
-	if r.listing.Live == nil && r.can.ListsLive {
-		r.warn("the backend has no live state of the stack, as after `pulumi stack rm` or a rename; this is what is left of it")
-	}
 	if r.listing.Backups && r.result.Added > 0 && slices.ContainsFunc(r.writer.Entries(), func(e index.Entry) bool { return e.Backup }) {
 		r.note("the stack has no history files, so its backups stand in; they do not show kind, author or commit, " +
 			"and may include those of an earlier stack of this name")

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/internal/work"
@@ -41,25 +43,42 @@ func (a *app) alsoAcross(across func(context.Context, fleetQuestion) error, cmd 
 	return cmd
 }
 
-// ofResources returns the filter of a command whose argument would be a resource.
-func (q fleetQuestion) ofResources() (query.Filter, error) {
-	if q.text != "" {
-		return q.filter, errs.Errorf("%q names something in one stack, and --all-stacks asks of many", q.text).
-			Hint("narrow the answer with --type or --provider")
-	}
-	return q.filter, nil
-}
-
-// reply is one stack's answer.
+// reply is one stack's answer, or why it has none.
 type reply[T any] struct {
-	stack  string
+	stack  index.Stack
 	answer T
+	err    error
+	// behind is set if the index lacks the stack's newest state.
+	behind bool
 }
 
-// askAll asks every current stack, side by side. It leaves out those in which nothing fits the
-// filter, and goes on past one that fails.
+// isBeside reports whether nothing in the stack fits the filter.
+func (r reply[T]) isBeside() bool {
+	_, noMatch := errors.AsType[*query.NoMatchError](r.err)
+	return noMatch
+}
+
+// askEach asks stacks side by side, and goes on past one that fails.
+func askEach[T any](ctx context.Context, a *app, c *catalog, stacks []index.Stack, alone bool, ask func(subject) (T, error)) ([]reply[T], error) {
+	replies := make([]reply[T], len(stacks))
+	group, _ := work.NewGroup(ctx, runtime.GOMAXPROCS(0))
+	for i, stack := range stacks {
+		group.Go(func() error {
+			r := &replies[i]
+			r.stack, r.err = stack, a.readStack(ctx, c, stack, alone, func(s subject) (err error) {
+				r.behind = s.NewestMissing()
+				r.answer, err = ask(s)
+				return err
+			})
+			return ctx.Err()
+		})
+	}
+	return replies, group.Wait()
+}
+
+// askAll returns the answers of the current stacks, and says which stacks those cover.
 func askAll[T any](ctx context.Context, a *app, ask func(subject) (T, error)) ([]reply[T], render.Coverage, error) {
-	var coverage render.Coverage
+	coverage := render.Coverage{Errors: []render.StackError{}, Behind: []string{}}
 	c, err := a.catalog(ctx)
 	if err != nil {
 		return nil, coverage, err
@@ -68,40 +87,50 @@ func askAll[T any](ctx context.Context, a *app, ask func(subject) (T, error)) ([
 	if len(stacks) == 0 {
 		return nil, coverage, c.errEmpty()
 	}
-	answers, failures, behind := make([]T, len(stacks)), make([]error, len(stacks)), make([]bool, len(stacks))
-	group, _ := work.NewGroup(ctx, runtime.GOMAXPROCS(0))
-	for i, stack := range stacks {
-		group.Go(func() error {
-			failures[i] = a.readStack(ctx, c, stack, withNeighbours, func(s subject) (err error) {
-				behind[i] = s.NewestMissing()
-				answers[i], err = ask(s)
-				return err
-			})
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	coverage.Errors = append(coverage.Errors, c.unlisted()...)
+	replies, err := askEach(ctx, a, c, stacks, withNeighbours, ask)
+	if err != nil {
 		return nil, coverage, err
 	}
-	var replies []reply[T]
-	coverage = render.Coverage{Errors: []render.StackError{}, Behind: []string{}}
-	for i, stack := range stacks {
-		if _, noMatch := errors.AsType[*query.NoMatchError](failures[i]); failures[i] != nil && !noMatch {
-			coverage.Errors = append(coverage.Errors, render.StackError{Stack: stack.String(), Error: failures[i].Error()})
+	for _, r := range replies {
+		if r.err != nil && !r.isBeside() {
+			coverage.Errors = append(coverage.Errors, render.StackError{Stack: r.stack.String(), Error: errs.Text(r.err)})
 			continue
-		} else if !noMatch {
-			replies = append(replies, reply[T]{stack.String(), answers[i]})
 		}
 		coverage.Answered++
-		if behind[i] {
-			coverage.Behind = append(coverage.Behind, stack.String())
+		if r.behind {
+			coverage.Behind = append(coverage.Behind, r.stack.String())
 		}
 	}
-	if len(replies) == 0 {
-		return nil, coverage, failures[0]
+	answered := lists.Where(replies, func(r reply[T]) bool { return r.err == nil })
+	if len(answered) == 0 {
+		return nil, coverage, replies[0].err
 	}
-	return replies, coverage, nil
+	return answered, coverage, nil
 }
+
+// askAllOfResources is askAll for a command whose argument would be a resource.
+func askAllOfResources[T any](ctx context.Context, a *app, q fleetQuestion, ask func(*query.History, query.Filter) (T, error)) ([]reply[T], render.Coverage, error) {
+	if q.text != "" {
+		return nil, render.Coverage{}, errs.Errorf("%q names something in one stack, and --all-stacks asks of many", q.text).
+			Hint("narrow the answer with --type or --provider")
+	}
+	return askAll(ctx, a, func(s subject) (T, error) { return ask(s.History, q.filter) })
+}
+
+// rowsOf makes a row of each item of each answer. It is never nil, for the JSON.
+func rowsOf[T, Item, Row any](replies []reply[T], items func(T) []Item, row func(stack string, item Item) Row) []Row {
+	rows := []Row{}
+	for _, r := range replies {
+		for _, item := range items(r.answer) {
+			rows = append(rows, row(r.stack.String(), item))
+		}
+	}
+	return rows
+}
+
+// whole is for an answer that is its own list of items.
+func whole[Item any](items []Item) []Item { return items }
 
 // showAll prints an answer about many stacks, and then fails if it lacks any.
 func showAll[T any](a *app, coverage render.Coverage, f query.Filter, result T, draw func(*render.Printer)) error {

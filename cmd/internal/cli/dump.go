@@ -84,7 +84,7 @@ func (a *app) readEach(ctx context.Context, ask func(subject) error, stop func()
 	if len(stacks) == 0 {
 		return c.errEmpty()
 	}
-	failed := 0
+	failed := len(c.unlisted())
 	for _, stack := range stacks {
 		err := a.readStack(ctx, c, stack, withNeighbours, ask)
 		if stop() || ctx.Err() != nil {

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/stackhist/hist/cmd/internal/render"
@@ -12,7 +10,6 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
-	"github.com/stackhist/hist/internal/work"
 	"github.com/stackhist/hist/query"
 )
 
@@ -53,64 +50,58 @@ func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 
 // examine diagnoses stacks side by side. It leaves out those in which nothing fits the filter.
 func (a *app) examine(ctx context.Context, c *catalog, stacks []index.Stack, filter query.Filter) ([]render.Checkup, error) {
-	checkups, failures := make([]render.Checkup, len(stacks)), make([]error, len(stacks))
-	diagnose := func(i int, alone bool) {
-		checkups[i].About = render.AboutStack(stacks[i])
-		failures[i] = a.readStack(ctx, c, stacks[i], alone, func(s subject) (err error) {
-			checkups[i].Diagnosis, err = s.Doctor(filter)
-			return err
-		})
-	}
-	group, _ := work.NewGroup(ctx, runtime.GOMAXPROCS(0))
-	for i := range stacks {
-		group.Go(func() error {
-			diagnose(i, isolated)
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	diagnose := func(s subject) (*query.Diagnosis, error) { return s.Doctor(filter) }
+	replies, err := askEach(ctx, a, c, stacks, isolated, diagnose)
+	if err != nil {
 		return nil, err
 	}
 	// Were each stack to look into all others, a fleet would take quadratic time. Only the two ends
 	// of a broken reference between stacks have anything to learn there.
-	for i, linked := range linkedByBreaks(stacks, checkups) {
-		if linked {
-			diagnose(i, withNeighbours)
+	linked := linkedByBreaks(replies)
+	again, err := askEach(ctx, a, c, lists.Map(linked, func(i int) index.Stack { return stacks[i] }), withNeighbours, diagnose)
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range linked {
+		replies[i] = again[n]
+	}
+	var checkups []render.Checkup
+	for _, r := range replies {
+		checkup := render.Checkup{About: render.AboutStack(r.stack), Diagnosis: r.answer}
+		if r.err != nil {
+			checkup.Error = errs.Text(r.err)
+		}
+		if !r.isBeside() {
+			checkups = append(checkups, checkup)
 		}
 	}
-	var fitting []render.Checkup
-	for i, checkup := range checkups {
-		if _, noMatch := errors.AsType[*query.NoMatchError](failures[i]); noMatch {
-			continue
-		}
-		if failures[i] != nil {
-			checkup.Error = failures[i].Error()
-		}
-		fitting = append(fitting, checkup)
+	if len(checkups) == 0 && len(replies) > 0 {
+		return nil, replies[0].err
 	}
-	if len(fitting) == 0 && len(stacks) > 0 {
-		return nil, failures[0]
-	}
-	return fitting, ctx.Err()
+	return checkups, nil
 }
 
-// linkedByBreaks tells, for each stack, whether another's output broke or replaced something in it,
-// or another misses one of its own.
-func linkedByBreaks(stacks []index.Stack, checkups []render.Checkup) []bool {
-	linked := make([]bool, len(stacks))
-	for reader, checkup := range checkups {
-		if checkup.Diagnosis == nil {
+// linkedByBreaks returns the positions of the stacks in which another's output broke or replaced
+// something, and of those whose output another misses.
+func linkedByBreaks(replies []reply[*query.Diagnosis]) []int {
+	var linked []int
+	for reader, r := range replies {
+		if r.answer == nil {
 			continue
 		}
-		linked[reader] = linked[reader] || slices.ContainsFunc(checkup.Cascades, func(c *query.Cascade) bool { return c.Upstream != "" })
-		for _, ref := range lists.Where(checkup.Refs, func(ref *query.Ref) bool { return ref.Upstream != nil }) {
-			linked[reader] = true
-			for i, stack := range stacks {
-				linked[i] = linked[i] || stack.Backend == checkup.Backend && isUpstream(stack, ref)
+		if slices.ContainsFunc(r.answer.Cascades, func(c *query.Cascade) bool { return c.Upstream != "" }) {
+			linked = append(linked, reader)
+		}
+		for _, ref := range lists.Where(r.answer.Refs, func(ref *query.Ref) bool { return ref.Upstream != nil }) {
+			linked = append(linked, reader)
+			for i, other := range replies {
+				if other.stack.Backend == r.stack.Backend && isUpstream(other.stack, ref) {
+					linked = append(linked, i)
+				}
 			}
 		}
 	}
-	return linked
+	return lists.Distinct(linked)
 }
 
 func isUpstream(stack index.Stack, ref *query.Ref) bool {
@@ -118,7 +109,8 @@ func isUpstream(stack index.Stack, ref *query.Ref) bool {
 	return stack.Name.Stack == named.Stack && (stack.Name.Project == named.Project || stack.Legacy)
 }
 
-// freshFleet returns the stacks to examine, and those that could not be ingested.
+// freshFleet returns the stacks to examine, and those that could not be ingested or listed. After an
+// ingest, an unreadable file of the index hides no stack of the backend.
 func (a *app) freshFleet(ctx context.Context, o doctorOptions) (c *catalog, stacks []index.Stack, failed []render.Checkup, err error) {
 	if o.offline {
 		if c, err = a.catalog(ctx); err != nil {
@@ -128,7 +120,10 @@ func (a *app) freshFleet(ctx context.Context, o doctorOptions) (c *catalog, stac
 		if len(stacks) == 0 {
 			err = c.errEmpty()
 		}
-		return c, stacks, nil, err
+		for _, file := range c.unlisted() {
+			failed = append(failed, render.Checkup{About: render.About{Stack: &file.Stack}, Error: file.Error})
+		}
+		return c, stacks, failed, err
 	}
 	backend, err := a.connect(ctx)
 	if err != nil {

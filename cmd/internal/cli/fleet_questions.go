@@ -11,11 +11,7 @@ import (
 )
 
 func (a *app) fleetFlapping(ctx context.Context, q fleetQuestion) error {
-	f, err := q.ofResources()
-	if err != nil {
-		return err
-	}
-	replies, coverage, err := askAll(ctx, a, func(s subject) (*query.Survey, error) { return s.Survey(f) })
+	replies, coverage, err := askAllOfResources(ctx, a, q, (*query.History).Survey)
 	if err != nil {
 		return err
 	}
@@ -23,70 +19,53 @@ func (a *app) fleetFlapping(ctx context.Context, q fleetQuestion) error {
 		Stack string `json:"stack"`
 		*query.Flap
 	}
-	rows, patterns := []row{}, query.Patterns(lists.Map(replies, func(r reply[*query.Survey]) *query.Survey { return r.answer }))
-	for _, r := range replies {
-		for _, flap := range r.answer.Flapping {
-			rows = append(rows, row{r.stack, flap})
-		}
-	}
+	patterns := query.Patterns(lists.Map(replies, func(r reply[*query.Survey]) *query.Survey { return r.answer }))
+	rows := rowsOf(replies, func(s *query.Survey) []*query.Flap { return s.Flapping }, func(stack string, f *query.Flap) row { return row{stack, f} })
 	result := struct {
 		render.Coverage
 		Patterns []query.Pattern `json:"patterns"`
 		Flapping []row           `json:"flapping"`
 	}{coverage, patterns, rows}
-	return showAll(a, coverage, f, result, func(p *render.Printer) { p.Patterns(patterns) })
+	return showAll(a, coverage, q.filter, result, func(p *render.Printer) { p.Patterns(patterns) })
 }
 
 func (a *app) fleetDrift(ctx context.Context, q fleetQuestion) error {
-	f, err := q.ofResources()
-	if err != nil {
-		return err
-	}
-	unignored := f
-	unignored.All = false
-	replies, coverage, err := askAll(ctx, a, func(s subject) (*query.Ledger, error) { return s.Drift(unignored) })
+	unignored := q
+	unignored.filter.All = false
+	replies, coverage, err := askAllOfResources(ctx, a, unignored, (*query.History).Drift)
 	if err != nil {
 		return err
 	}
 	result := render.FleetLedger{Coverage: coverage, Drift: []render.StackDrift{}, Vanished: []render.StackVanished{}, Unrefreshed: []string{}}
 	for _, r := range replies {
 		for _, d := range r.answer.Drift {
-			result.Drift = append(result.Drift, render.StackDrift{Stack: r.stack, Drift: d})
+			result.Drift = append(result.Drift, render.StackDrift{Stack: r.stack.String(), Drift: d})
 		}
 		for _, v := range r.answer.Vanished {
-			result.Vanished = append(result.Vanished, render.StackVanished{Stack: r.stack, Vanished: v})
+			result.Vanished = append(result.Vanished, render.StackVanished{Stack: r.stack.String(), Vanished: v})
 		}
 		if r.answer.Refreshes == 0 {
-			result.Unrefreshed = append(result.Unrefreshed, r.stack)
+			result.Unrefreshed = append(result.Unrefreshed, r.stack.String())
 		}
 	}
 	slices.SortStableFunc(result.Drift, func(a, b render.StackDrift) int {
 		return cmp.Or(render.WorseFirst(&a.Finding, &b.Finding), lists.TrueFirst(a.Access, b.Access))
 	})
-	return showAll(a, coverage, f, result, func(p *render.Printer) { p.FleetDrift(result) })
+	return showAll(a, coverage, q.filter, result, func(p *render.Printer) { p.FleetDrift(result) })
 }
 
 func (a *app) fleetRefs(ctx context.Context, q fleetQuestion) error {
-	f, err := q.ofResources()
+	replies, coverage, err := askAllOfResources(ctx, a, q, (*query.History).Refs)
 	if err != nil {
 		return err
 	}
-	replies, coverage, err := askAll(ctx, a, func(s subject) ([]*query.Ref, error) { return s.Refs(f) })
-	if err != nil {
-		return err
-	}
-	rows := []render.StackRef{}
-	for _, r := range replies {
-		for _, ref := range r.answer {
-			rows = append(rows, render.StackRef{Stack: r.stack, Ref: ref})
-		}
-	}
+	rows := rowsOf(replies, whole, func(stack string, r *query.Ref) render.StackRef { return render.StackRef{Stack: stack, Ref: r} })
 	slices.SortStableFunc(rows, func(a, b render.StackRef) int { return render.WorseFirst(&a.Finding, &b.Finding) })
 	result := struct {
 		render.Coverage
 		Refs []render.StackRef `json:"refs"`
 	}{coverage, rows}
-	return showAll(a, coverage, f, result, func(p *render.Printer) { p.FleetRefs(rows) })
+	return showAll(a, coverage, q.filter, result, func(p *render.Printer) { p.FleetRefs(rows) })
 }
 
 func (a *app) fleetSearch(ctx context.Context, q fleetQuestion) error {
@@ -94,12 +73,7 @@ func (a *app) fleetSearch(ctx context.Context, q fleetQuestion) error {
 	if err != nil {
 		return err
 	}
-	rows := []render.StackMatch{}
-	for _, r := range replies {
-		for i := range r.answer {
-			rows = append(rows, render.StackMatch{Stack: r.stack, Match: &r.answer[i]})
-		}
-	}
+	rows := rowsOf(replies, whole, func(stack string, m query.Match) render.StackMatch { return render.StackMatch{Stack: stack, Match: &m} })
 	result := struct {
 		render.Coverage
 		Matches []render.StackMatch `json:"matches"`
@@ -108,24 +82,17 @@ func (a *app) fleetSearch(ctx context.Context, q fleetQuestion) error {
 }
 
 func (a *app) fleetProviders(ctx context.Context, q fleetQuestion) error {
-	f, err := q.ofResources()
+	replies, coverage, err := askAllOfResources(ctx, a, q, (*query.History).Providers)
 	if err != nil {
 		return err
 	}
-	replies, coverage, err := askAll(ctx, a, func(s subject) ([]query.Provider, error) { return s.Providers(f) })
-	if err != nil {
-		return err
-	}
-	rows := []render.StackProvider{}
-	for _, r := range replies {
-		for i := range r.answer {
-			rows = append(rows, render.StackProvider{Stack: r.stack, Provider: &r.answer[i]})
-		}
-	}
+	rows := rowsOf(replies, whole, func(stack string, p query.Provider) render.StackProvider {
+		return render.StackProvider{Stack: stack, Provider: &p}
+	})
 	result := struct {
 		render.Coverage
 		Plugins   []render.Plugin        `json:"plugins"`
 		Providers []render.StackProvider `json:"providers"`
 	}{coverage, render.PluginsOf(rows), rows}
-	return showAll(a, coverage, f, result, func(p *render.Printer) { p.Plugins(result.Plugins) })
+	return showAll(a, coverage, q.filter, result, func(p *render.Printer) { p.Plugins(result.Plugins) })
 }

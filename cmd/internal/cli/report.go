@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/cmd/internal/report"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
@@ -107,9 +106,6 @@ func (a *app) reportAll(ctx context.Context, o reportOptions) error {
 	c, err := a.catalog(ctx)
 	if err != nil {
 		return err
-	}
-	for _, lost := range c.Unlisted(c.stacks) {
-		coverage.Errors = append(coverage.Errors, render.StackError{Stack: lost.String(), Error: "this file of the index cannot be read: see hist check"})
 	}
 	standings := lists.Map(replies, func(r reply[report.Standing]) report.Standing { return r.answer })
 	for _, failure := range coverage.Errors {

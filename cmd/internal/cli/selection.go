@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/ingest"
@@ -67,7 +68,19 @@ func (c *catalog) current() []index.Stack {
 	return lists.Where(c.inBackend(), func(s index.Stack) bool { return !s.Superseded })
 }
 
+// unlisted has an error for each file of the index whose stack cannot be told. Any answer about all
+// stacks lacks those, whatever backend they are of.
+func (c *catalog) unlisted() []render.StackError {
+	return lists.Map(c.Unlisted(c.stacks), func(file index.Stack) render.StackError {
+		return render.StackError{Stack: file.String(), Error: "this file of the index cannot be read: see hist check"}
+	})
+}
+
 func (c *catalog) errEmpty() error {
+	if n := len(c.unlisted()); n > 0 {
+		return errs.Errorf("the index in %s has no readable %s, and %s that cannot be read", c.Path, words.Join(" of ", "stack", c.location), words.Count(n, "file")).
+			Hint("see hist check")
+	}
 	return errs.Errorf("the index in %s has no %s yet", c.Path, words.Join(" of ", "stack", c.location)).
 		Hint("run hist ingest in a Pulumi project, or hist ingest STACK --backend URL")
 }
@@ -85,7 +98,7 @@ func (c *catalog) find(text string) (index.Stack, error) {
 	fits := lists.Where(candidates, func(s index.Stack) bool { return s.Matches(text) || text == "" && !s.Superseded })
 	if len(fits) > 1 {
 		here := c.here()
-		fits = lists.Prefer(fits, func(s index.Stack) bool { return s.Name.Project == here.Project })
+		fits = lists.Prefer(fits, func(s index.Stack) bool { return here.Project != "" && s.Name.Project == here.Project })
 		if text == "" {
 			fits = lists.Prefer(fits, func(s index.Stack) bool { return s.Matches(here.Stack) })
 		}

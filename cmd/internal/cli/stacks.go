@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,7 +41,8 @@ func (a *app) stacksCommand() *cobra.Command {
 			for _, stack := range c.inBackend() {
 				r.Stacks = append(r.Stacks, listed{render.AboutStack(stack), stack.Versions, stack.Latest, stack.Path})
 			}
-			return show(a, render.About{}, r, func(p *render.Printer) { p.Stacks(c.inBackend()) })
+			err = show(a, render.About{}, r, func(p *render.Printer) { p.Stacks(c.inBackend()) })
+			return cmp.Or(err, a.tellUnanswered(render.Coverage{Errors: c.unlisted()}))
 		},
 	}
 	a.outputFlags(cmd)

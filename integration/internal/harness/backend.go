@@ -25,6 +25,7 @@ type Backend struct {
 type store interface {
 	readAll(ctx context.Context) (map[string][]byte, error)
 	write(ctx context.Context, key string, data []byte) error
+	remove(ctx context.Context, key string) error
 }
 
 // EachBackend runs test in parallel subtests, on a folder and on each of the four servers.
@@ -68,6 +69,12 @@ func (b *Backend) Put(t testing.TB, key string, data []byte) {
 	check(t, b.store.write(t.Context(), b.prefix+key, data))
 }
 
+// Delete removes one object, under a key as Snapshot gives it.
+func (b *Backend) Delete(t testing.TB, key string) {
+	t.Helper()
+	check(t, b.store.remove(t.Context(), b.prefix+key))
+}
+
 // Upload copies a local backend, the folder that holds .pulumi, into this one.
 func (b *Backend) Upload(t testing.TB, dir string) {
 	t.Helper()
@@ -106,4 +113,8 @@ func (f folder) write(_ context.Context, key string, data []byte) error {
 		return err
 	}
 	return os.WriteFile(path, data, 0o600)
+}
+
+func (f folder) remove(_ context.Context, key string) error {
+	return os.Remove(filepath.Join(string(f), key))
 }

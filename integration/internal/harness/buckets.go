@@ -101,3 +101,5 @@ func (b bucket) readAll(ctx context.Context) (map[string][]byte, error) {
 func (b bucket) write(ctx context.Context, key string, data []byte) error {
 	return b.WriteAll(ctx, key, data, nil)
 }
+
+func (b bucket) remove(ctx context.Context, key string) error { return b.Delete(ctx, key) }

@@ -66,6 +66,11 @@ func (g gcs) write(ctx context.Context, key string, data []byte) error {
 	return err
 }
 
+func (g gcs) remove(ctx context.Context, key string) error {
+	_, err := g.call(ctx, http.MethodDelete, gcsObjects+"/"+url.PathEscape(key), nil)
+	return err
+}
+
 func (g gcs) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, string(g)+path, bytes.NewReader(body))
 	if err != nil {
@@ -78,7 +83,7 @@ func (g gcs) call(ctx context.Context, method, path string, body []byte) ([]byte
 		return nil, err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
+	if resp.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("%s %s: %s", method, path, resp.Status)
 	}
 	return io.ReadAll(resp.Body)

@@ -92,6 +92,10 @@ func (tb table) write(ctx context.Context, key string, data []byte) error {
 		ON CONFLICT (key) DO UPDATE SET data = $2, updated_at = now()`, key, row{data})
 }
 
+func (tb table) remove(ctx context.Context, key string) error {
+	return tb.exec(ctx, "DELETE FROM pulumi_state WHERE key = $1", key)
+}
+
 func (tb table) exec(ctx context.Context, sql string, args ...any) error {
 	conn, err := pgx.Connect(ctx, string(tb))
 	if err != nil {

@@ -135,7 +135,9 @@ func (s *Source) Export(ctx context.Context, stack state.StackName) (export []by
 		return nil, false, err
 	}
 	var buf bytes.Buffer
-	if err := s.fetch(ctx, stackPath(stack)+"/export", nil, &buf); err != nil {
+	if err := s.fetch(ctx, stackPath(stack)+"/export", nil, &buf); hasStatus(err, http.StatusNotFound, http.StatusGone) {
+		return nil, false, fmt.Errorf("the live state of %s is %w", stack, source.ErrGone)
+	} else if err != nil {
 		return nil, false, err
 	}
 	after, err := s.stackInfo(ctx, stack)

@@ -17,7 +17,7 @@ type Abilities struct {
 	RecordsEdits bool
 	// ListsAll: an entry that a listing lacks is gone from the backend.
 	ListsAll bool
-	// ListsLive: a listing lacks Live only if the stack was removed.
+	// ListsLive: a listing lacks Live only if the backend has no live state of the stack.
 	ListsLive bool
 	// ListsRemoved: List finds what is left of a removed stack, which Stacks leaves out.
 	ListsRemoved bool
@@ -62,7 +62,8 @@ type Settler interface {
 
 // Exporter gives the present state of a stack, where listings have no Live.
 type Exporter interface {
-	// Export also reports whether an operation ran while the state was read.
+	// Export also reports whether an operation ran while the state was read. Its error wraps ErrGone
+	// if the stack is there and has no state.
 	Export(ctx context.Context, stack state.StackName) (export []byte, running bool, err error)
 }
 

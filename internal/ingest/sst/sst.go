@@ -59,7 +59,7 @@ func Open(ctx context.Context, opened store.Store) (source.Source, error) {
 }
 
 func (backend) Abilities() source.Abilities {
-	return source.Abilities{RecordsRuns: true, RecordsEdits: true, ListsAll: true, OrdersByClock: true, Tool: "sst"}
+	return source.Abilities{RecordsRuns: true, RecordsEdits: true, ListsAll: true, ListsLive: true, OrdersByClock: true, Tool: "sst"}
 }
 
 // Stacks lists the stages that have a state or a snapshot.

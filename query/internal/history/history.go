@@ -86,7 +86,7 @@ func (h *History) StoppedEarly() bool {
 
 // NewestMissing reports whether the index lacks the newest state that is known to exist.
 func (h *History) NewestMissing() bool {
-	return h.StoppedEarly() || h.Stack().LiveDamaged || h.EndsInGap()
+	return h.StoppedEarly() || h.Stack().LiveDamaged || h.Stack().LiveGone || h.EndsInGap()
 }
 
 // Snapshot returns a version's state, or nil for a gap.

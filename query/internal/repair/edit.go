@@ -22,6 +22,7 @@ const (
 	Removed           Action = "remove"
 	MarkedDelete      Action = "markDelete"
 	PendingDropped    Action = "dropPending"
+	StackRenamed      Action = "renameStack"
 )
 
 // Grounds are the facts behind an edit or a choice. Each kind is declared beside the rule that gives it.

@@ -80,7 +80,7 @@ func Mend(h *history.History, request Request) (*Result, error) {
 		detached: map[state.URN]bool{}, choseFor: map[string]state.ProviderRef{}, loaded: map[int]*state.Snapshot{},
 	}
 	for _, step := range []func() error{
-		m.start, m.settleDuplicates, m.dropOldCopies, m.restoreAsked, m.mendReferences, m.mendOrder,
+		m.start, m.claimOtherStacks, m.settleDuplicates, m.dropOldCopies, m.restoreAsked, m.mendReferences, m.mendOrder,
 		m.offerOldCopies, m.settlePending, m.checkFlags, m.checkLock, m.finish,
 	} {
 		if err := errors.Join(step(), h.Context.Err()); err != nil {

@@ -29,6 +29,8 @@ func (w Writer) Choice(c *Choice) describe.Text {
 			t.Cite("cycle", fmt.Sprintf("%s has %s as %s", link.From.Short(), refs.TargetURN(link.Kind, link.Target).Short(), refs.FieldNames[link.Kind]))
 		}
 		w.adviseEditing(&t, "Only the program says which reference is wrong. Take it out of an export")
+	case OtherStack:
+		w.otherStack(&t, c.URNs, grounds)
 	case Twins:
 		w.twins(&t, grounds)
 	case Duplicate:

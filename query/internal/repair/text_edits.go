@@ -21,6 +21,8 @@ func (w Writer) Edit(e *Edit) describe.Text {
 	}
 	entries, from, to := words.Count(e.Entries, "resource"), state.URN(e.From), state.URN(e.To)
 	switch grounds := e.Grounds.(type) {
+	case OtherStack:
+		w.otherStack(&t, e.URNs, grounds)
 	case Twin:
 		t.Summary = fmt.Sprintf("take the old copy of %s out of the state", grounds.URN.Short())
 		t.Cite("why", "you asked for it, so that no update deletes the live one along with it")

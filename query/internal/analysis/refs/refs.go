@@ -56,7 +56,7 @@ func (v *Verdict) URN() state.URN { return TargetURN(v.Kind, v.Target) }
 // Find lists the broken references: the open ones first, and then the newest.
 func Find(h *history.History, s history.Scope) []*Verdict {
 	var found []*Verdict
-	for _, v := range slices.Concat(faults(h), BetweenStacks(h)) {
+	for _, v := range slices.Concat(faults(h), ofOtherStacks(h), BetweenStacks(h)) {
 		if s.Meets(v.From, v.Until) && h.AdmitsAny(s, v.From, append([]state.URN{v.URN()}, v.Referrers...)...) {
 			found = append(found, v)
 		}

@@ -31,6 +31,10 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 		stackRef(w, &t, v)
 		return t
 	}
+	if v.Kind == integrity.OtherStack {
+		describeOtherStack(w, &t, v)
+		return t
+	}
 	t.Summary = summarizeFault(v)
 	citeCauseOfFault(w, &t, v)
 	if FieldNames[v.Kind] != "" {
