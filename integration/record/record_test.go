@@ -89,7 +89,7 @@ func (p *project) indexed() (events []*state.Events, previews []state.Preview) {
 	dir := index.Dir{Path: filepath.Join(p.own, "index")}
 	stacks, err := dir.Stacks(p.t.Context())
 	check(p.t, err)
-	check(p.t, dir.View(p.t.Context(), stacks[0], func(r *index.Reader) error {
+	check(p.t, index.View(p.t.Context(), dir, stacks[0], func(r *index.Reader) error {
 		for i := range r.Versions() {
 			events = append(events, r.Update(i).Events)
 		}

@@ -55,7 +55,7 @@ func wantAllRead(t *testing.T, dir index.Dir, want bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = dir.View(t.Context(), stacks[0], func(r *index.Reader) error {
+	err = index.View(t.Context(), dir, stacks[0], func(r *index.Reader) error {
 		for _, v := range r.Versions()[1:] {
 			if got := r.Entry(v.Ordinal).Writes == index.WritesAllRead; got != want {
 				t.Errorf("all writes before %s are read: %v, want %v", v.Label, got, want)

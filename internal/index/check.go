@@ -6,7 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/zeebo/xxh3"
+	"github.com/stackhist/hist/internal/index/internal/derived"
+	"github.com/stackhist/hist/internal/index/internal/facts"
+	"github.com/stackhist/hist/internal/index/internal/salvage"
+	"github.com/stackhist/hist/internal/index/internal/store"
 )
 
 // Health is what a check of one stack's index found.
@@ -59,7 +62,7 @@ func (h *Health) has(layer Layer) bool {
 func (d Dir) Check(ctx context.Context, stack Stack) (*Health, error) {
 	c := newChecker(ctx)
 	defer c.close()
-	_, err := c.examine(d, stack)
+	err := c.examine(d, stack)
 	if damage, ok := errors.AsType[*DamageError](err); ok {
 		c.health.Foreign = true
 		c.report(Facts, damage)
@@ -70,72 +73,80 @@ func (d Dir) Check(ctx context.Context, stack Stack) (*Health, error) {
 }
 
 type checker struct {
-	*Reader
-	ctx     context.Context
-	health  *Health
-	entries []Entry
+	ctx    context.Context
+	health *Health
+	// file stays open after examine, so that nothing writes to it.
+	file  *store.File
+	store store.Reader
+	// facts and meta are the file's own or, if salvaged is set, what could be saved of them.
+	facts    *facts.Reader
+	meta     *facts.Meta
+	salvaged bool
+	entries  []Entry
 }
 
 func newChecker(ctx context.Context) *checker {
-	return &checker{ctx: ctx, health: &Health{Problems: []Problem{}, Unreadable: []string{}, Lost: lossOf(meta{}, nil)}}
+	return &checker{ctx: ctx, health: &Health{Problems: []Problem{}, Unreadable: []string{}, Lost: facts.LossOf(&facts.Meta{}, nil)}}
 }
 
-// close releases the file, which stays open after examine so that nothing writes to it.
 func (c *checker) close() {
-	if c.Reader != nil {
-		_ = c.store.close() // nothing was written
+	if c.file != nil {
+		_ = c.file.Close() // nothing was written
 	}
 }
 
-// examine checks a file, and returns its facts: as they are, or as far as they can be salvaged.
-// A *DamageError means that there are none.
-func (c *checker) examine(d Dir, stack Stack) (facts *Reader, err error) {
-	facts, err = d.open(c.ctx, stack, checking)
+// examine checks a file, and salvages its facts if they are damaged. A *DamageError means that there are none.
+func (c *checker) examine(d Dir, stack Stack) error {
+	var label *Stack
+	if found, ok := readLabel(stack.Path); ok {
+		label = &found
+	}
+	r, err := d.open(c.ctx, stack, store.Checking)
 	if damage, ok := errors.AsType[*DamageError](err); ok {
 		c.report(Facts, damage)
 	} else if err != nil {
-		return nil, err
+		return err
 	} else {
-		c.check(facts)
+		c.check(r, label)
 	}
-	if c.health.has(Structure) || c.health.has(Facts) {
-		if facts, err = salvage(c.ctx, stack); err != nil {
-			return nil, err
+	if c.salvaged = c.health.has(Structure) || c.health.has(Facts); c.salvaged {
+		if c.facts, c.meta, err = salvage.Salvage(c.ctx, stack, label); err != nil {
+			return err
 		}
-		c.entries = facts.loadEntries()
+		c.entries = c.facts.Entries()
 	}
-	c.health.Versions, c.health.Lost = facts.meta.Entries, lossOf(facts.meta, c.entries)
-	return facts, c.ctx.Err()
+	c.health.Versions, c.health.Lost = c.meta.Entries, facts.LossOf(c.meta, c.entries)
+	return c.ctx.Err()
 }
 
-func (c *checker) check(r *Reader) {
-	c.Reader = r
-	c.health.Resources, c.health.Behind = r.meta.Identities, !r.meta.derivedIsCurrent()
-	c.try(Structure, c.againstLabel)
-	if damage, ok := errors.AsType[*DamageError](r.verifyPages()); ok {
+func (c *checker) check(r *Reader, label *Stack) {
+	c.file, c.store, c.facts, c.meta = r.file, r.file.Reader(), r.facts, r.meta
+	c.health.Resources, c.health.Behind = r.meta.Identities, !derived.Current(r.meta)
+	if label != nil {
+		c.try(Structure, func() { c.againstLabel(*label) })
+	}
+	if damage, ok := errors.AsType[*DamageError](r.file.VerifyPages(r.buckets())); ok {
 		c.report(Structure, damage)
 	}
-	// Tables that will be dropped before they are read cannot mislead.
-	inUse := r.meta.DerivedFormat == derivedFormat && !r.meta.Stale
-	for b := range bucketCount {
-		if r.meta.has(b) && (inUse || !b.derived()) {
+	for _, b := range r.buckets() {
+		if !b.Derived() || derived.Usable(r.meta) { // tables that will be dropped before they are read cannot mislead
 			c.try(layerOf(b), func() { c.checksums(b) })
 		}
 	}
-	c.try(Facts, func() { c.entries = c.loadEntries() })
-	c.try(Facts, c.rowsAndSecrets)
-	c.try(Facts, c.classes)
-	c.try(Facts, func() { c.loadRuns() })
+	c.try(Facts, func() { c.entries = c.facts.Entries() })
+	c.try(Facts, c.facts.VerifyRows)
+	c.try(Facts, func() { c.facts.VerifySecrets(c.entries) })
+	c.try(Facts, func() { c.facts.Previews() })
 	for _, e := range c.entries {
-		if !c.try(Facts, func() { _, _ = c.updateOf(e), c.snapshotOf(e) }) || e.Gap == Lost || e.lostUpdate {
+		if !c.try(Facts, func() { _, _ = c.facts.Update(e), c.facts.Snapshot(e) }) || e.Gap == Lost || e.LostUpdate {
 			c.health.Unreadable = append(c.health.Unreadable, e.Label)
 		}
 	}
-	var hashes batch
-	c.try(Facts, func() { c.hashParts(&hashes) })
+	hashes := new(store.Batch)
+	c.try(Facts, func() { hashes = c.facts.Hashes() })
 	if !c.health.has(Facts) {
-		c.try(Derived, func() { c.compare(hashesBucket, &hashes) })
-		if inUse {
+		c.try(Derived, func() { c.compare(store.Hashes, hashes) })
+		if derived.Usable(r.meta) {
 			c.try(Derived, c.deriveAfresh)
 		}
 	}
@@ -146,25 +157,20 @@ func (c *checker) check(r *Reader) {
 
 // againstLabel notices a file that is sound but has gone back in time, as when the write of a
 // header never reached the disk.
-func (c *checker) againstLabel() {
-	if label, ok := readLabel(c.store.path); ok && label.isAheadOf(c.meta.Stack) {
-		c.store.damaged("it is older than its label, which has %d versions up to %s", label.Versions, label.Latest)
+func (c *checker) againstLabel(label Stack) {
+	if facts.IsAhead(label, c.meta.Stack) {
+		c.store.Damaged("it is older than its label, which has %d versions up to %s", label.Versions, label.Latest)
 	}
 }
 
-// askBolt adds bbolt's own check, which is safe only on pages that have been verified.
 func (c *checker) askBolt() {
-	var found []error
-	for err := range c.store.tx.Check() {
-		found = append(found, err)
-	}
-	if len(found) > 0 {
-		c.store.damaged("bbolt's check: %w", found[0])
+	if err := c.file.AskBolt(); err != nil {
+		c.store.Damaged("bbolt's check: %w", err)
 	}
 }
 
-func layerOf(b bucket) Layer {
-	if b.derived() || b == hashesBucket {
+func layerOf(b store.Bucket) Layer {
+	if b.Derived() || b == store.Hashes {
 		return Derived
 	}
 	return Facts
@@ -175,7 +181,7 @@ func (c *checker) try(layer Layer, step func()) (ok bool) {
 	if c.ctx.Err() != nil {
 		return true
 	}
-	err := damageIn(step)
+	err := store.DamageIn(step)
 	if damage, found := errors.AsType[*DamageError](err); found {
 		c.report(layer, damage)
 	}
@@ -195,47 +201,9 @@ func (c *checker) report(layer Layer, damage *DamageError) {
 	c.health.Problems = append(c.health.Problems, Problem{layer, detail})
 }
 
-func (c *checker) checksums(b bucket) {
-	for range c.store.scan(b, nil) {
+func (c *checker) checksums(b store.Bucket) {
+	for range c.store.Scan(b, nil) {
 		if c.health.Records++; c.ctx.Err() != nil {
-			return
-		}
-	}
-}
-
-func (c *checker) rowsAndSecrets() {
-	for number, item := range c.rows.all(c.meta.Rows) {
-		if isLostRow(item) {
-			continue
-		}
-		stored, err := decodeRow(item)
-		if err == nil && (min(stored.body, stored.links) == 0 || max(stored.body, stored.links) > c.meta.Parts) {
-			err = errors.New("it refers to a part that is not there")
-		}
-		c.store.must(rowsBucket, serialKey(number), err)
-		for _, secret := range c.secretsOf(number, stored) {
-			if class := secret.Class; class.Family != 0 {
-				c.store.require(classesBucket, numberKey(int(class.Family), int(class.Number)))
-			}
-		}
-		if c.ctx.Err() != nil {
-			return
-		}
-	}
-}
-
-func (c *checker) classes() {
-	for key, record := range c.store.scan(classesBucket, nil) {
-		d := newDecoder(record)
-		frame, _ := d.uint(), d.string()
-		c.store.must(classesBucket, key, d.done())
-		c.part(frame)
-	}
-}
-
-func (c *checker) hashParts(hashes *batch) {
-	for number, content := range c.allParts() {
-		if hashes.putHash(xxh3.Hash128(content).Bytes(), number); c.ctx.Err() != nil {
 			return
 		}
 	}
@@ -243,38 +211,31 @@ func (c *checker) hashParts(hashes *batch) {
 
 func (c *checker) deriveAfresh() {
 	if c.meta.Derived > len(c.entries) {
-		c.store.damaged("its tables cover %d versions, and it has %d", c.meta.Derived, len(c.entries))
+		c.store.Damaged("its tables cover %d versions, and it has %d", c.meta.Derived, len(c.entries))
 	}
-	var fresh batch
-	counts := c.meta
-	counts.forgetDerived()
-	d := newDeriver(&fresh, &counts)
-	for _, e := range c.entries[:c.meta.Derived] {
-		if c.ctx.Err() != nil {
-			return
-		}
-		d.derive(e, c.updateOf(e), c.snapshotOf(e))
+	counts := *c.meta
+	fresh := derived.Afresh(c.ctx, &counts, c.facts, c.entries[:c.meta.Derived])
+	if c.ctx.Err() != nil {
+		return
 	}
-	d.flush()
-	for b := versionsBucket; b < bucketCount; b++ {
-		c.try(Derived, func() { c.compare(b, &fresh) })
+	for b := store.Versions; b < store.BucketCount; b++ {
+		c.try(Derived, func() { c.compare(b, fresh) })
 	}
-	if counts != c.meta {
-		c.store.damaged("its counts of resources and episodes do not follow from the facts")
+	if counts != *c.meta {
+		c.store.Damaged("its counts of resources and episodes do not follow from the facts")
 	}
 }
 
 // compare requires a bucket to hold exactly the records that fresh has for it.
-func (c *checker) compare(b bucket, fresh *batch) {
-	want, count := fresh.records[b], 0
-	for key, payload := range c.store.scan(b, nil) {
-		sealed := want[string(key)]
-		if sealed == nil || !bytes.Equal(payload, c.store.unseal(b, key, sealed)) {
-			c.store.must(b, key, errors.New("it does not follow from the facts"))
+func (c *checker) compare(b store.Bucket, fresh *store.Batch) {
+	count := 0
+	for key, payload := range c.store.Scan(b, nil) {
+		if want := fresh.Get(b, key); want == nil || !bytes.Equal(payload, want) {
+			c.store.Must(b, key, errors.New("it does not follow from the facts"))
 		}
 		count++
 	}
-	if count != len(want) {
-		c.store.damaged("it holds %d of its %d %s", count, len(want), b.name())
+	if count != fresh.Len(b) {
+		c.store.Damaged("it holds %d of its %d %s", count, fresh.Len(b), b)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/zeebo/xxh3"
 
+	"github.com/stackhist/hist/internal/index/internal/disk"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -20,15 +21,15 @@ func (d Dir) lockPath(backend string, name state.StackName) string {
 
 // Claim keeps other processes from ingesting the same stack until release is called. It covers
 // the choice of a lineage, which comes before there is a file to lock.
-func (d Dir) Claim(ctx context.Context, backend string, name state.StackName) (release func(), err error) {
+func Claim(ctx context.Context, d Dir, backend string, name state.StackName) (release func(), err error) {
 	if err := d.ensure(); err != nil {
 		return nil, err
 	}
 	lock := flock.New(d.lockPath(backend, name))
-	err = whileBusy(ctx, "stack "+name.String(), d.waitingFor(name.String()), func() (bool, error) {
-		attempt, cancel := context.WithTimeout(ctx, lockPoll)
+	err = disk.WhileBusy(ctx, "stack "+name.String(), d.waitingFor(name.String()), func() (bool, error) {
+		attempt, cancel := context.WithTimeout(ctx, disk.LockPoll)
 		defer cancel()
-		locked, err := lock.TryLockContext(attempt, lockPoll/10)
+		locked, err := lock.TryLockContext(attempt, disk.LockPoll/10)
 		if err != nil && attempt.Err() == nil {
 			return false, fmt.Errorf("cannot lock the index: %w", err)
 		}
@@ -44,7 +45,7 @@ func (d Dir) noteGeneration(stack Stack, generation int) {
 
 // Outdated reports whether a claimed name may have other lineages than those that an earlier
 // [Dir.Stacks] gave. It spares the ingest of many stacks a listing of the folder for each.
-func (d Dir) Outdated(backend string, name state.StackName, listed []Stack) bool {
+func Outdated(d Dir, backend string, name state.StackName, listed []Stack) bool {
 	newest := 0
 	for _, stack := range listed {
 		if _, err := os.Stat(stack.Path); errors.Is(err, fs.ErrNotExist) {

@@ -58,7 +58,7 @@ func TestABucketThatCannotBeFoundIsNotMadeAnew(t *testing.T) {
 	classify(t, f.dir, f.stack)
 	data := bytes.ReplaceAll(readFile(t, f.stack.Path), []byte("classes"), []byte("classet"))
 	must(t, os.WriteFile(f.stack.Path, data, 0o600))
-	if _, err := f.dir.Write(t.Context(), f.stack); !isDamage(err) {
+	if _, err := index.Write(t.Context(), f.dir, f.stack); !isDamage(err) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,8 +3,6 @@ package index
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,9 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/index/internal/derived"
+	"github.com/stackhist/hist/internal/index/internal/disk"
+	"github.com/stackhist/hist/internal/index/internal/facts"
+	"github.com/stackhist/hist/internal/index/internal/store"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -65,10 +65,10 @@ func (d Dir) waitingFor(name string) func() {
 }
 
 // Stacks lists the indexed stacks by name.
-func (d Dir) Stacks(ctx context.Context) ([]Stack, error) { return d.StacksGiven(ctx, nil) }
+func (d Dir) Stacks(ctx context.Context) ([]Stack, error) { return StacksGiven(ctx, d, nil) }
 
 // StacksGiven is like Stacks, but takes the labels in known, by Path, instead of reading them.
-func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, error) {
+func StacksGiven(ctx context.Context, d Dir, known map[string]Stack) ([]Stack, error) {
 	files, err := os.ReadDir(d.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, errs.Errorf("cannot read the index folder: %w", err).Hint("name another with --index or HIST_INDEX")
@@ -89,13 +89,13 @@ func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, 
 			stack, ok = readLabel(path)
 		}
 		if !ok {
-			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, reading)
+			r, err := d.open(ctx, Stack{Path: path, Name: state.StackName{Stack: file.Name()}}, store.Reading)
 			if err != nil {
 				d.notify(errs.Text(err))
 				continue
 			}
 			stack = r.Stack()
-			_ = r.store.close() // nothing was written
+			r.release()
 		}
 		stack.Path = path
 		stacks = append(stacks, stack)
@@ -113,7 +113,7 @@ func (d Dir) StacksGiven(ctx context.Context, known map[string]Stack) ([]Stack, 
 
 // Unlisted returns the files that [Dir.Stacks] left out of listed, because neither they nor their
 // labels can be read. Each is named after its file, and good only for [Dir.Check] and [Dir.Rebuild].
-func (d Dir) Unlisted(listed []Stack) []Stack {
+func Unlisted(d Dir, listed []Stack) []Stack {
 	var rest []Stack
 	files, _ := os.ReadDir(d.Path) // Stacks has reported any error
 	for _, file := range files {
@@ -125,55 +125,6 @@ func (d Dir) Unlisted(listed []Stack) []Stack {
 	return rest
 }
 
-func (d Dir) open(ctx context.Context, stack Stack, mode access) (*Reader, error) {
-	s, err := openStore(ctx, stack.Path, mode, d.waitingFor(stack.String()))
-	if err != nil {
-		return nil, err
-	}
-	r, err := newReader(s)
-	if err == nil && stack.ID != "" && stack.ID != r.meta.Stack.ID {
-		err = &DamageError{Path: stack.Path, Cause: anotherHistory(r.meta.Stack)}
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.close())
-	}
-	r.meta.Stack.Path, r.meta.Stack.Superseded = stack.Path, stack.Superseded
-	r.meta.Stack.takeTime(stack)
-	return r, nil
-}
-
-func anotherHistory(stack Stack) error {
-	return fmt.Errorf("it holds another history, that of %q", stack)
-}
-
-// View calls read with a stack's index. Derived tables that are behind or of another format are
-// rebuilt first. The error is read's own, or a *DamageError.
-func (d Dir) View(ctx context.Context, stack Stack, read func(*Reader) error) (err error) {
-	for {
-		r, err := d.open(ctx, stack, reading)
-		if err != nil {
-			return err
-		}
-		if r.meta.derivedIsCurrent() {
-			return r.run(read)
-		}
-		_ = r.store.close() // nothing was written
-		w, err := d.Write(ctx, stack)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(w.Finish(ctx), w.Close()); err != nil {
-			return err
-		}
-	}
-}
-
-func (r *Reader) run(read func(*Reader) error) (err error) {
-	defer func() { _ = r.store.close() }() // nothing was written
-	defer catchDamage(&err)
-	return read(r)
-}
-
 func (d Dir) ensure() error {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return errs.Errorf("cannot make the index folder: %w", err).Hint("name another with --index or HIST_INDEX")
@@ -182,48 +133,37 @@ func (d Dir) ensure() error {
 }
 
 // Create starts a new lineage with the given labels, and opens it for adding to it.
-func (d Dir) Create(ctx context.Context, stack Stack) (*Writer, error) {
+func Create(ctx context.Context, d Dir, stack Stack) (*Writer, error) {
 	if err := d.ensure(); err != nil {
 		return nil, err
 	}
-	stack.ID = newID()
+	stack.ID = facts.NewID()
 	stack.Path = filepath.Join(d.Path, fileStem(stack.Name.Stack)+"-"+stack.ID+fileSuffix)
 	// Made beside its place, so that no file there is ever half made.
 	temporary := stack.Path + temporarySuffix
-	err := initialize(temporary, meta{FactFormat: factFormat, DerivedFormat: derivedFormat, Stack: stack})
+	err := initialize(temporary, stack)
 	if err == nil {
 		err = writeLabel(stack.Path, stack)
 	}
 	if err == nil {
-		err = rename(ctx, temporary, stack.Path, nil)
+		err = disk.Rename(ctx, temporary, stack.Path, nil)
 	}
 	if err != nil {
 		_, _ = os.Remove(temporary), os.Remove(labelPath(stack.Path)) // they hold nothing yet
 		return nil, fmt.Errorf("cannot make an index file in %s: %w", d.Path, err)
 	}
 	d.noteGeneration(stack, stack.Generation)
-	syncFolder(d.Path)
-	return d.openWriter(ctx, stack)
+	disk.SyncFolder(d.Path)
+	return newWriter(d.open(ctx, stack, store.Writing))
 }
 
-func newID() string { return strings.ToLower(rand.Text()[:12]) }
-
-func initialize(path string, m meta) error {
-	record, err := json.Marshal(m)
-	if err == nil {
-		err = beforeWrite()
-	}
-	if err != nil {
+// initialize makes an index file that holds no version.
+func initialize(path string, stack Stack) error {
+	var first store.Batch
+	if err := (&facts.Meta{Stack: stack, Progress: derived.Empty}).Put(&first); err != nil {
 		return err
 	}
-	// Until the file is renamed into place, the order of its writes does not matter.
-	db, err := bolt.Open(path, 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
-	if err != nil {
-		return err
-	}
-	var first batch
-	first.put(metaBucket, metaKey, record)
-	return errors.Join(db.Update(first.apply), db.Sync(), db.Close())
+	return store.Create(path, &first)
 }
 
 // fileStem keeps of a name only what is safe in a file name everywhere.
@@ -238,14 +178,14 @@ func fileStem(name string) string {
 
 // Forget deletes a stack's index, even a damaged one.
 func (d Dir) Forget(ctx context.Context, stack Stack) error {
-	release, err := d.Claim(ctx, stack.Backend, stack.SourceName())
+	release, err := Claim(ctx, d, stack.Backend, stack.SourceName())
 	if err != nil {
 		return err
 	}
 	defer release()
 	paths := append(keptCopies(stack.Path), stack.Path+temporarySuffix, stack.Path, labelPath(stack.Path), labelPath(stack.Path)+temporarySuffix)
 	for _, path := range paths {
-		err := onceClosed(ctx, path, d.waitingFor(stack.String()), func() error { return os.Remove(path) })
+		err := disk.OnceClosed(ctx, path, d.waitingFor(stack.String()), func() error { return os.Remove(path) })
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot forget %s: %w", stack, err)
 		}

@@ -23,9 +23,9 @@ func TestFilesStayInTheFolderAndPrivate(t *testing.T) {
 	names := []string{"../../out", "/absolute", `..\out`, "..", "", "a\x00b", "CON", "$(x) *", strings.Repeat("é", 300)}
 	for _, text := range names {
 		name := state.StackName{Org: text, Project: text, Stack: text}
-		release, err := dir.Claim(t.Context(), text, name)
+		release, err := index.Claim(t.Context(), dir, text, name)
 		must(t, err)
-		w, err := dir.Create(t.Context(), index.Stack{Backend: text, Name: name})
+		w, err := index.Create(t.Context(), dir, index.Stack{Backend: text, Name: name})
 		must(t, err)
 		must(t, errors.Join(w.Finish(t.Context()), w.Close()))
 		release()

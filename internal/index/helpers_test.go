@@ -54,7 +54,7 @@ func ingested(t testbackend.T, dir index.Dir, folder string) index.Stack {
 
 func view(t testbackend.T, dir index.Dir, stack index.Stack, read func(*index.Reader)) {
 	t.Helper()
-	must(t, dir.View(context.Background(), stack, func(r *index.Reader) error {
+	must(t, index.View(context.Background(), dir, stack, func(r *index.Reader) error {
 		read(r)
 		return nil
 	}))

@@ -52,7 +52,7 @@ func onlyStack(t *testing.T, dir index.Dir) index.Stack {
 
 func alter(t *testing.T, dir index.Dir, stack index.Stack, change func(*index.Writer) error) {
 	t.Helper()
-	w, err := dir.Write(t.Context(), stack)
+	w, err := index.Write(t.Context(), dir, stack)
 	must(t, err)
 	must(t, errors.Join(change(w), w.Close()))
 }
@@ -78,8 +78,8 @@ func work(ctx context.Context, task string, dir index.Dir, folder string) error 
 	case err != nil:
 	case task == "ingest":
 		_, err = tryIngest(ctx, dir, folder, ingest.Options{})
-	case task == "derive":
-		err = dir.View(ctx, stacks[0], func(*index.Reader) error { return nil })
+	case task == "derive", task == "upgrade": // the second is that of a released index
+		err = index.View(ctx, dir, stacks[0], func(*index.Reader) error { return nil })
 	default:
 		_, err = dir.Rebuild(ctx, stacks[0])
 	}
@@ -127,14 +127,18 @@ func (f *fixture) countWrites(t *testing.T, task string) (writes int) {
 
 func TestKilledAtAnyMoment(t *testing.T) {
 	index.CommitEveryVersion(t)
-	f := newFixture(t, testbackend.Recorded(t, "failed-update"))
+	newFixture(t, testbackend.Recorded(t, "failed-update")).killRepeatedly(t, 100, "ingest", "derive", "ingest", "rebuild")
+}
+
+// killRepeatedly kills a process at some moment of each task in turn, and requires a recovery.
+func (f *fixture) killRepeatedly(t *testing.T, kills int, tasks ...string) {
 	writes := map[string]int{}
 	for _, task := range tasks {
 		writes[task] = f.countWrites(t, task)
 	}
 	random := rand.New(rand.NewPCG(6, 1))
-	for kill := range 100 {
-		task := []string{"ingest", "derive", "ingest", "rebuild"}[kill%4]
+	for kill := range kills {
+		task := tasks[kill%len(tasks)]
 		after, delay := 1+random.IntN(writes[task]), time.Duration(random.IntN(1000))*time.Microsecond
 		t.Run(fmt.Sprintf("%s %v after write %d", task, delay, after), func(t *testing.T) {
 			t.Parallel()
@@ -228,9 +232,9 @@ func TestCancellingStopsAtTheNextVersion(t *testing.T) {
 
 func TestOthersWaitWithAMessage(t *testing.T) {
 	f := newFixture(t, testbackend.Recorded(t, "legacy-layout"))
-	release, err := f.dir.Claim(t.Context(), f.stack.Backend, f.stack.SourceName())
+	release, err := index.Claim(t.Context(), f.dir, f.stack.Backend, f.stack.SourceName())
 	must(t, err)
-	w, err := f.dir.Write(t.Context(), f.stack)
+	w, err := index.Write(t.Context(), f.dir, f.stack)
 	must(t, err)
 
 	messages := make(chan string, 100)

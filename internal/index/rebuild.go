@@ -11,9 +11,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/index/internal/disk"
+	"github.com/stackhist/hist/internal/index/internal/facts"
 )
 
 // Rebuilt says what a rebuild did.
@@ -29,31 +28,30 @@ type Rebuilt struct {
 
 // Rebuild copies a stack's facts to a new file, derives the tables there, and puts that file in
 // the old one's place. Until then, and after any failure, the old file is untouched and answers
-// queries.
+// queries. The new file has the newest format throughout, which can make it much smaller.
 //
 // Of damaged facts it saves what survives, and the result says what is lost. It refuses with a
 // *DamageError only a file that holds nothing of this history.
 func (d Dir) Rebuild(ctx context.Context, stack Stack) (*Rebuilt, error) {
-	release, err := d.Claim(ctx, stack.Backend, stack.SourceName())
+	release, err := Claim(ctx, d, stack.Backend, stack.SourceName())
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	c := newChecker(ctx)
 	defer c.close()
-	facts, err := c.examine(d, stack)
-	if err != nil {
+	if err := c.examine(d, stack); err != nil {
 		return nil, err
 	}
 
 	temporary := stack.Path + temporarySuffix
 	defer os.Remove(temporary)
-	label, err := d.rebuildInto(ctx, temporary, facts)
+	label, err := d.rebuildInto(ctx, temporary, c.facts, c.meta.Stack)
 	if err != nil {
 		return nil, fmt.Errorf("cannot rebuild the index of %s, which stays as it was: %w", stack, err)
 	}
 	result := &Rebuilt{Mended: c.health.Problems, Lost: c.health.Lost}
-	if facts.store.salvaged != nil {
+	if c.salvaged {
 		result.Kept = keptPrefix(stack.Path) + strings.ToLower(rand.Text()[:6])
 	}
 	if runtime.GOOS == "windows" { // which renames nothing over an open file
@@ -73,61 +71,39 @@ func (d Dir) replace(ctx context.Context, stack Stack, file, kept string) error 
 			return err
 		}
 	}
-	if err := rename(ctx, file, stack.Path, d.waitingFor(stack.String())); err != nil {
+	if err := disk.Rename(ctx, file, stack.Path, d.waitingFor(stack.String())); err != nil {
 		if kept != "" {
 			_ = os.Remove(kept) // it is only a second name
 		}
 		return err
 	}
-	syncFolder(filepath.Dir(stack.Path))
+	disk.SyncFolder(filepath.Dir(stack.Path))
 	return nil
 }
 
-func (d Dir) rebuildInto(ctx context.Context, path string, old *Reader) (Stack, error) {
+func (d Dir) rebuildInto(ctx context.Context, path string, old *facts.Reader, stack Stack) (Stack, error) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) { // left by a killed rebuild
 		return Stack{}, err
 	}
-	if err := initialize(path, meta{FactFormat: factFormat, DerivedFormat: derivedFormat, Stack: old.meta.Stack}); err != nil {
+	if err := initialize(path, stack); err != nil {
 		return Stack{}, err
 	}
-	stack := old.meta.Stack
 	stack.Path = path
-	w, err := d.Write(ctx, stack)
+	w, err := Write(ctx, d, stack)
 	if err != nil {
 		return Stack{}, err
 	}
 	w.unlabelled = true
-	if err = w.do(func() error { return w.copyFacts(ctx, old) }); err == nil {
+	progress := func() error {
+		if w.batch.Bytes() < commitBytes {
+			return ctx.Err()
+		}
+		return errors.Join(ctx.Err(), w.Commit())
+	}
+	if err = w.Do(func() error { return w.Copy(old, progress) }); err == nil {
 		err = w.Finish(ctx)
 	}
 	return w.Stack(), errors.Join(err, w.Close())
-}
-
-func (w *Writer) copyFacts(ctx context.Context, old *Reader) error {
-	w.meta, w.entries = old.meta, old.loadEntries()
-	w.meta.forgetDerived()
-	for _, b := range lists.Where(factBuckets(), old.meta.has) {
-		for key, payload := range old.store.scan(b, nil) {
-			w.batch.put(b, key, payload)
-			if err := errors.Join(ctx.Err(), w.commitIfFull()); err != nil {
-				return err
-			}
-		}
-	}
-	for number, content := range old.allParts() {
-		w.batch.putHash(xxh3.Hash128(content).Bytes(), number)
-		if err := errors.Join(ctx.Err(), w.commitIfFull()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *Writer) commitIfFull() error {
-	if w.batch.bytes < commitBytes {
-		return nil
-	}
-	return w.commit()
 }
 
 // keptPrefix starts the names of the damaged files that rebuilds have set aside.

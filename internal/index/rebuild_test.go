@@ -118,7 +118,7 @@ func TestAFileWithNeitherMetaNorLabelGetsItsNameFromItsStates(t *testing.T) {
 	s := newSubject(t, newFixture(t, sampleHistory(t)))
 	s.label = nil
 	s.install(t, bytes.ReplaceAll(s.good, []byte("meta"), []byte("gone")))
-	rebuilt, err := s.dir.Rebuild(t.Context(), s.dir.Unlisted(nil)[0])
+	rebuilt, err := s.dir.Rebuild(t.Context(), index.Unlisted(s.dir, nil)[0])
 	must(t, err)
 	stack := onlyStack(t, s.dir)
 	if !rebuilt.Lost.Unnamed || len(rebuilt.Lost.States) > 0 || stack.Name != s.stack.Name {

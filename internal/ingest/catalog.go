@@ -35,7 +35,7 @@ func (c *catalog) named(ctx context.Context, backend string, name StackName) ([]
 	c.mu.Lock()
 	listed, stacks := c.byPath != nil, c.at(place{backend, name})
 	c.mu.Unlock()
-	if listed && !c.dir.Outdated(backend, name, stacks) {
+	if listed && !index.Outdated(c.dir, backend, name, stacks) {
 		return stacks, nil
 	}
 	c.mu.Lock()
@@ -45,7 +45,7 @@ func (c *catalog) named(ctx context.Context, backend string, name StackName) ([]
 }
 
 func (c *catalog) list(ctx context.Context) error {
-	stacks, err := c.dir.StacksGiven(ctx, c.byPath)
+	stacks, err := index.StacksGiven(ctx, c.dir, c.byPath)
 	if err != nil {
 		return err
 	}

@@ -214,7 +214,7 @@ func TestCloudEventsThatTheReleaseLostAreAskedForAgain(t *testing.T) {
 	f := newFixture(t)
 	packed := bytes.NewReader(must(os.ReadFile("testdata/first-release-lost-events.db.gz")))
 	writeFile(t, filepath.Join(f.dir.Path, "dev.db"), must(io.ReadAll(must(gzip.NewReader(packed)))))
-	writer := must(f.dir.Write(t.Context(), f.wantStacks(cloudStack)[0]))
+	writer := must(index.Write(t.Context(), f.dir, f.wantStacks(cloudStack)[0]))
 	writer.Relabel(func(stack *index.Stack) { stack.Backend = url })
 	check(t, errors.Join(writer.Finish(t.Context()), writer.Close()))
 

@@ -155,7 +155,7 @@ func (f *fixture) ingestFiles(paths ...string) *ingest.Result {
 
 func (f *fixture) view(stack index.Stack, read func(*index.Reader)) {
 	f.t.Helper()
-	check(f.t, f.dir.View(f.t.Context(), stack, func(r *index.Reader) error { read(r); return nil }))
+	check(f.t, index.View(f.t.Context(), f.dir, stack, func(r *index.Reader) error { read(r); return nil }))
 }
 
 func (f *fixture) wantStacks(want ...string) []index.Stack {

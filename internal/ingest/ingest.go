@@ -107,7 +107,7 @@ func (b *Backend) ingest(ctx context.Context, labels *catalog, name StackName, o
 			return nil, err
 		}
 	}
-	release, err := labels.dir.Claim(ctx, b.Location(), name)
+	release, err := index.Claim(ctx, labels.dir, b.Location(), name)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func (r *run) list(ctx context.Context, name StackName) (*source.Listing, error)
 		if !found {
 			return held, nil
 		}
-		writer, err := r.dir.Resume(ctx, stack)
+		writer, err := index.Resume(ctx, r.dir, stack)
 		if err != nil {
 			return held, err
 		}

@@ -46,7 +46,7 @@ func (r *run) openLineage(ctx context.Context, namesakes []index.Stack) (err err
 			r.stays(stack)
 			continue
 		}
-		if r.writer, err = r.dir.Write(ctx, stack); err != nil {
+		if r.writer, err = index.Write(ctx, r.dir, stack); err != nil {
 			return err
 		}
 		if r.writer.Stack().SourceName() != stack.SourceName() { // another ingest has just taken it
@@ -66,13 +66,13 @@ func (r *run) openLineage(ctx context.Context, namesakes []index.Stack) (err err
 		})
 		return nil
 	}
-	r.writer, err = r.dir.Create(ctx, label)
+	r.writer, err = index.Create(ctx, r.dir, label)
 	return err
 }
 
 // resume opens a lineage, and keeps it open if the listing continues it.
 func (r *run) resume(ctx context.Context, stack index.Stack) (same bool, err error) {
-	if r.writer, err = r.dir.Resume(ctx, stack); err != nil {
+	if r.writer, err = index.Resume(ctx, r.dir, stack); err != nil {
 		return false, err
 	}
 	if r.writer.Stack().SourceName() != r.name { // the ingest of its new name has just taken it

@@ -22,7 +22,7 @@ type Resource struct {
 	// Secrets are the ciphertexts that were cut out of the body.
 	Secrets []Secret
 
-	// Row is the resource's number in the index, once it is stored.
+	// Row is the resource's reference in the index, once it is stored.
 	Row uint64
 }
 
@@ -50,6 +50,9 @@ type Body struct {
 
 	// BodyPart is the body's number in the index, once it is stored.
 	BodyPart uint64
+	// Stored is a resource with this body that the index has. Another that differs only in its
+	// ciphertexts is stored as those alone.
+	Stored *Resource
 }
 
 // Links are the references that the engine rewrites or reorders without a change to the resource.

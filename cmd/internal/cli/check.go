@@ -60,7 +60,7 @@ func (a *app) check(ctx context.Context, allStacks, rebuild bool) error {
 		}
 		stacks = []index.Stack{stack}
 	} else if a.backend == "" {
-		stacks = append(stacks, c.Unlisted(c.stacks)...)
+		stacks = append(stacks, index.Unlisted(c.Dir, c.stacks)...)
 	}
 	if len(stacks) == 0 {
 		return c.errEmpty()

@@ -13,7 +13,7 @@ import (
 // Tables returns all that a Reader tells of a stack, a line for each record. Two indexes of one
 // history give the same text, however they were built: rows appear by content, not by number.
 func Tables(dir index.Dir, stack index.Stack) (text string, err error) {
-	err = dir.View(context.Background(), stack, func(r *index.Reader) error {
+	err = index.View(context.Background(), dir, stack, func(r *index.Reader) error {
 		text = describe(r)
 		return nil
 	})
@@ -89,7 +89,7 @@ type Fact struct {
 
 // Facts returns each version's own content, which unlike its events does not depend on its neighbours.
 func Facts(dir index.Dir, stack index.Stack) (facts []Fact, err error) {
-	err = dir.View(context.Background(), stack, func(r *index.Reader) error {
+	err = index.View(context.Background(), dir, stack, func(r *index.Reader) error {
 		for i, version := range r.Versions() {
 			fact := Fact{Label: version.Label, Gap: version.Gap, Provisional: version.Provisional}
 			if snapshot := r.Snapshot(i); snapshot != nil {
@@ -100,9 +100,7 @@ func Facts(dir index.Dir, stack index.Stack) (facts []Fact, err error) {
 			}
 			facts = append(facts, fact)
 		}
-		for range r.RowsWhere(func([]byte) bool { return true }) { // reads every row and part, as a search does
-			continue
-		}
+		r.RowsWhere(func([]byte) bool { return true }) // reads every row and part, as a search does
 		return nil
 	})
 	return facts, err

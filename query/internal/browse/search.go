@@ -57,18 +57,15 @@ type searcher struct {
 // candidates returns the events whose rows may hold the text.
 func (s *searcher) candidates(scope history.Scope) []*index.Event {
 	part := []byte(longestUnescaped(s.text))
-	rows := map[uint64]bool{}
 	mayHold := func(body []byte) bool { // a byte string is stored in base64
 		return bytes.Contains(body, part) || bytes.Contains(body, []byte(sig.ByteString))
 	}
-	for row := range s.Reader.RowsWhere(mayHold) {
-		rows[row] = true
-	}
+	holds := s.Reader.RowsWhere(mayHold)
 	var found []*index.Event
 	for _, id := range s.Identities(scope) {
 		events := s.Timeline(id)
 		for i, e := range events {
-			if scope.Covers(e.Ordinal) && (rows[e.Before] || rows[e.After]) {
+			if scope.Covers(e.Ordinal) && (holds(e.Before) || holds(e.After)) {
 				found = append(found, &events[i])
 			}
 		}

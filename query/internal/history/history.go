@@ -65,7 +65,7 @@ type Options struct {
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
-	return dir.View(ctx, stack, func(reader *index.Reader) error {
+	return index.View(ctx, dir, stack, func(reader *index.Reader) error {
 		return ask(&History{
 			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
 			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,

@@ -1,0 +1,173 @@
+package facts
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/stackhist/hist/internal/index/internal/codec"
+	"github.com/stackhist/hist/internal/index/internal/store"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Reader reads the facts of one file. A method that meets damage panics, as [store.Reader] does.
+type Reader struct {
+	store             store.Reader
+	meta              *Meta
+	rows, sets, parts packReader
+	resources         cache[state.Resource]
+	// withoutSet holds, by row, what resources that were encrypted again have in common.
+	withoutSet cache[state.Resource]
+	bodies     cache[state.Body]
+	links      cache[state.Links]
+}
+
+func NewReader(s store.Reader, meta *Meta) *Reader {
+	r := &Reader{store: s, meta: meta}
+	r.Forget()
+	return r
+}
+
+// Forget must be called after a commit, which ends the life of what was read from the file.
+func (r *Reader) Forget() {
+	r.rows = packReader{store: r.store, bucket: store.Rows, room: 4 << 20}
+	r.sets = packReader{store: r.store, bucket: store.Ciphertexts, room: 1 << 20}
+	r.parts = packReader{store: r.store, bucket: store.Parts, room: 8 << 20}
+}
+
+// Entries returns all of them, in order.
+func (r *Reader) Entries() []Entry {
+	return store.All(r.store, store.Entries, r.meta.Entries, DecodeEntry)
+}
+
+func (r *Reader) Entry(key string) Entry {
+	return store.One(r.store, store.Entries, []byte(key), DecodeEntry)
+}
+
+// Update returns an entry's update record.
+func (r *Reader) Update(e Entry) *state.Update {
+	update := new(state.Update)
+	r.store.Must(store.Parts, codec.SerialKey(e.UpdatePart), json.Unmarshal(r.Part(e.UpdatePart), update))
+	return update
+}
+
+func (r *Reader) references(e Entry) []uint64 {
+	return store.One(r.store, store.States, []byte(e.Key), DecodeState)
+}
+
+// Frame returns an entry's state without its resources, or nil for a gap.
+func (r *Reader) Frame(e Entry) *state.Snapshot {
+	if e.Gap != "" {
+		return nil
+	}
+	return &state.Snapshot{Frame: r.Part(e.FramePart)}
+}
+
+// Snapshot returns an entry's state, or nil for a gap.
+func (r *Reader) Snapshot(e Entry) *state.Snapshot {
+	if e.Gap != "" {
+		return nil
+	}
+	refs, snapshot := r.references(e), r.Frame(e)
+	snapshot.Resources = make([]*state.Resource, len(refs))
+	var missing []int
+	bytes := 0
+	for i, ref := range refs {
+		if snapshot.Resources[i] = r.resources.find(ref); snapshot.Resources[i] == nil {
+			missing = append(missing, i)
+		} else {
+			bytes += textBytes(snapshot.Resources[i])
+		}
+	}
+	// In the order of storage, so that each pack is read once.
+	slices.SortFunc(missing, func(a, b int) int { return cmp.Compare(rowOf(refs[a]), rowOf(refs[b])) })
+	for _, i := range missing {
+		snapshot.Resources[i] = r.Resource(refs[i])
+		bytes += textBytes(snapshot.Resources[i])
+		r.resources.reserve(len(refs), bytes)
+		r.withoutSet.reserve(len(refs), bytes)
+		r.bodies.reserve(len(refs), bytes)
+		r.links.reserve(len(refs), bytes)
+	}
+	return snapshot
+}
+
+func textBytes(r *state.Resource) int { return len(r.Text) + len(r.LinksText) + len(r.Stamps) }
+
+// Resource returns the resource with a reference, or nil for 0.
+func (r *Reader) Resource(ref uint64) *state.Resource {
+	if ref == 0 {
+		return nil
+	}
+	return r.resources.get(ref, func() (*state.Resource, int) {
+		if setOf(ref) == 0 {
+			return r.resourceIn(ref)
+		}
+		resource := *r.withoutSet.get(rowOf(ref), func() (*state.Resource, int) { return r.resourceIn(rowOf(ref)) })
+		resource.Row, resource.Secrets = ref, r.withClasses(ref, r.ciphertextsOf(ref))
+		return &resource, textBytes(&resource)
+	})
+}
+
+func (r *Reader) row(number uint64) row {
+	stored, err := decodeRow(r.rows.item(number))
+	r.store.Must(store.Rows, codec.SerialKey(number), err)
+	return stored
+}
+
+func (r *Reader) resourceIn(number uint64) (_ *state.Resource, bytes int) {
+	stored := r.row(number)
+	resource := &state.Resource{Row: number, Stamps: []byte(stored.stamps), Secrets: r.withClasses(number, stored.secrets)}
+	if stored.trace != 0 {
+		resource.Stamps = r.appendPart(resource.Stamps, stored.trace)
+	}
+	resource.Body = r.bodies.get(stored.body, func() (*state.Body, int) {
+		body, err := state.ParseBody(r.Part(stored.body))
+		r.store.Must(store.Parts, codec.SerialKey(stored.body), err)
+		body.BodyPart = stored.body
+		return body, len(body.Text)
+	})
+	resource.Links = r.links.get(stored.links, func() (*state.Links, int) {
+		links, err := state.ParseLinks(r.Part(stored.links))
+		r.store.Must(store.Parts, codec.SerialKey(stored.links), err)
+		links.LinksPart = stored.links
+		return links, len(links.LinksText)
+	})
+	return resource, textBytes(resource)
+}
+
+// BodyTest returns whether the JSON text of a reference's body passes a test. It tests each distinct
+// body once, and reads no ciphertext.
+func (r *Reader) BodyTest(test func(body []byte) bool) func(ref uint64) bool {
+	parts, rows := map[uint64]bool{}, map[uint64]bool{}
+	for number, content := range r.AllParts() {
+		if test(content) {
+			parts[number] = true
+		}
+	}
+	if len(parts) > 0 {
+		for number, item := range r.rows.all(r.meta.Rows) {
+			if body, _ := binary.Uvarint(item); parts[body] { // a row starts with its body
+				rows[number] = true
+			}
+		}
+	}
+	return func(ref uint64) bool { return rows[rowOf(ref)] }
+}
+
+// VerifyRows requires the rows and the sets of ciphertext to be numbered without holes, and each row
+// to refer to parts that are there.
+func (r *Reader) VerifyRows() {
+	for number, item := range r.rows.all(r.meta.Rows) {
+		if part, sound := LastPartOf(item); !sound || part > r.meta.Parts {
+			r.store.Must(store.Rows, codec.SerialKey(number), errors.New("it refers to a part that is not there"))
+		}
+	}
+	if r.meta.Has(store.Ciphertexts) {
+		for range r.sets.all(r.meta.Ciphertexts) {
+			continue
+		}
+	}
+}
