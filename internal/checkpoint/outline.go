@@ -2,47 +2,115 @@ package checkpoint
 
 import (
 	"bytes"
+	"encoding/binary"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/stackhist/hist/internal/rawjson"
 )
 
-// Outline guesses where the resources of a checkpoint lie, and hashes each. That is the only pass
-// over most of its bytes, and needs no Scanner, so the outlines of several checkpoints can be drawn
-// at once. A wrong guess costs time and nothing else. The zero value is ready to use.
+// Outline guesses where the resources of a checkpoint and their ciphertexts lie, and hashes each
+// resource without its ciphertexts. That is the only pass over most of its bytes, and needs no Scanner,
+// so the outlines of several checkpoints can be drawn at once. A wrong guess costs time and nothing
+// else. The zero value is ready to use.
 type Outline struct {
 	pieces []piece
-	// sizes are those of the pieces of earlier checkpoints, by key. Most stay the same.
-	sizes map[uint64]int
+	// ciphertexts holds those of all pieces, one after another.
+	ciphertexts []byte
+	// shapes are those of the pieces of earlier checkpoints, by key. Most stay the same.
+	shapes map[uint64]shape
+	sums   []byte // a buffer
+}
+
+// shape is the size of a piece, and the places in it of the strings that may be ciphertexts, in quotes.
+type shape struct {
+	size  int
+	holes []span
 }
 
 // piece is probably a resource.
 type piece struct {
 	span
 	key uint64 // as a template's
-	sum xxh3.Uint128
+	// sum covers the bytes around the holes, and the length of each hole.
+	sum   xxh3.Uint128
+	holes []span
+	// ciphertexts is where the content of its holes starts in the outline's.
+	ciphertexts int
 }
 
 // Draw makes the outline that of data.
 func (o *Outline) Draw(data []byte) {
-	if o.sizes == nil || len(o.sizes) > 2*len(o.pieces) {
-		o.sizes = map[uint64]int{}
+	if o.shapes == nil || len(o.shapes) > 2*len(o.pieces) {
+		o.shapes = map[uint64]shape{}
 	}
-	o.pieces = o.pieces[:0]
+	o.pieces, o.ciphertexts = o.pieces[:0], o.ciphertexts[:0]
 	// The first and the last resource have a comma on only one side, and are left to the parser.
 	_, from := findJoint(data, 0)
 	for from >= 0 {
 		key := xxh3.Hash(leadingURN(parser{data: data, pos: from}))
-		to := min(from+o.sizes[key], len(data))
 		// Hashing first brings the bytes up to the joint into the cache, in order.
-		sum, next := xxh3.Hash128(data[from:to]), jointAt(data, to)
-		if next < 0 {
+		guess, fits := o.hash(data, from, o.shapes[key])
+		next := jointAt(data, min(guess.to, len(data)))
+		if !fits || next < 0 {
+			var to int
 			if to, next = findJoint(data, from); next < 0 {
 				return
 			}
-			sum, o.sizes[key] = xxh3.Hash128(data[from:to]), to-from
+			o.ciphertexts, o.shapes[key] = o.ciphertexts[:guess.ciphertexts], shapeOf(data[from:to])
+			guess, _ = o.hash(data, from, o.shapes[key])
 		}
-		o.pieces = append(o.pieces, piece{span: span{from, to}, key: key, sum: sum})
-		from = next
+		guess.key = key
+		o.pieces, from = append(o.pieces, guess), next
+	}
+}
+
+// hash makes a piece of the bytes at a position, and reports whether they have the shape.
+func (o *Outline) hash(data []byte, from int, s shape) (p piece, fits bool) {
+	p = piece{span: span{from, from + s.size}, holes: s.holes, ciphertexts: len(o.ciphertexts)}
+	if p.to > len(data) {
+		return p, false
+	}
+	text, done := data[p.from:p.to], 0
+	o.sums = o.sums[:0]
+	for _, h := range s.holes {
+		sum := xxh3.Hash128(text[done:h.from]).Bytes()
+		if !isPlainString(text[h.from:h.to]) {
+			return p, false
+		}
+		o.sums = binary.AppendUvarint(append(o.sums, sum[:]...), uint64(h.to))
+		o.ciphertexts, done = append(o.ciphertexts, text[h.from+1:h.to-1]...), h.to
+	}
+	if p.sum = xxh3.Hash128(text[done:]); len(s.holes) > 0 {
+		last := p.sum.Bytes()
+		o.sums = append(o.sums, last[:]...)
+		p.sum = xxh3.Hash128(o.sums)
+	}
+	return p, true
+}
+
+// isPlainString reports whether a token is a valid string whose content is just its bytes.
+func isPlainString(token []byte) bool {
+	last := len(token) - 1
+	return last > 0 && token[0] == '"' && token[last] == '"' && rawjson.NextSpecial(token, 1) == last && utf8.Valid(token)
+}
+
+func shapeOf(text []byte) shape {
+	const keyEnd = `xt":` // of "ciphertext", from its rarest letter on
+	s, p := shape{size: len(text)}, parser{data: text}
+	for {
+		found := bytes.Index(text[p.pos:], []byte(keyEnd))
+		if found < 0 {
+			return s
+		}
+		p.pos += found + len(keyEnd)
+		if !bytes.HasSuffix(text[:p.pos], []byte(`"ciphertext":`)) {
+			continue
+		}
+		if token, err := p.string(); err == nil && isPlainString(token) {
+			s.holes = append(s.holes, span{p.pos - len(token), p.pos})
+		}
 	}
 }
 

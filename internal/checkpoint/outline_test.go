@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"strings"
@@ -13,11 +14,19 @@ import (
 
 // drawList returns an export whose resources often recur, and hold what looks like the start of another.
 func drawList(t *rapid.T) []byte {
-	values := []string{`1`, `22`, `[{"urn":"a"},{"urn":"b"},{"urn":"c"}]`, `"\",{\"urn\":"`, secret(`"ciphertext":"c"`), secret(`"ciphertext":"d"`)}
+	values := []string{`1`, `22`, `[{"urn":"a"},{"urn":"b"},{"urn":"c"}]`, `"\",{\"urn\":"`, `{"ciphertext":"cc"}`, `{"ciphertext":"dd"}`}
+	// Each has two bytes, so that any fits where another was.
+	ciphertexts := rapid.SampledFrom([]string{"cc", "cc", "dd", "dd", "é", `\n`, "\xff\xff"})
+	drawValue := func() string {
+		if rapid.IntRange(0, 2).Draw(t, "secret") == 0 {
+			return rapid.SampledFrom(values).Draw(t, "value")
+		}
+		return secret(`"ciphertext":"` + ciphertexts.Draw(t, "ciphertext") + `"`)
+	}
 	var resources []string
 	for range rapid.IntRange(0, 8).Draw(t, "resources") {
 		name := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "name")
-		resources = append(resources, fmt.Sprintf(`{"urn":%q,"inputs":{"p":%s}}`, name, rapid.SampledFrom(values).Draw(t, "value")))
+		resources = append(resources, fmt.Sprintf(`{"urn":%q,"inputs":{"p":%s,"q":%s}}`, name, drawValue(), drawValue()))
 	}
 	text := export(strings.Join(resources, rapid.SampledFrom([]string{",", " ,\n  "}).Draw(t, "joint")))
 	if rapid.IntRange(0, 5).Draw(t, "damage") == 0 {
@@ -46,15 +55,19 @@ func TestAnOutlineChangesNoResult(t *testing.T) {
 }
 
 func TestAnOutlineSparesReadingWhatIsKnown(t *testing.T) {
-	text := export(`{"urn":"a"}`, `{"urn":"b"}`, `{"urn":"c"}`, `{"urn":"d"}`)
+	version := func(ciphertext string) []byte {
+		return export(`{"urn":"a"}`, `{"urn":"b","inputs":{"p":`+secret(`"ciphertext": "`+ciphertext+`"`)+`}}`, `{"urn":"c"}`, `{"urn":"d"}`)
+	}
 	var scanner Scanner
 	var outline Outline
-	outline.Draw(text)
-	if _, err := scanner.ScanOutlined(text, &outline); err != nil {
-		t.Fatal(err)
-	}
-	unread := strings.Replace(string(text), `{"urn":"b"}`, "not read...", 1)
-	if snapshot, err := scanner.ScanOutlined([]byte(unread), &outline); err != nil || snapshot.Resources[1].URN != "b" {
-		t.Errorf("got %v, %v", snapshot, err)
+	for i, ciphertext := range []string{"one", "one", "two", "one"} {
+		text := version(ciphertext)
+		if outline.Draw(text); i > 0 {
+			text = bytes.Replace(text, []byte(`{"urn":"b"`), []byte("not read.."), 1)
+		}
+		snapshot, err := scanner.ScanOutlined(text, &outline)
+		if err != nil || snapshot.Resources[1].URN != "b" || snapshot.Resources[1].Secrets[0].Ciphertext != ciphertext {
+			t.Fatalf("version %d: got %v, %v", i, snapshot, err)
+		}
 	}
 }

@@ -5,8 +5,8 @@
 // each resource was last written, and tries three things in turn:
 //
 //  1. The same bytes again: one comparison, and the same *state.Resource. With an [Outline], it is
-//     their 128-bit hashes that are compared.
-//  2. The same bytes around the places that churn, such as ciphertexts: only those are parsed.
+//     their 128-bit hashes that are compared, and new ciphertexts of the same length are only copied.
+//  2. The same bytes around the places that churn, such as ciphertexts and times: only those are parsed.
 //  3. Anything else: the resource is parsed, and still shares the parts that came out equal.
 //
 // Bytes that are skipped equal bytes that were validated, so the result is always that of a new
@@ -44,7 +44,8 @@ type Scanner struct {
 	fresh     int
 	scratch   scratch
 	// pieces are those of the outline that the parser has not passed.
-	pieces []piece
+	pieces      []piece
+	ciphertexts []byte
 }
 
 // Parse reads a single checkpoint or export.
@@ -62,7 +63,7 @@ func (s *Scanner) Scan(data []byte) (*state.Snapshot, error) { return s.ScanOutl
 
 // ScanOutlined is like Scan, and quicker. The outline must be that of data, or empty.
 func (s *Scanner) ScanOutlined(data []byte, outline *Outline) (*state.Snapshot, error) {
-	s.pieces = outline.pieces
+	s.pieces, s.ciphertexts = outline.pieces, outline.ciphertexts
 	snapshot, err := s.scan(data)
 	if err != nil {
 		return nil, cmp.Or(input.Recognise(data), err)
@@ -184,6 +185,9 @@ func (s *Scanner) skipKnown(p *parser, snapshot *state.Snapshot) {
 		if t == nil {
 			return
 		}
+		if len(s.pieces[0].holes) > 0 {
+			s.reencrypt(t, &s.pieces[0])
+		}
 		t.round, snapshot.Resources = s.round, append(snapshot.Resources, t.resource)
 		s.pieces = s.pieces[1:]
 		p.pos = s.pieces[0].from
@@ -193,9 +197,41 @@ func (s *Scanner) skipKnown(p *parser, snapshot *state.Snapshot) {
 // noteSum gives a template the hash of the bytes that it was just read from, if the outline has it.
 func (s *Scanner) noteSum(t *template, read span) {
 	t.sum = xxh3.Uint128{}
-	if len(s.pieces) > 0 && s.pieces[0].span == read {
+	if len(s.pieces) > 0 && s.pieces[0].span == read && t.hasSecretsAt(s.pieces[0].holes) {
 		t.sum = s.pieces[0].sum
 	}
+}
+
+// reencrypt gives a template the ciphertexts of a piece that is otherwise the same.
+func (s *Scanner) reencrypt(t *template, p *piece) {
+	size := 0
+	for _, h := range p.holes {
+		size += h.to - h.from - len(`""`)
+	}
+	fresh := s.ciphertexts[p.ciphertexts:][:size]
+	if holdsJust(t.resource.Secrets, fresh) {
+		return
+	}
+	r, rest := &state.Resource{Body: t.resource.Body, Links: t.resource.Links, Stamps: t.resource.Stamps}, string(fresh)
+	r.Secrets = make([]state.Secret, len(p.holes))
+	for i, h := range p.holes {
+		length := h.to - h.from - len(`""`)
+		r.Secrets[i].Ciphertext, rest = rest[:length], rest[length:]
+	}
+	t.resource, t.reencrypted = r, true
+	s.fresh += 2 * size
+}
+
+// holdsJust reports whether some secrets, one after another, are a text.
+func holdsJust(secrets []state.Secret, text []byte) bool {
+	for _, secret := range secrets {
+		length := len(secret.Ciphertext)
+		if length > len(text) || string(text[:length]) != secret.Ciphertext {
+			return false
+		}
+		text = text[length:]
+	}
+	return true
 }
 
 func checkEnvelope(snapshot *state.Snapshot) error {

@@ -36,15 +36,28 @@ type hole struct {
 
 // template is how a resource was last written.
 type template struct {
-	// sum is the hash of raw, or zero. It comes first with all else that a match by it reads.
+	// sum is that of raw as an outline's piece, or zero. It comes first with all else that a match by it reads.
 	sum      xxh3.Uint128
 	resource *state.Resource
 	round    int // when it was last used
+	// reencrypted is set if resource has newer ciphertexts than raw.
+	reencrypted bool
 	// next is an older template with the same key. Old copies awaiting deletion need it.
 	next  *template
 	key   uint64
 	raw   []byte
 	holes []hole // in order, relative to raw
+}
+
+// hasSecretsAt reports whether some places are none, or just those of the secrets in their order.
+func (t *template) hasSecretsAt(places []span) bool {
+	matched := 0
+	for _, h := range t.holes {
+		if h.kind == secretHole && h.secret == matched && matched < len(places) && h.span == places[matched] {
+			matched++
+		}
+	}
+	return len(places) == 0 || matched == len(places) && matched == len(t.resource.Secrets)
 }
 
 // templates finds templates by a hash of their URN. That is only a guess at which to try: two
@@ -106,7 +119,7 @@ type scratch struct {
 func (s *Scanner) resource(p *parser) (*template, error) {
 	first, rest := s.templates.byKey[xxh3.Hash(leadingURN(*p))], p.data[p.pos:]
 	for t := first; t != nil; t = t.next {
-		if t.raw != nil && bytes.HasPrefix(rest, t.raw) {
+		if t.raw != nil && !t.reencrypted && bytes.HasPrefix(rest, t.raw) {
 			t.round = s.round
 			p.pos += len(t.raw)
 			return t, nil
@@ -158,7 +171,7 @@ func (s *Scanner) refill(t *template, p *parser) bool {
 	if err != nil {
 		return false
 	}
-	t.raw, t.resource, t.round = append(t.raw[:0], q.data[:size]...), r, s.round
+	t.raw, t.resource, t.round, t.reencrypted = append(t.raw[:0], q.data[:size]...), r, s.round, false
 	copy(t.holes, holes)
 	p.pos += size
 	s.fresh += size - len(r.Text)

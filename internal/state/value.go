@@ -56,6 +56,21 @@ func (s Secret) Size() int {
 	return base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(sealed, "=")))
 }
 
+// LooksLike is a quick test that two secrets have one class, and not two different sizes. It can be
+// false of two that do.
+func (s Secret) LooksLike(other Secret) bool {
+	const usualColon = len("v1:") + 16 // after a nonce of 12 bytes
+	a, b := s.Ciphertext, other.Ciphertext
+	switch {
+	case s.Class != other.Class:
+		return false
+	case !strings.HasPrefix(a, "v1:"): // the cipher hides the size
+		return true
+	}
+	sameNonceSize := len(a) == len(b) && len(a) > usualColon && a[usualColon] == ':' && b[usualColon] == ':'
+	return sameNonceSize && len(strings.TrimRight(a, "=")) == len(strings.TrimRight(b, "="))
+}
+
 // Special is an asset, an archive, a resource reference or another value with a signature.
 type Special struct {
 	Kind string

@@ -105,10 +105,13 @@ func Afresh(ctx context.Context, meta *facts.Meta, source *facts.Reader, entries
 
 // hold makes r, or nil, what a holder stands for.
 func (d *Deriver) hold(h *holder, r *state.Resource) {
-	if h.resource != nil && (r == nil || r.Body != h.resource.Body) {
-		delete(d.byBody, h.resource.Body)
+	old := h.resource
+	if h.resource = r; old != nil && r != nil && r.Body == old.Body {
+		return
 	}
-	h.resource = r
+	if old != nil {
+		delete(d.byBody, old.Body)
+	}
 	if r != nil {
 		d.byBody[r.Body] = h
 	}

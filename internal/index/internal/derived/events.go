@@ -2,6 +2,7 @@ package derived
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -16,6 +17,9 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 		return Event{After: after.Row}, true
 	case after == nil:
 		return Event{Before: before.Row}, true
+	}
+	if onlyReencrypted(before, after) && !s.newOldCopy[after.URN] {
+		return event, false
 	}
 	refresh := s.version.Kind == state.KindRefresh
 	event = Event{
@@ -56,6 +60,12 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 		event.Changes = append(event.Changes, c)
 	}
 	return event, happened
+}
+
+// onlyReencrypted is a quick test for the most common difference, which makes no event.
+func onlyReencrypted(before, after *state.Resource) bool {
+	return before.Body == after.Body && before.Links == after.Links && bytes.Equal(before.Stamps, after.Stamps) &&
+		slices.EqualFunc(before.Secrets, after.Secrets, state.Secret.LooksLike)
 }
 
 // precedesRun reports whether a time lies between the last state's writing and this run's start.
