@@ -18,7 +18,8 @@ import (
 	"github.com/stackhist/hist/internal/state"
 )
 
-// The facts.
+// These are the facts.
+
 type (
 	Stack      = facts.Stack
 	StackName  = state.StackName
@@ -48,7 +49,8 @@ const (
 // ErrNoKey means that the key of some versions is not at hand.
 var ErrNoKey = facts.ErrNoKey
 
-// The derived tables.
+// These are the derived tables.
+
 type (
 	Version          = derived.Version
 	Tally            = derived.Tally

@@ -188,7 +188,7 @@ func TestAnIndexThatLacksTheProfilesEndpointGoesOn(t *testing.T) {
 	const url = "s3://state/team?region=us-east-1"
 	first := f.ingestURL(url, "").Stack
 	wantEqual(t, "location", first.Backend, "s3://state/team?endpoint="+server.URL)
-	writer := must(f.dir.Write(t.Context(), first))
+	writer := must(index.Write(t.Context(), f.dir, first))
 	writer.Relabel(func(stack *index.Stack) { stack.Backend = "s3://state/team" })
 	check(t, errors.Join(writer.Finish(t.Context()), writer.Close()))
 

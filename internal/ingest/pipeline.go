@@ -26,6 +26,7 @@ type download struct {
 	stored, expanded bytes.Buffer
 	text             []byte // mostly in one of the buffers
 	hasText          bool
+	mapped           mapping
 	outline          checkpoint.Outline
 }
 
@@ -46,13 +47,26 @@ func (d *download) fetch(ctx context.Context, entry source.Entry) {
 	if entry.State == nil {
 		return
 	}
-	d.stored.Reset()
-	if d.stateErr = entry.State(ctx, &d.stored); d.stateErr != nil {
+	if d.mapped = mapState(entry); d.mapped.data != nil && d.mapped.read(func() { d.take(d.mapped.data, entry.Name) }) {
 		return
 	}
+	d.copyState(ctx, entry)
+}
+
+func (d *download) copyState(ctx context.Context, entry source.Entry) {
+	d.mapped.close()
+	d.stored.Reset()
+	d.hasText = false
+	if d.stateErr = entry.State(ctx, &d.stored); d.stateErr == nil {
+		d.take(d.stored.Bytes(), entry.Name)
+	}
+}
+
+// take expands and outlines a state as it is stored.
+func (d *download) take(stored []byte, name string) {
 	var err error
-	if d.text, err = source.Unpack(d.stored.Bytes(), &d.expanded); err != nil {
-		d.stateErr = &source.DamageError{Name: entry.Name, Cause: err}
+	if d.text, err = source.Unpack(stored, &d.expanded); err != nil {
+		d.stateErr = &source.DamageError{Name: name, Cause: err}
 	}
 	d.hasText = err == nil
 	if len(d.text) >= worthOutlining {
@@ -62,13 +76,25 @@ func (d *download) fetch(ctx context.Context, entry source.Entry) {
 	}
 }
 
-func (d *download) scan(scanner *checkpoint.Scanner, name string) fetched {
-	if d.hasText {
+func (d *download) scan(ctx context.Context, scanner *checkpoint.Scanner, entry source.Entry) fetched {
+	defer d.mapped.close()
+	scan := func() {
+		if !d.hasText {
+			return
+		}
 		var err error
 		if d.snapshot, err = scanner.ScanOutlined(d.text, &d.outline); err != nil {
-			d.stateErr = &source.DamageError{Name: name, Cause: err}
+			d.stateErr = &source.DamageError{Name: entry.Name, Cause: err}
 		}
 	}
+	if d.mapped.data != nil {
+		if d.mapped.read(scan) {
+			return d.fetched
+		}
+		*scanner, d.snapshot = checkpoint.Scanner{}, nil // it may remember bytes that it did not validate
+		d.copyState(ctx, entry)
+	}
+	scan()
 	return d.fetched
 }
 
@@ -77,7 +103,7 @@ func fetchState(ctx context.Context, entry source.Entry, scanner *checkpoint.Sca
 	var d download
 	entry.Update = nil
 	d.fetch(ctx, entry)
-	got := d.scan(scanner, entry.Name)
+	got := d.scan(ctx, scanner, entry)
 	return got.snapshot, got.stateErr
 }
 
@@ -92,7 +118,7 @@ const (
 )
 
 // sizes are those of a download's buffers.
-type sizes struct{ stored, expanded int }
+type sizes struct{ stored, expanded, mapped int }
 
 // expect makes room for a state a little larger than the last, since a buffer that grows by
 // itself doubles.
@@ -130,7 +156,7 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 		for _, j := range jobs {
 			s := slot{job: j, weight: bytesInFlight / 2, done: make(chan struct{})}
 			if size := last.Load(); size != nil {
-				s.weight = min(max(int64(size.stored)+int64(size.expanded), bytesInFlight/int64(window)), s.weight)
+				s.weight = min(max(int64(size.stored)+int64(size.expanded)+int64(size.mapped), bytesInFlight/int64(window)), s.weight)
 			}
 			if err := inFlight.Acquire(ctx, s.weight); err != nil {
 				return err
@@ -158,9 +184,10 @@ func pipeline(ctx context.Context, jobs []job, parallelism int, scanner *checkpo
 		defer close(results)
 		for s := range slots {
 			<-s.done
-			next := result{job: s.job, fetched: s.scan(scanner, s.Name)}
+			mapped := len(s.mapped.data)
+			next := result{job: s.job, fetched: s.scan(ctx, scanner, s.Entry)}
 			if s.hasText {
-				last.Store(&sizes{s.stored.Len(), s.expanded.Len()})
+				last.Store(&sizes{s.stored.Len(), s.expanded.Len(), mapped})
 				next.weight = int64(min(scanner.Fresh(), bytesWaiting/2))
 			}
 			select {

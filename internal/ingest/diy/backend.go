@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -161,6 +162,7 @@ func (b *backend) addState(entry *source.Entry, key string) {
 		return
 	}
 	entry.Name = b.store.Describe(key)
+	entry.Local = filepath.IsAbs(entry.Name)
 	entry.State = func(ctx context.Context, buf *bytes.Buffer) error { return b.store.Read(ctx, key, buf) }
 }
 

@@ -65,6 +65,8 @@ type Entry struct {
 	Mends string
 	// Name says where the state is, for messages: a file's path or a URL without credentials.
 	Name string
+	// Local is set if Name is the path of a file that holds the state and is never written again.
+	Local bool
 	// Time is when the state was written, as far as the listing shows. It may be zero.
 	Time time.Time
 	// Tag changes whenever the content of a live entry does. Empty means unknown.

@@ -12,7 +12,8 @@ import (
 // Rows, parts and sets of ciphertext are numbered from 1 as they are written, and stored in packs of
 // neighbours. They resemble each other, so a pack compresses several times better than its items would
 // alone. Larger packs save little more, and a lookup expands a whole one.
-const packBytes = 16 << 10
+// Two that do not compress fill eight pages, with their keys and checksums.
+const packBytes = 16<<10 - 64
 
 // PackWriter collects the items of a bucket's next pack.
 type PackWriter struct {
@@ -27,13 +28,14 @@ func (p *PackWriter) Add(w *store.Batch, item ...[]byte) uint64 {
 	for _, piece := range item {
 		size += len(piece)
 	}
+	if len(p.payload)+binary.MaxVarintLen32+size > packBytes {
+		p.Flush(w)
+	}
 	p.payload.Uint(uint64(size))
 	for _, piece := range item {
 		p.payload = append(p.payload, piece...)
 	}
-	if *p.Last++; len(p.payload) >= packBytes {
-		p.Flush(w)
-	}
+	*p.Last++
 	return *p.Last
 }
 
