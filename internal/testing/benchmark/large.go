@@ -57,7 +57,8 @@ func (b *bench) race(backend *synthetic.Backend) (scan, ingest cost, err error) 
 const underASecond, noTarget = 0, -1
 
 // against prints how a command compares with the scan.
-func (b *bench) against(scan cost, what string, c cost, target float64) {
+func (b *bench) against(scan cost, q question, c cost) {
+	what, target := q.what, q.target
 	ratio, goal, took := "", fmt.Sprintf("%g×", target), c.String()
 	if scan.Time > 0 {
 		ratio = b.judge(what, times(scan.over(c)), scan.over(c) >= target)
@@ -68,7 +69,10 @@ func (b *bench) against(scan cost, what string, c cost, target float64) {
 	case noTarget:
 		goal = ""
 	}
-	b.row(what, took, b.memory(what, c), ratio, goal)
+	if q.memory > 0 {
+		goal += ", in " + size(q.memory)
+	}
+	b.row(what, took, b.memoryWithin(what, c, cmp.Or(q.memory, memoryLimit)), ratio, goal)
 }
 
 func (b *bench) scanRow(what string, scan cost) {
@@ -81,17 +85,23 @@ type question struct {
 	what   string
 	target float64
 	args   []string
+	// memory is a limit below the usual one, or 0.
+	memory int64
+}
+
+func ask(what string, target float64, args ...string) question {
+	return question{what: what, target: target, args: args}
 }
 
 func everydayQuestions(flapper string) []question {
 	return []question{
-		{"`ingest`, nothing new", 50, []string{"ingest"}},
-		{"`blame` of a resource that flaps", 100, []string{"blame", flapper}},
-		{"`flapping`", 60, []string{"flapping"}},
-		{"`refs`", 60, []string{"refs"}},
-		{"`drift`", 60, []string{"drift"}},
-		{"`diff 1 latest`", 25, []string{"diff", "1", "latest"}},
-		{"`doctor --offline`", 25, []string{"doctor", "--offline"}},
+		ask("`ingest`, nothing new", 50, "ingest"),
+		ask("`blame` of a resource that flaps", 100, "blame", flapper),
+		ask("`flapping`", 60, "flapping"),
+		ask("`refs`", 60, "refs"),
+		ask("`drift`", 60, "drift"),
+		ask("`diff 1 latest`", 25, "diff", "1", "latest"),
+		ask("`doctor --offline`", 25, "doctor", "--offline"),
 	}
 }
 
@@ -104,7 +114,7 @@ func (b *bench) askAll(t target, scan cost, questions []question) error {
 		if err != nil {
 			return err
 		}
-		b.against(scan, q.what, c, q.target)
+		b.against(scan, q, c)
 	}
 	return nil
 }
@@ -125,41 +135,12 @@ func (b *bench) openHistory(title string, backend *synthetic.Backend, target, in
 	if indexTarget != noTarget {
 		shown = fmt.Sprintf("%s (target: %g%%)", b.judge("index", shown, share <= indexTarget), indexTarget)
 	}
-	b.table(title, fmt.Sprintf("%d resources by %d versions, %s. The index takes %s, which is %s.",
+	b.table(title, fmt.Sprintf("The history has %d resources and %d versions, in %s. The index takes %s, which is %s.",
 		backend.Resources, backend.Versions, size(backend.Bytes), size(indexBytes), shown),
 		"Command", "Time", "Peak memory", "Against the scan", "Target")
 	b.scanRow("DuckDB scan", scan)
-	b.against(scan, "first `ingest`", ingest, target)
+	b.against(scan, ask("first `ingest`", target), ingest)
 	return scan, nil
-}
-
-func (b *bench) realBodies() error {
-	const checkpointBytes = 3_750_000 // as in the large history
-	b.progress("writing copies of real stacks")
-	backend, err := synthetic.WriteReal(filepath.Join(b.dir, "real"), checkpointBytes, largeShape.Versions)
-	if err != nil {
-		return err
-	}
-	flushDisk()
-	defer b.discard(backend.Dir)
-	scan, err := b.openHistory("Real resource bodies", backend, noTarget, noTarget)
-	if err != nil {
-		return err
-	}
-	t := folder(backend.Dir)
-	var found struct{ Flapping []struct{ URN string } }
-	answer, err := b.output(t, b.hist, "flapping", "--json")
-	if err == nil {
-		err = json.Unmarshal(answer, &found)
-	}
-	if err != nil || len(found.Flapping) == 0 {
-		return cmp.Or(err, errors.New("hist found no flap, and the real histories have some"))
-	}
-	questions := everydayQuestions(found.Flapping[0].URN)
-	for i := range questions {
-		questions[i].target = noTarget
-	}
-	return b.askAll(t, scan, questions)
 }
 
 func (b *bench) largeHistory() error {
@@ -168,7 +149,7 @@ func (b *bench) largeHistory() error {
 		return err
 	}
 	t, failure := folder(backend.Dir), filepath.Join(b.dir, "failure.txt")
-	scan, err := b.openHistory("A large history", backend, 7, 1)
+	scan, err := b.openHistory("Made-up resources", backend, 7, 1)
 	if err != nil {
 		return err
 	}
@@ -182,13 +163,13 @@ func (b *bench) largeHistory() error {
 		return err
 	}
 	return b.askAll(t, scan, append(everydayQuestions(backend.Busiest()), []question{
-		{"`review` of 15 updates", 20, []string{"review", preview}},
-		{"`review` of a 10 MB diff", noTarget, []string{"review", longPreview}},
-		{"`why`", underASecond, []string{"why"}},
-		{"`search`, a rare text", underASecond, []string{"search", backend.RareText()}},
-		{"`search`, a text in every resource", underASecond, []string{"search", synthetic.CommonText}},
-		{"`explain`", underASecond, []string{"explain", failure}},
-		{"`export latest`", underASecond, []string{"export", "latest"}},
+		ask("`review` of 15 updates", 20, "review", preview),
+		ask("`review` of a 10 MB diff", noTarget, "review", longPreview),
+		ask("`why`", underASecond, "why"),
+		ask("`search`, a rare text", underASecond, "search", backend.RareText()),
+		ask("`search`, a text in every resource", underASecond, "search", synthetic.CommonText),
+		ask("`explain`", underASecond, "explain", failure),
+		ask("`export latest`", underASecond, "export", "latest"),
 	}...))
 }
 
@@ -204,9 +185,9 @@ func (b *bench) gzipped() error {
 	if err != nil {
 		return err
 	}
-	b.table("Compressed checkpoints", "The large history in gzip.", "Command", "Time", "Peak memory", "Against the scan", "Target")
+	b.table("Compressed checkpoints", "The made-up history in gzip.", "Command", "Time", "Peak memory", "Against the scan", "Target")
 	b.scanRow("DuckDB scan", scan)
-	b.against(scan, "first `ingest`", ingest, 2)
+	b.against(scan, ask("first `ingest`", 2), ingest)
 	return b.checkFindings(folder(backend.Dir), backend.Planted)
 }
 

@@ -1,9 +1,9 @@
-// Command benchmark times whole hist processes on made-up histories, and prints the figures of
-// docs/speed.md. Run it from the repository's root:
+// Command benchmark times whole hist processes on generated histories. Run it from the repository's
+// root, on an idle machine:
 //
-//	go run ./internal/testing/benchmark
+//	go run ./internal/testing/benchmark -write
 //
-// It exits with 1 if a target is missed.
+// It exits with 1 if a target is missed. README.md describes the histories and the flags.
 package main
 
 import (
@@ -22,6 +22,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/testing/synthetic"
 )
 
@@ -32,26 +34,33 @@ type bench struct {
 	dir, hist   string
 	runs        int
 	keep, byCPU bool
-	out         io.Writer
-	missed      []string
+	// machine says how the figures were taken, and out gets the table of the part that is running.
+	machine string
+	out     io.Writer
+	missed  []string
 	// large is made on first use, since two parts need it.
 	large *synthetic.Backend
 }
 
+// part makes one table of a page.
 type part struct {
-	name string
-	run  func(*bench) error
+	name, page string
+	run        func(*bench) error
 }
 
+const usersPage, ownPage = "docs/speed.md", "internal/testing/benchmark/README.md"
+
 var parts = []part{
-	{"large", (*bench).largeHistory},
-	{"real", (*bench).realBodies},
-	{"gzip", (*bench).gzipped},
-	{"remote", (*bench).remote},
-	{"growth", (*bench).growth},
-	{"unkind", (*bench).unkindShapes},
-	{"extreme", (*bench).extremes},
-	{"fleet", (*bench).fleet},
+	{"real", usersPage, (*bench).realBodies},
+	{"other", ownPage, (*bench).otherRealBodies},
+	{"real-growth", ownPage, (*bench).realGrowth},
+	{"large", ownPage, (*bench).largeHistory},
+	{"gzip", ownPage, (*bench).gzipped},
+	{"remote", ownPage, (*bench).remote},
+	{"growth", ownPage, (*bench).growth},
+	{"unkind", ownPage, (*bench).unkindShapes},
+	{"extreme", ownPage, (*bench).extremes},
+	{"fleet", ownPage, (*bench).fleet},
 }
 
 func main() {
@@ -62,7 +71,7 @@ func main() {
 		err = run()
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "benchmark:", err)
+		fmt.Fprintln(os.Stderr, "benchmark:", errs.Text(err))
 		os.Exit(1)
 	}
 }
@@ -70,10 +79,9 @@ func main() {
 func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	var figures bytes.Buffer
-	b := &bench{ctx: ctx, out: io.MultiWriter(os.Stdout, &figures)}
-	only := flag.String("only", "", "comma-separated `parts` to run: large, real, gzip, remote, growth, unkind, extreme, fleet")
-	page := flag.String("page", "", "Markdown `file` whose last section, Figures, is replaced by the output")
+	b := &bench{ctx: ctx}
+	only := flag.String("only", "", "comma-separated `parts` to run: "+strings.Join(lists.Map(parts, func(p part) string { return p.name }), ", "))
+	write := flag.Bool("write", false, "replace each table in "+usersPage+" or "+ownPage)
 	flag.StringVar(&b.hist, "hist", "", "`binary` to time (default: one built from this repository)")
 	flag.IntVar(&b.runs, "runs", 3, "how often each command is run")
 	flag.BoolVar(&b.keep, "keep", false, "keep the histories and indexes, for profiling")
@@ -84,15 +92,10 @@ func run() error {
 	case err != nil:
 		return err
 	case b.runs < 1 || flag.NArg() > 0:
-		return errors.New("-runs must be positive, and there are no arguments\nsee -help")
-	case *only != "" && *page != "":
-		return errors.New("-page needs every part\nleave out -only")
+		return errs.Errorf("-runs must be positive, and there are no arguments").Hint("see -help")
 	}
-	var introduction []byte
-	if *page != "" {
-		if introduction, err = readIntroduction(*page); err != nil {
-			return err
-		}
+	if _, err := os.Stat(ownPage); *write && err != nil {
+		return errs.Errorf("-write: %w", err).Hint("run the benchmark from the repository's root")
 	}
 
 	if b.dir, err = os.MkdirTemp("", "hist-benchmark-"); err != nil {
@@ -105,13 +108,14 @@ func run() error {
 	}
 	b.describeMachine()
 	for _, p := range chosen {
-		if err := p.run(b); err != nil {
-			return fmt.Errorf("%s: %w", p.name, err)
+		var table bytes.Buffer
+		b.out = io.MultiWriter(os.Stdout, &table)
+		err := p.run(b)
+		if err == nil && *write {
+			err = replaceSection(p.page, table.String())
 		}
-	}
-	if *page != "" {
-		if err := os.WriteFile(*page, append(introduction, figures.Bytes()...), 0o644); err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
 	if len(b.missed) > 0 {
@@ -128,25 +132,25 @@ func choose(names string) ([]part, error) {
 	for name := range strings.SplitSeq(names, ",") {
 		at := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
 		if at < 0 {
-			return nil, fmt.Errorf("-only: there is no part %q\nsee -help", name)
+			return nil, errs.Errorf("-only: there is no part %q", name).Hint("see -help")
 		}
 		chosen = append(chosen, parts[at])
 	}
 	return chosen, nil
 }
 
-// readIntroduction returns a page up to the start of its figures.
-func readIntroduction(page string) ([]byte, error) {
-	const heading = "\n## Figures\n"
+// replaceSection puts a section in the place of the one with its heading, or at the end of a page.
+func replaceSection(page, section string) error {
 	text, err := os.ReadFile(page)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	before, _, found := bytes.Cut(text, []byte(heading))
-	if !found {
-		return nil, fmt.Errorf("%s has no section named Figures\ngive docs/speed.md", page)
+	heading, _, _ := strings.Cut(section, "\n\n")
+	before, old, _ := strings.Cut(string(text), heading+"\n")
+	if next := strings.Index(old, "\n#"); next >= 0 {
+		section += old[next:]
 	}
-	return append(before, heading+"\n"...), nil
+	return os.WriteFile(page, []byte(before+section), 0o644)
 }
 
 func (b *bench) build() error {
@@ -174,14 +178,14 @@ func (b *bench) describeMachine() {
 	}
 	clock, runs := "by the clock", fmt.Sprintf("medians of %d runs", b.runs)
 	if b.byCPU {
-		clock = "CPU seconds"
+		clock = "CPU seconds of a busy machine"
 	}
 	if b.runs == 1 {
-		runs = "of one run"
+		runs = "from one run"
 	}
-	fmt.Fprintf(b.out, "%d cores (%s), %s, %s, %s. Times are %s, %s.\n", runtime.NumCPU(), processor, runtime.GOOS, runtime.Version(), peer, clock, runs)
+	b.machine = fmt.Sprintf("Times are %s, %s, on %d cores (%s, %s, %s, %s).", clock, runs, runtime.NumCPU(), processor, runtime.GOOS, runtime.Version(), peer)
 	if load, err := os.ReadFile("/proc/loadavg"); err == nil {
-		fmt.Fprintf(b.out, "The load average was %s at the start.\n", bytes.Fields(load)[0])
+		b.progress("the load average is %s", bytes.Fields(load)[0])
 	}
 }
 

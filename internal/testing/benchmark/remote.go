@@ -79,7 +79,7 @@ func (b *bench) remote() error {
 	if err != nil {
 		return err
 	}
-	b.table("A remote backend", fmt.Sprintf("The large history from a mock of Pulumi Cloud on loopback, which shares the cores and adds %v to each request. Times are by the clock.", latency),
+	b.table("A remote backend", fmt.Sprintf("The made-up history from a mock of Pulumi Cloud on loopback, which shares the cores and adds %v to each request. Times are by the clock.", latency),
 		"The server answers", "First `ingest`", "Peak memory", "Speed-up", "Target")
 	b.row("one request at a time (one run)", inTurn.String(), b.memory("remote, in turn", inTurn), "", "")
 	gain := inTurn.over(together)

@@ -47,7 +47,7 @@ func (b *bench) growth() error {
 			return err
 		}
 	}
-	b.table("Growth", fmt.Sprintf("Targets: a first ingest of ten times the bytes takes at most %g× as long. With ten times the versions, memory grows at most %g× and the other times at most %g×.",
+	b.table("Growth of made-up resources", fmt.Sprintf("Targets: a first ingest of ten times the bytes takes at most %g× as long. With ten times the versions, memory grows at most %g× and the other times at most %g×.",
 		tenfold, flatMemory, flatTime), "Resources by versions", "Checkpoints", "First `ingest`", "Its peak memory", "Nothing new", "One new version", "`blame`")
 	base := all[0]
 	for i, g := range all {

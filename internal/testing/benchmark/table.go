@@ -12,7 +12,7 @@ const (
 )
 
 func (b *bench) table(title, caption string, columns ...string) {
-	fmt.Fprintf(b.out, "\n### %s\n\n%s\n\n", title, caption)
+	fmt.Fprintf(b.out, "\n## %s\n\n%s\n%s\n\n", title, caption, b.machine)
 	b.row(columns...)
 	fmt.Fprintln(b.out, "|---"+strings.Repeat("|--:", len(columns)-1)+"|")
 }
@@ -28,11 +28,13 @@ func (b *bench) judge(what, figure string, met bool) string {
 	return "**" + figure + ", missed**"
 }
 
-func (b *bench) memory(what string, c cost) string {
+func (b *bench) memory(what string, c cost) string { return b.memoryWithin(what, c, memoryLimit) }
+
+func (b *bench) memoryWithin(what string, c cost, limit int64) string {
 	if c.Peak == 0 {
 		return "unknown"
 	}
-	return b.judge(what+": memory", size(c.Peak), c.Peak <= memoryLimit)
+	return b.judge(what+": memory", size(c.Peak), c.Peak <= limit)
 }
 
 // atMost returns how many times as long one command took as another, and the target for that.

@@ -18,8 +18,13 @@ import (
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
-// realHistories are in testdata/real. They have policies in strings, and managedFields.
-var realHistories = []string{"aws-web", "aws-batch", "k8s-drift"}
+// Two sets of histories in testdata/real, which share no program.
+var (
+	// RealBodies have policies in strings, and managedFields.
+	RealBodies = []string{"aws-web", "aws-batch", "k8s-drift"}
+	// OtherRealBodies show whether hist is tuned to the first set.
+	OtherRealBodies = []string{"aws-calm", "aws-always", "k8s-cascade", "node-alerts", "node-calm"}
+)
 
 // Bytes that JSON cannot hold mark where a copy's number goes, and each digit of a fresh ciphertext.
 const copyMark, cipherMark = "\x01", '\x02'
@@ -42,9 +47,9 @@ type replay struct {
 
 // WriteReal writes a stack that holds many copies of the stacks that real providers made, until a
 // checkpoint has a number of bytes. In each version one copy takes its next run. After the last it starts again.
-func WriteReal(dir string, checkpointBytes, versions int) (*Backend, error) {
+func WriteReal(dir string, names []string, checkpointBytes, versions int) (*Backend, error) {
 	var histories [][]realRun
-	for _, name := range realHistories {
+	for _, name := range names {
 		runs, err := readRealRuns(name)
 		if err != nil {
 			return nil, fmt.Errorf("testdata/real/%s: %w", name, err)

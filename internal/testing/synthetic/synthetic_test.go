@@ -97,7 +97,7 @@ func TestAHugePropertyChangesInEachUpdate(t *testing.T) {
 }
 
 func TestCopiesOfRealStacksAreSoundAndTheirOwn(t *testing.T) {
-	backend, err := synthetic.WriteReal(t.TempDir(), 300_000, 40)
+	backend, err := synthetic.WriteReal(t.TempDir(), synthetic.RealBodies, 300_000, 40)
 	check(t, err)
 	d := diagnose(t, backend)
 	shared := slices.ContainsFunc(d.Hazards, func(h *query.Hazard) bool { return h.Kind == query.SharedID })
