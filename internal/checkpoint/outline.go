@@ -40,6 +40,9 @@ type piece struct {
 	ciphertexts int
 }
 
+// maxPieces bounds the memory that an outline adds to an extreme state. The parser reads the rest.
+const maxPieces = 100_000
+
 // Draw makes the outline that of data.
 func (o *Outline) Draw(data []byte) {
 	if o.shapes == nil || len(o.shapes) > 2*len(o.pieces) {
@@ -48,7 +51,7 @@ func (o *Outline) Draw(data []byte) {
 	o.pieces, o.ciphertexts = o.pieces[:0], o.ciphertexts[:0]
 	// The first and the last resource have a comma on only one side, and are left to the parser.
 	_, from := findJoint(data, 0)
-	for from >= 0 {
+	for from >= 0 && len(o.pieces) < maxPieces {
 		key := xxh3.Hash(leadingURN(parser{data: data, pos: from}))
 		// Hashing first brings the bytes up to the joint into the cache, in order.
 		guess, fits := o.hash(data, from, o.shapes[key])

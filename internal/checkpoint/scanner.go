@@ -39,7 +39,7 @@ var ErrTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDept
 // Scanner reads the checkpoints of one stack. The zero value is ready to use.
 type Scanner struct {
 	templates templates
-	round     int
+	round     int32
 	size      int // of the last resource list
 	fresh     int
 	scratch   scratch

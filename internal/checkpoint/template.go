@@ -39,7 +39,7 @@ type template struct {
 	// sum is that of raw as an outline's piece, or zero. It comes first with all else that a match by it reads.
 	sum      xxh3.Uint128
 	resource *state.Resource
-	round    int // when it was last used
+	round    int32 // when it was last used
 	// reencrypted is set if resource has newer ciphertexts than raw.
 	reencrypted bool
 	// next is an older template with the same key. Old copies awaiting deletion need it.
@@ -69,7 +69,7 @@ type templates struct {
 
 const maxTemplatesPerKey = 8
 
-func (ts *templates) add(fresh *template, round int) {
+func (ts *templates) add(fresh *template, round int32) {
 	if ts.byKey == nil {
 		ts.byKey = map[uint64]*template{}
 	}
@@ -84,7 +84,7 @@ func (ts *templates) add(fresh *template, round int) {
 }
 
 // forgetUnused keeps memory at the size of one checkpoint.
-func (ts *templates) forgetUnused(round int) {
+func (ts *templates) forgetUnused(round int32) {
 	ts.all = slices.DeleteFunc(ts.all, func(old *template) bool {
 		if old.round != round {
 			ts.unlink(old)
@@ -252,18 +252,27 @@ func (c *scratch) fill(p *parser, h hole) (err error) {
 	return err
 }
 
+// stampsLike returns the stamps, which are those of like if they are equal.
+func (c *scratch) stampsLike(like *state.Resource) state.Stamps {
+	if like != nil && like.Stamps.Len() == len(c.stamps) {
+		if at := len(like.Stamps.Start); like.Stamps.Start == string(c.stamps[:at]) && like.Stamps.Trace == string(c.stamps[at:]) {
+			return like.Stamps
+		}
+	}
+	return state.NewStamps(string(c.stamps))
+}
+
 // assemble makes a resource of the parts, sharing with like, which may be nil, all that is equal.
 func (c *scratch) assemble(body *state.Body, like *state.Resource) (*state.Resource, error) {
 	c.links, c.stamps = append(c.links, '}'), append(c.stamps, '}')
-	r := &state.Resource{Body: body}
+	r := &state.Resource{Body: body, Stamps: c.stampsLike(like)}
 	if like != nil && bytes.Equal(like.LinksText, c.links) {
 		r.Links = like.Links
 		sameText := func(a, b state.Secret) bool { return a.Ciphertext == b.Ciphertext }
-		if body == like.Body && bytes.Equal(like.Stamps, c.stamps) && slices.EqualFunc(like.Secrets, c.secrets, sameText) {
+		if body == like.Body && like.Stamps == r.Stamps && slices.EqualFunc(like.Secrets, c.secrets, sameText) {
 			return like, nil
 		}
 	}
-	r.Stamps = bytes.Clone(c.stamps)
 	if len(c.secrets) > 0 {
 		r.Secrets = slices.Clone(c.secrets)
 	}

@@ -53,7 +53,7 @@ func TestTimelinesAndSearchesReadNoCiphertext(t *testing.T) {
 	view(t, dir, stack, func(r *index.Reader) {
 		holds := r.RowsWhere(func([]byte) bool { return true })
 		for _, id := range r.Identities() {
-			if events := r.Timeline(id); len(events) != 1 || !holds(events[0].After) {
+			if events := r.Timeline(id); len(events) != 1 || !holds(events[0].After) || r.WithoutCiphertext(events[0].After).URN != id.URN() {
 				t.Errorf("%s has %+v", id.URN(), events)
 			}
 		}

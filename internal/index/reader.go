@@ -116,6 +116,10 @@ func (r *Reader) Frame(ordinal int) *state.Snapshot { return r.facts.Frame(r.Ent
 // Resource returns the resource in a row, such as an event's Before or After, or nil for row 0.
 func (r *Reader) Resource(row uint64) *state.Resource { return r.facts.Resource(row) }
 
+// WithoutCiphertext is like Resource, and quicker. The resource's secrets may be empty, so it must
+// not be compared or written out.
+func (r *Reader) WithoutCiphertext(row uint64) *state.Resource { return r.facts.WithoutCiphertext(row) }
+
 // RowsWhere returns whether a row has a body whose JSON text passes a test. It tests each distinct
 // body once.
 func (r *Reader) RowsWhere(test func(body []byte) bool) func(row uint64) bool {

@@ -214,6 +214,6 @@ func sameState(a, b *state.Snapshot) bool {
 }
 
 func sameText(a, b *state.Resource) bool {
-	return bytes.Equal(a.Text, b.Text) && bytes.Equal(a.LinksText, b.LinksText) && bytes.Equal(a.Stamps, b.Stamps) &&
+	return bytes.Equal(a.Text, b.Text) && bytes.Equal(a.LinksText, b.LinksText) && a.Stamps == b.Stamps &&
 		slices.EqualFunc(a.Secrets, b.Secrets, func(x, y state.Secret) bool { return x.Ciphertext == y.Ciphertext })
 }

@@ -114,7 +114,7 @@ const (
 	// The snapshots that wait to be stored mostly share their resources, so many fit in few bytes.
 	// They keep the scanner busy during a commit. Two are allowed whatever their size.
 	snapshotsWaiting = 64
-	bytesWaiting     = 4 << 20
+	bytesWaiting     = 8 << 20
 )
 
 // sizes are those of a download's buffers.

@@ -16,9 +16,7 @@ import (
 type Resource struct {
 	*Body
 	*Links
-	// Stamps is an object of the members that move with every run or code edit:
-	// modified, sourcePosition and stackTrace.
-	Stamps []byte
+	Stamps Stamps
 	// Secrets are the ciphertexts that were cut out of the body.
 	Secrets []Secret
 
@@ -223,18 +221,6 @@ func (b *Body) ExtensionRef() string {
 	return ""
 }
 
-// Modified returns the time of the last change that the engine saw, or "" before Pulumi 3.60.
-func (r *Resource) Modified() string { return rawjson.String(rawjson.Member(r.Stamps, "modified")) }
-
-// SourcePositions returns the place that registered the resource, and then its callers.
-func (r *Resource) SourcePositions() []string {
-	positions := []string{rawjson.String(rawjson.Member(r.Stamps, "sourcePosition"))}
-	for frame := range rawjson.Elements(rawjson.Member(r.Stamps, "stackTrace")) {
-		positions = append(positions, rawjson.String(rawjson.Member(frame, "sourcePosition")))
-	}
-	return positions
-}
-
 // Ref returns the reference by which resources name r as their provider.
 func (r *Resource) Ref() ProviderRef { return NewProviderRef(r.URN, r.ID) }
 
@@ -266,7 +252,7 @@ func (r *Resource) AppendJSON(out []byte) []byte {
 		quoted, _ := json.Marshal(secret.Ciphertext) // a string always encodes
 		out = append(out, quoted...)
 	}
-	for _, part := range [][]byte{r.LinksText, r.Stamps} {
+	for _, part := range [][]byte{r.LinksText, r.Stamps.Text()} {
 		if len(part) <= len("{}") {
 			continue
 		}

@@ -10,7 +10,7 @@ type liveState struct {
 
 // LiveAt returns each resource as its last change up to a version left it, by number, with nil for
 // those that are not there. The list is valid until the next call. Going from version to version
-// costs far less than with Snapshot, which reads every fresh ciphertext.
+// costs far less than with Snapshot, and the resources lack their ciphertext.
 func (h *History) LiveAt(ordinal int) []*state.Resource {
 	if h.live.resources != nil && h.live.ordinal == ordinal {
 		return h.live.resources
@@ -21,7 +21,7 @@ func (h *History) LiveAt(ordinal int) []*state.Resource {
 	}
 	for i, id := range identities {
 		if row, known := h.RowAt(id, ordinal), h.live.resources[i]; known == nil || known.Row != row {
-			h.live.resources[i] = h.Reader.Resource(row)
+			h.live.resources[i] = h.Reader.WithoutCiphertext(row)
 		}
 	}
 	h.live.ordinal = ordinal

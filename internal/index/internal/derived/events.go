@@ -1,7 +1,6 @@
 package derived
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
@@ -27,7 +26,7 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 		Renamed:  before.URN != after.URN,
 		Replaced: identity.Replaced(before, after, s.newOldCopy[after.URN], refresh),
 	}
-	if !bytes.Equal(before.Stamps, after.Stamps) {
+	if before.Stamps != after.Stamps {
 		if modified := after.Modified(); modified != "" && modified != before.Modified() {
 			event.Modified = true
 			event.Early = s.precedesRun(modified)
@@ -64,7 +63,7 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 
 // onlyReencrypted is a quick test for the most common difference, which makes no event.
 func onlyReencrypted(before, after *state.Resource) bool {
-	return before.Body == after.Body && before.Links == after.Links && bytes.Equal(before.Stamps, after.Stamps) &&
+	return before.Body == after.Body && before.Links == after.Links && before.Stamps == after.Stamps &&
 		slices.EqualFunc(before.Secrets, after.Secrets, state.Secret.LooksLike)
 }
 

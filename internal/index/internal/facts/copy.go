@@ -6,6 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/index/internal/codec"
 	"github.com/stackhist/hist/internal/index/internal/store"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 )
 
 // Copy fills a new file with the facts of another, of any format, and calls progress between records.
@@ -75,7 +76,7 @@ func (c *copier) copyState(e *Entry) {
 func (c *copier) copyRow(number uint64) uint64 {
 	stored := c.old.row(number)
 	if stored.trace == 0 {
-		stored = c.newRow(stored.body, stored.links, []byte(stored.stamps))
+		stored = c.newRow(stored.body, stored.links, state.NewStamps(stored.stamps))
 	}
 	item := stored.encode(nil)
 	if c.numbers[string(item)] == 0 {

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"slices"
@@ -47,35 +48,53 @@ func (p *PackWriter) Flush(w *store.Batch) {
 	p.payload = p.payload[:0]
 }
 
-// Pack holds the items from a number on.
+// Pack holds the items from First to Last.
 type Pack struct {
-	First uint64
-	Items [][]byte
-	bytes int
-	used  int // when it was last read from
+	First, Last uint64
+	payload     []byte
+	starts      []uint32 // of each item, at its length
+	used        int      // when it was last read from
 }
 
 func DecodePack(key, payload []byte) (Pack, error) {
-	p := Pack{bytes: len(payload)}
-	for len(payload) > 0 {
-		size, n := binary.Uvarint(payload)
-		if n <= 0 || size > uint64(len(payload)-n) {
+	p := Pack{payload: payload, starts: make([]uint32, 0, 64)}
+	for at := 0; at < len(payload); {
+		size, n := binary.Uvarint(payload[at:])
+		if n <= 0 || size > uint64(len(payload)-at-n) {
 			return p, codec.ErrMalformed
 		}
-		p.Items, payload = append(p.Items, payload[n:][:size]), payload[n:][size:]
+		p.starts, at = append(p.starts, uint32(at)), at+n+int(size)
 	}
-	if len(key) != 8 || len(p.Items) == 0 || binary.BigEndian.Uint64(key) < uint64(len(p.Items)) {
+	if len(key) != 8 || len(p.starts) == 0 || binary.BigEndian.Uint64(key) < uint64(len(p.starts)) {
 		return p, codec.ErrMalformed
 	}
-	p.First = binary.BigEndian.Uint64(key) - uint64(len(p.Items)) + 1
+	p.Last = binary.BigEndian.Uint64(key)
+	p.First = p.Last - uint64(len(p.starts)) + 1
 	return p, nil
+}
+
+func (p *Pack) item(number uint64) []byte {
+	rest := p.payload[p.starts[number-p.First]:]
+	size, n := binary.Uvarint(rest)
+	return rest[n:][:size]
+}
+
+// Items yields each with its number.
+func (p *Pack) Items() iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		for i := range uint64(len(p.starts)) {
+			if !yield(p.First+i, p.item(p.First+i)) {
+				return
+			}
+		}
+	}
 }
 
 // packReader finds items, and keeps the packs that it read last.
 type packReader struct {
 	store  store.Reader
 	bucket store.Bucket
-	cached []Pack // in order
+	cached []*Pack // in order
 	bytes  int
 	room   int
 	reads  int
@@ -83,31 +102,23 @@ type packReader struct {
 
 // item returns bytes that the caller must copy to keep.
 func (p *packReader) item(number uint64) []byte {
-	at, found := slices.BinarySearchFunc(p.cached, number, func(c Pack, number uint64) int {
-		switch {
-		case number < c.First:
-			return 1
-		case number-c.First >= uint64(len(c.Items)):
-			return -1
-		}
-		return 0
-	})
-	if p.reads++; found {
+	at, _ := slices.BinarySearchFunc(p.cached, number, func(c *Pack, number uint64) int { return cmp.Compare(c.Last, number) })
+	if p.reads++; at < len(p.cached) && p.cached[at].First <= number {
 		p.cached[at].used = p.reads
-		return p.cached[at].Items[number-p.cached[at].First]
+		return p.cached[at].item(number)
 	}
 	for key, payload := range p.store.From(p.bucket, codec.SerialKey(number)) {
 		loaded, err := DecodePack(key, payload)
 		p.store.Must(p.bucket, key, err)
-		if number < loaded.First || number-loaded.First >= uint64(len(loaded.Items)) {
+		if number < loaded.First || number > loaded.Last {
 			break
 		}
 		loaded.used = p.reads
-		p.cached = slices.Insert(p.cached, at, loaded)
-		for p.bytes += loaded.bytes; p.bytes > p.room; {
+		p.cached = slices.Insert(p.cached, at, &loaded)
+		for p.bytes += len(payload); p.bytes > p.room; {
 			p.dropOldest()
 		}
-		return loaded.Items[number-loaded.First]
+		return loaded.item(number)
 	}
 	p.store.Damaged("item %d of %s is missing", number, p.bucket)
 	return nil
@@ -120,7 +131,7 @@ func (p *packReader) dropOldest() {
 			oldest = i
 		}
 	}
-	p.bytes -= p.cached[oldest].bytes
+	p.bytes -= len(p.cached[oldest].payload)
 	p.cached = slices.Delete(p.cached, oldest, oldest+1)
 }
 
@@ -134,12 +145,12 @@ func (p *packReader) all(last uint64) iter.Seq2[uint64, []byte] {
 			if loaded.First != next {
 				p.store.Damaged("item %d of %s is missing", next, p.bucket)
 			}
-			for _, item := range loaded.Items {
-				if !yield(next, item) {
+			for number, item := range loaded.Items() {
+				if !yield(number, item) {
 					return
 				}
-				next++
 			}
+			next = loaded.Last + 1
 		}
 		if next != last+1 {
 			p.store.Damaged("it holds %d of its %d %s", next-1, last, p.bucket)

@@ -102,14 +102,12 @@ func (r *Reader) partItem(number uint64) []byte {
 }
 
 // Part returns a copy of a part's content.
-func (r *Reader) Part(number uint64) []byte { return r.appendPart(nil, number) }
-
-func (r *Reader) appendPart(out []byte, number uint64) []byte {
+func (r *Reader) Part(number uint64) []byte {
 	item := r.partItem(number)
 	if hasTag(item, wholePart) {
-		return append(out, item[1:]...)
+		return bytes.Clone(item[1:])
 	}
-	return r.joinChunks(out, number, item)
+	return r.joinChunks(number, item)
 }
 
 // AllParts yields the content of every part that is not lost, which the caller must copy to keep.
@@ -123,7 +121,7 @@ func (r *Reader) AllParts() iter.Seq2[uint64, []byte] {
 			case hasTag(item, lostPart) || slices.ContainsFunc(r.chunksOf(number, item), isLost):
 				continue
 			default:
-				item = r.joinChunks(nil, number, item)
+				item = r.joinChunks(number, item)
 			}
 			if !yield(number, item) {
 				return
@@ -145,8 +143,8 @@ func (r *Reader) chunksOf(number uint64, item []byte) []uint64 {
 	return numbers
 }
 
-func (r *Reader) joinChunks(start []byte, number uint64, item []byte) []byte {
-	pieces := [][]byte{start}
+func (r *Reader) joinChunks(number uint64, item []byte) []byte {
+	var pieces [][]byte
 	for _, chunkNumber := range r.chunksOf(number, item) {
 		chunk := r.partItem(chunkNumber)
 		if !hasTag(chunk, wholePart) {

@@ -22,6 +22,7 @@ type Reader struct {
 	withoutSet cache[state.Resource]
 	bodies     cache[state.Body]
 	links      cache[state.Links]
+	traces     cache[string]
 }
 
 func NewReader(s store.Reader, meta *Meta) *Reader {
@@ -94,7 +95,7 @@ func (r *Reader) Snapshot(e Entry) *state.Snapshot {
 	return snapshot
 }
 
-func textBytes(r *state.Resource) int { return len(r.Text) + len(r.LinksText) + len(r.Stamps) }
+func textBytes(r *state.Resource) int { return len(r.Text) + len(r.LinksText) + len(r.Stamps.Start) }
 
 // Resource returns the resource with a reference, or nil for 0.
 func (r *Reader) Resource(ref uint64) *state.Resource {
@@ -105,10 +106,20 @@ func (r *Reader) Resource(ref uint64) *state.Resource {
 		if setOf(ref) == 0 {
 			return r.resourceIn(ref)
 		}
-		resource := *r.withoutSet.get(rowOf(ref), func() (*state.Resource, int) { return r.resourceIn(rowOf(ref)) })
-		resource.Row, resource.Secrets = ref, r.withClasses(ref, r.ciphertextsOf(ref))
-		return &resource, textBytes(&resource)
+		resource := r.WithoutCiphertext(ref)
+		resource.Secrets = r.withClasses(ref, r.ciphertextsOf(ref))
+		return resource, textBytes(resource)
 	})
+}
+
+// WithoutCiphertext is like Resource, but does not read the resource's set. Its secrets are then empty.
+func (r *Reader) WithoutCiphertext(ref uint64) *state.Resource {
+	if setOf(ref) == 0 {
+		return r.Resource(ref)
+	}
+	resource := *r.withoutSet.get(rowOf(ref), func() (*state.Resource, int) { return r.resourceIn(rowOf(ref)) })
+	resource.Row = ref
+	return &resource
 }
 
 func (r *Reader) row(number uint64) row {
@@ -119,9 +130,13 @@ func (r *Reader) row(number uint64) row {
 
 func (r *Reader) resourceIn(number uint64) (_ *state.Resource, bytes int) {
 	stored := r.row(number)
-	resource := &state.Resource{Row: number, Stamps: []byte(stored.stamps), Secrets: r.withClasses(number, stored.secrets)}
+	resource := &state.Resource{Row: number, Stamps: state.NewStamps(stored.stamps), Secrets: r.withClasses(number, stored.secrets)}
 	if stored.trace != 0 {
-		resource.Stamps = r.appendPart(resource.Stamps, stored.trace)
+		trace := r.traces.get(stored.trace, func() (*string, int) {
+			text := string(r.Part(stored.trace))
+			return &text, len(text)
+		})
+		resource.Stamps = state.Stamps{Start: stored.stamps, Trace: *trace}
 	}
 	resource.Body = r.bodies.get(stored.body, func() (*state.Body, int) {
 		body, err := state.ParseBody(r.Part(stored.body))
@@ -135,7 +150,7 @@ func (r *Reader) resourceIn(number uint64) (_ *state.Resource, bytes int) {
 		links.LinksPart = stored.links
 		return links, len(links.LinksText)
 	})
-	return resource, textBytes(resource)
+	return resource, textBytes(resource) + len(stored.stamps)
 }
 
 // BodyTest returns whether the JSON text of a reference's body passes a test. It tests each distinct

@@ -36,14 +36,16 @@ func FuzzRecords(f *testing.F) {
 			item, _ := encodeSet(nil, nil, set)
 			return item
 		})
-		contentOfPack := func(key, payload []byte) (Pack, error) {
+		itemsOf := func(key, payload []byte) (items [][]byte, err error) {
 			p, err := DecodePack(key, payload)
-			p.bytes = 0 // its weight in the cache, which a padded length adds to
-			return p, err
+			for _, item := range p.Items() {
+				items = append(items, item)
+			}
+			return items, err
 		}
-		codectest.RoundTrip(t, record, contentOfPack, func(p Pack) []byte {
+		codectest.RoundTrip(t, record, itemsOf, func(items [][]byte) []byte {
 			var payload codec.Encoder
-			for _, item := range p.Items {
+			for _, item := range items {
 				payload.String(string(item))
 			}
 			return payload

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/stackhist/hist/internal/index/internal/codec"
@@ -64,16 +63,12 @@ func LastPartOf(item []byte) (part uint64, sound bool) {
 // isLost reports whether an item only keeps the number of a row or a set that damage has cost.
 func isLost(item []byte) bool { return len(item) == 0 }
 
-// longStamps is the length from which stamps hold a stack trace. That often has more bytes than the
-// body, and is the same for many rows.
-const longStamps = 256
-
-func (w *Writer) newRow(body, links uint64, stamps []byte) row {
-	if len(stamps) < longStamps {
-		return row{body: body, links: links, stamps: string(stamps)}
+func (w *Writer) newRow(body, links uint64, stamps state.Stamps) row {
+	fresh := row{body: body, links: links, stamps: stamps.Start}
+	if stamps.Trace != "" {
+		fresh.trace = w.putPart([]byte(stamps.Trace))
 	}
-	at := max(bytes.Index(stamps, []byte(`"sourcePosition"`)), 0) // Pulumi writes "modified" before it
-	return row{body: body, links: links, stamps: string(stamps[:at]), trace: w.putPart(stamps[at:])}
+	return fresh
 }
 
 // putResource stores what is new in a resource, and gives it its reference.
@@ -85,7 +80,7 @@ func (w *Writer) putResource(r *state.Resource) {
 		r.LinksPart = w.putPart(r.LinksText)
 	}
 	var number uint64
-	if last := r.Stored; last != nil && last.LinksPart == r.LinksPart && bytes.Equal(last.Stamps, r.Stamps) {
+	if last := r.Stored; last != nil && last.LinksPart == r.LinksPart && last.Stamps == r.Stamps {
 		number = rowOf(last.Row)
 	} else {
 		w.item = w.newRow(r.BodyPart, r.LinksPart, r.Stamps).encode(w.item[:0])

@@ -44,12 +44,14 @@ func (s *salvager) choosePacks(b store.Bucket, sound func(number uint64, item []
 	for _, key := range s.keys(b) {
 		payload, age, ok := s.best(b, key)
 		p, err := facts.DecodePack([]byte(key), payload)
-		ok = ok && err == nil
-		for i, item := range p.Items {
-			ok = ok && sound(p.First+uint64(i), item)
+		if !ok || err != nil {
+			continue
+		}
+		for number, item := range p.Items() {
+			ok = ok && sound(number, item)
 		}
 		if ok {
-			found = append(found, foundPack{p.First, p.First + uint64(len(p.Items)) - 1, age})
+			found = append(found, foundPack{p.First, p.Last, age})
 		}
 	}
 	slices.SortFunc(found, func(a, b foundPack) int { return cmp.Compare(a.first, b.first) })

@@ -101,7 +101,7 @@ func (f *File) verifyAround(b Bucket, key []byte) {
 const (
 	// The system maps the pages around one that is touched, too.
 	largeRecord, mappedAround = 4 << 10, 64 << 10
-	mostMapped                = 16 << 20
+	mostMapped                = 8 << 20
 )
 
 func (f *File) unseal(b Bucket, key, value []byte) []byte {
