@@ -51,9 +51,9 @@ func TestTimelinesAndSearchesReadNoCiphertext(t *testing.T) {
 	dir, stack := reencrypted(t, "one", "one")
 	must(t, testindex.Destroy(stack.Path, "ciphertexts", ""))
 	view(t, dir, stack, func(r *index.Reader) {
-		holds := r.RowsWhere(func([]byte) bool { return true })
+		rows := r.RowsWhere(func([]byte) bool { return true })
 		for _, id := range r.Identities() {
-			if events := r.Timeline(id); len(events) != 1 || !holds(events[0].After) || r.WithoutCiphertext(events[0].After).URN != id.URN() {
+			if events := r.Timeline(id); len(events) != 1 || !rows.Has(events[0].After) || r.WithoutCiphertext(events[0].After).URN != id.URN() {
 				t.Errorf("%s has %+v", id.URN(), events)
 			}
 		}

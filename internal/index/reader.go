@@ -120,11 +120,8 @@ func (r *Reader) Resource(row uint64) *state.Resource { return r.facts.Resource(
 // not be compared or written out.
 func (r *Reader) WithoutCiphertext(row uint64) *state.Resource { return r.facts.WithoutCiphertext(row) }
 
-// RowsWhere returns whether a row has a body whose JSON text passes a test. It tests each distinct
-// body once.
-func (r *Reader) RowsWhere(test func(body []byte) bool) func(row uint64) bool {
-	return r.facts.BodyTest(test)
-}
+// RowsWhere returns the rows whose body's JSON text passes a test. Ask the result with its method Has.
+func (r *Reader) RowsWhere(test func(body []byte) bool) facts.Rows { return r.facts.RowsWhere(test) }
 
 // Previews returns the runs that only planned, oldest first.
 func (r *Reader) Previews() []state.Preview { return r.facts.Previews() }

@@ -19,7 +19,7 @@ func RecordedRuns(ctx context.Context, dir index.Dir, stack index.Stack, indexed
 	if slices.ContainsFunc(indexed, isNamesake) {
 		var known map[string]index.Run
 		// A damaged index cannot tell its runs, and is still to be forgotten.
-		if writer, err := dir.Resume(ctx, stack); err == nil {
+		if writer, err := index.Resume(ctx, dir, stack); err == nil {
 			known, _ = writer.Runs()
 			_ = writer.Close() // nothing was written
 		}

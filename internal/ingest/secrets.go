@@ -162,7 +162,7 @@ func (b *Backend) statesAround(ctx context.Context, name StackName, run *state.R
 	for _, entry := range near {
 		var d download
 		d.fetch(ctx, entry)
-		got := d.scan(&scanner, entry.Name)
+		got := d.scan(ctx, &scanner, entry)
 		if got.snapshot == nil || got.updateErr != nil {
 			around.Incomplete = true
 			continue

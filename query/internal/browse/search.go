@@ -60,12 +60,12 @@ func (s *searcher) candidates(scope history.Scope) []*index.Event {
 	mayHold := func(body []byte) bool { // a byte string is stored in base64
 		return bytes.Contains(body, part) || bytes.Contains(body, []byte(sig.ByteString))
 	}
-	holds := s.Reader.RowsWhere(mayHold)
+	rows := s.Reader.RowsWhere(mayHold)
 	var found []*index.Event
 	for _, id := range s.Identities(scope) {
 		events := s.Timeline(id)
 		for i, e := range events {
-			if scope.Covers(e.Ordinal) && (holds(e.Before) || holds(e.After)) {
+			if scope.Covers(e.Ordinal) && (rows.Has(e.Before) || rows.Has(e.After)) {
 				found = append(found, &events[i])
 			}
 		}

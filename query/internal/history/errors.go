@@ -59,9 +59,9 @@ func (h *History) surroundings(first, last int) state.Surroundings {
 	return around
 }
 
-// EverHadSecret reports whether any state or config has one. It reads all of the index.
+// EverHadSecret reports whether any state or config has one. It reads every body in the index.
 func (h *History) EverHadSecret() bool {
-	for range h.Reader.RowsWhere(func(body []byte) bool { return bytes.Contains(body, []byte(sig.Secret)) }) {
+	if len(h.Reader.RowsWhere(func(body []byte) bool { return bytes.Contains(body, []byte(sig.Secret)) })) > 0 {
 		return true
 	}
 	var all state.Surroundings

@@ -153,10 +153,16 @@ func (r *Reader) resourceIn(number uint64) (_ *state.Resource, bytes int) {
 	return resource, textBytes(resource) + len(stored.stamps)
 }
 
-// BodyTest returns whether the JSON text of a reference's body passes a test. It tests each distinct
-// body once, and reads no ciphertext.
-func (r *Reader) BodyTest(test func(body []byte) bool) func(ref uint64) bool {
-	parts, rows := map[uint64]bool{}, map[uint64]bool{}
+// Rows is a set of rows.
+type Rows map[uint64]bool
+
+// Has reports whether the row of a reference is in the set.
+func (r Rows) Has(ref uint64) bool { return r[rowOf(ref)] }
+
+// RowsWhere returns the rows whose body's JSON text passes a test. It tests each distinct body once,
+// and reads no ciphertext.
+func (r *Reader) RowsWhere(test func(body []byte) bool) Rows {
+	parts, rows := map[uint64]bool{}, Rows{}
 	for number, content := range r.AllParts() {
 		if test(content) {
 			parts[number] = true
@@ -169,7 +175,7 @@ func (r *Reader) BodyTest(test func(body []byte) bool) func(ref uint64) bool {
 			}
 		}
 	}
-	return func(ref uint64) bool { return rows[rowOf(ref)] }
+	return rows
 }
 
 // VerifyRows requires the rows and the sets of ciphertext to be numbered without holes, and each row
