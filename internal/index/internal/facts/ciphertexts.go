@@ -72,22 +72,28 @@ func decodeSet(item []byte) ([]state.Secret, error) {
 		}
 		return secrets, d.Done()
 	}
-	shapes := make([]uint64, len(secrets))
-	for i := range shapes {
-		shapes[i] = d.Uint()
+	shapes := make([]uint64, 0, 16)
+	for range secrets {
+		shapes = append(shapes, d.Uint())
 	}
-	digits := base64.RawStdEncoding.EncodeToString([]byte(d.Rest()))
+	digits := base64.RawStdEncoding.AppendEncode(make([]byte, 0, 1<<10), item[len(item)-len(d.Rest()):])
+	var text strings.Builder // the secrets share one string
+	text.Grow(len(digits) + len(secrets)*len(noncePrefix+":"+padding))
 	for i, shape := range shapes {
-		count, nonce, padded := shape>>digitsShift, shape&hasNonce != 0, padding[:shape&paddingMask]
-		switch {
-		case count > uint64(len(digits)), nonce && count < nonceDigits:
+		start, count, nonce := text.Len(), shape>>digitsShift, shape&hasNonce != 0
+		if count > uint64(len(digits)) || nonce && count < nonceDigits {
 			return nil, codec.ErrMalformed
-		case nonce:
-			secrets[i].Ciphertext = noncePrefix + digits[:nonceDigits] + ":" + digits[nonceDigits:count] + padded
-		default:
-			secrets[i].Ciphertext = digits[:count] + padded
 		}
-		digits = digits[count:]
+		own := digits[:count]
+		if digits = digits[count:]; nonce {
+			text.WriteString(noncePrefix)
+			text.Write(own[:nonceDigits])
+			text.WriteByte(':')
+			own = own[nonceDigits:]
+		}
+		text.Write(own)
+		text.WriteString(padding[:shape&paddingMask])
+		secrets[i].Ciphertext = text.String()[start:]
 	}
 	return secrets, d.Done()
 }
