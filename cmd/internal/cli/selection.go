@@ -71,7 +71,7 @@ func (c *catalog) current() []index.Stack {
 // unlisted has an error for each file of the index whose stack cannot be told. Any answer about all
 // stacks lacks those, whatever backend they are of.
 func (c *catalog) unlisted() []render.StackError {
-	return lists.Map(c.Unlisted(c.stacks), func(file index.Stack) render.StackError {
+	return lists.Map(index.Unlisted(c.Dir, c.stacks), func(file index.Stack) render.StackError {
 		return render.StackError{Stack: file.String(), Error: "this file of the index cannot be read: see hist check"}
 	})
 }
