@@ -111,3 +111,15 @@ func (r *Review) isRefused() bool { return r.Gate != 0 && r.Gate != 2 }
 func (s reviewStep) cannotTell() bool {
 	return s.Verdict == unknown || slices.Contains(s.Risks, unverified)
 }
+
+// isAboutUnseenOutputs reports whether a step says that --json does not show the stack's outputs. Since
+// another stack reads them, that is right of every such preview, and does not count as an alarm.
+func (r *Review) isAboutUnseenOutputs(s reviewStep) bool {
+	return r.Form == jsonForm && nameIn(s.URN) == rootName && s.cannotTell()
+}
+
+func (r *Review) stopsOnlyForOutputs() bool {
+	return slices.ContainsFunc(r.Steps, r.isAboutUnseenOutputs) && !slices.ContainsFunc(r.Steps, func(s reviewStep) bool {
+		return !r.isAboutUnseenOutputs(s) && (s.Verdict == reverts || s.cannotTell() || len(s.Risks) > 0)
+	})
+}

@@ -39,6 +39,9 @@ func (j *judge) guessesIn(form string) func(name string) bool {
 func never(string) bool { return false }
 
 func (j *judge) checkWhy(name string) (found replacement, isRight bool) {
+	if !j.run.Recorded && j.replacesUnderNewName() {
+		return found, false
+	}
 	where := j.where("why")
 	at := slices.IndexFunc(j.answer.Why.Replacements, func(r replacement) bool {
 		return j.isSame(r.URN, name) && r.Version == fmt.Sprint(j.version)
@@ -90,7 +93,7 @@ func (j *judge) checkReviewedRoot(r *Review, name string) (named []string, isRig
 }
 
 // replacesUnderNewName reports whether the plan replaces a resource that an alias renames. A table has no
-// ids, so nothing in it ties that row to the state, or to those that depend on it.
+// ids, and the next checkpoint has a new one, so neither ties the new name to the old.
 func (j *judge) replacesUnderNewName() bool {
 	for name := range j.plan {
 		if j.plan.has(name, replacing...) && !j.before.has(name) {

@@ -53,6 +53,8 @@ func (j *judge) checkDeletions(r *Review) {
 	}
 	if j.removesReadOutput() && j.showsRemovedOutput(r.Form) {
 		j.demand(r, rootName, "the removal of an output that is read", addressOutput, destructive)
+	} else if j.removesReadOutput() {
+		j.count(hiddenRemovals, r.Gate == 0, "%s", j.where(r.Form))
 	}
 	j.countSteps(r)
 }
@@ -73,7 +75,7 @@ func (j *judge) showsRemovedOutput(form string) bool {
 func (j *judge) countSteps(r *Review) {
 	where := j.where(r.Form)
 	j.count(refused, r.isRefused(), "%s", where)
-	for _, step := range r.Steps {
+	for _, step := range slices.DeleteFunc(slices.Clone(r.Steps), r.isAboutUnseenOutputs) {
 		measure := unknownSteps
 		if r.Form == tableForm {
 			measure = unknownInTable
@@ -94,7 +96,7 @@ func (j *judge) countSteps(r *Review) {
 		j.count(measure, hasVerdict(found, destructive, reverts), "%s [%s]", summaries(found), where)
 	}
 	if isQuiet && r.Form != tableForm {
-		j.count(falseGates, r.Gate != 0, "%s [%s]", summaries(r.Steps), where)
+		j.count(falseGates, r.Gate != 0 && !r.stopsOnlyForOutputs(), "%s [%s]", summaries(r.Steps), where)
 	}
 }
 
@@ -159,8 +161,8 @@ func (j *judge) checkReverts(r *Review) {
 // A table shows no values, but hist knows that it does not, and so must say that it cannot tell.
 func (j *judge) isVisible(u undoing, form string) bool {
 	switch {
-	case u.Property == "" && u.Resource != u.resource:
-		// No form shows an alias, so nothing ties the new resource to the one that is gone.
+	case u.Property == "" && u.Resource != u.resource, form == tableForm && j.replacesUnderNewName() && !j.before.has(u.resource):
+		// No form shows an alias, so it takes an id to tie a new name to the old one.
 		return false
 	case u.inHistory:
 		return true
@@ -189,7 +191,7 @@ func (j *judge) checkDataLoss(r *Review) {
 	} else if slices.ContainsFunc(slices.Collect(maps.Keys(j.plan)), j.hasUnknownHabit) {
 		measure = stoppedByHabit
 	}
-	j.count(measure, r.RiskGate != 0, "%s [%s]", summaries(r.Steps), where)
+	j.count(measure, r.RiskGate != 0 && !r.stopsOnlyForOutputs(), "%s [%s]", summaries(r.Steps), where)
 }
 
 // isOrdinary reports whether a preview has steps, and none that is or may be a risk: it meets no hand edit,

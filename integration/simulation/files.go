@@ -51,7 +51,11 @@ func (f Files) write(t testing.TB, dir string) {
 	for name, file := range f {
 		name = filepath.Join(dir, name)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
-		must(t, os.WriteFile(name, file.Data, 0o700)) // one is a script
+		mode := os.FileMode(0o600)
+		if bytes.HasPrefix(file.Data, []byte("#!")) {
+			mode = 0o700
+		}
+		must(t, os.WriteFile(name, file.Data, mode))
 		must(t, os.Chtimes(name, file.Time, file.Time))
 	}
 }

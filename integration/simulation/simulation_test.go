@@ -17,7 +17,7 @@ import (
 )
 
 // usualSeeds are those of .ci/run. Between them they have all that the broken rules need.
-const usualSeeds = "86,90,99,100"
+const usualSeeds = "81,86,99,100"
 
 const knownFile = "testdata/known-failures.txt"
 

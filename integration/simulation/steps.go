@@ -15,9 +15,9 @@ import (
 type engineStep struct {
 	Op, URN, Type string
 	Old, New      *struct {
-		ID             string
-		RetainOnDelete bool
-		Inputs         toy.Props
+		ID              string
+		RetainOnDelete  bool
+		Inputs, Outputs toy.Props
 	}
 	// Keys force a replacement, and Diffs differ.
 	Keys, Diffs []string
@@ -98,9 +98,15 @@ func (t *truth) causesOf(s steps, name string, mustGuess func(name string) bool)
 		return found
 	}
 	res := t.run.resource(name)
-	for _, path := range slices.Concat(step.Keys, step.Diffs, changedInputs(step)) {
+	kind := t.story.typeOf(step.Type).Kind
+	changed := slices.Concat(step.Keys, step.Diffs, differences(step.Old.Inputs, step.New.Inputs))
+	if kind.Coarse && mustGuess(name) {
+		// Where the provider names no paths, --diff compares the new inputs with the old outputs.
+		changed = append(changed, differences(step.Old.Outputs, step.New.Inputs)...)
+	}
+	for _, path := range changed {
 		property := propertyOf(path)
-		if !t.story.typeOf(step.Type).Kind.Properties[property].Replaces && !mustGuess(name) {
+		if !kind.Properties[property].Replaces && !mustGuess(name) {
 			continue
 		}
 		target := refersTo(res.Inputs[property])
@@ -129,11 +135,8 @@ func (t *truth) addAncestors(found causes, name string) {
 	}
 }
 
-func changedInputs(step engineStep) (names []string) {
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(step.Old.Inputs)), slices.Sorted(maps.Keys(step.New.Inputs))) {
-		if !reflect.DeepEqual(step.Old.Inputs[name], step.New.Inputs[name]) {
-			names = append(names, name)
-		}
-	}
-	return names
+// differences returns the properties that have another value now.
+func differences(old, now toy.Props) []string {
+	names := slices.Concat(slices.Sorted(maps.Keys(old)), slices.Sorted(maps.Keys(now)))
+	return slices.DeleteFunc(names, func(name string) bool { return reflect.DeepEqual(old[name], now[name]) })
 }

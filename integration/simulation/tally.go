@@ -33,11 +33,12 @@ var (
 	unknownCauses  = Measure{"unknown-cause", "replacements whose cause why does not know", 10}
 	falseHazards   = Measure{"false-hazards", "replacements that deleted first, and that doctor took for a hazard", 100}
 	hiddenUndoings = Measure{"unseen", "undone hand edits that no input could show", 100}
+	hiddenRemovals = Measure{"unseen-output", "removals of a read output that the form did not show, and the gate passed", 100}
 
 	// Measures are all of them, in the order of a report.
 	Measures = []Measure{
 		refused, unknownSteps, unknownInTable, unknownHarm, falseSteps, falseByHabit, falseGates, stoppedRelease, stoppedInTable, stoppedByHabit,
-		shownAsDrift, shownAsUnknown, newAsDrift, newAsUnknown, editAsUnknown, unknownCauses, falseHazards, hiddenUndoings,
+		shownAsDrift, shownAsUnknown, newAsDrift, newAsUnknown, editAsUnknown, unknownCauses, falseHazards, hiddenUndoings, hiddenRemovals,
 	}
 )
 

@@ -137,7 +137,6 @@ func (t *truth) advance(run int, edits []MadeEdit) error {
 		known[edit] = edit.isProvable()
 	}
 	undo := func(edit *handEdit, call toy.Call) {
-		edit.fate = overwritten
 		t.undone = append(t.undone, undoing{edit, call.Name, known[edit], edit.refreshedIn == run})
 	}
 
@@ -192,9 +191,14 @@ func (t *truth) end(id string) {
 }
 
 func (t *truth) create(call toy.Call, undo func(*handEdit, toy.Call)) {
-	for _, edit := range t.edits {
-		if edit.fate == standing && edit.Property == "" && t.story.firstName(edit.Resource) == t.story.firstName(call.Name) {
+	replaced, kind := t.before.live(t.story, call.Name), t.story.typeOf(call.Type).Kind
+	for _, edit := range t.stoodBefore {
+		switch {
+		case edit.Property == "" && t.story.firstName(edit.Resource) == t.story.firstName(call.Name):
+			edit.fate = overwritten
 			undo(edit, call)
+		case edit.Property != "" && edit.ID == replaced.ID && !kind.Properties[edit.Property].Same(call.After[edit.Property], edit.Value):
+			undo(edit, call) // it stays on the old object, for as long as that does
 		}
 	}
 	t.end(call.ID)
@@ -219,6 +223,7 @@ func (t *truth) update(call toy.Call, undo func(*handEdit, toy.Call)) {
 			continue
 		}
 		if edit != nil {
+			edit.fate = overwritten
 			undo(edit, call)
 		}
 		// The preview shows what the provider compares. If that agrees with the program, the update has only

@@ -67,11 +67,12 @@ func (l *Lab) Objects() Objects {
 	return maps.Clone(l.objects)
 }
 
-// SetObjects changes the cloud behind Pulumi's back.
+// SetObjects changes the cloud behind Pulumi's back. With none, it is what the wrong credentials would see.
 func (l *Lab) SetObjects(objects Objects) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.objects = maps.Clone(objects)
+	clear(l.objects)
+	maps.Copy(l.objects, objects)
 }
 
 // Prepare sets the clock that habits and new ids go by, and what the cloud refuses. Within one tick,
