@@ -1,6 +1,13 @@
 package render
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
+
+// linked finds what a host turns into a link or a mention, even in escaped text but not in code.
+// GH-12 is an issue on GitHub, and !34 and %5 are a merge request and a milestone on GitLab.
+var linked = regexp.MustCompile(`[@#]|://|www\.|(?i:gh-|[!%])\d`)
 
 // markdownText keeps cleaned text from being read as markup, HTML, a link, a mention or a
 // table's border.
@@ -10,8 +17,7 @@ func markdownText(text string) string {
 		if i > 0 {
 			out.WriteByte(' ')
 		}
-		// Hosts find links and mentions even in escaped text, but not in code.
-		if strings.ContainsAny(word, "@#") || strings.Contains(word, "://") || strings.Contains(word, "www.") {
+		if linked.MatchString(word) {
 			out.WriteString(markdownCode(word))
 			continue
 		}

@@ -53,7 +53,7 @@ func (p *Printer) styled(style Style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 }
 
-func (p *Printer) write(line string) { p.out.WriteString(strings.TrimRight(line, " ") + "\n") }
+func (p *Printer) write(line string) { p.out.WriteString(ForLog(strings.TrimRight(line, " ")) + "\n") }
 
 // Break ends a paragraph.
 func (p *Printer) Break() {

@@ -42,6 +42,17 @@ func Clean(text string, reveal bool) string {
 	return out.String()
 }
 
+// runnerCommands are what the runners of GitHub and Azure act on anywhere in a line of a job's log.
+var runnerCommands = strings.NewReplacer("##[", `##\[`, "##vso[", `##vso\[`)
+
+// ForLog keeps a finished line from being taken for a command by a CI runner, which also acts on a leading "::".
+func ForLog(line string) string {
+	if text := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(text, "::") {
+		line = line[:len(line)-len(text)] + `\` + text
+	}
+	return runnerCommands.Replace(line)
+}
+
 // isActive reports whether a character moves the cursor, starts an escape code or reorders text.
 func isActive(c rune) bool {
 	if c < utf8.RuneSelf {
