@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/stackhist/hist/internal/errs"
@@ -9,9 +10,11 @@ import (
 	"github.com/stackhist/hist/internal/words"
 )
 
+func (a *app) projectFolder() string { return cmp.Or(a.folder, ".") }
+
 // connect opens the backend of --backend, or else the one that Pulumi would use here.
 func (a *app) connect(ctx context.Context) (*ingest.Backend, error) {
-	backend, err := ingest.Discover(ctx, ".", a.backend)
+	backend, err := ingest.Discover(ctx, a.projectFolder(), a.backend)
 	if err != nil {
 		return nil, err
 	}

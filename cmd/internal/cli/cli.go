@@ -40,6 +40,8 @@ type app struct {
 	// The flags that mean the same in every command that has them.
 	indexPath, stack, backend, format string
 	json, reveal                      bool
+	// folder is where Pulumi works, if a command of the user's has moved it from the working folder.
+	folder string
 	// forOthers is set where the answer is read on other machines, which have their own index and stacks.
 	forOthers bool
 
@@ -103,7 +105,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 3 damage was newly found and skipped, or a gate could not see the newest state.`,
 		Example: `  hist doctor                      # in a Pulumi project: what is wrong?
   pulumi up 2>&1 | hist explain    # the history behind an error
-  hist review preview.txt          # what would this update destroy or undo?
+  hist review -- pulumi preview    # what would this update destroy or undo?
   hist blame my-bucket             # who last changed each property`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -195,7 +197,7 @@ func argument(args []string, at int) string {
 func (a *app) say(message string) {
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = render.Clean(strings.ReplaceAll(line, "\t", "  "), a.reveal)
+		lines[i] = render.ForLog(render.Clean(strings.ReplaceAll(line, "\t", "  "), a.reveal))
 	}
 	a.messages.Lock()
 	defer a.messages.Unlock()

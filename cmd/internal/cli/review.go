@@ -25,20 +25,31 @@ type reviewOptions struct {
 func (a *app) reviewCommand() *cobra.Command {
 	var o reviewOptions
 	cmd := &cobra.Command{
-		Use:   "review [file...]",
+		Use:   "review [file... | -- pulumi preview [args]]",
 		Short: "Ingest, then judge each step of a preview against the history",
 		Long: `Judge each step of a preview against the history: destructive, reverts, change,
-unknown or noise. Each file may be about another stack. A table has no values
-to judge, so preview with --diff.
+unknown or noise.
+
+Given a pulumi preview command, hist runs it and judges the engine's events,
+which hold more than Pulumi prints. Pulumi's own output goes to stderr. With no
+argument on a terminal, the command is pulumi preview --refresh.
+
+Each file may be about another stack. A table has no values to judge, so
+preview with --diff.
 
 Input that is no whole preview exits with 1.`,
-		Example: `  pulumi preview --refresh --diff 2>&1 | hist review
+		Example: `  hist review -- pulumi preview --refresh --stack prod
+  pulumi preview --refresh --diff 2>&1 | hist review
   hist review previews/*.txt --format markdown --fail-on destructive,reverts`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.gate.check(cmd); err != nil {
 				return err
 			}
-			return a.review(cmd.Context(), args, o)
+			previews, err := a.gatherPreviews(cmd.Context(), args, cmd.ArgsLenAtDash())
+			if err != nil {
+				return err
+			}
+			return a.review(cmd.Context(), previews, o)
 		},
 	}
 	a.queryFlags(cmd)
@@ -58,8 +69,7 @@ type preview struct {
 	stack   index.Stack
 }
 
-func (a *app) review(ctx context.Context, paths []string, o reviewOptions) error {
-	previews := a.readPreviews(ctx, paths)
+func (a *app) review(ctx context.Context, previews []*preview, o reviewOptions) error {
 	// All are ingested before any is judged, since one may read another's outputs.
 	for _, p := range previews {
 		if p.message != nil {

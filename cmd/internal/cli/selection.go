@@ -45,7 +45,7 @@ func (a *app) catalog(ctx context.Context) (*catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &catalog{Dir: dir, location: a.backend, here: sync.OnceValue(func() ingest.Selection { return ingest.Here(".") })}
+	c := &catalog{Dir: dir, location: a.backend, here: sync.OnceValue(func() ingest.Selection { return ingest.Here(a.projectFolder()) })}
 	if a.indexPath != "" && !a.forOthers {
 		c.flags = []string{"--index", a.indexPath}
 	}

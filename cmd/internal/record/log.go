@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	logFlag     = "--event-log"
 	logVariable = "PULUMI_OPTION_EVENT_LOG"
 	// privateVariable tells a hist within the command that the log is not the user's.
 	privateVariable = "HIST_EVENT_LOG"
@@ -19,8 +20,9 @@ const (
 // eventLog is where Pulumi writes its events. Each of its commands starts the file anew, and so does
 // each phase of an update. The methods are safe for concurrent use.
 type eventLog interface {
-	// variables lead Pulumi to the file.
+	// variables lead Pulumi to the file, and flag does so also before 3.208, which reads no such variable.
 	variables() []string
+	flag() string
 	// secure keeps what has been written from being overwritten.
 	secure()
 	// text returns all that has been written.
@@ -30,7 +32,7 @@ type eventLog interface {
 
 // openLog returns the user's own log, if the command asks for one, or else makes one.
 func openLog(args []string) (eventLog, error) {
-	own := cmp.Or(flagValue(args, "--event-log"), os.Getenv(logVariable))
+	own := cmp.Or(flagValue(args, logFlag), os.Getenv(logVariable))
 	if own == "" || own == os.Getenv(privateVariable) {
 		return newPrivateLog()
 	}
@@ -38,7 +40,7 @@ func openLog(args []string) (eventLog, error) {
 		return nil, errors.New("the command sends its events to " + own)
 	}
 	if !filepath.IsAbs(own) {
-		own = filepath.Join(workingFolder(args), own)
+		own = filepath.Join(WorkingFolder(args), own)
 	}
 	own, err := filepath.Abs(own)
 	if err != nil {
@@ -63,6 +65,8 @@ type usersLog struct {
 }
 
 func (l *usersLog) variables() []string { return []string{logVariable + "=" + l.path} }
+
+func (l *usersLog) flag() string { return logFlag + "=" + l.path }
 
 func (l *usersLog) secure() {
 	l.mu.Lock()

@@ -49,6 +49,8 @@ func (l *privateLog) variables() []string {
 	return []string{logVariable + "=" + l.files.path(), privateVariable + "=" + l.files.path()}
 }
 
+func (l *privateLog) flag() string { return logFlag + "=" + l.files.path() }
+
 func (l *privateLog) secure() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -39,6 +39,8 @@ type Command struct {
 	Args           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// AddLogFlag is for a command that is known to be Pulumi itself, and to take --event-log.
+	AddLogFlag bool
 	// Say tells the user of a failure to record.
 	Say func(message string)
 }
@@ -69,6 +71,9 @@ func (c Command) run(signals *signals, watch func(context.Context, eventLog)) (o
 	if log, o.LogErr = openLog(c.Args); o.LogErr == nil {
 		defer log.close()
 		cmd.Env = append(append(os.Environ(), "PULUMI_DEBUG_COMMANDS=true"), log.variables()...)
+		if c.AddLogFlag {
+			cmd.Args = append(cmd.Args, log.flag())
+		}
 	}
 	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return Outcome{Status: exitNotFound}, err
@@ -112,7 +117,7 @@ func (c Command) run(signals *signals, watch func(context.Context, eventLog)) (o
 func (c Command) Record(recorder *ingest.Recorder) (status int) {
 	signals := catchSignals()
 	defer signals.release()
-	recorder.Launched, recorder.Dir = time.Now(), workingFolder(c.Args)
+	recorder.Launched, recorder.Dir = time.Now(), WorkingFolder(c.Args)
 	o, err := c.run(signals, func(running context.Context, log eventLog) {
 		recorder.Stack, recorder.Environment = SelectedStack(c.Args), environment(c.Args)
 		keepSaving(running, recorder, log)
