@@ -54,7 +54,14 @@ func (f *forge) serve(t *testing.T) string {
 	list := func(w http.ResponseWriter, r *http.Request) {
 		page, _ := strconv.Atoi(r.FormValue("page"))
 		size, _ := strconv.Atoi(r.FormValue("per_page"))
-		_ = json.NewEncoder(w).Encode(append([]comment{}, f.comments[min((page-1)*size, len(f.comments)):min(page*size, len(f.comments))]...))
+		shown := f.comments[min((page-1)*size, len(f.comments)):min(page*size, len(f.comments))]
+		if isLast := page*size >= len(f.comments); !isLast && strings.HasSuffix(r.URL.Path, "notes") {
+			w.Header().Set("X-Next-Page", strconv.Itoa(page+1))
+			shown = shown[1:] // GitLab removes the notes that a reader may not see after paging
+		} else if !isLast {
+			w.Header().Set("Link", `<next>; rel="next"`)
+		}
+		_ = json.NewEncoder(w).Encode(append([]comment{}, shown...))
 	}
 	write := func(w http.ResponseWriter, r *http.Request) {
 		var c comment
@@ -119,7 +126,7 @@ type action struct {
 
 type gitLabJobs map[string]struct{ Script []string }
 
-// job is a CI job in a project with two previews: one that deletes, and one that changes nothing.
+// job is a CI job in a project with two saved previews: one that deletes, as its program would, and one that changes nothing.
 type job struct {
 	*harness.Project
 	t *testing.T
@@ -131,12 +138,19 @@ func newJob(t *testing.T) job {
 	p.Up(toy.Program{Resources: []toy.Resource{{Name: "orders"}}})
 	p.WriteFile("calm preview.txt", []byte(p.Print(harness.Diff, "preview").Text))
 	p.SetProgram(toy.Program{})
-	p.WriteFile("deleting.txt", []byte(p.Print(harness.Diff, "preview").Text))
+	deleting := []byte(p.Print(harness.Diff, "preview").Text)
+	must(t, os.MkdirAll(filepath.Join(p.Dir, "saved", "eu", "prod"), 0o700))
+	p.WriteFile("deleting.txt", deleting)
+	p.WriteFile("saved/eu/prod/deep.log", deleting)
 
 	// The real build is tested from a clone. Here go only hands over its result.
 	tools := t.TempDir()
-	standIn := fmt.Sprintf("#!/bin/sh\nmkdir -p \"$5\" && cp %q \"$5\"\n", harness.HistBinary(t))
+	standIn := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = build ] || exit\nmkdir -p \"$5\" && cp %q \"$5\"\n", harness.HistBinary(t))
 	must(t, os.WriteFile(filepath.Join(tools, "go"), []byte(standIn), 0o700))
+	// Pulumi's plugins lie beside hist, which the job must put on its PATH by itself.
+	for _, plugin := range []string{"pulumi-language-toy", "pulumi-resource-toy"} {
+		must(t, os.Symlink(filepath.Join(filepath.Dir(harness.HistBinary(t)), plugin), filepath.Join(tools, plugin)))
+	}
 	p.Env = append(p.Env, "PATH="+tools+":"+filepath.Dir(harness.Tool(t, "jq"))+":"+os.Getenv("PATH"))
 	return job{p, t}
 }
@@ -145,7 +159,9 @@ func (j job) shell(script string, env ...string) int {
 	cmd := j.Command("bash", "-eo", "pipefail", "-c", script)
 	cmd.Env = slices.Concat(cmd.Env, env)
 	out, _ := cmd.CombinedOutput()
-	j.t.Logf("%s", out)
+	if len(out) > 0 {
+		j.t.Logf("%s", out)
+	}
 	return cmd.ProcessState.ExitCode()
 }
 
@@ -215,7 +231,11 @@ func TestAJobKeepsOneComment(t *testing.T) {
 			expect(map[string]string{"previews": "calm preview.txt\n", "fail-on": "any"}, 0, 1, "shop/dev: no changes")
 			expect(map[string]string{"previews": "calm*\nabsent/*.txt"}, 1, 1, "1 not reviewed")
 			expect(map[string]string{"previews": "deleting.txt", "fail-on": "typo"}, 1, 1, "Not reviewed")
-			expect(map[string]string{}, 1, 1, "Not reviewed")
+			expect(map[string]string{"previews": "saved/**/*.log\nsaved/**", "fail-on": "destructive"}, 2, 1, "1 destructive")
+			expect(map[string]string{"previews": "calm*\nsaved/**.log"}, 1, 1, "Not reviewed")
+			expect(map[string]string{"stack": "dev", "fail-on": "destructive"}, 2, 1, "Thing orders would be deleted")
+			expect(map[string]string{"fail-on": "none", "preview-args": "--refresh\n--diff"}, 0, 1, "Thing orders would be deleted")
+			expect(map[string]string{"stack": "absent", "fail-on": "none"}, 1, 1, "the preview failed")
 			expect(map[string]string{"previews": "deleting.txt", "comment-key": "other", "fail-on": "any", "min-severity": "critical"}, 0, 2, "1 destructive")
 
 			f.Lock()
@@ -240,19 +260,48 @@ func TestShellStepsAreLinted(t *testing.T) {
 	run(t, harness.Root(t), nil, harness.Tool(t, "shellcheck"), files...)
 }
 
+// manualsWorkflow returns the workflow of docs/ci.md, with the action taken from the checkout.
+func manualsWorkflow(t *testing.T) []byte {
+	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", "ci.md"))
+	must(t, err)
+	workflow := regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindSubmatch(page)
+	if workflow == nil || !bytes.Contains(workflow[1], []byte("acme/hist@main")) {
+		t.Fatal("docs/ci.md has no workflow that uses the action")
+	}
+	return bytes.ReplaceAll(workflow[1], []byte("acme/hist@main"), []byte("./"))
+}
+
 // actionlint checks a local action's metadata, and the inputs that a workflow gives it.
-func TestWorkflowsOfTheManual(t *testing.T) {
+func TestWorkflowOfTheManualIsLinted(t *testing.T) {
 	work := t.TempDir()
 	run(t, work, nil, "sh", "-c", `git init -q && mkdir -p .github/workflows && cp "$0/action.yml" .`, harness.Root(t))
-	for _, name := range []string{"ci", "review"} {
-		page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", name+".md"))
-		must(t, err)
-		workflow := regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindSubmatch(page)
-		if workflow == nil || !bytes.Contains(workflow[1], []byte("acme/hist@main")) {
-			t.Fatalf("docs/%s.md has no workflow that uses the action", name)
-		}
-		local := bytes.ReplaceAll(workflow[1], []byte("acme/hist@main"), []byte("./"))
-		must(t, os.WriteFile(filepath.Join(work, ".github", "workflows", name+".yml"), local, 0o600))
-	}
+	must(t, os.WriteFile(filepath.Join(work, ".github", "workflows", "hist.yml"), manualsWorkflow(t), 0o600))
 	run(t, work, nil, harness.Tool(t, "actionlint"))
+}
+
+func TestTheScheduledStepFindsDrift(t *testing.T) {
+	t.Parallel()
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ Run string } }
+	}
+	must(t, yaml.Unmarshal(manualsWorkflow(t), &workflow))
+	steps := workflow.Jobs["hist"].Steps
+	script := strings.ReplaceAll(steps[len(steps)-1].Run, "acme/prod", "dev")
+
+	j := job{harness.NewProject(t, harness.Folder(t), "shop"), t}
+	j.Pulumi("stack", "init", "dev")
+	j.Up(toy.Program{Resources: []toy.Resource{{Name: "api", Inputs: toy.Props{"memory": 128}}}})
+	summary := filepath.Join(t.TempDir(), "summary")
+	onNewRunner := func() int {
+		return j.shell(script, "HIST_INDEX="+t.TempDir(), "GITHUB_STEP_SUMMARY="+summary)
+	}
+	harness.HistBinary(t) // on the project's PATH
+	if status := onNewRunner(); status != 0 {
+		t.Errorf("status %d with no drift", status)
+	}
+	must(t, j.Cloud.Set("api", "memory", 512))
+	status := onNewRunner()
+	if text, _ := os.ReadFile(summary); status != 2 || !bytes.Contains(text, []byte("512")) {
+		t.Errorf("status %d after a change by hand, and the summary is:\n%s", status, text)
+	}
 }
