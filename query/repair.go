@@ -2,6 +2,7 @@ package query
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/analysis"
@@ -9,36 +10,11 @@ import (
 	"github.com/stackhist/hist/query/internal/repair"
 )
 
-// RepairRequest is the state to mend, and the choices that the user has made.
-type RepairRequest struct {
-	// Live is the state that the backend has now, and Given one to start from in its place.
-	// Either may be nil.
-	Live, Given *StateFile
-	// Locked says that the stack is locked. AllowStale goes on despite that, or an outdated Given.
-	Locked, AllowStale bool
+// RepairRequest is the state to mend, and the choices that the user has made: a field for each flag of hist repair.
+type RepairRequest = repair.Request
 
-	// Repoint takes a missing provider's successor even if it cannot be shown to match.
-	Repoint bool
-	// UseProviders name the provider to take a missing one's place, as NEW or OLD=NEW.
-	UseProviders []string
-	// Restore names resources to put back, and Detach missing parents to do without.
-	Restore, Detach []string
-	// Keep names the copy of a duplicate that stays, as RESOURCE:N.
-	Keep []string
-	// DropCopies names old copies that share a live resource's id, or is "all".
-	DropCopies []string
-	// DropPending removes the pending operations.
-	DropPending bool
-
-	// Command is the command line of this request, to which suggestions add a flag.
-	Command []string
-}
-
-// StateFile is the JSON of an export or a checkpoint, and its name for messages.
-type StateFile struct {
-	Name string
-	JSON []byte
-}
+// StateFile is the JSON of an export or a checkpoint, and its Name for messages.
+type StateFile = repair.File
 
 // Repair is a mended state, or the reasons why there is none.
 type Repair struct {
@@ -52,6 +28,8 @@ type Repair struct {
 	// State is an export that passes the integrity check. It is nil if there is no edit to make,
 	// or if a choice blocks the repair.
 	State []byte `json:"-"`
+	// Steps put State to use, once it is in the request's Output.
+	Steps []Step `json:"steps"`
 }
 
 // Blocked reports whether a fault is left that Pulumi would refuse.
@@ -70,6 +48,8 @@ const (
 	Unlinked = repair.Unlinked
 	// Restored entries were copied from Version.
 	Restored = repair.Restored
+	// Revived entries were old copies. The one with CloudID took the place of that with the id From.
+	Revived = repair.Revived
 	// ExtensionRestored means that the entry To of the state's extensions, which URNs need, was copied from Version.
 	ExtensionRestored = repair.ExtensionRestored
 	Moved             = repair.Moved
@@ -98,9 +78,12 @@ type Edit struct {
 	Finding
 }
 
+// LeftOut is the Kind of a Choice that lists what could not be put back.
+const LeftOut = repair.LeftOutKind
+
 // Choice is something that the history cannot decide. Its next steps are the options, if any.
 type Choice struct {
-	// Kind is that of a Ref or of unfinished work, or cycle.
+	// Kind is that of a Ref, of unfinished work or of a finding, or cycle or LeftOut.
 	Kind string `json:"kind"`
 	URNs []URN  `json:"urns"`
 	// Blocks is set if there is no valid state until it is settled.
@@ -110,23 +93,39 @@ type Choice struct {
 
 // Repair mends a state from the history. An error means that the state or the request is unfit.
 func (h *History) Repair(request RepairRequest) (*Repair, error) {
-	w := repair.Writer{Writer: h.words, Command: request.Command}
-	if request.Given != nil {
-		w.Given = request.Given.Name
-	}
-	mended, err := repair.Mend(h.history, repair.Request{
-		Live: (*repair.File)(request.Live), Given: (*repair.File)(request.Given), Locked: request.Locked, AllowStale: request.AllowStale,
-		Repoint: request.Repoint, UseProviders: request.UseProviders, Restore: request.Restore, Detach: request.Detach,
-		Keep: request.Keep, DropCopies: request.DropCopies, DropPending: request.DropPending,
-	})
+	w := repair.Writer{Writer: h.words, Request: request}
+	mended, err := repair.Mend(h.history, request)
 	if err != nil {
 		return nil, w.Refusal(err)
 	}
-	return &Repair{
+	r := &Repair{
 		Edits:   lists.Map(mended.Edits, func(e *repair.Edit) *Edit { return h.edit(e, w.Edit(e)) }),
 		Choices: lists.Map(mended.Choices, func(c *repair.Choice) *Choice { return choiceOf(c, w.Choice(c)) }),
-		Expect:  lists.Map(mended.Expect, repair.Expectation.String), Warnings: w.Warnings(mended), State: mended.State,
-	}, nil
+		Expect:  lists.Map(mended.Expect, repair.Expectation.String), Warnings: w.Warnings(mended),
+		State: mended.State, Steps: listOf(w.Steps(mended)),
+	}
+	if len(r.Edits)+len(r.Choices) == 0 && mended.Mismatch == nil {
+		r.Choices, err = h.repairsAdvised()
+	}
+	return r, err
+}
+
+// repairsAdvised returns the findings that advise a repair. They are about a state that Pulumi
+// accepts, so only the user can say whether to mend it.
+func (h *History) repairsAdvised() ([]*Choice, error) {
+	d, err := h.Doctor(Filter{Brief: true})
+	if err != nil {
+		return nil, err
+	}
+	choices := []*Choice{}
+	for _, e := range d.Entries() {
+		if e.Open && slices.ContainsFunc(e.Next, func(s Step) bool { return strings.HasPrefix(s.Command, "hist repair ") }) {
+			choices = append(choices, &Choice{Kind: e.Kind, URNs: lists.Where([]URN{e.URN}, func(urn URN) bool { return urn != "" }), Finding: *e.Finding})
+		}
+	}
+	return lists.Where(choices, func(c *Choice) bool {
+		return !slices.ContainsFunc(choices, func(cause *Choice) bool { return cause.ID == c.EchoOf })
+	}), nil
 }
 
 func (h *History) edit(e *repair.Edit, text describe.Text) *Edit {
@@ -136,7 +135,9 @@ func (h *History) edit(e *repair.Edit, text describe.Text) *Edit {
 	}
 	switch grounds := e.Grounds.(type) {
 	case *repair.Restoration:
-		edit.Version = h.label(grounds.Old.Ordinal)
+		edit.Version = h.label(grounds.Old.Held)
+	case repair.Recovery:
+		edit.Version = h.label(grounds.Entries[0].Held)
 	case repair.Extension:
 		edit.Version = h.label(grounds.Ordinal)
 	}

@@ -77,15 +77,19 @@ func (list entries) without(names ...string) entries {
 	})
 }
 
+type step struct{ Text, Command string }
+
 type repairAnswer struct {
 	Edits []struct {
 		Action, From, To string
 		CloudID          string `json:"cloud_id"`
 		URNs             []string
 		Unverified       bool
-		Next             []struct{ Command string }
+		Next             []step
 	}
-	Steps []struct{ Command string }
+	Choices []struct{ Next []step }
+	Steps   []step
+	Expect  []string
 }
 
 func (a repairAnswer) actions() string {
@@ -96,6 +100,8 @@ func (a repairAnswer) actions() string {
 	return strings.Join(actions, " ")
 }
 
+const allSteps = 9
+
 // repair runs hist repair, and pastes the first of the printed steps into a shell.
 func repair(t *testing.T, p *harness.Project, backend *harness.Backend, steps int, flags ...string) repairAnswer {
 	t.Helper()
@@ -104,10 +110,10 @@ func repair(t *testing.T, p *harness.Project, backend *harness.Backend, steps in
 	if !maps.EqualFunc(before, backend.Snapshot(t), bytes.Equal) {
 		t.Error("hist changed the backend")
 	}
-	if len(answer.Steps) != 3 {
+	if len(answer.Steps) == 0 {
 		t.Fatalf("no file was written: %+v", answer)
 	}
-	for _, step := range answer.Steps[:steps] {
+	for _, step := range answer.Steps[:min(steps, len(answer.Steps))] {
 		if out, err := p.Command("/bin/sh", "-c", step.Command).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", step.Command, err, out)
 		}
@@ -208,7 +214,7 @@ func TestRepairLeavesNothingToPreview(t *testing.T) {
 					t.Errorf("the choice was not laid out:\n%s", result.Output())
 				}
 			}
-			if got := repair(t, p, backend, 3, strings.Fields(c.flags)...).actions(); got != c.want {
+			if got := repair(t, p, backend, allSteps, strings.Fields(c.flags)...).actions(); got != c.want {
 				t.Errorf("edits = %s, want %s", got, c.want)
 			}
 		})

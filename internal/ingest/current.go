@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/ingest/files"
@@ -21,11 +22,16 @@ type LiveState struct {
 	Locked bool
 }
 
+// ErrNoLiveState means that the backend knows of a stack, and lacks its present state.
+var ErrNoLiveState = errors.New("there is no live state")
+
 // Live reads a stack's state from the backend, past the index.
 func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) {
 	if exporter, ok := b.source.(source.Exporter); ok {
 		text, locked, err := exporter.Export(ctx, name)
-		if err != nil {
+		if errors.Is(err, source.ErrGone) {
+			return nil, fmt.Errorf("%w: %w", ErrNoLiveState, err)
+		} else if err != nil {
 			return nil, err
 		}
 		return &LiveState{JSON: text, Name: name.String() + " in " + b.Location(), Locked: locked}, nil
@@ -37,7 +43,7 @@ func (b *Backend) Live(ctx context.Context, name StackName) (*LiveState, error) 
 			return nil, err
 		}
 		if listing.Live == nil {
-			return nil, errs.Errorf("%s has no live state of %s", b.Location(), name).Hint("%s", remedy)
+			return nil, errs.Errorf("%w of %s in %s", ErrNoLiveState, name, b.Location()).Hint("%s", remedy)
 		}
 		var stored bytes.Buffer
 		if err := listing.Live.State(ctx, &stored); errors.Is(err, source.ErrGone) {

@@ -18,12 +18,9 @@ import (
 )
 
 type repairOptions struct {
-	// wording words the commands about the stack, once that is known.
-	wording query.Options
-
-	request             query.RepairRequest
+	query.RepairRequest
 	ingest              ingest.Options
-	output, state       string
+	state               string
 	force, offline, all bool
 }
 
@@ -33,12 +30,15 @@ func (a *app) repairCommand() *cobra.Command {
 		Use:   "repair [stack] -o FILE",
 		Short: "Write the live state, mended from history, to a file",
 		Long: `Write the live state, mended from history, to a file for pulumi stack import.
-It changes no URN and nothing in the backend. Where the history cannot decide,
-it lays out the choice, with the flag for each option.
+It mends what Pulumi refuses, and changes nothing in the backend. Resources that
+the state has lost come back with --undo, --restore or --revive. Where the
+history cannot decide, it lays out the choice, with the flag for each option.
 
 Exit status: 0 if the file was written or nothing is wrong, else 1.`,
 		Example: `  hist repair -o fixed.json
-  hist repair -o fixed.json --decrypt          # compare secret provider settings
+  hist repair -o fixed.json --undo 12          # put back what version 12 dropped
+  hist repair -o fixed.json --restore '*'      # the state is empty or gone
+  hist repair -o fixed.json --revive CLOUD_ID  # take back a failed replacement
   hist repair -o fixed.json --state edited.json`,
 		Args:              takes(0, 1),
 		ValidArgsFunction: inOrder(a.completeStacks),
@@ -46,47 +46,50 @@ Exit status: 0 if the file was written or nothing is wrong, else 1.`,
 			if err := errors.Join(a.stackArgument(args), o.check()); err != nil {
 				return err
 			}
-			o.request.Command = commandLine(cmd, args)
+			o.Command, o.Backup = commandLine(cmd, args), backupName(o.Output)
 			return a.repair(cmd.Context(), o)
 		},
 	}
-	flags, r := cmd.Flags(), &o.request
+	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&o.output, "output", "o", "", "`file` to write")
+	flags.StringVarP(&o.Output, "output", "o", "", "`file` to write")
 	flags.BoolVar(&o.force, "force", false, "overwrite that file")
+	flags.StringArrayVar(&o.Undo, "undo", nil, "put back what this `version` dropped, and keep all later work")
+	flags.StringArrayVar(&o.Restore, "restore", nil, "put this `resource` back; * stands for any text")
+	flags.StringArrayVar(&o.Revive, "revive", nil, "make the old copy with this cloud `id` the live resource again")
 	flags.StringVar(&o.state, "state", "", "start from this `export` in place of the live state; - is standard input")
-	flags.BoolVar(&o.offline, "offline", false, "with --state: read no backend")
-	flags.BoolVar(&r.AllowStale, "allow-stale", false, "go on though the stack is locked or --state is out of date")
-	flags.BoolVar(&r.Repoint, "repoint", false, "use a missing provider's successor even if it cannot be verified")
-	flags.StringArrayVar(&r.UseProviders, "use-provider", nil, "use this provider for a missing one, as `[OLD=]NEW`, by name or id")
-	flags.StringArrayVar(&r.Restore, "restore", nil, "put this `resource` back, even a cloud resource")
-	flags.StringArrayVar(&r.Detach, "detach", nil, "do without this missing `parent`; its children keep their URNs")
-	flags.StringArrayVar(&r.Keep, "keep", nil, "of a duplicate, keep this copy, as `RESOURCE:N`")
-	flags.StringArrayVar(&r.DropCopies, "drop-copy", nil, "remove the old copy of this `resource` that has a live one's id, or all")
-	flags.BoolVar(&r.DropPending, "drop-pending", false, "remove the pending operations")
+	flags.BoolVar(&o.offline, "offline", false, "read no backend: start from --state, or else from the last indexed version")
+	flags.BoolVar(&o.AllowStale, "allow-stale", false, "go on though the stack is locked or --state is out of date")
+	flags.BoolVar(&o.Repoint, "repoint", false, "use a missing provider's successor even if it cannot be verified")
+	flags.StringArrayVar(&o.UseProviders, "use-provider", nil, "use this provider for a missing one, as `[OLD=]NEW`, by name or id")
+	flags.StringArrayVar(&o.Detach, "detach", nil, "do without this missing `parent`; its children keep their URNs")
+	flags.StringArrayVar(&o.Keep, "keep", nil, "of a duplicate, keep this copy, as `RESOURCE:N`")
+	flags.StringArrayVar(&o.DropCopies, "drop-copy", nil, "remove the old copy of this `resource` that has a live one's id, or all")
+	flags.BoolVar(&o.DropPending, "drop-pending", false, "remove the pending operations")
 	flags.BoolVar(&o.all, "all", false, "show every edit whole, with each entry that it changes")
 	ingestFlags(cmd, &o.ingest)
 	a.queryFlags(cmd)
+	completeFlag(cmd, "undo", a.completeVersions)
 	excludeOffline(cmd)
 	return cmd
 }
 
 func (o *repairOptions) check() error {
-	inBackend := checkOutsideBackend(o.output)
-	existing, _ := os.Lstat(o.output)
+	inBackend := checkOutsideBackend(o.Output)
+	existing, _ := os.Lstat(o.Output)
 	given, _ := os.Stat(o.state)
 	switch {
-	case o.output == "" || o.output == "-":
+	case o.Output == "" || o.Output == "-":
 		return errs.Errorf("repair needs a file to write").Hint("give one, as in: hist repair -o fixed.json")
-	case o.offline && o.state == "":
+	case o.offline && o.state == "" && !o.Recovers():
 		return errs.Errorf("--offline needs --state: the index's copy of the state may be stale").
-			Hint("save the current one with pulumi stack export --file state.json")
+			Hint("save the current one with pulumi stack export --file state.json\nif the stack is lost, add --restore '*'")
 	case inBackend != nil:
 		return fmt.Errorf("%w, and use pulumi stack import", inBackend)
 	case existing != nil && !existing.Mode().IsRegular():
-		return errs.Errorf("-o: %s is not a plain file", o.output).Hint("give another name")
+		return errs.Errorf("-o: %s is not a plain file", o.Output).Hint("give another name")
 	case existing != nil && given != nil && os.SameFile(existing, given):
-		return errs.Errorf("-o: %s is also the --state, which is your way back", o.output).Hint("give another name")
+		return errs.Errorf("-o: %s is also the --state, which is your way back", o.Output).Hint("give another name")
 	}
 	return nil
 }
@@ -97,9 +100,9 @@ func (a *app) repair(ctx context.Context, o repairOptions) error {
 		if err != nil {
 			return fmt.Errorf("--state: %w", err)
 		}
-		o.request.Given = &query.StateFile{Name: o.state, JSON: text}
+		o.Given = &query.StateFile{Name: o.state, JSON: text}
 		if o.state == "-" {
-			o.request.Given.Name = "standard input"
+			o.Given.Name = "standard input"
 		}
 		if given, err := checkpoint.Parse(text); err == nil && a.stack == "" && ingest.Here(".").Stack == "" {
 			a.stack = given.Stack().String()
@@ -115,8 +118,7 @@ func (a *app) repair(ctx context.Context, o repairOptions) error {
 	}
 	var mended render.Mended
 	if err := a.readStack(ctx, c, stack, isolated, func(s subject) (err error) {
-		o.wording = s.options
-		mended.Repair, err = s.Repair(o.request)
+		mended.Repair, err = s.Repair(o.RepairRequest)
 		return err
 	}); err != nil {
 		return err
@@ -130,6 +132,9 @@ func (a *app) stackToRepair(ctx context.Context, o *repairOptions) (index.Stack,
 	var unreachable error
 	if !o.offline {
 		stack, err := a.readLive(ctx, o)
+		if err != nil && o.state == "" && o.Recovers() && ctx.Err() == nil {
+			err = a.offerOffline(ctx, err)
+		}
 		if err == nil || o.state == "" || ctx.Err() != nil {
 			return stack, err
 		}
@@ -161,8 +166,11 @@ func (a *app) readLive(ctx context.Context, o *repairOptions) (index.Stack, erro
 		return index.Stack{}, err
 	}
 	live, err := backend.Live(ctx, result.Stack.SourceName())
+	if o.LiveGone = errors.Is(err, ingest.ErrNoLiveState); o.LiveGone {
+		return result.Stack, nil
+	}
 	if err == nil {
-		o.request.Live, o.request.Locked = &query.StateFile{Name: live.Name, JSON: live.JSON}, live.Locked
+		o.Live, o.Locked = &query.StateFile{Name: live.Name, JSON: live.JSON}, live.Locked
 	}
 	return result.Stack, err
 }

@@ -21,22 +21,21 @@ import (
 
 // deliver writes the mended state, if there is one, and prints the answer.
 func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) error {
-	mended.Steps = []query.Step{}
 	if mended.State != nil {
-		if stack.Tool == index.SST && len(strings.Fields(o.output)) > 1 {
-			return errs.Errorf("-o: sst state edit cannot be given %q, which has a space", o.output).Hint("give another name")
+		if stack.Tool == index.SST && len(strings.Fields(o.Output)) > 1 {
+			return errs.Errorf("-o: sst state edit cannot be given %q, which has a space", o.Output).Hint("give another name")
 		}
-		if err := writeWhole(o.output, mended.State, o.force); errors.Is(err, fs.ErrExist) {
-			return errs.Errorf("-o: %s exists", o.output).Hint("give another name, or --force to overwrite it")
+		if err := writeWhole(o.Output, mended.State, o.force); errors.Is(err, fs.ErrExist) {
+			return errs.Errorf("-o: %s exists", o.Output).Hint("give another name, or --force to overwrite it")
 		} else if err != nil {
-			return fmt.Errorf("-o: cannot write %s: %w", o.output, err)
+			return fmt.Errorf("-o: cannot write %s: %w", o.Output, err)
 		}
-		mended.File, mended.Steps = &o.output, o.importSteps(stack, len(mended.Expect) > 0)
+		mended.File = &o.Output
 		if !o.force {
-			forceOptions(mended.Repair, words.Command(o.request.Command...))
+			forceOptions(mended.Repair, words.Command(o.Command...))
 		}
-	} else if _, err := os.Lstat(o.output); err == nil {
-		mended.Warnings = append(mended.Warnings, o.output+" is left from before; do not import it")
+	} else if _, err := os.Lstat(o.Output); err == nil {
+		mended.Warnings = append(mended.Warnings, o.Output+" is left from before; do not import it")
 	}
 	for _, warning := range mended.Warnings {
 		a.warn(warning)
@@ -48,7 +47,7 @@ func (a *app) deliver(stack index.Stack, mended render.Mended, o repairOptions) 
 		return err
 	}
 	if mended.File == nil && len(mended.Choices) > 0 {
-		return fmt.Errorf("%s was not written", o.output)
+		return fmt.Errorf("%s was not written", o.Output)
 	}
 	return nil
 }
@@ -70,28 +69,15 @@ func forceOptions(repair *query.Repair, command string) {
 	}
 }
 
-func (o repairOptions) importSteps(stack index.Stack, expectsChanges bool) []query.Step {
-	file, pulumi := o.output, func(arguments ...string) string { return o.wording.Pulumi(stack, arguments...) }
-	base := strings.TrimSuffix(file, ".json") + ".backup"
+// backupName returns a name beside the output that no file has, since an export overwrites without asking.
+func backupName(output string) string {
+	base := strings.TrimSuffix(output, ".json") + ".backup"
 	backup := base + ".json"
-	for n := 2; ; n++ { // an export overwrites without asking
+	for n := 2; ; n++ {
 		if _, err := os.Lstat(backup); err != nil {
-			break
+			return backup
 		}
 		backup = fmt.Sprintf("%s-%d.json", base, n)
-	}
-	check := "Check that Pulumi plans no change."
-	if expectsChanges {
-		check = "Read the preview before any update; it may show what follows."
-	}
-	save := pulumi("stack", "export", "--file", backup)
-	if stack.Tool == index.SST { // it cannot take back what its own export prints
-		save = o.wording.Command("export", "latest", "--checkpoint") + " > " + words.Command(backup)
-	}
-	return []query.Step{
-		{Text: "Back up the state.", Command: save},
-		{Text: "Import the mended one.", Command: pulumi("stack", "import", "--file", file)},
-		{Text: check, Command: pulumi("preview", "--expect-no-changes")},
 	}
 }
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/stackhist/hist/internal/index"
@@ -13,8 +14,6 @@ type Mended struct {
 	// File is null if nothing was written.
 	File *string `json:"file"`
 	*query.Repair
-	// Steps put the file to use.
-	Steps []query.Step `json:"steps"`
 }
 
 // mostEditsInFull is how many edits are printed whole before the safe ones get a line each.
@@ -41,16 +40,21 @@ func (p *Printer) Repair(stack index.Stack, m Mended) {
 		p.editLines("And, with the evidence under --all", rest)
 	case m.Blocked():
 		p.Line(Plain, "There is no safe repair without your help, so nothing was written.")
+	case !slices.ContainsFunc(m.Choices, func(c *query.Choice) bool { return c.Kind != query.LeftOut }):
+		p.Line(Plain, "Nothing can be put back, so nothing was written.")
 	default:
 		p.Line(Plain, "Pulumi accepts this state, so nothing was written. What is left is for you to choose.")
 	}
 	for _, choice := range m.Choices {
-		if choice.Blocks {
+		switch {
+		case choice.Blocks:
 			p.Heading(Red, "BLOCKED", choice.Summary)
-		} else {
+		case choice.Kind == query.LeftOut:
+			p.Heading(styleOf(&choice.Finding), "LEFT OUT", choice.Summary)
+		default:
 			p.Heading(styleOf(&choice.Finding), "CHOOSE", choice.Summary)
 		}
-		p.options(&choice.Finding, "option")
+		p.options(&choice.Finding, "option", choice.URNs)
 	}
 	if m.File == nil {
 		p.editLines("Once that is settled, hist will also", m.Edits)
@@ -69,26 +73,24 @@ func (p *Printer) Repair(stack index.Stack, m Mended) {
 
 func (p *Printer) edit(edit *query.Edit) {
 	p.Heading(styleOf(&edit.Finding), "EDIT", edit.Summary)
-	var more []Field
-	if p.All {
-		for _, urn := range edit.URNs {
-			more = append(more, Field{Label: "entry", Text: string(urn)})
-		}
-	}
 	label := "or"
 	if edit.Unverified || edit.Action == query.PendingDropped { // their steps are no alternatives
 		label = "then"
 	}
-	p.options(&edit.Finding, label, more...)
+	p.options(&edit.Finding, label, edit.URNs)
 }
 
 // options prints a finding whose next steps are alternatives.
-func (p *Printer) options(f *query.Finding, label string, more ...Field) {
+func (p *Printer) options(f *query.Finding, label string, urns []query.URN) {
 	var fields []Field
 	for _, evidence := range f.Evidence {
 		fields = append(fields, Field{Label: evidence.Label, Text: evidence.Text})
 	}
-	fields = append(fields, more...)
+	if p.All {
+		for _, urn := range urns {
+			fields = append(fields, Field{Label: "entry", Text: string(urn)})
+		}
+	}
 	for _, step := range f.Next {
 		fields = append(fields, Field{label, step.Text, step.Command})
 	}

@@ -38,7 +38,7 @@ func (Twins) grounds() {}
 // sharedIDCopies returns the old copies whose deletion may hit a live resource.
 func (m *mender) sharedIDCopies() []*draftEntry {
 	return lists.Where(m.entries, func(e *draftEntry) bool {
-		return e.Delete && !e.restored && e.ID != "" && m.liveWithID(e.Resource) != nil
+		return e.Delete && e.restored == nil && e.ID != "" && m.liveWithID(e.Resource) != nil
 	})
 }
 

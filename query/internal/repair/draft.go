@@ -28,8 +28,12 @@ type draft struct {
 
 type draftEntry struct {
 	*state.Resource
-	text     []byte
-	restored bool
+	text []byte
+	// restored is set for an entry that was put back, and bringsAll if the cloud resources that it needs come too.
+	restored  *Relic
+	bringsAll bool
+	// revived is set for an old copy that was made live.
+	revived bool
 }
 
 func newDraft(text []byte) (*draft, error) {
@@ -47,12 +51,6 @@ func newDraft(text []byte) (*draft, error) {
 		d.entries = append(d.entries, &draftEntry{Resource: snapshot.Resources[len(d.entries)], text: text})
 	}
 	return d, nil
-}
-
-// lacksSecrets reports whether compact JSON has a marker where a secret's value should be: hist's
-// own, or the one in Pulumi's event logs.
-func lacksSecrets(text []byte) bool {
-	return bytes.Contains(text, []byte(`"`+state.RedactedKey+`":true`)) || bytes.Contains(text, []byte(`"ciphertext":"[secret]"`))
 }
 
 func (d *draft) asSnapshot() *state.Snapshot {
@@ -126,15 +124,10 @@ func (d *draft) remove(gone *draftEntry) {
 	d.entries = lists.Where(d.entries, func(e *draftEntry) bool { return e != gone })
 }
 
-// insert puts a restored entry before the first that names it.
-func (d *draft) insert(restored *draftEntry) {
-	at := slices.IndexFunc(d.entries, func(e *draftEntry) bool {
-		return slices.ContainsFunc(e.needs(), func(n need) bool { return slices.Contains(restored.supplies(), n.target) })
-	})
-	if at < 0 {
-		at = len(d.entries)
-	}
-	d.entries = slices.Insert(d.entries, at, restored)
+// supplant puts an entry in the place of another with its URN, which leaves the state.
+func (d *draft) supplant(gone, e *draftEntry) {
+	d.remove(e)
+	d.entries[slices.Index(d.entries, gone)] = e
 }
 
 // need is a reference that an earlier entry must satisfy.

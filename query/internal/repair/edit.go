@@ -17,6 +17,7 @@ const (
 	Repointed         Action = "repoint"
 	Unlinked          Action = "unlink"
 	Restored          Action = "restore"
+	Revived           Action = "revive"
 	ExtensionRestored Action = "restoreExtension"
 	Moved             Action = "move"
 	Removed           Action = "remove"
@@ -97,6 +98,10 @@ const (
 	OldCopiesDeleted
 	WorkTakenUp
 	PlannedAgain
+	// DeletedUnlessDeclared and DroppedUnlessDeclared are about what an update has since run without.
+	DeletedUnlessDeclared
+	DroppedUnlessDeclared
+	FollowsAnotherCopy
 	// ReplacementResumes is about one provider, and Users counts its resources.
 	ReplacementResumes
 )
@@ -106,6 +111,8 @@ type Expectation struct {
 	Prospect Prospect
 	URNs     []state.URN
 	Users    int
+	// IDs are those of old copies in the cloud.
+	IDs []string
 }
 
 func (m *mender) expect(prospect Prospect, urns []state.URN) {
@@ -126,6 +133,9 @@ func (m *mender) expectUnfinished() {
 	}
 	m.expect(CreatedIfDeclared, slices.Compact(slices.Sorted(slices.Values(m.absent))))
 	m.expect(UpdatedByNewOutputs, lists.Distinct(m.readersOfAbsent))
-	m.expect(OldCopiesDeleted, urnsOf(old))
+	if len(old) > 0 {
+		ids := lists.Map(lists.Where(old, func(e *draftEntry) bool { return isCloudResource(e.Resource) }), func(e *draftEntry) string { return e.ID })
+		m.result.Expect = append(m.result.Expect, Expectation{Prospect: OldCopiesDeleted, URNs: urnsOf(old), IDs: ids})
+	}
 	m.expect(WorkTakenUp, urnsOf(redone))
 }

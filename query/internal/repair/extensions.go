@@ -68,7 +68,11 @@ func (d *draft) declareFeatures(features []string) {
 	if len(features) == 0 {
 		return
 	}
-	features = append(features, (&state.Snapshot{Frame: d.envelope}).Features()...)
+	declared := (&state.Snapshot{Frame: d.envelope}).Features()
+	if !slices.ContainsFunc(features, func(feature string) bool { return !slices.Contains(declared, feature) }) {
+		return
+	}
+	features = append(features, declared...)
 	slices.Sort(features)
 	var envelope rawjson.Object // in Pulumi's order
 	envelope.Add("version", []byte(schemaWithFeatures))

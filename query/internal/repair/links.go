@@ -7,6 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 )
 
 // Rename says that references follow a resource to its present URN. By is the version that
@@ -59,8 +60,8 @@ func (m *mender) mendDependency(target state.URN) {
 		return
 	}
 	old := m.relicOf(id)
-	if old != nil && !m.detached[target] && !m.leftByRun(old) && m.restorableUnasked(old) {
-		m.restore(m.spelled(old.URN), &Restoration{Old: old, Need: AsDependency, NeededBy: urnsOf(m.needing(target))})
+	if old != nil && !m.detached[target] && (old.Cause == lost.Edited && m.restorableUnasked(old) || m.comesAlong(old, target)) {
+		m.restore(old.URN, &Restoration{Old: old, Need: AsDependency, NeededBy: urnsOf(m.needing(target))})
 		m.followRename(target, id)
 		return
 	}
@@ -106,6 +107,12 @@ func (m *mender) needing(target state.URN) []*draftEntry {
 	return lists.Where(m.entries, func(e *draftEntry) bool {
 		return slices.ContainsFunc(e.needs(), func(n need) bool { return n.target == string(target) })
 	})
+}
+
+// comesAlong reports whether a cloud resource that may still exist is needed by one that brings all it needs.
+func (m *mender) comesAlong(old *Relic, target state.URN) bool {
+	return old.InCloud() && old.Cause.MayExist() && !old.isHindered() &&
+		slices.ContainsFunc(m.needing(target), func(e *draftEntry) bool { return e.bringsAll })
 }
 
 // restorableUnasked reports whether an entry and its missing ancestors can all be put back.

@@ -6,6 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/refs"
 )
 
 // OutOfOrder are the references that named a later entry.
@@ -41,7 +42,11 @@ func (m *mender) mendOrder() error {
 	if len(movers) == 0 {
 		return nil
 	}
-	m.edit(Moved, urnsOf(movers), OutOfOrder{late})
+	entries := m.byURN()
+	m.edit(Moved, urnsOf(movers), OutOfOrder{lists.Prefer(late, func(f integrity.Fault) bool {
+		target := preferLive(entries[refs.TargetURN(f.Kind, f.Target)])
+		return target != nil && target.restored == nil
+	})})
 	return nil
 }
 
@@ -157,7 +162,7 @@ func (g *needGraph) gentler(a, b []int) (order, moved []int) {
 // movers returns the entries outside a longest run that keeps its order. A restored entry had no
 // place to be moved from.
 func (g *needGraph) movers(order []int) []int {
-	order = lists.Where(order, func(i int) bool { return !g.entries[i].restored })
+	order = lists.Where(order, func(i int) bool { return g.entries[i].restored == nil })
 	var ends []int // of the runs of each length
 	before := map[int]int{}
 	for _, i := range order {

@@ -21,8 +21,8 @@ type MissingParent struct {
 // EarlierParent says that children get back the parent that they had, since no version has their new one.
 type EarlierParent struct{}
 
-// Detached says that the user asked to do without a parent.
-type Detached struct{}
+// Detached says that children do without their parent: as the user asked, or since they come back and it cannot.
+type Detached struct{ Asked bool }
 
 func (MissingParent) grounds() {}
 func (EarlierParent) grounds() {}
@@ -45,13 +45,17 @@ func (m *mender) mendParent(target state.URN) {
 	name := nameAmong(target, lists.Map(m.original.Resources, func(r *state.Resource) state.URN { return r.Parent }))
 	if at := slices.IndexFunc(m.request.Detach, func(text string) bool { return text == name || text == string(target) }); at >= 0 {
 		m.heeded[flagValue{"--detach", m.request.Detach[at]}] = true
-		m.detach(target, old)
+		m.detach(target, old, Detached{Asked: true})
 		return
 	}
 	children := urnsOf(m.childrenOf(target))
-	if old != nil && old.isHarmless() {
-		m.restore(m.spelled(old.URN), &Restoration{Old: old, Need: AsParent, NeededBy: children})
+	if old != nil && (old.isHarmless() || m.comesAlong(old, target)) {
+		m.restore(old.URN, &Restoration{Old: old, Need: AsParent, NeededBy: children})
 		m.followRename(target, id)
+		return
+	}
+	if !slices.ContainsFunc(m.childrenOf(target), func(e *draftEntry) bool { return !e.bringsAll }) {
+		m.detach(target, old, Detached{})
 		return
 	}
 	m.stuck[string(target)] = true
@@ -88,8 +92,8 @@ func (m *mender) reparent(children []*draftEntry, from, to state.URN, grounds Gr
 }
 
 // detach does what a refresh does for the children of a resource that it finds gone.
-func (m *mender) detach(target state.URN, old *Relic) {
-	m.reparent(m.childrenOf(target), target, m.nearestAncestor(old, target), Detached{})
+func (m *mender) detach(target state.URN, old *Relic, grounds Detached) {
+	m.reparent(m.childrenOf(target), target, m.nearestAncestor(old, target), grounds)
 	m.detached[target] = true
 	m.absent = append(m.absent, target)
 }

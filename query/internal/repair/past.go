@@ -5,41 +5,30 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
-// Relic is an entry as the last version to hold it had it.
+// Relic is a lost entry, as the state to mend sees it.
 type Relic struct {
-	*state.Resource
-	Ordinal int
-	// Argument is how --restore takes it.
+	*lost.Entry
+	// URN is how that state would spell it, and Argument how --restore takes it.
+	URN      state.URN
 	Argument string
-	// Left is the first version without it, or index.Never if the last still has it.
-	Left int
-	Sign history.EditSign
-	// Hindrance says why it cannot be put back, and TakenBy is the resource that now has its cloud id.
-	Hindrance Hindrance
-	TakenBy   state.URN
+	Sign     history.EditSign
+	// Hindrance says why it cannot be put back, and InTheWay is the entry that has its URN or its object.
+	Hindrance lost.Hindrance
+	InTheWay  *state.Resource
 }
-
-// Hindrance is a reason why an entry cannot be put back.
-type Hindrance int
-
-// The hindrances.
-const (
-	NoHindrance Hindrance = iota
-	SecretsNotKept
-	KeyChanged
-	IDTaken
-)
 
 // InCloud reports whether the entry stands for something outside the state.
 func (r *Relic) InCloud() bool { return isCloudResource(r.Resource) }
 
+func (r *Relic) isHindered() bool { return r.Hindrance != lost.NoHindrance }
+
 // isHarmless reports whether it can be put back with no effect on the cloud.
-func (r *Relic) isHarmless() bool { return !r.InCloud() && r.Hindrance == NoHindrance }
+func (r *Relic) isHarmless() bool { return !r.InCloud() && !r.isHindered() }
 
 func isCloudResource(r *state.Resource) bool { return r.Custom && !state.IsProviderType(r.Type) }
 
@@ -96,24 +85,23 @@ func (m *mender) relicOf(id *index.Identity) *Relic {
 	if id == nil {
 		return nil
 	}
-	old := m.relicAt(m.LastBefore(id.Gone), func(r *state.Resource) bool { return r.URN == id.URN() && !r.Delete })
-	if old != nil {
-		old.Argument = m.Argument(id)
-	}
-	return old
+	return m.relicAt(m.LastBefore(id.Gone), func(r *state.Resource) bool { return r.URN == id.URN() && !r.Delete })
 }
 
 func (m *mender) relicAt(ordinal int, is func(*state.Resource) bool) *Relic {
-	if ordinal == index.Never {
-		return nil
+	if e := m.finder.Of(ordinal, is); e != nil {
+		return m.relic(e)
 	}
-	r := lists.Find(m.stateAt(ordinal).Resources, is)
-	if r == nil {
-		return nil
+	return nil
+}
+
+func (m *mender) relic(e *lost.Entry) *Relic {
+	old := &Relic{Entry: e, URN: m.spelled(e.URN), Argument: string(e.URN)}
+	if e.Identity != nil {
+		old.URN, old.Argument = m.spelled(e.Identity.URN()), m.Argument(e.Identity)
 	}
-	old := &Relic{Resource: r, Ordinal: ordinal, Left: m.Next(ordinal)}
 	old.Sign = m.signOfEdit(old)
-	old.Hindrance, old.TakenBy = m.hindrance(old)
+	old.Hindrance, old.InTheWay = m.target.Hindrance(e, old.URN)
 	return old
 }
 
@@ -126,29 +114,6 @@ func (m *mender) signOfEdit(old *Relic) history.EditSign {
 		return history.NoDeletionCounted
 	}
 	return history.NoSign
-}
-
-func (m *mender) hindrance(old *Relic) (Hindrance, state.URN) {
-	if lacksSecrets(old.AppendJSON(nil)) {
-		return SecretsNotKept, ""
-	}
-	if len(old.Secrets) > 0 && !state.SameKey(m.stateAt(old.Ordinal).SecretsProvider(), m.original.SecretsProvider()) {
-		return KeyChanged, ""
-	}
-	if twin := m.liveWithID(old.Resource); twin != nil && old.InCloud() && !old.External && old.ID != "" {
-		return IDTaken, twin.URN
-	}
-	return NoHindrance, ""
-}
-
-// leftByRun reports whether the version that lacks an entry is a run that could have deleted it.
-func (m *mender) leftByRun(old *Relic) bool {
-	if old.Left == index.Never {
-		return false
-	}
-	kind := m.Versions[old.Left].Kind
-	couldDelete := kind == state.KindUpdate || kind == state.KindDestroy || kind == state.KindRefresh && old.InCloud()
-	return couldDelete && !m.Uncounted(old.Left, "delete", "discard")
 }
 
 // pastRecord is a resource as it stood from one version until before another.

@@ -161,7 +161,7 @@ func (m *mender) rehome(o *orphans) error {
 		ask(SeveralLikely, likely)
 	case old == nil:
 		ask(NotInHistory, likely)
-	case old.Hindrance != NoHindrance:
+	case old.isHindered():
 		ask(Hindered, likely)
 	default:
 		m.restoreProvider(o, old, likely)
@@ -199,7 +199,7 @@ func (m *mender) restoreProvider(o *orphans, old *Relic, likely []*Candidate) {
 	e, edit := m.restore(m.spelled(o.used.URN()), &Restoration{Old: old, Need: AsProvider, NeededBy: urnsOf(o.entries), PassedOver: likely})
 	if e.Delete {
 		edit.Severity = analysis.Warning
-		m.result.Expect = append(m.result.Expect, Expectation{ReplacementResumes, []state.URN{e.URN}, len(o.entries)})
+		m.result.Expect = append(m.result.Expect, Expectation{Prospect: ReplacementResumes, URNs: []state.URN{e.URN}, Users: len(o.entries)})
 	}
 	if e.Ref() != o.names {
 		m.leadBack(o, e)

@@ -11,18 +11,47 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/integrity"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
-// Request is the state to mend, and the choices that the user has made. query.RepairRequest explains them.
+// Request is the state to mend, and the choices that the user has made.
 type Request struct {
-	Live, Given        *File
+	// Live is the state that the backend has now, and Given one to start from in its place. With
+	// neither, Undo, Restore and Revive start from the last indexed version.
+	Live, Given *File
+	// LiveGone says that the backend has no live state. Restore then starts from an empty one.
+	LiveGone bool
+	// Locked says that the stack is locked. AllowStale goes on despite that, or an outdated Given.
 	Locked, AllowStale bool
 
-	Repoint, DropPending                            bool
-	UseProviders, Restore, Detach, Keep, DropCopies []string
+	// Undo names versions whose losses to put back.
+	Undo []string
+	// Restore names resources to put back, where * stands for any text. Detach names missing parents to do without.
+	Restore, Detach []string
+	// Revive has the cloud ids of old copies that are to be the live resources again.
+	Revive []string
+	// Repoint takes a missing provider's successor even if it cannot be shown to match.
+	Repoint bool
+	// UseProviders name the provider to take a missing one's place, as NEW or OLD=NEW.
+	UseProviders []string
+	// Keep names the copy of a duplicate that stays, as RESOURCE:N.
+	Keep []string
+	// DropCopies names old copies that share a live resource's id, or is "all".
+	DropCopies []string
+	// DropPending removes the pending operations.
+	DropPending bool
+
+	// Command is the command line of this request, to which suggestions add a flag.
+	Command []string
+	// Output and Backup are the files that the steps name for the mended state and the present one.
+	Output, Backup string
 }
+
+// Recovers reports whether the request brings something back, and so can do without a live state.
+func (r Request) Recovers() bool { return len(r.Undo)+len(r.Restore)+len(r.Revive) > 0 }
 
 // File is the JSON of an export or a checkpoint, and its name for messages.
 type File struct {
@@ -35,8 +64,15 @@ type Result struct {
 	Edits   []*Edit
 	Choices []*Choice
 	Expect  []Expectation
-	// Unchecked is set if a given state could not be held against the live one.
+	// Unchecked is set if the state to mend could not be held against the live one.
 	Unchecked bool
+	// Missing is set if the stack has no live state.
+	Missing bool
+	// Key is the secrets provider of the mended state, and EarlierKey is set if that takes the place of another.
+	Key        []byte
+	EarlierKey bool
+	// Unseen is set if it has cloud resources that the state lacked, and that may since have gone.
+	Unseen bool
 	// Mismatch is set if a given state is not the newest that is known.
 	Mismatch *Mismatch
 	// Locked is set if the repair went on despite the stack's lock.
@@ -58,6 +94,8 @@ type mender struct {
 	*draft
 	request Request
 	result  *Result
+	finder  *lost.Finder
+	target  *lost.Target
 	// stack is how the URNs of the state name it, and renamed what it renames since the last version.
 	stack   state.StackName
 	renamed map[state.URN]state.URN
@@ -76,12 +114,12 @@ type mender struct {
 // Mend mends a state. An error means that the state or the request is unfit.
 func Mend(h *history.History, request Request) (*Result, error) {
 	m := &mender{
-		History: h, request: request, result: &Result{}, stuck: map[string]bool{}, heeded: map[flagValue]bool{},
+		History: h, request: request, result: &Result{}, finder: lost.NewFinder(h), stuck: map[string]bool{}, heeded: map[flagValue]bool{},
 		detached: map[state.URN]bool{}, choseFor: map[string]state.ProviderRef{}, loaded: map[int]*state.Snapshot{},
 	}
 	for _, step := range []func() error{
-		m.start, m.claimOtherStacks, m.settleDuplicates, m.dropOldCopies, m.restoreAsked, m.mendReferences, m.mendOrder,
-		m.offerOldCopies, m.settlePending, m.checkFlags, m.checkLock, m.finish,
+		m.start, m.claimOtherStacks, m.settleDuplicates, m.dropOldCopies, m.aim, m.revive, m.restoreAsked, m.undo,
+		m.mendReferences, m.mendOrder, m.offerOldCopies, m.settlePending, m.checkFlags, m.checkLock, m.finish,
 	} {
 		if err := errors.Join(step(), h.Context.Err()); err != nil {
 			return nil, err
@@ -174,6 +212,7 @@ func (m *mender) finish() error {
 	if m.result.blocked() || len(m.result.Edits) == 0 {
 		return nil
 	}
+	m.expectOfRestored()
 	m.expectUnfinished()
 	text, err := m.export(m.Stack())
 	if err == nil {
@@ -183,7 +222,7 @@ func (m *mender) finish() error {
 		return errs.Errorf("the mended state fails hist's own check, so nothing is written: %w", err).
 			Hint("this is a bug in hist; please report it")
 	}
-	m.result.State = text
+	m.result.State, m.result.Key = text, rawjson.Member(m.deployment, "secrets_providers")
 	return nil
 }
 
@@ -195,7 +234,7 @@ func (m *mender) verify(text []byte) error {
 	if faults := integrity.Check(mended); len(faults) > 0 {
 		return fmt.Errorf("%s %s: %s", faults[0].Kind, faults[0].Target, faults[0].Problem)
 	}
-	if lacksSecrets(mended.Export()) {
+	if lost.LacksSecrets(mended.Export()) {
 		return errors.New("a marker stands for a secret")
 	}
 	kept := mended.Live()

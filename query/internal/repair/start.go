@@ -10,7 +10,9 @@ import (
 	"github.com/stackhist/hist/internal/identity"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/rawjson"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 )
 
 // Staleness is a sign that a given state is older than the stack's.
@@ -41,17 +43,21 @@ func (d *Mismatch) empty() bool { return len(d.Lacks)+len(d.Adds)+len(d.Changes)
 // start reads the state to mend, and refuses one that it would do harm to import.
 func (m *mender) start() (err error) {
 	file := cmp.Or(m.request.Given, m.request.Live)
+	m.result.Missing = m.request.Live == nil && (m.request.LiveGone || m.Stack().LiveGone)
 	if file == nil {
-		return errs.Errorf("there is no state of %s to mend", m.Stack()).Hint("%s", m.howToExport())
+		if file, err = m.stateFromIndex(); err != nil {
+			return err
+		}
 	}
 	if m.draft, err = newDraft(file.JSON); err != nil {
-		return errs.Errorf("cannot read %s: %w", file.Name, err).Hint("give a whole export of the stack with --state")
+		return errs.Errorf("cannot read %s: %w", file.Name, err).
+			Hint("give a whole export of the stack with --state, or take the last indexed version with --offline --restore '*'")
 	}
-	if lacksSecrets(m.original.Export()) {
+	if lost.LacksSecrets(m.original.Export()) {
 		return errs.Errorf("%s holds secrets in plain text or blanked out, and hist writes neither", file.Name).
 			Hint("export it without --show-secrets: %s", m.Commands.Export(m.Stack(), "state.json"))
 	}
-	m.stack = m.original.Stack()
+	m.stack = cmp.Or(m.original.Stack(), m.lastState().Stack())
 	m.renamed = renamesBetween(m.lastState(), m.original)
 	if m.request.Given == nil {
 		return nil
@@ -61,8 +67,26 @@ func (m *mender) start() (err error) {
 			return m.checkGiven(live, true)
 		}
 	}
-	m.result.Unchecked = true
+	m.result.Unchecked = !m.result.Missing
 	return m.checkGiven(m.lastState(), false)
+}
+
+// stateFromIndex returns the state to start from where there is no live one: an empty one if that
+// is gone, and the last indexed version if it was only not read.
+func (m *mender) stateFromIndex() (*File, error) {
+	last := m.LastBefore(index.Never)
+	switch {
+	case last == index.Never || !m.result.Missing && !m.request.Recovers():
+		return nil, errs.Errorf("there is no state of %s to mend", m.Stack()).Hint("%s", m.howToExport())
+	case !m.result.Missing:
+		m.result.Unchecked = true
+		return &File{"version " + m.Label(last), m.lastState().Export()}, nil
+	case len(m.request.Restore) == 0:
+		return nil, errs.Errorf("the backend has no live state of %s", m.Stack()).
+			Hint("to put back all that it held: %s", m.request.again("--restore", "*"))
+	}
+	deployment := withMember(nil, "manifest", rawjson.Member(m.lastState().Deployment(), "manifest"))
+	return &File{"an empty state", withMember([]byte(`{"version":3}`), "deployment", deployment)}, nil
 }
 
 func (m *mender) howToExport() string {

@@ -41,7 +41,7 @@ type Candidate struct {
 func (m *mender) candidatesFor(o *orphans, old *Relic) []*Candidate {
 	var candidates []*Candidate
 	for _, e := range m.entries {
-		if e.Type != o.used.URN().Type() || !state.IsProviderType(e.Type) || e.Delete || e.restored {
+		if e.Type != o.used.URN().Type() || !state.IsProviderType(e.Type) || e.Delete || e.restored != nil {
 			continue
 		}
 		c := &Candidate{e.Resource, Comparison{Likeness: Incomparable}}

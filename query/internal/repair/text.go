@@ -9,21 +9,19 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/describe"
 )
 
 // Writer words one repair.
 type Writer struct {
 	*describe.Writer
-	// Command is the command line of the request, to which suggestions add a flag.
-	Command []string
-	// Given names the state that the user gave, if any.
-	Given string
+	Request
 }
 
 // again returns this request's command with more flags.
-func (w Writer) again(flags ...string) string {
-	return words.Command(slices.Concat(w.Command, flags)...)
+func (r Request) again(flags ...string) string {
+	return words.Command(slices.Concat(r.Command, flags)...)
 }
 
 var prospects = map[Prospect]struct {
@@ -32,6 +30,18 @@ var prospects = map[Prospect]struct {
 }{
 	CreatedIfDeclared: {"If the program still declares %s, it is created.", "If the program still declares %s, they are created.", 5},
 	OldCopiesDeleted:  {"The old copy of %s is deleted.", "The old copies of %s are deleted.", 3},
+	DeletedUnlessDeclared: {
+		"The program has run without %s. Declare it again before any update, or that deletes it in the cloud.",
+		"The program has run without %s. Declare them again before any update, or that deletes them in the cloud.", 5,
+	},
+	DroppedUnlessDeclared: {
+		"The program has run without %s. Declare it again, or the next update takes it out of the state again.",
+		"The program has run without %s. Declare them again, or the next update takes them out of the state again.", 5,
+	},
+	FollowsAnotherCopy: {
+		"%s took an input from another copy of a resource, so it and its dependents may be updated or replaced.",
+		"%s took inputs from another copy of a resource, so they and their dependents may be updated or replaced.", 5,
+	},
 
 	UpdatedByNewOutputs: {one: "The new outputs may then update or replace %s.", names: 3},
 	WorkTakenUp:         {one: "The unfinished work on %s is taken up again.", names: 3},
@@ -45,19 +55,31 @@ func (e Expectation) String() string {
 			e.URNs[0].Short(), words.Count(e.Users, "resource"), words.Choose(e.Users, "uses", "use"))
 	}
 	p := prospects[e.Prospect]
-	return fmt.Sprintf(words.Choose(len(e.URNs), p.one, cmp.Or(p.many, p.one)), describe.Names(e.URNs, p.names))
+	names := describe.Names(e.URNs, p.names)
+	if len(e.IDs) > 0 {
+		names += " (" + words.List(e.IDs, p.names) + ")"
+	}
+	return fmt.Sprintf(words.Choose(len(e.URNs), p.one, cmp.Or(p.many, p.one)), names)
 }
 
 // Warnings says what the user should know before importing.
 func (w Writer) Warnings(r *Result) []string {
 	warnings := []string{}
-	if r.Unchecked {
-		warnings = append(warnings, fmt.Sprintf("the live state was not read, so hist cannot tell whether %s is still current", w.Given))
+	switch {
+	case r.Unchecked && w.Given != nil:
+		warnings = append(warnings, fmt.Sprintf("the live state was not read, so hist cannot tell whether %s is still current", w.Given.Name))
+	case r.Unchecked:
+		warnings = append(warnings, "the live state was not read, so the file is made from all of version "+
+			w.Label(w.LastBefore(index.Never))+", the last that is indexed; an import loses whatever was done since")
+	}
+	if r.EarlierKey && r.State != nil {
+		warnings = append(warnings, "the stack has got a new key along with its empty state, and the file has the earlier one: "+
+			"use the passphrase or key from before the loss, and the stack's settings file from then")
 	}
 	if m := r.Mismatch; m != nil {
-		what := w.Given + " differs from " + newestKnown(m)
+		what := w.Given.Name + " differs from " + newestKnown(m)
 		if m.Staleness != NotStale {
-			what = w.Given + " is stale (" + w.staleness(m) + ")"
+			what = w.Given.Name + " is stale (" + w.staleness(m) + ")"
 		}
 		warnings = append(warnings, what+", and an import applies that too: "+mismatch(m))
 	}
@@ -70,11 +92,15 @@ func (w Writer) Warnings(r *Result) []string {
 // Refusal words an error of a repair that carries facts, and returns any other as it is.
 func (w Writer) Refusal(err error) error {
 	if m, stale := errors.AsType[*Mismatch](err); stale {
-		return errs.Errorf("%s is stale: %s", w.Given, w.staleness(m)).
+		return errs.Errorf("%s is stale: %s", w.Given.Name, w.staleness(m)).
 			Hint("against %s, %s\nsave the current one, and give it with --state: %s\n--allow-stale goes on regardless", newestKnown(m), mismatch(m), w.Commands.Export(w.Stack(), "state.json"))
 	}
 	if e, hindered := errors.AsType[*CannotRestoreError](err); hindered {
-		return errs.Errorf("--restore: %s cannot be put back: %s", e.URN.Short(), w.hindrance(e.Old)).
+		why := "it was " + w.cause(e.Old)
+		if e.Old.isHindered() && e.Old.Hindrance != lost.MadeAgain {
+			why = w.hindrance(e.Old)
+		}
+		return errs.Errorf("%s: %s cannot be put back: %s", e.Flag, e.Old.URN.Short(), why).
 			Hint("leave the flag out to see the choices")
 	}
 	return err
@@ -106,22 +132,18 @@ func mismatch(m *Mismatch) string {
 
 func (w Writer) hindrance(old *Relic) string {
 	switch old.Hindrance {
-	case SecretsNotKept:
-		return fmt.Sprintf("version %s was read with its secrets in plain text, which hist does not keep", w.Label(old.Ordinal))
-	case KeyChanged:
-		return fmt.Sprintf("the stack's secrets provider or passphrase has changed since %s, so Pulumi could not decrypt its secrets", w.Label(old.Ordinal))
+	case lost.SecretsNotKept:
+		return fmt.Sprintf("version %s was read with its secrets in plain text, which hist does not keep", w.Label(old.Held))
+	case lost.KeyChanged:
+		return fmt.Sprintf("the stack's secrets provider or passphrase has changed since %s, so Pulumi could not decrypt its secrets", w.Label(old.Held))
 	}
-	return old.TakenBy.Short() + " now has its cloud id, and would be deleted along with it"
+	return old.InTheWay.URN.Short() + " now has its cloud id, and would be deleted along with it"
 }
 
 // citeLeaving says when and how an entry left the state.
 func (w Writer) citeLeaving(t *describe.Text, old *Relic) {
-	t.Cite("last held", w.VersionLine(old.Ordinal))
-	if old.Left == index.Never {
-		t.Cite("cause", "removed since then, by a change that the index has not seen")
-	} else {
-		t.Cite("cause", w.WhoEdited("removed", old.Left, old.Sign))
-	}
+	t.Cite("last held", w.VersionLine(old.Held))
+	t.Cite("cause", w.cause(old))
 }
 
 func mayBeOnPurpose(old *Relic) string {

@@ -31,6 +31,8 @@ func (w Writer) Choice(c *Choice) describe.Text {
 		w.adviseEditing(&t, "Only the program says which reference is wrong. Take it out of an export")
 	case OtherStack:
 		w.otherStack(&t, c.URNs, grounds)
+	case LeftOut:
+		w.leftOut(&t, grounds)
 	case Twins:
 		w.twins(&t, grounds)
 	case Duplicate:
@@ -108,7 +110,7 @@ func (w Writer) missingParent(t *describe.Text, children []state.URN, p MissingP
 	switch {
 	case p.Old == nil:
 		t.Cite("why not", "no indexed version holds it, so there is nothing to put back")
-	case p.Old.Hindrance != NoHindrance:
+	case p.Old.isHindered():
 		t.Cite("why not", "it cannot be put back: "+w.hindrance(p.Old))
 	default:
 		w.citeLeaving(t, p.Old)
@@ -124,7 +126,7 @@ func (w Writer) missingProvider(t *describe.Text, users []state.URN, p MissingPr
 	t.Summary = fmt.Sprintf("%s is gone, but %s still %s it", p.Ref.Short(), words.Count(len(users), "resource"), words.Choose(len(users), "uses", "use"))
 	t.Cite("used by", describe.Names(users, 3))
 	if p.Old != nil {
-		t.Cite("last held", w.VersionLine(p.Old.Ordinal))
+		t.Cite("last held", w.VersionLine(p.Old.Held))
 	}
 	t.Cite("why not", w.obstacle(p))
 	for _, option := range p.Options {

@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/analysis/refs"
 	"github.com/stackhist/hist/query/internal/describe"
 )
@@ -41,7 +42,11 @@ func (w Writer) Edit(e *Edit) describe.Text {
 		t.Cite("why", "that was the parent before, and no version has "+e.From)
 	case Detached:
 		t.Summary = reparenting(entries, to)
-		t.Cite("why", "you asked to do without "+from.Short()+"; no URN changes")
+		if grounds.Asked {
+			t.Cite("why", "you asked to do without "+from.Short()+"; no URN changes")
+		} else {
+			t.Cite("why", from.Short()+" cannot be put back; no URN changes")
+		}
 	case GoneForGood:
 		t.Summary = fmt.Sprintf("drop the references of %s to %s, which is gone", entries, from.Short())
 		w.goneForGood(&t, grounds)
@@ -65,6 +70,12 @@ func (w Writer) Edit(e *Edit) describe.Text {
 		w.succession(&t, e, grounds)
 	case *Restoration:
 		w.restoration(&t, e, grounds)
+	case Recovery:
+		w.recovery(&t, grounds)
+	case Relinked:
+		t.Summary = "give " + entries + " back the references that a refresh had dropped"
+	case Revival:
+		w.revival(&t, e, grounds)
 	}
 	return t
 }
@@ -97,9 +108,9 @@ func (w Writer) goneForGood(t *describe.Text, g GoneForGood) {
 	w.citeLeaving(t, g.Old)
 	switch {
 	case g.Detached:
-	case g.Old.Hindrance != NoHindrance:
+	case g.Old.isHindered():
 		t.Cite("why", "it cannot be put back: "+w.hindrance(g.Old))
-	case g.Old.InCloud():
+	case g.Old.InCloud() && g.Old.Cause != lost.Deleted:
 		t.Cite("why", mayBeOnPurpose(g.Old))
 		t.Advise("If it still exists and the program declares it, put it back instead:", w.again("--restore", g.Old.Argument))
 	}
@@ -138,7 +149,7 @@ func (w Writer) succession(t *describe.Text, e *Edit, s Succession) {
 	t.Summary = pointing(e)
 	t.Cite("instead of", state.ProviderRef(e.From).Short()+", which is gone")
 	if s.Old != nil {
-		t.Cite("last held", w.VersionLine(s.Old.Ordinal))
+		t.Cite("last held", w.VersionLine(s.Old.Held))
 	}
 	t.Cite("why", words.Join("; ", decidingFlags[s.Flag], comparison(s.Next.Comparison)))
 	if e.Unverified {
@@ -156,7 +167,7 @@ func (w Writer) restoration(t *describe.Text, e *Edit, r *Restoration) {
 	if e.URNs[0].IsProvider() {
 		name = state.NewProviderRef(e.URNs[0], e.CloudID).Short()
 	}
-	t.Summary = fmt.Sprintf("put %s back as it was in %s", name, w.Label(r.Old.Ordinal))
+	t.Summary = fmt.Sprintf("put %s back as it was in %s", name, w.Label(r.Old.Held))
 	if r.MarkedDelete {
 		t.Summary += ", marked delete"
 	}

@@ -1,0 +1,132 @@
+package lost
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// Hindrance is a reason why a state cannot take an entry back.
+type Hindrance int
+
+// The hindrances.
+const (
+	NoHindrance Hindrance = iota
+	// IsBack means that the state has the entry.
+	IsBack
+	// IDTaken means that another resource manages its object.
+	IDTaken
+	SecretsNotKept
+	KeyChanged
+	// MadeAgain means that another object has its URN.
+	MadeAgain
+)
+
+// Target is the state that entries are to go back into.
+type Target struct {
+	// Key is the secrets provider that the state has once entries are back in it.
+	Key []byte
+
+	f        *Finder
+	live     map[state.URN]*state.Resource
+	byObject map[object][]*state.Resource
+	added    map[*state.Resource]bool
+}
+
+// Into returns a state as a Target.
+func (f *Finder) Into(s *state.Snapshot) *Target {
+	t := &Target{f.keyFor(s), f, s.Live(), map[object][]*state.Resource{}, map[*state.Resource]bool{}}
+	for _, r := range s.Resources {
+		t.byObject[objectOf(r)] = append(t.byObject[objectOf(r)], r)
+	}
+	return t
+}
+
+// keyFor returns a state's secrets provider. A state that was started anew has encrypted nothing yet,
+// so it takes that of the last version with resources.
+func (f *Finder) keyFor(s *state.Snapshot) []byte {
+	if len(s.Resources) > 0 && s.SecretsProvider() != nil {
+		return s.SecretsProvider()
+	}
+	for ordinal := f.h.LastBefore(index.Never); ordinal != index.Never; ordinal = f.h.Previous(ordinal) {
+		if key := f.h.Reader.Frame(ordinal).SecretsProvider(); key != nil && f.h.Versions[ordinal].Resources > 0 {
+			return key
+		}
+	}
+	return s.SecretsProvider()
+}
+
+// Add notes an entry that was put back.
+func (t *Target) Add(r *state.Resource) {
+	t.byObject[objectOf(r)], t.added[r] = append(t.byObject[objectOf(r)], r), true
+	if !r.Delete {
+		t.live[r.URN] = r
+	}
+}
+
+// Hindrance says why an entry cannot go back under a URN, and which entry of the state is in its way.
+// With no hindrance, that is an earlier copy which it is to take the place of, or nil.
+func (t *Target) Hindrance(e *Entry, urn state.URN) (Hindrance, *state.Resource) {
+	holder, namesakes := t.live[urn], t.byObject[objectOf(e.Resource)]
+	if holder != nil && !e.Delete && holder.ID == e.ID {
+		return IsBack, holder
+	}
+	if e.Managed() {
+		for _, r := range namesakes {
+			// What stood side by side and was lost together comes back together, or the program would create it again.
+			together := t.added[r] && !e.Delete && e.stoodBeside(r)
+			switch {
+			case together || r.PendingReplacement || !t.f.sameObject(e, r):
+			case isSameEntry(e.Resource, r):
+				return IsBack, r
+			default:
+				return IDTaken, r
+			}
+		}
+	}
+	switch {
+	case LacksSecrets(e.AppendJSON(nil)):
+		return SecretsNotKept, nil
+	case len(e.Secrets) > 0 && !state.SameKey(e.key, t.Key):
+		return KeyChanged, nil
+	case holder == nil || e.Delete || !e.Managed():
+		return NoHindrance, nil
+	case e.wasRolledBackTo(holder):
+		return NoHindrance, holder
+	}
+	return MadeAgain, holder
+}
+
+// wasRolledBackTo reports whether a state's entry is one that the lost one had replaced, as after
+// the import of an old state.
+func (e *Entry) wasRolledBackTo(r *state.Resource) bool {
+	created := func(r *state.Resource) time.Time {
+		at, _ := time.Parse(time.RFC3339Nano, r.Created) // without one, the ids decide
+		return at
+	}
+	hadID := func(had index.Since[string]) bool { return had.Value == r.ID && had.Ordinal <= e.Held }
+	return e.Cause == Edited && e.Identity != nil && slices.ContainsFunc(e.Identity.IDs, hadID) && !created(r).After(created(e.Resource))
+}
+
+// LacksSecrets reports whether compact JSON has a marker where a secret's value should be: hist's
+// own, or the one in Pulumi's event logs.
+func LacksSecrets(text []byte) bool {
+	return bytes.Contains(text, []byte(`"`+state.RedactedKey+`":true`)) || bytes.Contains(text, []byte(`"ciphertext":"[secret]"`))
+}
+
+// Recoverable returns the cloud resources that undoing a version would put back into the last one.
+func (f *Finder) Recoverable(ordinal int) []*Entry {
+	entries := lists.Where(f.In(ordinal), func(e *Entry) bool { return e.Managed() && e.Cause.MayExist() && e.Identity != nil })
+	if len(entries) == 0 {
+		return nil
+	}
+	target := f.Into(f.h.Snapshot(f.h.LastBefore(index.Never)))
+	return lists.Where(entries, func(e *Entry) bool {
+		hindrance, _ := target.Hindrance(e, e.Identity.URN())
+		return hindrance == NoHindrance
+	})
+}
