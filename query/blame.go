@@ -65,6 +65,14 @@ type Property struct {
 	Config []Change `json:"config,omitempty"`
 	// Note says what the history cannot show about this change.
 	Note string `json:"note,omitempty"`
+
+	// former is the value before the update, if that is known and may be shown.
+	former Value
+}
+
+// Change returns what the update did to the property.
+func (p Property) Change() Change {
+	return Change{Side: p.Side, Path: p.Path, Old: p.former, New: p.Value, Inside: p.Inside, Cosmetic: p.Cosmetic}
 }
 
 // Blame answers for the filter's resource, as of its Until. With a path, it lists every value that
@@ -145,7 +153,7 @@ func (b *blamer) listProperties() {
 		p.Value, p.Cosmetic = b.h.mask.At(b.current, l.Side, l.Path, l.Value), l.Cosmetic.Names()
 		p.EchoesInput = l.Side == diff.Outputs && diff.Digest(l.Path.Get(b.current.Side(diff.Inputs))) == diff.Digest(l.Value)
 		if l.Former != nil && !safe.HoldsCredential(b.current, l.Side, l.Path) {
-			p.Inside = b.h.mask.Inside(l.Former, l.Value, diff.Change.Real)
+			p.Inside, p.former = b.h.mask.Inside(l.Former, l.Value, diff.Change.Real), b.h.mask.At(b.current, l.Side, l.Path, l.Former)
 		}
 		if l.LastSet != nil {
 			p.LastSet = new(b.h.words.Update(l.LastSet.Ordinal))
@@ -182,7 +190,8 @@ func (b *blamer) listValues(text string) error {
 		}
 		p.Removed, p.Cosmetic, p.EchoesInput = p.Value.IsZero(), set.Cosmetic.Names(), set.EchoesInput()
 		if !set.EverSecret {
-			p.Inside = b.h.mask.Change(set.Change).Inside
+			c := b.h.mask.Change(set.Change)
+			p.Inside, p.former = c.Inside, c.Old
 		}
 		if set.Unknown {
 			p.Note = describe.ProbablyChanged

@@ -53,13 +53,17 @@ type ResourceDiff struct {
 	Note string `json:"note,omitempty"`
 }
 
-// Diff compares two versions. If from is empty, it shows what the version to changed.
+// Diff compares two versions. If from is empty, it shows what the version or commit to changed.
 func (h *History) Diff(from, to string, f Filter) (*Diff, error) {
 	later, err := h.history.StateVersion(to)
 	if err != nil {
 		return nil, err
 	}
-	earlier := h.history.Previous(later)
+	first, _, err := h.history.Span(to)
+	if err != nil {
+		return nil, err
+	}
+	earlier := h.history.Previous(first)
 	if from != "" {
 		if earlier, err = h.history.StateVersion(from); err != nil {
 			return nil, err

@@ -26,6 +26,8 @@ type Diagnosis struct {
 	Notes []string `json:"notes"`
 	// NewestMissing is set if the index lacks the stack's newest state, so that a fault may not show.
 	NewestMissing bool `json:"newest_missing"`
+	// NoVersions is set if the stack has no version between the filter's Since and Until.
+	NoVersions bool `json:"-"`
 
 	verdicts []analysis.Verdict
 	// ages counts, by label, the versions that have come since.
@@ -45,6 +47,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 		Notes: append(notes, h.words.EngineFaults(s)...), NewestMissing: h.NewestMissing(),
 		Untraced: replace.FoundIn(p).Untraced, verdicts: verdictsOf(p), ages: map[string]int{},
 	}
+	d.NoVersions = s.From > s.To && f.Since+f.Until != ""
 	for _, k := range kinds {
 		k.fill(h, p, d)
 	}
@@ -63,6 +66,8 @@ type Entry struct {
 	URN     URN    `json:"urn"`
 	// Age counts the versions that have come since.
 	Age int `json:"age"`
+	// Result is the finding with all that its kind has, such as a *Drift.
+	Result AnyFinding `json:"-"`
 	*Finding
 }
 
@@ -72,7 +77,7 @@ func (d *Diagnosis) Entries() []Entry {
 	for _, k := range kinds {
 		for _, r := range k.results(d) {
 			version, urn := r.subject()
-			entries = append(entries, Entry{k.Key, version, urn, d.ages[version], r.Common()})
+			entries = append(entries, Entry{k.Key, version, urn, d.ages[version], r, r.Common()})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return analysis.WorseFirst(a.head(), b.head()) })

@@ -1,8 +1,6 @@
 package query
 
 import (
-	"errors"
-
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/history"
 )
@@ -11,7 +9,7 @@ import (
 type Filter struct {
 	// Resource is a URN, an earlier URN, a name, a cloud id, or a unique part of one.
 	Resource string
-	// Since and Until are versions, and are included.
+	// Since and Until are versions or commits, and are included.
 	Since, Until string
 	// Type is any part of a resource type.
 	Type string
@@ -21,6 +19,8 @@ type Filter struct {
 	All bool
 	// Brief lets an answer count, and not trace, thousands of replacements that are long over.
 	Brief bool
+	// Loose lets Since and Until be numbers that the stack lacks, as suits a question to many stacks.
+	Loose bool
 }
 
 // String spells what a filter leaves out as a command line does. It is empty if that is nothing.
@@ -37,15 +37,8 @@ func (f Filter) String() string {
 	return words.Command(arguments...)
 }
 
-// NoMatchError says that no resource of a stack has ever had a Filter's Type or Provider.
-type NoMatchError struct{ message string }
+// NoMatchError says that no resource of a stack has ever had a Filter's Type or Provider, or that no
+// update had its commit.
+type NoMatchError = history.NoMatchError
 
-func (e *NoMatchError) Error() string { return e.message }
-
-func (h *History) scope(f Filter) (history.Scope, error) {
-	s, err := h.history.Scope(history.Filter(f))
-	if noMatch, ok := errors.AsType[*history.NoMatchError](err); ok {
-		err = &NoMatchError{noMatch.Error()}
-	}
-	return s, err
-}
+func (h *History) scope(f Filter) (history.Scope, error) { return h.history.Scope(history.Filter(f)) }

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"cmp"
+
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/describe"
 )
@@ -24,7 +26,9 @@ type Finding struct {
 	ID       string   `json:"id"`
 	Severity Severity `json:"severity"`
 	// Open is set while the finding still holds in the latest version.
-	Open     bool       `json:"open"`
+	Open bool `json:"open"`
+	// Title is the summary in few enough words for a line in a list.
+	Title    string     `json:"title,omitempty"`
 	Summary  string     `json:"summary"`
 	Evidence []Evidence `json:"evidence"`
 	Next     []Step     `json:"next"`
@@ -50,7 +54,7 @@ type Step = describe.Advice
 
 func findingOf(head *analysis.Head, text describe.Text) Finding {
 	return Finding{
-		ID: head.ID, Severity: head.Severity, Open: head.Open, EchoOf: head.EchoOf, Summary: text.Summary,
+		ID: head.ID, Severity: head.Severity, Open: head.Open, EchoOf: head.EchoOf, Title: cmp.Or(text.Title, text.Summary), Summary: text.Summary,
 		Evidence: listOf(text.Evidence), Next: listOf(text.Next),
 	}
 }

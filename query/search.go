@@ -29,7 +29,14 @@ type Match struct {
 
 // Search lists, newest first, where a text came into or left a value, a key, a cloud id or the
 // config. Letter case counts. Secrets cannot be searched.
-func (h *History) Search(text string, f Filter) ([]Match, error) {
+func (h *History) Search(text string, f Filter) ([]Match, error) { return h.search(text, f, false) }
+
+// SearchIgnoringCase is Search, where letter case does not count.
+func (h *History) SearchIgnoringCase(text string, f Filter) ([]Match, error) {
+	return h.search(text, f, true)
+}
+
+func (h *History) search(text string, f Filter, ignoreCase bool) ([]Match, error) {
 	if text == "" {
 		return nil, errs.Errorf("the text to search for is empty").Hint("give a value or a part of one")
 	}
@@ -37,7 +44,7 @@ func (h *History) Search(text string, f Filter) ([]Match, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lists.Map(browse.Search(h.history, s, h.mask, text), h.match), nil
+	return lists.Map(browse.Search(h.history, s, h.mask, text, ignoreCase), h.match), nil
 }
 
 func (h *History) match(found browse.Match) Match {

@@ -17,6 +17,13 @@ type Change = safe.Change
 // Inner is a difference within a string. It has the fields Place, Old and New.
 type Inner = safe.Inner
 
+// Statement is one statement of a policy that differs, as the method Statements of a Change returns it.
+// It has a Name, a Sentence that follows the name, and Lines.
+type Statement = safe.Statement
+
+// StatementLine is one value of a statement. It has a Sign, a Key and a Value.
+type StatementLine = safe.StatementLine
+
 // Update is a version and the run that made it. Its fields, such as Version, Kind, Time, Commit and
 // Author, are the keys that docs/json.md lists for an update.
 type Update = describe.Update

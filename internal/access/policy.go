@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -191,4 +192,22 @@ func ruleGrants(block, path string, capabilities []string) (grants []grant) {
 		grants = append(grants, g)
 	}
 	return grants
+}
+
+// OfStatement says in a few words what one statement of a policy has come to allow or, failing that, no
+// longer allows. Either form may be nil. It returns "" if neither allows more than the other.
+func OfStatement(before, after map[string]any) string {
+	was, _ := policyGrants(map[string]any{"Statement": before})
+	is, _ := policyGrants(map[string]any{"Statement": after})
+	say := func(grants []grant, tense func(grant) string) string {
+		if len(grants) == 0 {
+			return ""
+		}
+		g := widest(grants)
+		if len(grants) > 1 && !g.wide {
+			return tense(*g) + ", and more"
+		}
+		return tense(*g)
+	}
+	return cmp.Or(say(beyond(is, was), grant.begun), say(beyond(was, is), grant.ended))
 }

@@ -37,7 +37,7 @@ func (a *app) alsoAcross(across func(context.Context, fleetQuestion) error, cmd 
 			return errAllAndOne
 		}
 		flag := func(name string) string { return cmd.Flag(name).Value.String() }
-		f := query.Filter{Since: flag("since"), Until: flag("until"), Type: flag("type"), Provider: flag("provider"), All: flag("all") == "true"}
+		f := query.Filter{Since: flag("since"), Until: flag("until"), Type: flag("type"), Provider: flag("provider"), All: flag("all") == "true", Loose: true}
 		return across(cmd.Context(), fleetQuestion{argument(args, 0), f})
 	}
 	return cmd
@@ -52,9 +52,9 @@ type reply[T any] struct {
 	behind bool
 }
 
-// isBeside reports whether nothing in the stack fits the filter.
-func (r reply[T]) isBeside() bool {
-	_, noMatch := errors.AsType[*query.NoMatchError](r.err)
+// isBeside reports whether an error only says that nothing in a stack fits the filter.
+func isBeside(err error) bool {
+	_, noMatch := errors.AsType[*query.NoMatchError](err)
 	return noMatch
 }
 
@@ -93,7 +93,7 @@ func askAll[T any](ctx context.Context, a *app, ask func(subject) (T, error)) ([
 		return nil, coverage, err
 	}
 	for _, r := range replies {
-		if r.err != nil && !r.isBeside() {
+		if r.err != nil && !isBeside(r.err) {
 			coverage.Errors = append(coverage.Errors, render.StackError{Stack: r.stack.String(), Error: errs.Text(r.err)})
 			continue
 		}

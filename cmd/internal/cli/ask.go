@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
@@ -18,8 +22,8 @@ func (a *app) queryFlags(cmd *cobra.Command) {
 
 // versionFlags adds --since and --until.
 func (a *app) versionFlags(cmd *cobra.Command, f *query.Filter) {
-	cmd.Flags().StringVar(&f.Since, "since", "", "from this `version`, date or age on, such as 12, 2025-03-31 or 7d")
-	cmd.Flags().StringVar(&f.Until, "until", "", "up to this `version`, date or age")
+	cmd.Flags().StringVar(&f.Since, "since", "", "from this `version`, commit, date or age on, such as 12, 2025-03-31 or 7d")
+	cmd.Flags().StringVar(&f.Until, "until", "", "up to this `version`, commit, date or age")
 	completeFlag(cmd, "since", a.completeVersions)
 	completeFlag(cmd, "until", a.completeVersions)
 }
@@ -46,21 +50,27 @@ type subject struct {
 
 // read opens the history of the stack that the flags select.
 func (a *app) read(ctx context.Context, ask func(subject) error) error {
-	c, err := a.catalog(ctx)
+	c, stack, err := a.indexed(ctx)
 	if err != nil {
 		return err
 	}
-	stack, err := c.find(a.stack)
-	if err != nil {
-		return err
+	err = a.readStack(ctx, c, stack, withNeighbours, ask)
+	if unknown, is := errors.AsType[*query.UnknownError](err); is {
+		return errs.Errorf("%w", err).Hint("%s", a.elsewhere(ctx, c, stack, unknown.Text))
 	}
-	if a.stack == "" {
-		if here := c.here(); here.Stack != "" && !stack.Matches(here.Stack) {
-			a.warn("Pulumi has selected " + here.Stack + " here, which is not indexed; this is about " + stack.String() +
-				"\nto add it: hist ingest")
-		}
+	return err
+}
+
+// elsewhere says which other stacks of the index have a resource or a finding, or returns "".
+func (a *app) elsewhere(ctx context.Context, c *catalog, asked index.Stack, text string) string {
+	others := lists.Where(c.current(), func(s index.Stack) bool { return s.Path != asked.Path })
+	replies, _ := askEach(ctx, a, c, others, isolated, func(s subject) (bool, error) { return s.Knows(text), nil }) // it fails only if interrupted
+	having := lists.Where(replies, func(r reply[bool]) bool { return r.answer })
+	if len(having) == 0 {
+		return ""
 	}
-	return a.readStack(ctx, c, stack, withNeighbours, ask)
+	names := lists.Map(having, func(r reply[bool]) string { return r.stack.String() })
+	return words.List(names, mostStacksOffered) + words.Choose(len(names), " has", " have") + " it: add " + words.Command(c.name(having[0].stack)...)
 }
 
 // Whether a history may look into the other stacks of the index.

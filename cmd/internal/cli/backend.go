@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
@@ -99,17 +100,50 @@ func (a *app) fresh(ctx context.Context, offline bool, options ingest.Options) (
 		stack, err := c.find(a.stack)
 		return c, stack, err
 	}
+	c, stack, err := a.ingested(ctx, options)
+	if err != nil {
+		err = a.offerOffline(ctx, err)
+	}
+	return c, stack, err
+}
+
+// ingested returns the selected stack after an ingest.
+func (a *app) ingested(ctx context.Context, options ingest.Options) (*catalog, index.Stack, error) {
 	backend, err := a.connect(ctx)
 	if err != nil {
-		return nil, index.Stack{}, a.offerOffline(ctx, err)
+		return nil, index.Stack{}, err
 	}
 	defer backend.Close()
 	result, err := a.catchUp(ctx, backend, options)
 	if err != nil {
-		return nil, index.Stack{}, a.offerOffline(ctx, err)
+		return nil, index.Stack{}, err
 	}
 	c, err := a.catalog(ctx)
 	return c, result.Stack, err
+}
+
+// indexed returns the selected stack as the index has it. One that the index lacks is ingested first.
+func (a *app) indexed(ctx context.Context) (*catalog, index.Stack, error) {
+	c, err := a.catalog(ctx)
+	if err != nil {
+		return nil, index.Stack{}, err
+	}
+	stack, missing := c.find(a.stack)
+	if !c.lacks(a.stack) {
+		return c, stack, missing
+	}
+	fresh, ingested, err := a.ingested(ctx, ingest.Options{})
+	switch {
+	case err == nil, ctx.Err() != nil:
+		return fresh, ingested, err
+	case missing == nil:
+		a.warn("the stack that Pulumi has selected here is not indexed, so this is about " + stack.String() +
+			"\nit could not be ingested: " + err.Error())
+		return c, stack, nil
+	case len(c.inBackend()) == 0:
+		return nil, stack, fmt.Errorf("the index has no stack yet, and none could be ingested: %w", err)
+	}
+	return nil, stack, errs.Errorf("%w", missing).Hint("it could not be ingested: %s", errs.Text(err))
 }
 
 // offerOffline adds to the error of an ingest that the index can answer without it, if it can.

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -35,6 +37,32 @@ func (a *app) logCommand() *cobra.Command {
 	}, (*render.Printer).Log)
 }
 
+func (a *app) showCommand() *cobra.Command {
+	var f query.Filter
+	cmd := &cobra.Command{
+		Use:   "show <thing>",
+		Short: "Open a finding, a version, a commit or a resource",
+		Long: `Open anything that hist has printed: a finding's id, a version, a commit or a
+resource. The start of an id or a commit is enough, if only one starts so.`,
+		Example: `  hist show drift-0ae0cef    # its evidence, and what to do
+  hist show v11              # who ran it, and what it changed
+  hist show 086c4de          # the updates that deployed this commit
+  hist show my-bucket        # its findings, its history and its properties`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: inOrder(a.completeResources),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			thing := args[0]
+			if stack, version := splitVersion(thing); query.IsVersion(version) {
+				a.stack, thing = cmp.Or(stack, a.stack), version
+			}
+			return answer(a, cmd, f, func(s subject) (*query.Shown, error) { return s.Show(thing, f.All) }, (*render.Printer).Show)
+		},
+	}
+	a.queryFlags(cmd)
+	cmd.Flags().BoolVar(&f.All, "all", false, "show every change, and what is normally left out")
+	return cmd
+}
+
 func (a *app) blameCommand() *cobra.Command {
 	var f query.Filter
 	var at string
@@ -65,8 +93,8 @@ part of one. A path is written as in ignoreChanges, and may hold *.`,
 	}
 	a.queryFlags(cmd)
 	a.versionFlags(cmd, &f)
-	cmd.Flags().StringVar(&at, "at", "", "as of this `version` (default: the latest)")
-	cmd.Flags().BoolVar(&f.All, "all", false, "count cosmetic changes that the provider did not act on")
+	cmd.Flags().StringVar(&at, "at", "", "as of this `version` or commit (default: the latest)")
+	cmd.Flags().BoolVar(&f.All, "all", false, "also count changes of format only, such as the order of a set")
 	exclude(cmd, "at", "until")
 	completeFlag(cmd, "at", a.completeVersions)
 	return cmd
@@ -77,23 +105,32 @@ func (a *app) searchCommand() *cobra.Command {
 		Matches []query.Match `json:"matches"`
 	}
 	var f query.Filter
+	var ignoreCase bool
+	search := func(s subject, text string, f query.Filter) ([]query.Match, error) {
+		if ignoreCase {
+			return s.SearchIgnoringCase(text, f)
+		}
+		return s.Search(text, f)
+	}
 	cmd := &cobra.Command{
 		Use:   "search <text>",
 		Short: "When and where a value appeared or left, like git log -S",
 		Example: `  hist search 0.0.0.0/0
+  hist search -i administratoraccess
   hist search ami-0abc --type Instance --all-stacks`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return answer(a, cmd, f, func(s subject) (result, error) {
-				matches, err := s.Search(args[0], f)
+				matches, err := search(s, args[0], f)
 				return result{matches}, err
-			}, func(p *render.Printer, r result) { p.Search(r.Matches) })
+			}, func(p *render.Printer, r result) { p.Search(r.Matches, ignoreCase) })
 		},
 	}
 	a.queryFlags(cmd)
 	a.filterFlags(cmd, &f, "show every match")
-	return a.alsoAcross(a.fleetSearch, cmd)
+	cmd.Flags().BoolVarP(&ignoreCase, "ignore-case", "i", false, "match upper and lower case alike")
+	return a.alsoAcross(func(ctx context.Context, q fleetQuestion) error { return a.fleetSearch(ctx, q, search) }, cmd)
 }
 
 func (a *app) providersCommand() *cobra.Command {

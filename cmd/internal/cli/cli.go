@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -32,10 +33,14 @@ type app struct {
 	stdout, stderr io.Writer
 	// messages keeps lines on stderr whole while stacks are worked on side by side.
 	messages sync.Mutex
-	// readingPipe holds off the exit after Ctrl-C, while Pulumi may still be writing to hist or is being recorded.
+	// readingPipe holds off the exit after Ctrl-C, while Pulumi may still be writing to hist or is being recorded,
+	// or the pager has the terminal.
 	readingPipe sync.Mutex
 	// barWidth is that of the progress bar on stderr, if one is shown.
 	barWidth int
+	// paged is an answer that waits for the pager.
+	paged   []byte
+	noPager bool
 
 	// The flags that mean the same in every command that has them.
 	indexPath, stack, backend, format string
@@ -68,7 +73,7 @@ func (a *app) run(ctx context.Context, args []string) (status int) {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	switch err := root.ExecuteContext(ctx); {
+	switch err := errors.Join(root.ExecuteContext(ctx), a.page(ctx)); {
 	case err != nil && ctx.Err() != nil:
 		a.say("interrupted")
 		return exitInterrupted
@@ -106,12 +111,14 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 		Example: `  hist doctor                      # in a Pulumi project: what is wrong?
   pulumi up 2>&1 | hist explain    # the history behind an error
   hist review -- pulumi preview    # what would this update destroy or undo?
+  hist show drift-0ae0cef          # open a finding, version, commit or resource
   hist blame my-bucket             # who last changed each property`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVar(&a.indexPath, "index", "", "`folder` of the index (default: HIST_INDEX, else your data folder)")
+	root.PersistentFlags().BoolVar(&a.noPager, "no-pager", false, "print a long answer without HIST_PAGER or PAGER")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return errs.Errorf("%w", err).Hint("see %s --help", cmd.CommandPath())
 	})
@@ -133,6 +140,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 		a.repairCommand(),
 	)
 	group(browsing, "Look into the history:",
+		a.showCommand(),
 		a.logCommand(),
 		a.blameCommand(),
 		a.diffCommand(),

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -44,10 +45,12 @@ func (a *app) complete(cmd *cobra.Command, typed string, list func(subject) ([]s
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Second)
 	defer cancel()
 	var choices []string
-	_ = a.read(ctx, func(s subject) (err error) {
-		choices, err = list(s)
-		return err
-	})
+	if c, stack, err := a.fresh(ctx, true, ingest.Options{}); err == nil {
+		_ = a.readStack(ctx, c, stack, isolated, func(s subject) (err error) {
+			choices, err = list(s)
+			return err
+		})
+	}
 	return offer(choices, typed)
 }
 

@@ -22,7 +22,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var o doctorOptions
 	cmd := &cobra.Command{
 		Use:   "doctor [stack]",
-		Short: "Ingest, then show every finding, worst first",
+		Short: "Ingest, then list what is wrong, worst first",
 		Example: `  hist doctor
   hist doctor shop/prod --backend s3://my-state
   hist doctor --all-stacks
@@ -41,7 +41,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		},
 	}
 	a.queryFlags(cmd)
-	a.filterFlags(cmd, &o.filter, "show what is over whole too, and what is normally left out")
+	a.filterFlags(cmd, &o.filter, "show every finding in full, the harmless and the resolved too")
 	ingestFlags(cmd, &o.ingest)
 	o.gate.flags(cmd)
 	cmd.Flags().BoolVar(&o.offline, "offline", false, "answer from the index as it is")

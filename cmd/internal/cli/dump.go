@@ -36,7 +36,7 @@ updates, changes, findings, providers, reads, previews, steps or errors.`,
 						Hint("give one or more of %s", words.List(dump.Kinds(), len(dump.Kinds())))
 				}
 			}
-			o.Reveal = a.reveal
+			o.Reveal, o.Filter.Loose = a.reveal, allStacks
 			return a.dump(cmd.Context(), o, allStacks)
 		},
 	}
@@ -56,7 +56,11 @@ func (a *app) dump(ctx context.Context, o dump.Options, allStacks bool) error {
 		for _, gap := range s.Gaps() {
 			a.warn(s.Stack().String() + ": " + gap)
 		}
-		return dump.Write(out, s.History, o)
+		err := dump.Write(out, s.History, o)
+		if allStacks && isBeside(err) {
+			return nil
+		}
+		return err
 	}
 	var err error
 	if allStacks {

@@ -74,11 +74,10 @@ func (a *app) whyCommand() *cobra.Command {
   hist why --at 42`,
 	}, "show every tree whole", func(s subject, f query.Filter) (*query.Replacements, error) {
 		if at != "" {
-			label, err := s.Version(at)
-			if err != nil {
+			var err error
+			if f.Since, f.Until, err = s.Span(at); err != nil {
 				return nil, err
 			}
-			f.Since, f.Until = label, label
 		}
 		return s.Why(f)
 	}, func(p *render.Printer, found *query.Replacements) {
@@ -87,7 +86,7 @@ func (a *app) whyCommand() *cobra.Command {
 		}
 		p.Why(found)
 	})
-	cmd.Flags().StringVar(&at, "at", "", "only the replacements of this `version`")
+	cmd.Flags().StringVar(&at, "at", "", "only the replacements of this `version` or commit")
 	exclude(cmd, "at", "since", "until")
 	completeFlag(cmd, "at", a.completeVersions)
 	return cmd

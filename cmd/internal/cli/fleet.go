@@ -17,6 +17,7 @@ func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 	if a.stack != "" {
 		return errAllAndOne
 	}
+	o.filter.Loose = true
 	c, stacks, failed, err := a.freshFleet(ctx, o)
 	if err != nil {
 		return err
@@ -30,7 +31,7 @@ func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 		Stacks []render.Checkup `json:"stacks"`
 	}{checkups}
 	if err := show(a, render.About{}, result, func(p *render.Printer) {
-		p.All, p.Filter = o.filter.All, o.filter.String()
+		p.All, p.Filter, p.CommandOn = o.filter.All, o.filter.String(), a.commandOn
 		p.Fleet(checkups)
 	}); err != nil {
 		return err
@@ -71,7 +72,7 @@ func (a *app) examine(ctx context.Context, c *catalog, stacks []index.Stack, fil
 		if r.err != nil {
 			checkup.Error = errs.Text(r.err)
 		}
-		if !r.isBeside() {
+		if !isBeside(r.err) {
 			checkups = append(checkups, checkup)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query"
@@ -49,7 +50,7 @@ func (a *app) fleetDrift(ctx context.Context, q fleetQuestion) error {
 		}
 	}
 	slices.SortStableFunc(result.Drift, func(a, b render.StackDrift) int {
-		return cmp.Or(render.WorseFirst(&a.Finding, &b.Finding), lists.TrueFirst(a.Access, b.Access))
+		return cmp.Or(layout.WorseFirst(&a.Finding, &b.Finding), lists.TrueFirst(a.Access, b.Access))
 	})
 	return showAll(a, coverage, q.filter, result, func(p *render.Printer) { p.FleetDrift(result) })
 }
@@ -60,7 +61,7 @@ func (a *app) fleetRefs(ctx context.Context, q fleetQuestion) error {
 		return err
 	}
 	rows := rowsOf(replies, whole, func(stack string, r *query.Ref) render.StackRef { return render.StackRef{Stack: stack, Ref: r} })
-	slices.SortStableFunc(rows, func(a, b render.StackRef) int { return render.WorseFirst(&a.Finding, &b.Finding) })
+	slices.SortStableFunc(rows, func(a, b render.StackRef) int { return layout.WorseFirst(&a.Finding, &b.Finding) })
 	result := struct {
 		render.Coverage
 		Refs []render.StackRef `json:"refs"`
@@ -68,8 +69,8 @@ func (a *app) fleetRefs(ctx context.Context, q fleetQuestion) error {
 	return showAll(a, coverage, q.filter, result, func(p *render.Printer) { p.FleetRefs(rows) })
 }
 
-func (a *app) fleetSearch(ctx context.Context, q fleetQuestion) error {
-	replies, coverage, err := askAll(ctx, a, func(s subject) ([]query.Match, error) { return s.Search(q.text, q.filter) })
+func (a *app) fleetSearch(ctx context.Context, q fleetQuestion, search func(subject, string, query.Filter) ([]query.Match, error)) error {
+	replies, coverage, err := askAll(ctx, a, func(s subject) ([]query.Match, error) { return search(s, q.text, q.filter) })
 	if err != nil {
 		return err
 	}

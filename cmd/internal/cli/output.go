@@ -54,11 +54,11 @@ func show[T any](a *app, about render.About, result T, draw func(*render.Printer
 		if err != nil {
 			return err
 		}
-		return a.write(text)
+		return a.writeOrHold(text)
 	}
 	p := a.printer()
 	draw(p)
-	return a.write([]byte(p.String()))
+	return a.writeOrHold([]byte(p.String()))
 }
 
 func (a *app) write(text []byte) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/cmd/internal/report"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
@@ -39,13 +40,14 @@ func (a *app) reportCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.forOthers = true
 			if o.allStacks {
+				o.filter.Loose = true
 				return a.reportAll(cmd.Context(), o)
 			}
 			return a.report(cmd.Context(), o)
 		},
 	}
 	a.stackFlags(cmd)
-	a.filterFlags(cmd, &o.filter, "add the findings and the cosmetic changes that are normally left out")
+	a.filterFlags(cmd, &o.filter, "add the findings and the changes of format that are normally left out")
 	a.revealFlag(cmd)
 	cmd.Flags().StringVarP(&o.path, "output", "o", "", "the `file` to write, or - for stdout; with --all-stacks, a folder")
 	cmd.Flags().BoolVar(&o.force, "force", false, "overwrite that file even if it is not an earlier report")
@@ -93,7 +95,7 @@ func (a *app) reportAll(ctx context.Context, o reportOptions) error {
 	if err := cmp.Or(checkFolder(o.path), o.checkTarget(overviewPath)); err != nil {
 		return err
 	}
-	replies, coverage, err := askAll(ctx, a, func(s subject) (report.Standing, error) {
+	replies, coverage, err := askAll(ctx, a, func(s subject) (layout.Standing, error) {
 		page, standing, err := report.Page(s.History, report.Options{Filter: o.filter, Reveal: a.reveal, Selector: s.options.Selector, InFleet: true})
 		if err != nil {
 			return standing, err
@@ -107,9 +109,9 @@ func (a *app) reportAll(ctx context.Context, o reportOptions) error {
 	if err != nil {
 		return err
 	}
-	standings := lists.Map(replies, func(r reply[report.Standing]) report.Standing { return r.answer })
+	standings := lists.Map(replies, func(r reply[layout.Standing]) layout.Standing { return r.answer })
 	for _, failure := range coverage.Errors {
-		standings = append(standings, report.Unread(failure.Stack, strings.ReplaceAll(failure.Error, c.Path+string(filepath.Separator), "")))
+		standings = append(standings, layout.Unread(failure.Stack, strings.ReplaceAll(failure.Error, c.Path+string(filepath.Separator), "")))
 	}
 	overview, err := report.Overview(standings, report.Options{Filter: o.filter, Reveal: a.reveal})
 	if err != nil {

@@ -121,6 +121,20 @@ func (c *catalog) find(text string) (index.Stack, error) {
 	return index.Stack{}, errs.Errorf("%q fits %d stacks; name one of them:", text, len(fits)).Hint("%s", strings.Join(lines, "\n"))
 }
 
+// lacks reports whether the index has no stack that text names or, for an empty text, not the one that
+// Pulumi has selected here. While a file of the index cannot be read, that cannot be told.
+func (c *catalog) lacks(text string) bool {
+	isMeant := func(s index.Stack) bool {
+		if text != "" {
+			return s.Matches(text)
+		}
+		here := c.here()
+		isOfProject := here.Project == "" || s.Legacy || s.Name.Project == here.Project
+		return here.Stack == "" || s.Matches(here.Stack) && isOfProject
+	}
+	return !slices.ContainsFunc(c.inBackend(), isMeant) && len(c.unlisted()) == 0
+}
+
 // name returns the flags that name just this stack.
 func (c *catalog) name(stack index.Stack) []string {
 	flags := []string{"-s", stack.String()}
@@ -132,7 +146,7 @@ func (c *catalog) name(stack index.Stack) []string {
 
 // selector returns the flags that a suggested command needs to be about this stack.
 func (c *catalog) selector(stack index.Stack) []string {
-	if len(c.stacks) == 1 {
+	if len(c.stacks) == 1 && !c.lacks("") {
 		return c.flags
 	}
 	return append(c.name(stack), c.flags...)

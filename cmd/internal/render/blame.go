@@ -2,8 +2,8 @@ package render
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -11,6 +11,11 @@ import (
 
 // Blame prints a resource's properties under the updates that set them, newest first.
 func (p *Printer) Blame(b *query.Blame) {
+	p.blameHead(b)
+	p.blameBody(b)
+}
+
+func (p *Printer) blameHead(b *query.Blame) {
 	p.Line(Bold, string(b.URN))
 	fields := []Field{{Label: "id", Text: b.ID}, {Label: "declared", Text: b.Source}}
 	if b.Deleted != nil {
@@ -19,15 +24,17 @@ func (p *Printer) Blame(b *query.Blame) {
 			Field{Label: "removed in", Text: b.Deleted.Note})
 	}
 	p.Fields(append(fields, Field{Label: "note", Text: b.Note})...)
+}
 
-	shown := NewestFirst(b.Properties)
+func (p *Printer) blameBody(b *query.Blame) {
+	shown := layout.NewestFirst(b.Properties)
 	listed := len(shown)
 	if !p.All && b.Path == "" {
 		shown = slices.DeleteFunc(shown, func(property query.Property) bool { return property.Bookkeeping })
 	}
 	columns := 0
 	for _, property := range shown {
-		if size := width(propertyName(property)); size <= p.Width/2 {
+		if size := width(layout.Name(property.Side, property.Path)); size <= p.Width/2 {
 			columns = max(columns, size)
 		}
 	}
@@ -47,32 +54,8 @@ func (p *Printer) Blame(b *query.Blame) {
 		p.Line(Faint, words.Count(listed-len(shown), "output")+" of the provider's bookkeeping left out; --all shows them.")
 	}
 	if b.Skipped > 0 {
-		p.Line(Faint, words.Count(b.Skipped, "cosmetic change")+" that the provider did not act on left out; --all shows them.")
+		p.Line(Faint, words.Count(b.Skipped, "change")+" of format only left out; --all shows them.")
 	}
-}
-
-// NewestFirst orders properties by the update that set them, without the outputs that repeat an input.
-func NewestFirst(properties []query.Property) []query.Property {
-	// A property is large, and a resource can have very many, so their positions are sorted instead.
-	var order []int
-	for i := range properties {
-		if !properties[i].EchoesInput {
-			order = append(order, i)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return properties[a].Age - properties[b].Age })
-	sorted := make([]query.Property, len(order))
-	for i, at := range order {
-		sorted[i] = properties[at]
-	}
-	return sorted
-}
-
-func propertyName(property query.Property) string {
-	if property.Side == "inputs" {
-		return property.Path
-	}
-	return strings.TrimSuffix(property.Side, "s") + " " + property.Path
 }
 
 func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int) {
@@ -111,10 +94,12 @@ func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int
 
 // propertyRows show a value or, in the history of a string, what changed within it.
 func (p *Printer) propertyRows(b *query.Blame, property query.Property, columns int) []Row {
-	row := Row{Lead: "    ", Text: pad(propertyName(property), columns)}
-	var remark string
-	if len(property.Cosmetic) > 0 {
-		remark = "  (cosmetic: " + strings.Join(property.Cosmetic, ", ") + ")"
+	row := Row{Lead: "    ", Text: pad(layout.Name(property.Side, property.Path), columns)}
+	remark := formatRemark(property.Cosmetic)
+	// In a policy's history, the first version has all its statements and each later one those that changed.
+	c, showsChange := property.Change(), len(property.Inside) > 0 || b.Path != "" && !property.Removed
+	if showsChange && !p.All && len(c.Statements()) > 0 && c.IsPolicy() {
+		return slices.Concat([]Row{row}, p.statementRows(c.Statements(), row), p.insideRows(c.BesideStatements(), row))
 	}
 	switch {
 	case property.Removed:

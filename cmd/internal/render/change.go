@@ -2,31 +2,14 @@ package render
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
 // leastRoomForValues is the width below which two values get a line of their own.
 const leastRoomForValues = 36
-
-// Telling leaves out the changes that only repeat others or keep the provider's books, and puts the
-// real ones first.
-func Telling(changes []query.Change) []query.Change {
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c query.Change) bool {
-		return c.EchoesInput || c.Bookkeeping || c.Unknown && c.Side == "outputs" || c.Side == "options" && state.Within(c.Path, "propertyDependencies")
-	})
-	doubt := func(c query.Change) int {
-		if c.Unknown {
-			return 2
-		}
-		return min(len(c.Cosmetic), 1)
-	}
-	slices.SortStableFunc(changes, func(a, b query.Change) int { return doubt(a) - doubt(b) })
-	return changes
-}
 
 func (p *Printer) configRows(changes []query.Change, lead string) []Row {
 	var rows []Row
@@ -36,24 +19,38 @@ func (p *Printer) configRows(changes []query.Change, lead string) []Row {
 	return rows
 }
 
-func changeName(c query.Change) string {
-	switch {
-	case c.Side == "outputs":
-		return "output " + c.Path
-	case c.Side == "options" && c.Path != "id":
-		return "option " + c.Path
+// changeRows is change with a row for each statement of a policy, or other place within a string, that differs.
+func (p *Printer) changeRows(c query.Change, row Row) []Row {
+	statements := c.Statements()
+	row.Text = layout.Name(c.Side, c.Path)
+	if len(statements) > 0 {
+		c.Inside = c.BesideStatements()
 	}
-	return c.Path
+	if len(c.Inside) == 0 && (len(statements) == 0 || !c.IsPolicy()) {
+		row.Text = p.change(c, width(row.Lead))
+	}
+	return slices.Concat([]Row{row}, p.statementRows(statements, row), p.insideRows(c.Inside, row))
 }
 
-// changeRows is change with a row for each place that differs within a string.
-func (p *Printer) changeRows(c query.Change, row Row) []Row {
-	if len(c.Inside) == 0 {
-		row.Text = p.change(c, width(row.Lead))
-		return []Row{row}
+// statementRows are indented under a row.
+func (p *Printer) statementRows(statements []query.Statement, under Row) []Row {
+	var rows []Row
+	lead := under.Lead + "  "
+	for _, s := range statements {
+		rows = append(rows, Row{Lead: lead, Hang: under.Lead, Text: s.Name + " " + s.Sentence, Style: under.Style})
+		for _, line := range layout.StatementLines(s, p.All) {
+			style := map[string]Style{"+": Green, "-": Red, "": Faint}[line.Sign]
+			rows = append(rows, Row{Lead: lead + "  " + pad(line.Sign, 2), Hang: under.Lead, Text: line.Text, Style: style})
+		}
 	}
-	row.Text = changeName(c)
-	return append([]Row{row}, p.insideRows(c.Inside, row)...)
+	return rows
+}
+
+func formatRemark(labels []string) string {
+	if len(labels) == 0 {
+		return ""
+	}
+	return "  (" + layout.FormatOnly(labels) + ")"
 }
 
 // insideRows are indented under a row, whose style they take.
@@ -77,14 +74,14 @@ func (p *Printer) insideRows(inside []query.Inner, row Row) []Row {
 
 // change puts a change on a line of which indent columns are taken.
 func (p *Printer) change(c query.Change, indent int) string {
-	name, remark := changeName(c), ""
+	name, remark := layout.Name(c.Side, c.Path), ""
 	switch {
 	case c.Unknown && c.Side == "config":
 		return name + "  [secret] was set again"
 	case c.Unknown:
 		return name + "  [secret] may have changed"
 	case len(c.Cosmetic) > 0:
-		remark = "  (cosmetic: " + strings.Join(c.Cosmetic, ", ") + ")"
+		remark = formatRemark(c.Cosmetic)
 	case len(c.Inside) > 0:
 		if len(c.Inside) > 1 {
 			remark = ", and " + words.Count(len(c.Inside)-1, "more place")

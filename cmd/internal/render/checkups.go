@@ -1,9 +1,11 @@
 package render
 
 import (
-	"fmt"
+	"cmp"
+	"math"
 	"slices"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -16,87 +18,48 @@ type Checkup struct {
 	Error string `json:"error,omitempty"`
 }
 
-// statuses are those of a stack, the worst first. The last two need no attention.
-var statuses = []string{"error", string(query.Critical), "unknown", string(query.Warning), string(query.Info), "ok"}
+// How many findings of a stack get a line, and how many stacks that need no attention get a row each.
+const (
+	mostOfStack     = 5
+	mostQuietStacks = 20
+)
 
-// standing is a stack's status, and what lies behind it.
-type standing struct {
-	Checkup
-	status string
-	// reasons are why it needs attention, and harmless is what is open besides.
-	reasons  []Field
-	harmless []query.Entry
-}
-
-func standingOf(c Checkup) standing {
-	s := standing{Checkup: c, status: "ok"}
+func (p *Printer) standing(c Checkup) layout.Standing {
 	if c.Error != "" {
-		s.status, s.reasons = "error", []Field{{Label: "error", Text: words.FirstLine(c.Error)}}
-		return s
+		return layout.Unread(*c.Stack, c.Error)
 	}
-	open, _ := splitOpen(Causes(c.Diagnosis))
-	urgent, harmless := splitHarmless(open)
-	if len(open) > 0 {
-		s.status, s.harmless = string(open[0].Severity), harmless
+	room := mostOfStack
+	if p.All {
+		room = math.MaxInt
 	}
-	if c.NewestMissing {
-		s.reasons = []Field{{Label: "unknown", Text: NewestMissing}}
-	}
-	if c.NewestMissing && s.status != string(query.Critical) {
-		s.status = "unknown"
-	}
-	for _, e := range urgent {
-		s.reasons = append(s.reasons, Field{Label: Tag(e.Kind, e.Finding), Text: e.Summary})
-	}
+	s := layout.StandingOf(c.Diagnosis, room)
+	s.Stack, s.Indexed = *c.Stack, c.IndexedAt
 	return s
 }
 
-// Status is a stack's standing in a word.
-func (c Checkup) Status() string { return standingOf(c).status }
-
-// WorseStatus orders statuses, and the severities among them, the worst first.
-func WorseStatus(a, b string) int { return slices.Index(statuses, a) - slices.Index(statuses, b) }
-
-// How many summaries a stack gets, and how many stacks that need no attention get a row each.
-const (
-	mostSummaries = 5
-	mostQuiet     = 20
-)
-
 // Fleet prints the stacks that need attention, the worst first, and then the rest.
 func (p *Printer) Fleet(checkups []Checkup) {
-	standings := lists.Map(checkups, standingOf)
-	slices.SortStableFunc(standings, func(a, b standing) int { return WorseStatus(a.status, b.status) })
-	troubled, stacks := lists.Count(standings, func(s standing) bool { return len(s.reasons) > 0 }), words.Count(len(standings), "stack")
-	if troubled == 0 {
-		p.Line(Green, p.within("Of "+stacks+", none needs attention"))
-	} else {
-		p.Line(Bold, p.within(fmt.Sprintf("%d of %s %s attention", troubled, stacks, words.Choose(troubled, "needs", "need"))))
+	fleet := layout.Rank(lists.Map(checkups, p.standing))
+	p.Line(Bold, p.within(fleet.Verdict()))
+	for _, s := range fleet.Troubled {
+		text := cmp.Or(s.Severities, s.Status)
+		if !s.Indexed.IsZero() && age(s.Indexed) != justNow {
+			text += " (indexed " + age(s.Indexed) + ")"
+		}
+		p.Heading(statusStyles[string(s.Severity())], s.Stack, text)
+		p.Line(Plain, s.Doubt)
+		p.headlines(s.Findings)
+		p.folded(s.Omitted)
 	}
-	for _, s := range standings[:troubled] {
-		p.troubled(s)
-	}
-	quiet := standings[troubled:]
 	p.Break()
-	if len(quiet) > mostQuiet && !p.All {
-		p.Line(Faint, "No attention is needed in "+words.List(lists.Map(quiet, func(s standing) string { return *s.Stack }), 3)+"; --all lists them.")
+	if at := slices.IndexFunc(fleet.Troubled, func(s layout.Standing) bool { return len(s.Findings) > 0 }); at >= 0 {
+		p.Fields(Field{Label: "open one", Command: p.CommandOn(fleet.Troubled[at].Stack, "show", fleet.Troubled[at].Findings[0].ID)})
+		p.Break()
+	}
+	if len(fleet.Quiet) > mostQuietStacks && !p.All {
+		p.Line(Faint, "No attention is needed in "+words.List(lists.Map(fleet.Quiet, func(s layout.Standing) string { return s.Stack }), 3)+"; --all lists them.")
 		return
 	}
-	p.Table([]Column{{Title: "STACK", Style: Bold}, {Title: "STATUS"}, {Title: "INDEXED"}, {Title: "HARMLESS", Fit: Wrap, Least: 20}},
-		lists.Map(quiet, func(s standing) []string { return []string{*s.Stack, s.status, age(s.IndexedAt), Census(s.harmless)} }))
-}
-
-func (p *Printer) troubled(s standing) {
-	style, text := Red, s.status
-	if s.status == string(query.Warning) {
-		style = Yellow
-	}
-	if s.Diagnosis != nil {
-		text += ", indexed " + age(s.IndexedAt)
-	}
-	p.Heading(style, *s.Stack, text)
-	if more := len(s.reasons) - mostSummaries; more > 1 && !p.All {
-		s.reasons = append(s.reasons[:mostSummaries], Field{Label: "and", Text: words.Count(more, "more finding") + "; --all lists them"})
-	}
-	p.Fields(s.reasons...)
+	p.Table([]Column{{Title: "STACK", Style: Bold}, {Title: "STATUS"}, {Title: "INDEXED"}, {Title: "NOTE", Fit: Wrap, Least: 20}},
+		lists.Map(fleet.Quiet, func(s layout.Standing) []string { return []string{s.Stack, s.Status, age(s.Indexed), s.Remark} }))
 }

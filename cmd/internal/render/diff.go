@@ -1,8 +1,7 @@
 package render
 
 import (
-	"slices"
-
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -14,6 +13,10 @@ func (p *Printer) Diff(d *query.Diff) {
 		from = d.From.Version + "  " + headline(*d.From)
 	}
 	p.Fields(Field{Label: "from", Text: from}, Field{Label: "to", Text: words.Join(" ", d.ToStack, d.To.Version) + "  " + headline(d.To)})
+	p.differences(d)
+}
+
+func (p *Printer) differences(d *query.Diff) {
 	p.Fields(Field{Label: "secrets", Text: d.KeyChange})
 	p.Break()
 	p.Block(p.configRows(d.Config, ""))
@@ -25,7 +28,7 @@ func (p *Printer) Diff(d *query.Diff) {
 		for _, r := range d.Resources {
 			switch {
 			case (r.Action == query.Respelled) != respelled:
-			case OnlyBookkeeping(r) && !p.All:
+			case layout.OnlyBookkeeping(r) && !p.All:
 				folded = append(folded, r.URN.Short())
 			default:
 				rows = append(rows, p.resourceRows(r, true)...)
@@ -46,12 +49,6 @@ func (p *Printer) Diff(d *query.Diff) {
 	}
 }
 
-// OnlyBookkeeping reports whether nothing changed but what the provider or the server keeps for itself.
-func OnlyBookkeeping(r query.ResourceDiff) bool {
-	return r.Action == query.Changed && r.RenamedFrom == "" && len(Telling(r.Changes)) == 0 &&
-		slices.ContainsFunc(r.Changes, func(c query.Change) bool { return c.Bookkeeping })
-}
-
 var actionSigns = map[query.Action]struct {
 	sign  string
 	style Style
@@ -63,7 +60,8 @@ var actionSigns = map[query.Action]struct {
 // mostChanges is how many lines a resource gets before the rest is folded.
 const mostChanges = 12
 
-func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
+// action says what happened to a resource.
+func (p *Printer) action(r query.ResourceDiff) string {
 	what := string(r.Action)
 	switch {
 	case r.OldCopy && r.Action == query.Created:
@@ -74,14 +72,21 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 		what = "gone"
 	case r.OldCopy:
 		what = "old copy " + what
+	case r.Action == query.Respelled:
+		what = "format only"
 	case r.Action == query.Touched:
 		what = "written, with no readable change"
-	case OnlyBookkeeping(r) && !p.All:
+	case layout.OnlyBookkeeping(r) && !p.All:
 		what = "only the provider's bookkeeping changed"
 	}
 	if r.ID != "" && (r.Action == query.Created || r.Action == query.Deleted) {
 		what += ", id " + r.ID
 	}
+	return what
+}
+
+func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
+	what := p.action(r)
 	head := Row{Lead: "  ", Text: what, Style: actionSigns[r.Action].style}
 	if named {
 		head.Lead, head.Text = actionSigns[r.Action].sign+" ", r.URN.Short()+"  "+what
@@ -98,7 +103,7 @@ func (p *Printer) resourceRows(r query.ResourceDiff, named bool) []Row {
 	}
 	changes := r.Changes
 	if !p.All {
-		changes = Telling(changes)
+		changes = layout.Telling(changes)
 	}
 	for i, c := range changes {
 		switch {

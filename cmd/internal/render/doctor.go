@@ -1,204 +1,150 @@
 package render
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
-// Causes returns the findings that stand for themselves: those that follow from no other, or only
-// from one that matters less.
-func Causes(d *query.Diagnosis) []query.Entry {
-	entries := d.Entries()
-	byID := map[string]*query.Finding{}
-	for _, e := range entries {
-		byID[e.ID] = e.Finding
-	}
-	return slices.DeleteFunc(entries, func(e query.Entry) bool {
-		cause := byID[e.EchoOf]
-		return cause != nil && (cause.Open || !e.Open) && (cause.Severity == query.Critical || e.Severity != query.Critical)
-	})
-}
+const (
+	// screenful is the height of doctor's answer. With the line on stderr and the prompt, it makes 50.
+	screenful = 48
+	// mostListed is how many findings get a line, and mostQuiet how many that need no attention.
+	mostListed, mostQuiet = 20, 8
+)
 
-func splitOpen(entries []query.Entry) (open, over []query.Entry) {
-	at := slices.IndexFunc(entries, func(e query.Entry) bool { return !e.Open })
-	if at < 0 {
-		return entries, nil
-	}
-	return entries[:at], entries[at:]
-}
-
-// splitHarmless divides open findings, worst first, into those that need attention and the rest.
-func splitHarmless(open []query.Entry) (urgent, harmless []query.Entry) {
-	count := lists.Count(open, func(e query.Entry) bool { return e.Severity != query.Info })
-	return open[:count], open[count:]
-}
-
-// ByKind groups findings by kind, in the order given.
-func ByKind(entries []query.Entry) [][]query.Entry {
-	return lists.Group(entries, func(e query.Entry) string { return e.Kind })
-}
-
-// Census counts findings by kind, in the order given.
-func Census(entries []query.Entry) string {
-	counts := lists.Map(ByKind(entries), func(group []query.Entry) string {
-		kind := query.WordsFor(group[0].Kind)
-		return words.Count(len(group), kind.One, kind.Many)
-	})
-	return words.List(counts, len(counts))
-}
-
-// NewestMissing is the verdict in place of a healthy one, where hist could not see how things stand.
-const NewestMissing = "The newest state could not be read, so the stack may have faults that do not show."
-
-// Doctor prints what is open whole, worst first, and then a line for each thing that is over.
+// Doctor prints a line for each finding, and the worst one in full, on one screen.
 func (p *Printer) Doctor(stack index.Stack, d *query.Diagnosis) {
-	open, over := splitOpen(Causes(d))
-	if len(open)+len(over) == 0 && !p.Markdown && !d.NewestMissing {
+	o := layout.Of(d)
+	p.verdict(stack, d, o)
+	listed, more := p.listed(o)
+	p.Break()
+	p.headlines(lists.Map(listed, layout.Item.Headline))
+	if len(more) > 0 {
+		p.Line(Bold, "and "+strconv.Itoa(len(more))+" more: "+layout.Severities(more))
+	}
+	end := p.apart(func(p *Printer) { p.leftOut(d, o, listed) })
+	for i, item := range listed {
+		switch {
+		case p.All, p.Markdown && i < len(o.Urgent): // the reader of Markdown has no hist show at hand
+			p.item(item)
+		case i == 0 && len(o.Urgent) > 0:
+			p.itemWithin(item, screenful-p.height(p.String())-p.height(end)-2)
+		}
+	}
+	p.Break()
+	p.out.WriteString(end)
+}
+
+// apart returns what draw prints, without printing it.
+func (p *Printer) apart(draw func(*Printer)) string {
+	other := *p
+	other.out = strings.Builder{}
+	draw(&other)
+	return other.String()
+}
+
+// height counts lines as a terminal shows them. It wraps what hist does not, such as a URN.
+func (p *Printer) height(text string) (lines int) {
+	for line := range strings.Lines(styleCode.ReplaceAllString(text, "")) {
+		lines += max(width(strings.TrimSuffix(line, "\n"))-1, 0)/p.Width + 1
+	}
+	return lines
+}
+
+var styleCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+func (p *Printer) verdict(stack index.Stack, d *query.Diagnosis, o layout.Outline) {
+	style, verdict := Green, "nothing needs attention"
+	switch {
+	case len(o.Urgent) > 0:
+		style, verdict = styleOf(o.Urgent[0].Finding), layout.Severities(o.Urgent)
+	case d.NewestMissing:
+		style, verdict = Yellow, "unknown"
+	case len(o.Harmless)+len(o.Resolved) == 0 && !p.Markdown:
 		p.Line(Plain, title(stack)+". "+p.within("No fault found"))
-		p.Notes(d.Notes)
 		return
 	}
-	p.Title(stack)
-	urgent, harmless := splitHarmless(open)
-	switch {
-	case d.NewestMissing:
-		p.Line(Yellow, NewestMissing)
-	case len(urgent) == 0:
-		p.Line(Green, p.within("Nothing needs attention"))
+	verdict += words.After(" within the filter: ", p.Filter)
+	if p.Markdown {
+		p.Title(stack)
+	} else if verdict = stack.String() + ", " + words.Count(stack.Versions, "version") + ": " + verdict; age(stack.IngestedAt) != justNow {
+		verdict += " (indexed " + age(stack.IngestedAt) + ")"
 	}
-	if len(urgent) > 1 {
-		p.Line(Bold, p.within("Open: "+Census(urgent)))
+	p.Line(style, verdict)
+	if d.NewestMissing {
+		p.Line(Yellow, layout.NewestMissing)
 	}
-	p.Findings(d, urgent)
+}
+
+// listed returns the findings that get a line, and those that need attention but find no room.
+func (p *Printer) listed(o layout.Outline) (listed, more []layout.Item) {
 	if p.All {
-		p.Findings(d, harmless)
-		p.Findings(d, over)
-	} else {
-		p.harmless(harmless)
-		p.past(over, d.Untraced)
+		return o.All(), nil
 	}
-	if len(harmless)+len(over) > 0 && !p.All {
-		p.Fields(Field{Label: "in full", Command: p.Command("doctor", "--offline", "--all")})
+	listed, more = layout.Fold(o.Urgent, mostListed)
+	// A replacement that was meant is no fault, but nothing shows that it did no harm. A harmless flap did none.
+	quiet := lists.Where(o.Harmless, func(item layout.Item) bool { return item.Kind != "flapping" })
+	if len(o.Urgent) == 0 {
+		quiet = append(quiet, o.Resolved...)
+	}
+	return append(listed, lists.Head(quiet, min(mostQuiet, mostListed-len(listed)))...), more
+}
+
+// leftOut ends doctor's answer with what it does not show, and how to see that.
+func (p *Printer) leftOut(d *query.Diagnosis, o layout.Outline, listed []layout.Item) {
+	if !p.All {
+		isListed := func(item layout.Item) bool {
+			return slices.ContainsFunc(listed, func(other layout.Item) bool { return other.ID == item.ID })
+		}
+		harmless := slices.DeleteFunc(slices.Clone(o.Harmless), isListed)
+		flaps := lists.Count(harmless, func(item layout.Item) bool { return item.Kind == "flapping" })
+		counts := slices.DeleteFunc([]string{
+			layout.Some(flaps, "harmless flap"), layout.Some(len(harmless)-flaps, "finding for information", "findings for information"),
+			layout.Some(len(o.Resolved)-lists.Count(o.Resolved, isListed), "resolved finding"), layout.Some(d.Untraced, "older replacement"),
+		}, func(count string) bool { return count == "" })
+		if len(counts) > 0 {
+			p.Line(Plain, "Not shown: "+words.List(counts, len(counts))+".")
+		}
+		if next := min(1, len(o.Urgent)); len(listed) > next && !p.Markdown {
+			p.Fields(Field{Label: "open one", Command: p.Command("show", listed[next].ID)})
+		}
+		if len(counts) > 0 || len(o.Urgent) > mostListed {
+			p.Fields(Field{Label: "see all", Command: p.Command("doctor", "--offline", "--all")})
+		}
 	}
 	p.Notes(d.Notes)
 }
 
-// Findings prints some of a diagnosis's findings whole. Like ones of one version share a paragraph.
-func (p *Printer) Findings(d *query.Diagnosis, entries []query.Entry) {
-	type likeness struct {
-		kind, version, advice string
-		severity              query.Severity
-	}
-	access := map[string]bool{}
-	for _, drift := range d.Drift {
-		access[drift.ID] = drift.Access
-	}
-	groups := lists.Group(entries, func(e query.Entry) likeness {
-		switch {
-		case e.Kind == "flapping":
-			return likeness{kind: e.Kind}
-		case e.Kind == "refs", e.Kind == "cascades", e.Kind == "hazards", access[e.ID]: // each stands alone
-			return likeness{kind: e.Kind, advice: e.ID}
-		}
-		return likeness{e.Kind, e.Version, e.Next[0].Text, e.Severity}
-	})
-	told := map[string]int{}
-	var rest []query.Entry
-	for _, group := range groups {
-		told[group[0].Kind]++
-		if told[group[0].Kind] > mostInFull && !access[group[0].ID] && !p.All {
-			rest = append(rest, group...)
-		} else {
-			p.group(d, group)
-		}
-	}
-	if len(rest) > 0 {
-		p.Heading(Plain, "", "Also open: "+Census(rest))
-		p.briefly(rest, 2*mostPast)
-	}
-}
+var statusStyles = map[string]Style{string(query.Critical): Red, string(query.Warning): Yellow, string(query.Info): Green, layout.Resolved: Faint}
 
-func (p *Printer) group(d *query.Diagnosis, group []query.Entry) {
-	first := group[0]
-	switch {
-	case first.Kind == "refs":
-		p.ref(lists.Find(d.Refs, func(ref *query.Ref) bool { return ref.ID == first.ID }))
-	case first.Kind == "cascades":
-		p.Cascade(lists.Find(d.Cascades, func(c *query.Cascade) bool { return c.ID == first.ID }))
-	case first.Kind == "flapping" && len(group) > 1:
-		ids := map[string]bool{}
-		for _, e := range group {
-			ids[e.ID] = true
-		}
-		flaps := lists.Where(d.Flapping, func(f *query.Flap) bool { return ids[f.ID] })
-		what := " keep changing with nobody meaning them to"
-		if !first.Open {
-			what = " used to flap"
-		}
-		p.Heading(styleOf(first.Finding), Tag(first.Kind, first.Finding), words.Count(len(flaps), "input")+what)
-		p.flapTable(flaps, mostInFull)
-		p.Fields(Field{"next", "See the evidence and the remedy for each cause.", p.Command("flapping")})
-	default:
-		p.Finding(first.Kind, first.Finding, p.likewise(group[1:])...)
-	}
-}
-
-// mostAlike is how many lines a finding gives to those like it.
-const mostAlike = 5
-
-func (p *Printer) likewise(others []query.Entry) []Field {
-	fields := lists.Map(others, func(e query.Entry) Field { return Field{Label: "likewise", Text: e.Summary} })
-	if p.All || len(fields) <= mostAlike {
-		return fields
-	}
-	shown := fields[:mostAlike-1]
-	return append(shown, Field{Label: "likewise", Text: "and " + strconv.Itoa(len(fields)-len(shown)) + " more; --all lists them"})
-}
-
-// mostPast is how many findings that are over, or harmless, get a line.
-const mostPast = 8
-
-// harmless names the resources with harmless flaps, and gives each other finding a line.
-func (p *Printer) harmless(entries []query.Entry) {
-	isFlap := func(e query.Entry) bool { return e.Kind == "flapping" }
-	if flaps := lists.Where(entries, isFlap); len(flaps) > 0 {
-		names := lists.Distinct(lists.Map(flaps, func(e query.Entry) string { return e.URN.Short() }))
-		p.Heading(Plain, "", "Harmless: "+Census(flaps))
-		p.Fields(Field{Label: "flaps on", Text: words.List(names, 3)})
-	}
-	// A replacement that was meant is no fault, but nothing shows that it did no harm.
-	if others := slices.DeleteFunc(slices.Clone(entries), isFlap); len(others) > 0 {
-		p.Heading(Plain, "", "For the record: "+Census(others))
-		p.briefly(others, mostPast)
-	}
-}
-
-func (p *Printer) past(over []query.Entry, untraced int) {
-	if len(over) == 0 {
+// headlines prints one line for each finding. Only the title is ever cut.
+func (p *Printer) headlines(lines []layout.Headline) {
+	if p.Markdown {
+		p.Table([]Column{{Title: "SEVERITY"}, {Title: "ID"}, {Title: "FINDING"}, {Title: "SINCE"}},
+			lists.Map(lines, func(h layout.Headline) []string { return []string{h.Status, h.ID, h.Title, h.Version} }))
 		return
 	}
-	census := Census(over)
-	if untraced > 0 {
-		census += ", and " + words.Count(untraced, "older replacement")
+	var status, id, title, version int
+	for _, h := range lines {
+		status, id, title, version = max(status, len(h.Status)), max(id, len(h.ID)), max(title, width(p.clean(h.Title))), max(version, len(h.Version))
 	}
-	p.Heading(Plain, "", "Over: "+census)
-	over = slices.Clone(over)
-	slices.SortStableFunc(over, func(a, b query.Entry) int { return a.Age - b.Age })
-	p.briefly(over, mostPast)
-}
-
-func (p *Printer) briefly(entries []query.Entry, limit int) {
-	var rows [][]string
-	for _, e := range lists.Head(entries, limit) {
-		rows = append(rows, []string{e.Version, Tag(e.Kind, e.Finding), e.Summary})
-	}
-	p.Table([]Column{{Title: "VER"}, {Title: "KIND"}, {Title: "WHAT", Fit: Wrap, Least: 30}}, rows)
-	if len(entries) > limit {
-		p.Line(Faint, "and "+strconv.Itoa(len(entries)-limit)+" more")
+	const leastTitle = 30
+	room := p.Width - status - id - version - 3*gutter
+	for _, h := range lines {
+		lead := p.styled(statusStyles[h.Status], pad(h.Status, status)) + "  " + p.styled(Cyan, pad(h.ID, id)) + "  "
+		if room < leastTitle {
+			p.write(lead + p.styled(Faint, p.clean(h.Version)))
+			p.write("  " + cut(p.clean(h.Title), p.Width-gutter))
+			continue
+		}
+		p.write(lead + pad(cut(p.clean(h.Title), room), min(title, room)) + "  " + p.styled(Faint, p.clean(h.Version)))
 	}
 }

@@ -4,35 +4,54 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
-// Tag returns the word that heads a finding of a kind.
-func Tag(kind string, f *query.Finding) string {
-	if f.Open {
-		return query.WordsFor(kind).Open
+func styleOf(f *query.Finding) Style { return statusStyles[string(f.Severity)] }
+
+// finding prints a finding of a kind in full.
+func (p *Printer) finding(kind string, found query.AnyFinding) {
+	rows, fields := p.particulars(found)
+	p.inFull(kind, found.Common(), rows, fields)
+}
+
+func (p *Printer) inFull(kind string, f *query.Finding, rows []Row, fields []Field) {
+	p.Heading(styleOf(f), layout.Tag(kind, f), f.Summary)
+	p.Block(rows)
+	p.Fields(slices.Concat(fields, steps(f))...)
+}
+
+// particulars returns what stands between a finding's summary and its advice: a drawing, if its kind has
+// one, and its evidence.
+func (p *Printer) particulars(found query.AnyFinding) (rows []Row, fields []Field) {
+	fields = evidenceOf(found.Common())
+	switch f := found.(type) {
+	case *query.Cascade:
+		rows = p.tree(f.Root, "  ", "  ")
+	case *query.Drift:
+		rows = p.statementRows(query.Change{Old: f.Old, New: f.New}.Statements(), Row{Lead: pad("", labelWidth+gutter)})
+		if len(rows) > 0 {
+			rows[0].Lead = pad("  policy", labelWidth+2*gutter)
+		}
+	case *query.Ref:
+		if p.All {
+			fields = append(fields, lists.Map(f.Referrers, func(urn query.URN) Field { return Field{Label: "referrer", Text: string(urn)} })...)
+		}
+		fields = append(fields, Field{Label: "target", Text: f.Target})
 	}
-	return query.WordsFor(kind).Resolved
+	return rows, fields
 }
 
-func styleOf(f *query.Finding) Style {
-	return map[query.Severity]Style{query.Critical: Red, query.Warning: Yellow, query.Info: Green}[f.Severity]
+func evidenceOf(f *query.Finding) []Field {
+	return lists.Map(f.Evidence, func(e query.Evidence) Field { return Field{Label: e.Label, Text: e.Text} })
 }
 
-// Finding prints a finding whole, with more fields between its evidence and what to do next.
-func (p *Printer) Finding(kind string, f *query.Finding, more ...Field) {
-	p.Heading(styleOf(f), Tag(kind, f), f.Summary)
-	p.evidence(f, more...)
-}
-
+// evidence prints a finding's evidence, some more fields, and what to do next.
 func (p *Printer) evidence(f *query.Finding, more ...Field) {
-	var fields []Field
-	for _, evidence := range f.Evidence {
-		fields = append(fields, Field{Label: evidence.Label, Text: evidence.Text})
-	}
-	p.Fields(slices.Concat(fields, more, steps(f))...)
+	p.Fields(slices.Concat(evidenceOf(f), more, steps(f))...)
 }
 
 func steps(f *query.Finding) []Field {
@@ -58,19 +77,9 @@ func (p *Printer) Refs(refs []*query.Ref) {
 	}
 	for _, ref := range refs {
 		if !slices.ContainsFunc(refs, func(other *query.Ref) bool { return other.ID == ref.EchoOf }) {
-			p.ref(ref)
+			p.finding("refs", ref)
 		}
 	}
-}
-
-func (p *Printer) ref(ref *query.Ref) {
-	var more []Field
-	if p.All {
-		for _, urn := range ref.Referrers {
-			more = append(more, Field{Label: "referrer", Text: string(urn)})
-		}
-	}
-	p.Finding("refs", &ref.Finding, append(more, Field{Label: "target", Text: ref.Target})...)
 }
 
 // mostInFull is how many findings of one kind are printed whole before the rest get a line each.
@@ -119,11 +128,11 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 		}, rows)
 	}
 	for _, vanished := range ledger.Vanished {
-		p.Finding("vanished", &vanished.Finding)
+		p.finding("vanished", vanished)
 	}
 	for i, d := range own {
 		if i < mostInFull && (d.Open || len(rows) <= mostInFull) || d.Open && d.Access || p.All {
-			p.Finding("drift", &d.Finding)
+			p.finding("drift", d)
 		}
 	}
 	if len(ledger.Ignored) > 0 {

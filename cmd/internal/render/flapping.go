@@ -24,22 +24,22 @@ func (p *Printer) Flapping(flaps []*query.Flap) {
 		p.Line(Plain, p.within("No input flaps"))
 		return
 	}
-	shown := p.flapTable(flaps, mostFlaps)
+	shown := p.flapTable(flaps)
 	told := map[string]bool{}
 	for _, f := range shown {
 		if p.All || len(shown) <= mostInFull || !told[f.Reason] && f.EchoOf == "" {
-			p.Finding("flapping", &f.Finding)
+			p.finding("flapping", f)
 		}
 		told[f.Reason] = true
 	}
 }
 
-// flapTable prints the flaps that matter, by resource, and harmless ones up to a total of room.
+// flapTable prints the flaps that matter, by resource, and harmless ones up to a total of mostFlaps.
 // It returns those that it printed.
-func (p *Printer) flapTable(flaps []*query.Flap, room int) []*query.Flap {
+func (p *Printer) flapTable(flaps []*query.Flap) []*query.Flap {
 	var shown, folded []*query.Flap
 	for _, f := range flaps {
-		if p.All || doesHarm(f) && len(shown) < mostHarmfulFlaps || len(shown) < room {
+		if p.All || doesHarm(f) && len(shown) < mostHarmfulFlaps || len(shown) < mostFlaps {
 			shown = append(shown, f)
 		} else {
 			folded = append(folded, f)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/words"
@@ -64,11 +65,6 @@ type FleetLedger struct {
 	Unrefreshed []string `json:"unrefreshed"`
 }
 
-// WorseFirst orders findings by whether they are open, and then by severity.
-func WorseFirst(a, b *query.Finding) int {
-	return cmp.Or(lists.TrueFirst(a.Open, b.Open), slices.Index(statuses, string(a.Severity))-slices.Index(statuses, string(b.Severity)))
-}
-
 // FleetTitle starts an answer about many stacks.
 func (p *Printer) FleetTitle(c Coverage) {
 	p.Behind = len(c.Behind)+len(c.Errors) > 0
@@ -85,7 +81,7 @@ func (p *Printer) FleetDrift(ledger FleetLedger) {
 	var rows [][]string
 	for _, v := range ledger.Vanished {
 		if v.Open || p.All {
-			rows = append(rows, []string{v.Stack, v.Version, strings.ToLower(Tag("vanished", &v.Finding)), v.Summary})
+			rows = append(rows, []string{v.Stack, v.Version, strings.ToLower(layout.Tag("vanished", &v.Finding)), v.Summary})
 		}
 	}
 	over := 0
@@ -110,7 +106,7 @@ func (p *Printer) FleetDrift(ledger FleetLedger) {
 
 func (p *Printer) tellOver(count int, noun string) {
 	if count > 0 {
-		p.Line(Faint, words.Count(count, noun)+words.Choose(count, " is", " are")+" over; --all lists them.")
+		p.Line(Faint, words.Count(count, noun)+words.Choose(count, " is", " are")+" resolved; --all lists them.")
 	}
 }
 
@@ -122,7 +118,7 @@ func (p *Printer) FleetRefs(refs []StackRef) {
 		switch {
 		case ref.EchoOf != "":
 		case ref.Open || p.All:
-			rows = append(rows, []string{ref.Stack, ref.BrokeAt, Tag("refs", &ref.Finding), ref.Summary})
+			rows = append(rows, []string{ref.Stack, ref.BrokeAt, layout.Tag("refs", &ref.Finding), ref.Summary})
 		default:
 			over++
 		}

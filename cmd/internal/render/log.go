@@ -72,7 +72,7 @@ func (p *Printer) updates(log *query.Log) {
 		{Title: "MESSAGE", Fit: Cut, Least: 24},
 	}, rows, notes)
 	p.Break()
-	p.Line(Faint, "+ created  ~ changed  ± replaced  - deleted  ≈ only respelled  → renamed")
+	p.Line(Faint, "+ created  ~ changed  ± replaced  - deleted  ≈ format only  → renamed")
 }
 
 func who(u query.Update) string { return cmp.Or(u.RequestedBy, u.Author) }

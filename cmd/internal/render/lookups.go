@@ -3,6 +3,7 @@ package render
 import (
 	"strconv"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -50,10 +51,13 @@ func (p *Printer) Providers(providers []query.Provider) {
 const mostMatches = 40
 
 // Search prints where a text came and went.
-func (p *Printer) Search(matches []query.Match) {
+func (p *Printer) Search(matches []query.Match, ignoredCase bool) {
 	if len(matches) == 0 {
 		p.Line(Plain, p.within("No value matches"))
-		p.Line(Faint, "Letter case counts, and secrets cannot be searched. For a resource's name, use hist log NAME.")
+		if !ignoredCase {
+			p.Line(Faint, "Add -i to ignore letter case.")
+		}
+		p.Line(Faint, "Secrets cannot be searched. To find a resource by its name, use hist show NAME.")
 	}
 	matches = lists.Where(matches, func(m query.Match) bool { return !m.EchoesInput })
 	// Bookkeeping mostly repeats the object. Where it alone has the text, it is the answer.
@@ -81,7 +85,7 @@ func (p *Printer) matchRow(m query.Match) Row {
 	}
 	place := "config " + m.Path
 	if m.URN != "" {
-		place = m.URN.Short() + "  " + propertyName(query.Property{Side: m.Side, Path: m.Path})
+		place = m.URN.Short() + "  " + layout.Name(m.Side, m.Path)
 	}
 	if m.Inner != "" {
 		place, m.Value = place+" at "+m.Inner, m.InnerValue

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -48,7 +49,7 @@ func typeName(resourceType string) string {
 
 func (p *Printer) pattern(pattern query.Pattern) {
 	open := &query.Finding{Open: len(pattern.Stacks) > 0}
-	p.Heading(Yellow, Tag("flapping", open), fmt.Sprintf("%s of %s, in %s: %s",
+	p.Heading(Yellow, layout.Tag("flapping", open), fmt.Sprintf("%s of %s, in %s: %s",
 		cmp.Or(pattern.Path, "something"), pattern.Type, words.Count(len(pattern.Stacks), "stack"), pattern.Reason))
 	var with, without []string
 	for _, count := range pattern.ProviderVersions.Counts {

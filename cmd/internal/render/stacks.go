@@ -23,12 +23,14 @@ func title(stack index.Stack) string {
 	return stack.String() + ": " + words.Count(stack.Versions, "version") + ", indexed " + age(stack.IngestedAt)
 }
 
+const justNow = "just now"
+
 func age(at time.Time) string {
 	switch passed := time.Since(at); {
 	case at.IsZero():
 		return "in part"
 	case passed < time.Minute:
-		return "just now"
+		return justNow
 	case passed < 2*time.Hour:
 		return words.Count(int(passed.Minutes()), "minute") + " ago"
 	case passed < 48*time.Hour:

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -52,16 +52,16 @@ func (t text) blame(b *query.Blame, drawn map[string]bool) blame {
 		return version
 	}
 	isBookkeeping := func(p query.Property) bool { return p.Bookkeeping }
-	properties := render.NewestFirst(b.Properties)
+	properties := layout.NewestFirst(b.Properties)
 	shown.Bookkeeping = lists.Count(properties, isBookkeeping)
 	properties = slices.DeleteFunc(properties, isBookkeeping)
 	shown.Omitted = max(len(properties)-mostProperties, 0)
 	shown.Properties = lists.Map(lists.Head(properties, mostProperties), func(p query.Property) property {
 		line := property{
-			Version: cite(p.Update), Name: t.name(p.Side, p.Path), Value: t.value(p.Value),
-			Note:   t.clean(words.Join("; ", cosmetic(p.Cosmetic), p.Note)),
-			Inside: t.places("", lists.Head(p.Inside, mostPlaces)), Omitted: max(len(p.Inside)-mostPlaces, 0),
+			Version: cite(p.Update), Name: t.clean(layout.Name(p.Side, p.Path)), Value: t.value(p.Value),
+			Note: t.clean(words.Join("; ", layout.FormatOnly(p.Cosmetic), p.Note)),
 		}
+		line.Inside, line.Omitted = t.parts("", p.Change(), mostPlaces)
 		if p.LastSet != nil {
 			line.LastSet = cite(*p.LastSet)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
@@ -33,6 +33,8 @@ type change struct {
 	Old    *excerpt `json:"old,omitempty"`
 	New    *excerpt `json:"new,omitempty"`
 	Remark string   `json:"remark,omitempty"`
+	// Lines are those of a policy's statement.
+	Lines []layout.Line `json:"lines,omitempty"`
 }
 
 // excerpt is one of two values: what both start with, what differs, and what both end with.
@@ -40,17 +42,38 @@ type excerpt [3]string
 
 // changes returns the first that tell something, with one for each place that differs within a string.
 func (t text) changes(all []query.Change, limit int) (shown []change, omitted int) {
-	for _, c := range render.Telling(all) {
-		room := limit - len(shown)
-		omitted += max(max(len(c.Inside), 1)-room, 0)
-		switch {
-		case len(c.Inside) > 0:
-			shown = append(shown, t.places(t.name(c.Side, c.Path), lists.Head(c.Inside, room))...)
-		case room > 0:
+	for _, c := range layout.Telling(all) {
+		if len(shown) == limit {
+			omitted += max(len(c.Inside), 1)
+			continue
+		}
+		name := t.clean(layout.Name(c.Side, c.Path))
+		parts, cut := t.parts(name, c, limit-len(shown))
+		if len(c.Inside) == 0 && (len(parts) == 0 || !c.IsPolicy()) {
 			shown = append(shown, t.change(c))
 		}
+		room := limit - len(shown)
+		shown, omitted = append(shown, lists.Head(parts, room)...), omitted+cut+max(len(parts)-room, 0)
 	}
 	return shown, omitted
+}
+
+// parts returns the first statements of a policy, or other places within a string, that differ.
+func (t text) parts(name string, c query.Change, limit int) (shown []change, omitted int) {
+	statements := c.Statements()
+	if len(statements) > 0 {
+		c.Inside = c.BesideStatements()
+	}
+	shown = t.statements(name, lists.Head(statements, limit))
+	shown = append(shown, t.places(name, lists.Head(c.Inside, limit-len(shown)))...)
+	return shown, len(statements) + len(c.Inside) - len(shown)
+}
+
+func (t text) statements(name string, statements []query.Statement) []change {
+	return lists.Map(statements, func(s query.Statement) change {
+		lines := lists.Map(layout.StatementLines(s, false), func(l layout.Line) layout.Line { return layout.Line{Sign: l.Sign, Text: t.clean(l.Text)} })
+		return change{Name: name, Place: t.clean(s.Name + " " + s.Sentence), Lines: lines}
+	})
 }
 
 func (t text) places(name string, inside []query.Inner) []change {
@@ -88,10 +111,10 @@ func (t text) line(inner query.Inner) (shown change, ok bool) {
 
 func (t text) change(c query.Change) change {
 	if c.Unknown {
-		return change{Name: t.name(c.Side, c.Path), Remark: "a secret, which may have changed"}
+		return change{Name: t.clean(layout.Name(c.Side, c.Path)), Remark: "a secret, which may have changed"}
 	}
 	shown := t.difference(c.Path, c.Old, c.New)
-	shown.Name, shown.Remark = t.name(c.Side, c.Path), words.Join("; ", shown.Remark, cosmetic(c.Cosmetic))
+	shown.Name, shown.Remark = t.clean(layout.Name(c.Side, c.Path)), words.Join("; ", shown.Remark, layout.FormatOnly(c.Cosmetic))
 	return shown
 }
 
@@ -139,20 +162,6 @@ func exchanged(gist string) string {
 
 func (t text) value(v query.Value) string {
 	return words.Shorten(t.whole(v.Short(longestCompared)), longestValue)
-}
-
-func (t text) name(side, path string) string {
-	if side == "inputs" || side == "options" && path == "id" {
-		return t.clean(path)
-	}
-	return strings.TrimSuffix(side, "s") + " " + t.clean(path)
-}
-
-func cosmetic(labels []string) string {
-	if len(labels) == 0 {
-		return ""
-	}
-	return "cosmetic: " + strings.Join(labels, ", ")
 }
 
 // contrast cuts two texts around the words in which they differ.

@@ -4,7 +4,7 @@ import (
 	"html/template"
 	"slices"
 
-	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query"
 )
@@ -58,7 +58,7 @@ func (t text) diff(d query.ResourceDiff) cellDiff {
 
 // actionOf returns the mark for a diff: its action, or a fainter one where that would say too much.
 func actionOf(d query.ResourceDiff) query.Action {
-	if render.OnlyBookkeeping(d) {
+	if layout.OnlyBookkeeping(d) {
 		return "bookkeeping"
 	}
 	return d.Action

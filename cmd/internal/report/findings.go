@@ -2,15 +2,14 @@ package report
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/stackhist/hist/cmd/internal/render"
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
-// group holds the findings of one kind that need attention, or are harmless, or are over.
+// group holds the findings of one kind that need attention, or are harmless, or are resolved.
 type group struct {
 	Kind, Tag, Tone, Title string
 	Findings               []*finding
@@ -25,6 +24,8 @@ type finding struct {
 	Evidence                        []query.Evidence
 	Next                            []query.Step
 	Tree                            *branch
+	// Statements are those of a policy that drifted.
+	Statements []change
 	// Path is the property that flaps or drifted.
 	Path string
 	// Access and Unmanaged are those of a drift.
@@ -50,121 +51,66 @@ const (
 	mostEchoes            = 5000
 	// mostListed is how many echoes of one finding get a line.
 	mostListed = 50
+	// mostLeaves is how many resources under one other in a cascade get a line.
+	mostLeaves = 20
 )
 
-func tone(f *query.Finding) string {
-	if !f.Open {
-		return "over"
-	}
-	return string(f.Severity)
-}
-
-func isUrgent(e query.Entry) bool { return e.Open && e.Severity != query.Info }
-
 func (p *page) setFindings(t text, d *query.Diagnosis) {
-	causes := render.Causes(d)
-	urgent := lists.Where(causes, isUrgent)
-	harmless := lists.Where(causes, func(e query.Entry) bool { return e.Open && !isUrgent(e) })
-	over := lists.Where(causes, func(e query.Entry) bool { return !e.Open })
-	l := lister{t, echoesOf(d.Entries(), causes), map[string]*finding{}}
-	p.Open, p.Harmless, p.Over = l.groups(urgent, mostUrgent), l.groups(harmless, mostQuiet), l.groups(over, mostQuiet)
-	l.addParticulars(d)
+	o := layout.Of(d)
+	p.Open, p.Harmless, p.Resolved = t.groups(o.Urgent, mostUrgent), t.groups(o.Harmless, mostQuiet), t.groups(o.Resolved, mostQuiet)
 	expandWorst(p.Open)
 
 	switch {
-	case len(urgent) > 0:
-		p.Verdict, p.Tone = "Open: "+render.Census(urgent)+".", tone(urgent[0].Finding)
+	case len(o.Urgent) > 0:
+		p.Verdict, p.Tone = layout.Severities(o.Urgent)+": "+layout.Census(o.Urgent)+".", string(o.Urgent[0].Severity)
 		if d.NewestMissing {
-			p.Caution = render.NewestMissing
+			p.Caution = layout.NewestMissing
 		}
 	case d.NewestMissing:
-		p.Verdict, p.Tone = render.NewestMissing, string(query.Warning)
+		p.Verdict, p.Tone = layout.NewestMissing, string(query.Warning)
 	case p.Narrowed != "":
 		p.Verdict, p.Tone = "Nothing in this part of the history needs attention.", "well"
-	case len(causes) > 0:
+	case len(o.Harmless)+len(o.Resolved) > 0:
 		p.Verdict, p.Tone = "Nothing needs attention.", "well"
 	default:
 		p.Verdict, p.Tone = "No fault found.", "well"
 	}
 }
 
-// echoesOf files each other finding under the id of the cause that it leads back to.
-func echoesOf(entries, causes []query.Entry) map[string][]query.Entry {
-	follows := map[string]string{}
-	for _, e := range entries {
-		follows[e.ID] = e.EchoOf
-	}
-	for _, e := range causes {
-		delete(follows, e.ID)
-	}
-	echoes := map[string][]query.Entry{}
-	for _, e := range entries {
-		id := e.ID
-		for steps := 0; follows[id] != "" && steps < len(entries); steps++ {
-			id = follows[id]
-		}
-		if id != e.ID {
-			echoes[id] = append(echoes[id], e)
-		}
-	}
-	return echoes
+func (t text) groups(items []layout.Item, limit int) []group {
+	return lists.Map(layout.ByKind(items), func(members []layout.Item) group { return t.group(members, limit) })
 }
 
-// lister words the findings that a page has room for, and keeps them by id.
-type lister struct {
-	text
-	echoes map[string][]query.Entry
-	listed map[string]*finding
-}
-
-func (l lister) groups(entries []query.Entry, limit int) []group {
-	return lists.Map(render.ByKind(entries), func(members []query.Entry) group { return l.group(members, limit) })
-}
-
-func (l lister) group(members []query.Entry, limit int) group {
-	if !members[0].Open {
-		slices.SortStableFunc(members, func(a, b query.Entry) int { return a.Age - b.Age })
-	}
+func (t text) group(members []layout.Item, limit int) group {
 	g := group{Kind: members[0].Kind, Folded: len(members) > mostUnfolded}
 	echoes := 0
-	for _, e := range lists.Head(members, limit) {
-		if g.Folded && echoes > mostEchoes && e.Severity != query.Critical {
+	for _, item := range lists.Head(members, limit) {
+		if g.Folded && echoes > mostEchoes && item.Severity != query.Critical {
 			break
 		}
-		l.listed[e.ID] = l.finding(e, l.echoes[e.ID])
-		g.Findings = append(g.Findings, l.listed[e.ID])
-		echoes += len(l.echoes[e.ID])
+		g.Findings, echoes = append(g.Findings, t.finding(item)), echoes+len(item.Echoes)
 	}
 	first := g.Findings[0]
 	g.Tag, g.Tone, g.Title, g.Omitted = first.Tag, first.Tone, first.Summary, len(members)-len(g.Findings)
 	if len(members) > 1 {
-		g.Title = words.Join(", on ", render.Census(members), l.clean(subjects(members)))
+		names := lists.Distinct(lists.Map(members, func(item layout.Item) query.URN { return item.URN }))
+		names = slices.DeleteFunc(names, func(urn query.URN) bool { return urn == "" })
+		g.Title = words.Join(", on ", layout.Census(members), t.clean(words.List(lists.Map(names, query.URN.Short), 3)))
 	}
 	return g
 }
 
-// addParticulars adds what only some kinds of finding have.
-func (l lister) addParticulars(d *query.Diagnosis) {
-	for _, c := range d.Cascades {
-		if f := l.listed[c.ID]; f != nil {
-			f.Tree = new(l.branch(c.Root))
-		}
-	}
-	for _, flap := range d.Flapping {
-		if f := l.listed[flap.ID]; f != nil {
-			f.Path = l.clean(flap.Path)
-		}
-	}
-	for _, drift := range d.Drift {
-		if f := l.listed[drift.ID]; f != nil {
-			f.Path, f.Access, f.Unmanaged = l.clean(drift.Path), drift.Access, drift.Unmanaged
-		}
-	}
-}
-
-func (t text) finding(e query.Entry, echoes []query.Entry) *finding {
-	f := &finding{
-		ID: e.ID, Tag: render.Tag(e.Kind, e.Finding), Tone: tone(e.Finding), Summary: t.clean(e.Summary), Version: t.clean(e.Version),
+func (t text) finding(e layout.Item) *finding {
+	h := e.Headline()
+	f := &finding{ID: e.ID, Tag: h.Tag, Tone: h.Status, Summary: t.clean(e.Summary), Version: t.clean(h.Version)}
+	switch found := e.Result.(type) {
+	case *query.Cascade:
+		f.Tree = new(t.branch(layout.Tree(found.Root, mostLeaves, false)))
+	case *query.Flap:
+		f.Path = t.clean(found.Path)
+	case *query.Drift:
+		f.Path, f.Access, f.Unmanaged = t.clean(found.Path), found.Access, found.Unmanaged
+		f.Statements = t.statements("", query.Change{Old: found.Old, New: found.New}.Statements())
 	}
 	last := ""
 	for _, item := range e.Evidence {
@@ -177,7 +123,7 @@ func (t text) finding(e query.Entry, echoes []query.Entry) *finding {
 	for _, step := range e.Next {
 		f.Next = append(f.Next, query.Step{Text: t.clean(step.Text), Command: t.whole(step.Command)})
 	}
-	for _, follower := range echoes {
+	for _, follower := range e.Echoes {
 		switch {
 		case e.Kind == "cascades" && follower.Kind == "replacements":
 			f.Anchors = append(f.Anchors, follower.ID)
@@ -196,26 +142,7 @@ func leftOut(groups []group, untraced int) string {
 	for _, g := range groups {
 		omitted += g.Omitted
 	}
-	var counts []string
-	if omitted > 0 {
-		counts = append(counts, words.Count(omitted, "finding"))
-	}
-	if untraced > 0 {
-		counts = append(counts, "the causes of "+words.Count(untraced, "older replacement"))
-	}
-	return strings.Join(counts, " and ")
-}
-
-// subjects names the first few resources that findings are about.
-func subjects(entries []query.Entry) string {
-	var names []string
-	seen := map[query.URN]bool{"": true}
-	for _, e := range entries {
-		if !seen[e.URN] {
-			names, seen[e.URN] = append(names, e.URN.Short()), true
-		}
-	}
-	return words.List(names, 3)
+	return words.Join(" and ", layout.Some(omitted, "finding"), words.After("the causes of ", layout.Some(untraced, "older replacement")))
 }
 
 // expandWorst shows the evidence of the first findings, and unfolds each group that holds a grave one.
@@ -226,4 +153,25 @@ func expandWorst(open []group) {
 		g.Expanded = i == 0 || slices.ContainsFunc(g.Findings, isGrave)
 		g.Findings[0].Expanded = i < mostExpanded && (g.Expanded || !g.Folded)
 	}
+}
+
+// branch is a layout.Branch, ready for the page.
+type branch struct {
+	Name, What, More string
+	Changes          []change
+	Children         []branch
+}
+
+func (t text) branch(b layout.Branch) branch {
+	const mostCauses = 8
+	changes, omitted := t.changes(b.Causes, mostCauses)
+	for i := range changes {
+		if b.Borrowed {
+			changes[i].Name = "their " + changes[i].Name
+		}
+	}
+	if omitted > 0 {
+		changes = append(changes, change{Remark: "and " + words.Count(omitted, "more change")})
+	}
+	return branch{t.clean(b.Name), t.clean(b.What), b.More, changes, lists.Map(b.Children, t.branch)}
 }

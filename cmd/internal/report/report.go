@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
@@ -35,9 +36,9 @@ type page struct {
 	Revealed, InFleet bool
 	Verdict, Tone     string
 	// Caution stands under a verdict that may not be the whole truth.
-	Caution              string
-	Open, Harmless, Over []group
-	Notes                []string
+	Caution                  string
+	Open, Harmless, Resolved []group
+	Notes                    []string
 	// LeftOut and DiffsLeftOut say what found no room. InFull is the command that shows every finding.
 	LeftOut, DiffsLeftOut, InFull string
 	// Overview, Blames and Diffs are packed.
@@ -47,16 +48,16 @@ type page struct {
 }
 
 // Page returns the report on a history, and what an overview says of it.
-func Page(h *query.History, o Options) ([]byte, Standing, error) {
+func Page(h *query.History, o Options) ([]byte, layout.Standing, error) {
 	// The picture comes first, so that the work on it is garbage before the findings need memory.
 	pic, err := newPicture(h, o)
 	if err != nil {
-		return nil, Standing{}, err
+		return nil, layout.Standing{}, err
 	}
 	o.Filter.Brief = true
 	d, err := h.Doctor(o.Filter)
 	if err != nil {
-		return nil, Standing{}, err
+		return nil, layout.Standing{}, err
 	}
 	t, stack := text{o.Reveal}, h.Stack()
 	p := page{
@@ -66,14 +67,16 @@ func Page(h *query.History, o Options) ([]byte, Standing, error) {
 	}
 	p.InFull = words.Join(" ", "hist doctor --offline --all", p.Narrowed, pic.Selector)
 	p.setFindings(t, d)
-	groups := slices.Concat(p.Open, p.Harmless, p.Over)
+	groups := slices.Concat(p.Open, p.Harmless, p.Resolved)
 	p.LeftOut = leftOut(groups, d.Untraced)
 	pic.addBands(groups, h.Marks(d))
 	if p.Overview, err = pack(pic); err != nil {
-		return nil, Standing{}, err
+		return nil, layout.Standing{}, err
 	}
+	standing := layout.StandingOf(d, mostOfStack)
+	standing.Stack, standing.Backend, standing.Indexed, standing.File = stack.String(), stack.Backend, p.Indexed, FileOf(stack)
 	html, err := fill("page.html", p)
-	return html, p.standing(stack, d), err
+	return html, standing, err
 }
 
 // IsPage reports whether a file that starts with these bytes is a report or an overview.

@@ -35,8 +35,9 @@ type Match struct {
 }
 
 // Search lists, newest first, where a text came into or left a value, a key, a cloud id or the config.
-func Search(h *history.History, s history.Scope, mask safe.Mask, text string) []Match {
-	search := searcher{History: h, mask: mask, text: text}
+func Search(h *history.History, s history.Scope, mask safe.Mask, text string, ignoreCase bool) []Match {
+	search := searcher{History: h, mask: mask, ignoreCase: ignoreCase}
+	search.text = search.fold(text)
 	for _, e := range search.candidates(s) {
 		search.event(e)
 	}
@@ -49,16 +50,26 @@ func Search(h *history.History, s history.Scope, mask safe.Mask, text string) []
 
 type searcher struct {
 	*history.History
-	mask    safe.Mask
-	text    string
-	matches []Match
+	mask       safe.Mask
+	text       string
+	ignoreCase bool
+	matches    []Match
 }
+
+func (s *searcher) fold(text string) string {
+	if s.ignoreCase {
+		return strings.ToLower(text)
+	}
+	return text
+}
+
+func (s *searcher) fits(text string) bool { return strings.Contains(s.fold(text), s.text) }
 
 // candidates returns the events whose rows may hold the text.
 func (s *searcher) candidates(scope history.Scope) []*index.Event {
 	part := []byte(longestUnescaped(s.text))
 	mayHold := func(body []byte) bool { // a byte string is stored in base64
-		return bytes.Contains(body, part) || bytes.Contains(body, []byte(sig.ByteString))
+		return bytes.Contains(body, part) || s.ignoreCase && bytes.Contains(bytes.ToLower(body), part) || bytes.Contains(body, []byte(sig.ByteString))
 	}
 	rows := s.Reader.RowsWhere(mayHold)
 	var found []*index.Event
@@ -162,7 +173,7 @@ func (s *searcher) find(r *history.Record, side diff.Side, path state.Path, valu
 // within splits the match of a string into those of its places, if it has any.
 func (s *searcher) within(whole Match) []Match {
 	whole.Part = whole.Value
-	places := whole.Value.Find(s.text)
+	places := whole.Value.Find(s.fits)
 	if len(places) == 0 {
 		return []Match{whole}
 	}
@@ -176,9 +187,9 @@ func (s *searcher) within(whole Match) []Match {
 func (s *searcher) has(leaf any) bool {
 	switch leaf := leaf.(type) {
 	case string:
-		return strings.Contains(leaf, s.text)
+		return s.fits(leaf)
 	case state.Special:
-		return strings.Contains(leaf.Identity, s.text)
+		return s.fits(leaf.Identity)
 	case float64, bool:
 		return s.mask.Value(leaf, false).String() == s.text
 	}

@@ -19,6 +19,8 @@ type Writer struct {
 
 // Text is the wording of one verdict.
 type Text struct {
+	// Title is for a list, and is set where the summary is too long for a line there.
+	Title    string
 	Summary  string
 	Evidence []Evidence
 	Next     []Advice

@@ -45,7 +45,7 @@ func (h *History) ResourceAmong(candidates []*index.Identity, noun, text string,
 		}
 		return nil, h.ambiguous(text, matches)
 	}
-	return nil, errs.Errorf("%s has no %s %q", h.Stack(), noun, text).
+	return nil, errs.Errorf("%w", &UnknownError{h.Stack().String(), noun, text}).
 		Hint("%s", suggest.Hint(URN(text).Name(), lists.Map(candidates, h.Argument)))
 }
 

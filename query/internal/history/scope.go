@@ -19,9 +19,10 @@ type Filter struct {
 	Since, Until   string
 	Type, Provider string
 	All, Brief     bool
+	Loose          bool
 }
 
-// NoMatchError says that no resource has ever had a Filter's Type or Provider.
+// NoMatchError says that no resource has ever had a Filter's Type or Provider, or that no update had its commit.
 type NoMatchError struct{ message string }
 
 func (e *NoMatchError) Error() string { return e.message }
@@ -47,12 +48,12 @@ func (h *History) Scope(f Filter) (Scope, error) {
 	s := Scope{To: h.Latest(), kind: strings.ToLower(f.Type), All: f.All, Brief: f.Brief}
 	var err error
 	if f.Since != "" {
-		if s.From, _, err = h.bounds(f.Since); err != nil {
+		if s.From, _, err = h.bounds(f.Since, f.Loose); err != nil {
 			return s, fmt.Errorf("--since: %w", err)
 		}
 	}
 	if f.Until != "" {
-		if _, s.To, err = h.bounds(f.Until); err != nil {
+		if _, s.To, err = h.bounds(f.Until, f.Loose); err != nil {
 			return s, fmt.Errorf("--until: %w", err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 )
 
@@ -79,6 +80,13 @@ func parseLabel(text string) (string, bool) {
 	return fmt.Sprintf("%d+%d", n, k), ok && writeOK
 }
 
+func isEarlier(a, b string) bool {
+	numbers := func(label string) []int {
+		return lists.Map(strings.Split(label, "+"), func(digits string) int { n, _ := parseNumber(digits); return n })
+	}
+	return slices.Compare(numbers(a), numbers(b)) < 0
+}
+
 // IsVersion reports whether text has the form of a version.
 func IsVersion(text string) bool {
 	_, ok := parseMoment(text, time.Time{})
@@ -90,15 +98,22 @@ func (h *History) Labelled(label string) int {
 	return slices.IndexFunc(h.Versions, func(v index.Version) bool { return v.Label == label })
 }
 
-// bounds returns the first and last version that text covers. They are the same unless text is a
-// time; then first may be one past the end, and last index.Never.
-func (h *History) bounds(text string) (first, last int, err error) {
+// bounds returns the first and last version that text covers. They are the same unless text is a commit or
+// a time. Of a time, first may be one past the end, and last index.Never. If loose is set, a number that
+// the stack lacks is like a time at which nothing ran.
+func (h *History) bounds(text string, loose bool) (first, last int, err error) {
 	m, ok := parseMoment(text, time.Now())
 	switch {
+	case h.meansCommit(text):
+		deployments, err := h.deploymentsOf(text)
+		if err != nil {
+			return 0, 0, err
+		}
+		return deployments[0], deployments[len(deployments)-1], nil
 	case !ok:
 		return 0, 0, errs.Errorf("%q is not a version", text).
-			Hint("give a number from hist log, latest, latest~2, a date such as 2025-03-31, or an age such as 7d")
-	case len(h.Versions) == 0:
+			Hint("give a number or commit from hist log, latest, latest~2, a date such as 2025-03-31, or an age such as 7d")
+	case len(h.Versions) == 0 && !loose:
 		return 0, 0, errNoVersions
 	case !m.to.IsZero():
 		first, last = h.between(m.from, m.to)
@@ -110,6 +125,10 @@ func (h *History) bounds(text string) (first, last int, err error) {
 	}
 	if first >= 0 {
 		return first, first, nil
+	}
+	if loose {
+		first = lists.Count(h.Versions, func(v index.Version) bool { return m.label != "" && isEarlier(v.Label, m.label) })
+		return first, first - 1, nil
 	}
 	has := h.Label(0) + " to " + h.Label(h.Latest())
 	if h.Latest() == 0 {
@@ -134,7 +153,7 @@ func (h *History) between(from, to time.Time) (first, last int) {
 
 // Version returns the version that text names. Of a time, that is the last one up to then.
 func (h *History) Version(text string) (int, error) {
-	_, last, err := h.bounds(text)
+	_, last, err := h.bounds(text, false)
 	if err == nil && last == index.Never {
 		err = errs.Errorf("%s has no version as old as %s", h.Stack(), text).
 			Hint("its first is from %s", words.Time(h.Versions[0].End))

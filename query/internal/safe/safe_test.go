@@ -32,7 +32,7 @@ func shown(m Mask, before, after any) string {
 	for _, c := range compared.Changes {
 		whole := m.Change(compared.With(c))
 		a, b := Focus(whole.Old, whole.New)
-		all = append(all, whole, whole.New.Short(1<<20), a, b, whole.Old.Find(""), whole.New.Find(""))
+		all = append(all, whole, whole.New.Short(1<<20), a, b, whole.Old.Find(holding("")), whole.New.Find(holding("")))
 		x, _ := c.Exchange()
 		for _, member := range append(x.Came, x.Went...) {
 			all = append(all, m.Part(compared.With(c), member))
@@ -140,6 +140,10 @@ func TestLinesOfALongTextKeepTheirNumbersAndTheirMask(t *testing.T) {
 	}
 }
 
+func holding(part string) func(string) bool {
+	return func(text string) bool { return strings.Contains(text, part) }
+}
+
 func TestFind(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"a":{"port":5432},"b":"db:5432","c":1}`: `[{a.port (none) 5432} {b (none) "db:5432"}]`,
@@ -147,7 +151,7 @@ func TestFind(t *testing.T) {
 		"run\nlisten 5432":                        `[{line 2 (none) "listen 5432"}]`,
 		"listen 5432":                             `[]`,
 	} {
-		if got := fmt.Sprint(Mask{}.Value(text, false).Find("5432")); got != want {
+		if got := fmt.Sprint(Mask{}.Value(text, false).Find(holding("5432"))); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}

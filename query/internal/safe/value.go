@@ -117,8 +117,8 @@ type Inner struct {
 	New   Value  `json:"new,omitzero"`
 }
 
-// Find returns the places within a string that hold a text: leaves of its document, or lines.
-func (v Value) Find(text string) []Inner {
+// Find returns the places within a string whose text passes a test: leaves of its document, or lines.
+func (v Value) Find(fits func(string) bool) []Inner {
 	whole, _ := v.plain.(string)
 	if long, isLong := v.plain.(*lazyText); isLong {
 		whole = long.masked()
@@ -126,13 +126,13 @@ func (v Value) Find(text string) []Inner {
 	var found []Inner
 	if tree, format := document.Open(whole); format != document.Text {
 		state.Leaves(tree, nil, func(path state.Path, leaf any) {
-			if part := (Value{leaf, true}); strings.Contains(path.String(), text) || strings.Contains(plainText(leaf), text) {
+			if part := (Value{leaf, true}); fits(path.String()) || fits(plainText(leaf)) {
 				found = append(found, Inner{Place: path.String(), New: part})
 			}
 		})
 	} else if strings.Contains(whole, "\n") {
 		for i, line := range strings.Split(whole, "\n") {
-			if strings.Contains(line, text) {
+			if fits(line) {
 				found = append(found, Inner{Place: "line " + strconv.Itoa(i+1), New: Value{line, true}})
 			}
 		}

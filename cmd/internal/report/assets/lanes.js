@@ -156,7 +156,7 @@ function drawRow(data, row, step, said) {
     if (covered.has(column) && (look === "triangle" || action !== "replaced")) return;
     lane.add(action, SHAPES[action](lane.x(column), MIDDLE, lane.radius));
     const telling = look === "chain" && row.marks.some((mark) => mark.first === column) && (action === "replaced" || action === "changed");
-    const word = telling && action === "changed" ? "only updated" : action;
+    const word = telling && action === "changed" ? "only updated" : action === "respelled" ? "format only" : action;
     if (said.has(word) || crowded || (step < 30 && !telling)) return;
     if (lane.label(telling ? "of-chain" : "", { first: column, last: column }, word)) said.add(word);
   });

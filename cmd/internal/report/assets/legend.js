@@ -44,7 +44,7 @@ function drawLegend(data) {
   }
   const used = new Set(data.resources.flatMap((resource) => [...new Set(resource.actions)]));
   for (const action of /** @type {Action[]} */ (Object.keys(SHAPES))) {
-    if (used.has(action)) entries.push(entry(iconOf(action), action));
+    if (used.has(action)) entries.push(entry(iconOf(action), action === "respelled" ? "format only" : action));
   }
   for (const [shade, words] of Object.entries({ refresh: "refresh", failed: "failed run", gap: "no state" })) {
     if (data.columns.some((column) => shadeOf(column) === shade)) entries.push(entry(element("i", shade), words));

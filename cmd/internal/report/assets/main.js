@@ -31,6 +31,8 @@ class Explorer {
     byId("controls").hidden = byId("stage").hidden = false;
     this.applyFilter();
     this.follow();
+    // The browser has scrolled while the picture had no height.
+    if (location.hash === "#history") byId("history").scrollIntoView();
   }
 
   applyFilter() {

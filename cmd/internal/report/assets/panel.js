@@ -37,11 +37,13 @@ function diffPanel(data, index, column, diffs) {
   const resource = data.resources[index], run = data.columns[column];
   const action = actionAt(resource, column), diff = diffs?.resources[index];
   const present = lifeOf(resource, data.columns.length).some(([first, last]) => first <= column && column <= last);
-  const what = action ?? (run.gap ? "unknown" : present ? "unchanged" : "not in the state");
   const names = [resource.urn, ...(resource.formerly ?? [])];
+  const copies = diffs?.oldCopies?.filter((copy) => names.includes(copy.urn)) ?? [];
+  const left = copies.length > 0 && `${listOf(copies.map((copy) => `the old ${resource.type}${copy.id ? ` with id ${copy.id}` : ""}`))} left the state`;
+  const what = action ? wordsFor(action) : left || (run.gap ? "unknown" : present ? "unchanged" : "not in the state");
   return [
     element("h4", "", link(addressOf(data, index, NONE), "", resource.name), " ", element("span", "faint", resource.type)),
-    element("p", "", `${what === "bookkeeping" ? "only the provider's bookkeeping changed" : what} in version ${run.version}`),
+    element("p", "", `${what} in version ${run.version}`),
     runLine(data, run),
     ...notesOf(diff?.notes),
     ...changeBlocks(diff?.changes),
@@ -50,9 +52,9 @@ function diffPanel(data, index, column, diffs) {
       diff?.bookkeeping ? `${counted(diff.bookkeeping, "change")} of the provider's bookkeeping left out; the command lists all` : "",
       action && !diff ? "This page holds only the diffs of newer versions. The command shows this one." : "",
     ]),
-    oldCopyList(diffs?.oldCopies?.filter((copy) => names.includes(copy.urn))),
+    action ? oldCopyList(copies) : notesOf([...new Set(copies.map((copy) => copy.note))])[0],
     related(data, (mark) => mark.resource === index && mark.first <= column && column <= mark.last),
-    action && command(data, "log", resource.argument, "--since", run.version, "--until", run.version, "--all"),
+    (action || left) && command(data, "log", resource.argument, "--since", run.version, "--until", run.version, "--all"),
   ];
 }
 
@@ -105,6 +107,11 @@ function propertyLines(property, above) {
   ];
 }
 
+/** @param {Action} action */
+function wordsFor(action) {
+  return action === "bookkeeping" ? "only the provider's bookkeeping changed" : action === "respelled" ? "changed in format only" : action;
+}
+
 /** @param {string[]} names */
 function listOf(names) {
   const shown = names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names;
@@ -127,7 +134,7 @@ function runPanel(data, column, diffs) {
   const kept = all.filter((event) => event.action === "bookkeeping").map((event) => event.resource.name);
   const events = all.filter((event) => event.action !== "bookkeeping").sort((a, b) => order.indexOf(a.action) - order.indexOf(b.action));
   const listed = events.slice(0, MOST_LISTED).map(({ resource, index, action }) =>
-    link(addressOf(data, index, column), "event", iconOf(action), element("span", "", resource.name, " ", element("span", "faint", `${resource.type} ${action}`))));
+    link(addressOf(data, index, column), "event", iconOf(action), element("span", "", resource.name, " ", element("span", "faint", `${resource.type} ${wordsFor(action)}`))));
   return [
     element("h4", "", `Version ${run.version}`),
     runLine(data, run),
@@ -187,7 +194,8 @@ function changeBlocks(changes = []) {
   return changes.map((change, i) => element("div", "change",
     change.name !== changes[i - 1]?.name && change.name && element("code", "path", change.name),
     change.place && element("code", "place", change.place), " ", element("span", "faint", change.remark),
-    change.gist && element("code", "gist", change.gist), side("del", change.old), side("ins", change.new)));
+    change.gist && element("code", "gist", change.gist), side("del", change.old), side("ins", change.new),
+    change.lines && element("div", "statement", ...change.lines.map(({ sign, text }) => element(sign === "+" ? "ins" : sign ? "del" : "code", "", text)))));
 }
 
 /**
@@ -198,8 +206,15 @@ function changeBlocks(changes = []) {
 function related(data, test) {
   const links = data.bands.flatMap((band) => band.findings.filter((finding) => finding.marks.some(test)).map((finding) =>
     link("#" + finding.id, "related", element("span", "tag " + band.tone, band.tag), finding.summary)));
-  const more = links.length > MOST_RELATED ? `and ${counted(links.length - MOST_RELATED, "more finding")}` : "";
-  return links.length > 0 && element("div", "run", ...links.slice(0, MOST_RELATED), ...notesOf([more]));
+  const rest = links.slice(MOST_RELATED);
+  const more = link("#findings", "related rest-of-findings", `and ${counted(rest.length, "more finding")}`);
+  more.addEventListener("click", (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    more.replaceWith(...rest);
+    rest[0].focus();
+  });
+  return links.length > 0 && element("div", "run", ...links.slice(0, MOST_RELATED), rest.length > 0 && more);
 }
 
 /** @param {(string | undefined)[]} notes */

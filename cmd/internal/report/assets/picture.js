@@ -7,6 +7,8 @@ const REACH = 9;
 const FINGER = 24, MOST_FOR_FINGERS = 60;
 /** A name that does not fit is cut in the middle, since names often differ only at the end. */
 const NAME_END = 12;
+/** What A4 and Letter have room for, in pixels, and how much of that the names get. */
+const PAPER = 690, NAMES_ON_PAPER = 210;
 /** Where this holds, picture.css puts each name above its lane. */
 const narrow = matchMedia("screen and (max-width: 700px)");
 
@@ -42,6 +44,9 @@ class Picture {
     view.addEventListener("mousemove", (event) => this.hover(event));
     view.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => requestAnimationFrame(() => this.refit())).observe(view);
+    // No script runs while a browser lays out its pages, so the picture is drawn for them beforehand.
+    addEventListener("beforeprint", () => this.draw(true));
+    addEventListener("afterprint", () => this.draw());
   }
 
   refit() {
@@ -49,17 +54,18 @@ class Picture {
     this.reveal();
   }
 
-  draw() {
+  /** @param {boolean} onPaper Fits every version on a page, whatever the window and the zoom. */
+  draw(onPaper = false) {
     const { data, view } = this;
     const { scrollTop, scrollLeft } = view, isFirst = this.drawnWidth === 0;
     this.axis = element("div", "row axis", element("div", "name", "version"));
     const sheet = element("div", "sheet", this.axis);
     view.replaceChildren(sheet);
     this.drawnWidth = view.clientWidth;
-    this.names = /** @type {HTMLElement} */ (this.axis.firstChild).offsetWidth;
-    this.fitting = (view.clientWidth - this.names - 2 * MARGIN - 1) / Math.max(data.columns.length, 1);
+    this.names = onPaper ? NAMES_ON_PAPER : /** @type {HTMLElement} */ (this.axis.firstChild).offsetWidth;
+    this.fitting = ((onPaper ? PAPER : view.clientWidth) - this.names - 2 * MARGIN - 1) / Math.max(data.columns.length, 1);
     const least = this.zoom === undefined && narrow.matches && data.columns.length <= MOST_FOR_FINGERS ? FINGER : 0;
-    this.step = Math.min(Math.max(this.fitting * (this.zoom ?? 1), least), WIDEST_COLUMN);
+    this.step = Math.min(onPaper ? this.fitting : Math.max(this.fitting * (this.zoom ?? 1), least), WIDEST_COLUMN);
     view.style.setProperty("--stroke", this.step < 6 ? "1.2" : "2");
     this.axis.append(drawAxis(data.columns, this.step));
     sheet.prepend(drawBackdrop(data.columns, this.step));
@@ -98,7 +104,7 @@ class Picture {
     const paths = new Set(row.part.band?.findings.flatMap(({ path, marks }) => (path && marks[0].resource === row.resources[0] ? path : [])));
     const letters = [...resource.name], cut = letters.length > 2 * NAME_END ? letters.length - NAME_END : letters.length;
     const name = element("b", "", element("span", "start", letters.slice(0, cut).join("")), letters.slice(cut).join(""));
-    return element("div", "name", name, element("small", "", resource.type, paths.size > 0 && element("i", "", [...paths].join(", "))));
+    return element("div", "name", name, element("small", "", resource.type), paths.size > 0 && element("i", "", listOf([...paths])));
   }
 
   /** Returns the index of the chosen row, which is NONE for the axis. */
