@@ -193,8 +193,10 @@ func (b *blamer) listValues(text string) error {
 			c := b.h.mask.Change(set.Change)
 			p.Inside, p.former = c.Inside, c.Old
 		}
-		if set.Unknown {
+		if t := b.h.history; set.Unknown {
 			p.Note = describe.ProbablyChanged
+		} else if set.Side == diff.Inputs && !t.IsRefresh(set.Event.Ordinal) && t.OnlyRead(set.Event, set.Path) {
+			p.Note = "the run's refresh read this from the cloud; the program did not set it"
 		}
 		b.Properties = append(b.Properties, p)
 	}

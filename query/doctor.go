@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
 	"github.com/stackhist/hist/query/internal/analysis/replace"
@@ -20,6 +21,8 @@ type Diagnosis struct {
 	Vanished    []*Vanished    `json:"vanished"`
 	Dropped     []*Dropped     `json:"dropped"`
 	Hazards     []*Hazard      `json:"hazards"`
+	// Unexplained are the changes by refreshes that are probably no drift. They are no findings.
+	Unexplained []NotDrift `json:"unexplained"`
 	// Untraced counts the replacements that a brief answer leaves out. They are all over.
 	Untraced int `json:"untraced,omitempty"`
 	// Notes say what the history cannot show.
@@ -45,7 +48,8 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	notes := append(h.Gaps(), drift.HiddenDrift(h.words, drift.LedgerOf(p))...)
 	d := &Diagnosis{
 		Notes: append(notes, h.words.EngineFaults(s)...), NewestMissing: h.NewestMissing(),
-		Untraced: replace.FoundIn(p).Untraced, verdicts: verdictsOf(p), ages: map[string]int{},
+		Unexplained: lists.Map(drift.LedgerOf(p).Unexplained, h.notDrift),
+		Untraced:    replace.FoundIn(p).Untraced, verdicts: verdictsOf(p), ages: map[string]int{},
 	}
 	d.NoVersions = s.From > s.To && f.Since+f.Until != ""
 	for _, k := range kinds {

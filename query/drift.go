@@ -94,7 +94,9 @@ type Ledger struct {
 	Drift []*Drift `json:"drift"`
 	// Vanished groups the deletions that took most resources of a provider.
 	Vanished []*Vanished `json:"vanished"`
-	// Ignored is filled only if the filter asks for all.
+	// Unexplained are the changes that are probably no drift, with no evidence for that. The newest is first.
+	Unexplained []NotDrift `json:"unexplained"`
+	// Ignored are those that evidence dismisses. It is filled only if the filter asks for all.
 	Ignored []NotDrift `json:"ignored"`
 	// Refreshes counts the refreshes that were looked at, with those of recorded updates and previews.
 	Refreshes int `json:"refreshes"`
@@ -111,7 +113,7 @@ func (h *History) Drift(f Filter) (*Ledger, error) {
 	found := drift.Find(flap.NewFinder(h.history), s)
 	return &Ledger{
 		Drift: lists.Map(found.Drift, h.drift), Vanished: lists.Map(found.Vanished, h.vanished), Ignored: lists.Map(found.Ignored, h.notDrift),
-		Refreshes: found.Refreshes, Notes: drift.HiddenDrift(h.words, found),
+		Unexplained: lists.Map(found.Unexplained, h.notDrift), Refreshes: found.Refreshes, Notes: drift.HiddenDrift(h.words, found),
 	}, nil
 }
 
@@ -119,7 +121,7 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 	d := &Drift{
 		URN: v.URN(), Path: v.Path, Kind: Changed, LastSeen: h.label(v.LastSeen), DetectedAt: h.label(v.Ordinal),
 		Access: v.Access != access.None, Unmanaged: v.Unmanaged(), Source: "checkpoints", What: "changed",
-		Outcome: v.Fate.Outcome(), SettledAt: h.labelOrNil(v.Fate.Ordinal), Finding: h.finding(v),
+		Outcome: v.Resolution.Outcome(), SettledAt: h.labelOrNil(v.Resolution.Ordinal), Finding: h.finding(v),
 	}
 	if v.Gone() {
 		d.Kind, d.What = Deleted, "gone"
@@ -144,7 +146,7 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 }
 
 func (h *History) notDrift(ignored drift.Ignored) NotDrift {
-	n := NotDrift{URN: ignored.URN, DetectedAt: h.label(ignored.Ordinal), Reason: drift.Reason(h.words, ignored)}
+	n := NotDrift{URN: ignored.URN, DetectedAt: h.label(ignored.Ordinal), Reason: ignored.Why(h.words)}
 	if ignored.Edit != nil {
 		n.Change = h.mask.Change(ignored.Edit.Change)
 	}

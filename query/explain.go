@@ -2,9 +2,9 @@ package query
 
 import (
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/explain"
+	"github.com/stackhist/hist/query/internal/review"
 )
 
 // Topic is the kind of thing that an Explanation is about.
@@ -47,6 +47,8 @@ type Explained struct {
 	// Complete is set if the history accounts for all of the text, and no run in it is cut short.
 	Complete bool     `json:"complete"`
 	Notes    []string `json:"notes"`
+	// Reviews are those of the previews in the text. A gate goes by their steps, as for [History.Review].
+	Reviews []*Review `json:"-"`
 }
 
 // RunInText is a run or a preview that the text shows.
@@ -70,6 +72,8 @@ type Explanation struct {
 	Finding
 	// Reason is the cause of a flap, a change or noise in a few words.
 	Reason string `json:"reason,omitempty"`
+	// Hazard is the kind of hazard that a preview would bring about, if this is one.
+	Hazard HazardKind `json:"hazard,omitempty"`
 	// Effect is what the text's run does to a resource whose property differs.
 	Effect Effect `json:"effect,omitempty"`
 	// Change holds the text's values for a plain change, if it shows them.
@@ -100,15 +104,22 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 	}
 	h.learnSecrets(m)
 	checkup := analysis.NewPass(h.history, h.history.Everything())
-	found := explain.Explain(checkup, m.text)
+	found := explain.Explain(checkup, h.words, m.text, h.reviewOptions())
 	x := &Explained{
 		Explanations: lists.Map(found.Causes, h.explanation), Unmatched: explain.Writer{Writer: h.words}.Unmatched(found.Unmatched), Complete: found.Complete(), Notes: []string{},
-		Runs: lists.Map(found.Runs, func(r *explain.Run) RunInText { return RunInText{r.Kind, r.Preview, r.Failed, h.labelOrNil(r.Ordinal)} }),
+		Runs: lists.Map(found.Runs, func(r *review.Review) RunInText {
+			return RunInText{r.Kind, r.Preview, r.Failed, h.labelOrNil(r.Ordinal)}
+		}),
 	}
 	if found.OfOtherStack() {
 		return x, nil
 	}
 	x.Notes = h.Gaps()
+	for _, run := range found.Runs {
+		if run.Preview {
+			x.Reviews = append(x.Reviews, h.review(found, run))
+		}
+	}
 	if untold := found.Untold(verdictsOf(checkup)); len(untold) > 0 {
 		x.Notes = append(x.Notes, explain.Writer{Writer: h.words}.Untold(untold))
 	}
@@ -119,51 +130,16 @@ func (h *History) explanation(c *explain.Cause) *Explanation {
 	worded := explain.Writer{Writer: h.words}.Cause(c)
 	e := &Explanation{
 		Topic: c.Topic, URN: c.URN, Path: h.mask.Text(c.Path), Predicted: c.Predicted, Finding: findingOf(&c.Head, worded.Text),
-		Reason: worded.Reason, Effect: worded.Effect, Findings: lists.Map(c.Verdicts, h.resultOf),
+		Reason: worded.Reason, Hazard: c.Hazard, Effect: worded.Effect, Findings: lists.Map(c.Verdicts, h.resultOf),
 	}
 	if worded.Change != nil {
 		e.Change = new(*worded.Change)
 	}
-	switch story := c.Story.(type) {
-	case explain.RecordedCascade:
-		e.Tree = h.node(story.Cascade.Root, story.Ordinal)
-	case explain.Replacements:
-		e.Tree = h.plannedTree(story)
-		for _, p := range story.Precedents {
+	if story, isCascade := c.Story.(explain.Replacements); isCascade {
+		e.Tree = h.node(story.Later, story.Cascade.Root, story.Cascade.Ordinal)
+		for _, p := range story.Cascade.Precedents {
 			e.Precedents = append(e.Precedents, Precedent{h.label(p.Ordinal), p.Properties, p.CameTrue})
 		}
 	}
 	return e
-}
-
-func (h *History) plannedTree(plan explain.Replacements) *Node {
-	root := h.plannedNode(plan.Root, plan.Preview)
-	root.Changes = []Change{}
-	for _, d := range plan.Causes {
-		if !d.IsCoarse() {
-			root.Changes = append(root.Changes, h.printed(d))
-		}
-	}
-	return root
-}
-
-func (h *History) printed(d *explain.Difference) Change {
-	return explain.Writer{Writer: h.words}.Printed(d, d.Made[0])
-}
-
-var (
-	doneActions      = map[transcript.Op]Action{transcript.OpReplace: Replaced, transcript.OpUpdate: Changed, transcript.OpCreate: Created}
-	predictedActions = map[transcript.Op]Action{transcript.OpReplace: ToReplace, transcript.OpUpdate: ToUpdate, transcript.OpCreate: ToCreate}
-)
-
-func (h *History) plannedNode(n *explain.Node, predicted bool) *Node {
-	node := &Node{
-		URN: n.Subject, Action: doneActions[n.Op], Through: h.mask.Text(n.Through),
-		Changes:  lists.Map(n.OwnChanges(), h.printed),
-		Children: lists.Map(n.Below, func(child *explain.Node) *Node { return h.plannedNode(child, predicted) }),
-	}
-	if predicted {
-		node.Action = predictedActions[n.Op]
-	}
-	return node
 }

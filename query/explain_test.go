@@ -44,7 +44,7 @@ func TestExplainEndsInACycleOfDependencies(t *testing.T) {
 		resource{Name: "b", Inputs: props{"peer": "a"}, PropertyDependencies: map[string][]string{"peer": {"a"}}},
 	)
 	x := explained(t, s.Dir, "Previewing update (dev):\n +- test:index:Thing a replace [diff: ~peer]\n +- test:index:Thing b replace [diff: ~peer]\n")
-	expect(t, x.Explanations, gist, "replacement b peer")
+	expect(t, x.Explanations, gist, "replacement a peer")
 }
 
 func TestExplainFollowsDependsOnOnlyInStatesOfEarlyReleases(t *testing.T) {

@@ -108,7 +108,7 @@ func TestExplainFollowsAnAliasThatIsNotYetApplied(t *testing.T) {
 	}
 }
 
-func TestExplainNamesAnInputOfItsOwnBelowTheRoot(t *testing.T) {
+func TestAnInputOfItsOwnOutweighsADependencyThatIsOnlyUpdated(t *testing.T) {
 	s := newStack(t)
 	s.Up(
 		resource{Name: "net", Inputs: props{"range": "a"}},
@@ -116,6 +116,6 @@ func TestExplainNamesAnInputOfItsOwnBelowTheRoot(t *testing.T) {
 	)
 	x := explained(t, s.Dir, "Previewing update (dev):\n ~  test:index:Thing net update [diff: ~range]\n"+
 		" +- test:index:Thing host replace [diff: ~net,zone]\n")
-	expect(t, x.Explanations, gist, "replacement net range")
-	cites(t, x.Explanations[0].Finding, "zone of Thing host may force a replacement too")
+	expect(t, x.Explanations, gist, "replacement host net", "change net range")
+	cites(t, x.Explanations[0].Finding, "its net and zone would change")
 }

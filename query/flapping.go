@@ -16,6 +16,8 @@ const (
 	Volatile         = flap.Volatile
 	Oscillation      = flap.Oscillation
 	Unseen           = flap.Unseen
+	// Lost means that every refresh finds the resource gone, and every update makes it again.
+	Lost = flap.Lost
 	// ProviderDiff means that the engine's events name the path, and that the values give no reason.
 	ProviderDiff = flap.ProviderDiff
 	// Unapplied means that previews show a new input which the updates of the same code do not have.

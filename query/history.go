@@ -3,12 +3,15 @@ package query
 import (
 	"context"
 
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/command"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/fleet"
 	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/review"
 	"github.com/stackhist/hist/query/internal/safe"
 )
 
@@ -33,7 +36,18 @@ type Options struct {
 	Isolated bool
 	// Indexed spares listing the stacks of the index again, if the caller has them.
 	Indexed []index.Stack
+	// Facts are what is known of providers, with a team's own rows. The default is the built-in table.
+	Facts *facts.Table
+	// Checkout is that of the program, by which a review finds a stale branch. It may be nil.
+	Checkout review.Checkout
+	// NeighboursUnknown says why the index may lack stacks that read this one's outputs.
+	NeighboursUnknown string
+	// Shared spares the reviews of many stacks from each opening all the others. It may be nil.
+	Shared *Shared
 }
+
+// Shared is what one review has learnt of the other stacks of an index. The zero value is ready.
+type Shared struct{ neighbours fleet.Neighbours }
 
 // Command returns a hist command about the stack that the options select, quoted for a shell.
 func (o Options) Command(name string, arguments ...string) string {
@@ -55,14 +69,16 @@ type History struct {
 	history *history.History
 	mask    safe.Mask
 	words   *describe.Writer
+	options Options
 }
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
-	reading := history.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed}
+	reading := history.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed, Facts: options.Facts}
 	return history.Read(ctx, dir, stack, reading, func(t *history.History) error {
 		mask := safe.New(t, options.Reveal, options.Comment)
-		return ask(&History{t, mask, &describe.Writer{History: t, Mask: mask}})
+		mask.Facts = t.Facts
+		return ask(&History{t, mask, &describe.Writer{History: t, Mask: mask}, options})
 	})
 }
 
@@ -91,7 +107,7 @@ func (h *History) Version(text string) (string, error) {
 
 // ResourceNames returns, for each resource that the stack has had, the shortest text that names it.
 func (h *History) ResourceNames() []string {
-	return lists.Map(h.history.Reader.Identities(), h.history.Argument)
+	return lists.Map(h.history.AllIdentities(), h.history.Argument)
 }
 
 func (h *History) label(ordinal int) string { return h.history.Label(ordinal) }

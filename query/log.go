@@ -75,7 +75,7 @@ func (h *History) logEntry(s history.Scope, e browse.Entry) LogEntry {
 	}
 	for _, event := range e.Events {
 		if event.Renamed {
-			id := h.history.Reader.Identity(event.Identity)
+			id := h.history.Numbered(event.Identity)
 			entry.Renames = append(entry.Renames, Rename{id.URNAt(e.Ordinal - 1), id.URNAt(e.Ordinal)})
 		}
 	}

@@ -63,7 +63,7 @@ func (h *History) Walk(f Filter, visit func(*Revision) error) error {
 func (r *Revision) Events() []ResourceEvent {
 	t := r.history.history
 	return lists.Map(t.Events(*r.scope, r.Ordinal), func(e index.Event) ResourceEvent {
-		return ResourceEvent{e.Identity, t.Reader.Identities()[e.Identity].URN(), r.history.resourceDiff(browse.OfEvent(t, &e))}
+		return ResourceEvent{e.Identity, t.Numbered(e.Identity).URN(), r.history.resourceDiff(browse.OfEvent(t, &e))}
 	})
 }
 

@@ -1,8 +1,11 @@
 package query
 
 import (
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Replacements are a stack's replacements, one by one and grouped under their causes, newest first.
@@ -117,12 +120,23 @@ func (h *History) cascade(c *replace.Cascade) *Cascade {
 	}
 	return &Cascade{
 		Version: h.label(c.Ordinal), Cause: c.Root.Cause, Certain: c.Certain(), Replaced: len(c.Members),
-		Root: h.node(c.Root, c.Ordinal), Upstream: upstream, Finding: h.finding(c),
+		Root: h.node(h.history, c.Root, c.Ordinal), Upstream: upstream, Finding: h.finding(c),
 	}
 }
 
-func (h *History) node(n *replace.Node, ordinal int) *Node {
-	node := &Node{URN: n.URN, Action: Changed, Through: n.Through, Follows: n.Follows, Changes: h.mask.Changes(n.Compared(h.history))}
+// node takes the history that has the cascade, which for a preview is not the stack's own.
+func (h *History) node(later *history.History, n *replace.Node, ordinal int) *Node {
+	node := &Node{URN: n.URN, Action: Changed, Through: h.mask.Text(n.Through), Follows: n.Follows}
+	compared := n.Compared(later)
+	if later.IsPlanned(n.Event.Ordinal) {
+		// Below the root, a change without a value of its own is only an effect.
+		shown := lists.Where(compared.Changes, func(c diff.Change) bool {
+			return !history.HidesValue(c) && (n.Upstream == nil || !state.IsAbsent(c.New) && history.IsKnown(c.New))
+		})
+		node.Changes = lists.Map(shown, func(c diff.Change) Change { return h.mask.Printed(compared.With(c), compared.Before, false) })
+	} else {
+		node.Changes = h.mask.Changes(compared)
+	}
 	switch {
 	case n.OnlyDependedOn():
 		node.Action = ""
@@ -131,10 +145,13 @@ func (h *History) node(n *replace.Node, ordinal int) *Node {
 	case n.Event.Replaced:
 		node.Action = Replaced
 	}
+	if later.IsPreview(n.Event.Ordinal) {
+		node.Action = map[Action]Action{Replaced: ToReplace, Changed: ToUpdate, Created: ToCreate}[node.Action]
+	}
 	if n.Event.Ordinal != ordinal && !n.OnlyDependedOn() {
 		node.Version = h.label(n.Event.Ordinal)
 	}
-	node.Children = lists.Map(n.Children, func(child *replace.Node) *Node { return h.node(child, ordinal) })
+	node.Children = lists.Map(n.Children, func(child *replace.Node) *Node { return h.node(later, child, ordinal) })
 	return node
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
@@ -39,17 +40,9 @@ func labelledPreviews(t *testing.T, path string) []*labelledPreview {
 	return previews
 }
 
-// mayStandFor reports whether a verdict is no worse than cautious. A text without values cannot be
-// judged, a table cannot tell drift from a change beside it, and an order that the program newly asks for may have a meaning.
-func mayStandFor(got, want, log string) bool {
-	isTable := !strings.Contains(log, ".diff") && !strings.HasSuffix(log, ".json")
-	return got == want || got == "unknown" && want != "destructive" || want == "noise" || isTable && got == "reverts" && want == "change"
-}
-
-// TestVerdictsOnRealPreviews also counts them, which -v shows.
-func TestVerdictsOnRealPreviews(t *testing.T) {
+// eachLabelledPreview calls look with the backend as it stood before each labelled preview.
+func eachLabelledPreview(t *testing.T, look func(story, log string, p *labelledPreview)) {
 	labels, _ := filepath.Glob(filepath.Join(testbackend.Root(), "testdata", "*", "*.verdicts.tsv"))
-	counts := map[string]int{}
 	for _, path := range labels {
 		name := strings.TrimSuffix(path, ".verdicts.tsv")
 		backend := testbackend.Recorded(t, filepath.Base(name))
@@ -59,31 +52,75 @@ func TestVerdictsOnRealPreviews(t *testing.T) {
 			if i == 0 || preview.runs != previews[i-1].runs {
 				cutLongestStack(t, backend, preview.runs)
 				isolate(t, testbackend.URL(backend))
+				hist(t, "ingest", "--all-stacks")
 			}
-			answer := ask[struct {
-				Steps []struct{ URN, Verdict string }
-			}](t, "review", filepath.Join(name+".logs", preview.log))
-			seen := map[string]bool{}
-			for _, step := range answer.Steps {
-				resource := step.URN[strings.LastIndex(step.URN, "::")+2:]
-				want := preview.verdicts[resource]
-				if seen[resource] = true; !mayStandFor(step.Verdict, want, preview.log) {
-					t.Errorf("%s, %s: %s is %s, not %s", filepath.Base(name), preview.log, resource, step.Verdict, want)
-				}
-				counts[step.Verdict]++
-				if step.Verdict == want {
-					counts["as labelled"]++
-				}
-			}
-			if len(seen) != len(preview.verdicts) {
-				t.Errorf("%s, %s: %d resources, not %d", filepath.Base(name), preview.log, len(seen), len(preview.verdicts))
-			}
+			look(filepath.Base(name), filepath.Join(name+".logs", preview.log), preview)
 		}
 	}
-	t.Log(counts)
-	// Caution must not pass for accuracy. Most of the rest are rows of tables.
-	if counts["as labelled"] < 270 || counts["noise"] < 8 {
-		t.Errorf("too few verdicts are as labelled: %v", counts)
+}
+
+// TestVerdictsOnRealPreviews holds every step to its label, but for those in misses.tsv. With -update it rewrites that file.
+func TestVerdictsOnRealPreviews(t *testing.T) {
+	var misses []string
+	eachLabelledPreview(t, func(story, log string, preview *labelledPreview) {
+		stdout, _, _ := hist(t, "review", "--offline", "--json", log)
+		var answer struct {
+			Steps []struct{ URN, Verdict string }
+		}
+		if err := json.Unmarshal([]byte(stdout), &answer); err != nil {
+			t.Fatal(err)
+		}
+		got := map[string]string{}
+		for _, step := range slices.Backward(answer.Steps) { // of namesakes, the worst counts
+			got[step.URN[strings.LastIndex(step.URN, "::")+2:]] = step.Verdict
+		}
+		if len(got) != len(preview.verdicts) {
+			t.Errorf("%s, %s: %d resources, not %d", story, preview.log, len(got), len(preview.verdicts))
+		}
+		for resource, want := range preview.verdicts {
+			if got[resource] != want {
+				misses = append(misses, strings.Join([]string{story, preview.log, resource, want, got[resource]}, "\t")+"\n")
+			}
+		}
+	})
+	slices.Sort(misses)
+	path := filepath.Join(testbackend.Root(), "testdata", "stories", "misses.tsv")
+	if *update {
+		if err := os.WriteFile(path, []byte(strings.Join(misses, "")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	known := slices.Collect(strings.Lines(string(text)))
+	for _, miss := range lists.Where(misses, func(miss string) bool { return !slices.Contains(known, miss) }) {
+		t.Errorf("a new miss: %s", miss)
+	}
+	for _, miss := range lists.Where(known, func(miss string) bool { return !slices.Contains(misses, miss) }) {
+		t.Errorf("no longer missed: %s", miss)
+	}
+}
+
+func TestReviewAndExplainShareOneGate(t *testing.T) {
+	gates := [][]string{{"any"}, {"risk"}, {"destructive"}, {"reverts"}, {"change,noise"}, {"any", "--min-severity", "critical"}}
+	statuses := map[int]bool{}
+	eachLabelledPreview(t, func(story, log string, preview *labelledPreview) {
+		if _, _, status := hist(t, "review", "--offline", log); status != 0 {
+			return // it failed, and review refuses it under any gate
+		}
+		for _, gate := range gates {
+			flags := slices.Concat([]string{"--offline", log, "--fail-on"}, gate)
+			_, _, reviewed := hist(t, append([]string{"review"}, flags...)...)
+			if _, _, explained := hist(t, append([]string{"explain"}, flags...)...); explained != reviewed {
+				t.Errorf("%s, %s, --fail-on %s: review exits with %d, and explain with %d", story, preview.log, gate, reviewed, explained)
+			}
+			statuses[reviewed] = true
+		}
+	})
+	if !statuses[0] || !statuses[2] {
+		t.Errorf("the gates only ever exit with %v", statuses)
 	}
 }
 
@@ -134,7 +171,8 @@ func TestACommentFitsAndLosesTheLeastImportantFirst(t *testing.T) {
 			if status != 0 || len(comment) > 65536 || !strings.HasPrefix(comment, "<!-- hist-review -->\n") {
 				t.Fatalf("status %d, %d bytes: %s", status, len(comment), stderr)
 			}
-			created, deleted := strings.Count(comment, "create-"), strings.Count(comment, "delete-")
+			headings := regexp.MustCompile(`(?m)^.*(INCOMPLETE|holds data).*$`).ReplaceAllString(comment, "")
+			created, deleted := strings.Count(headings, "create-"), strings.Count(headings, "delete-")
 			switch isCut := strings.Contains(comment, "left out to fit"); {
 			case isCut == (created == creations && deleted == deletions), isCut && len(comment) < 64000:
 				t.Errorf("it has %d of %d creations and %d of %d deletions in %d bytes, and says it is cut: %t", created, creations, deleted, deletions, len(comment), isCut)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/cmd/internal/cli"
+	"github.com/stackhist/hist/internal/testing/testbackend"
 )
 
 // isolate gives a test an empty home and index, and returns the index folder.
@@ -14,6 +15,7 @@ func isolate(t *testing.T, backendURL string) string {
 	for name, value := range map[string]string{
 		"HOME": home, "PULUMI_HOME": home, "HIST_INDEX": filepath.Join(home, "index"), "PULUMI_BACKEND_URL": backendURL,
 		"PULUMI_STACK": "", "PULUMI_ACCESS_TOKEN": "", "COLUMNS": "100",
+		"GIT_CEILING_DIRECTORIES": testbackend.Root(), // the checkout of hist is none of a stack
 	} {
 		t.Setenv(name, value)
 	}

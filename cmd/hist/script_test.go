@@ -25,7 +25,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hist": main}
 // TestScripts runs testdata/*.txtar. In a script, $TESTDATA is the repository's testdata folder.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", UpdateScripts: *update, RequireUniqueNames: true,
+		ContinueOnError: true,
+		Dir:             "testdata", UpdateScripts: *update, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("PULUMI_HOME", filepath.Join(env.WorkDir, "home", ".pulumi"))

@@ -57,7 +57,7 @@ func wholeRun(t *testing.T, printed harness.Printed) transcript.Run {
 func stepsOf(run transcript.Run) map[string]transcript.Step {
 	steps := map[string]transcript.Step{}
 	for _, s := range run.Steps {
-		if s.Op == transcript.OpSame || s.Op == transcript.OpRead {
+		if s.Op == state.OpSame || s.Op == state.OpRead {
 			continue
 		}
 		key := string(s.Op) + " " + s.Name
@@ -200,8 +200,8 @@ func checkStep(t *testing.T, form harness.Form, key string, got, want transcript
 	}
 	retained := form.Name != harness.Summary.Name && (key == "replace disk" || key == "delete archive")
 	deletesFirst := form.Name != harness.Diff.Name && key == "replace dns"
-	if got.Retained != retained || got.DeletesFirst != deletesFirst || got.Unfinished {
-		t.Errorf("%s: retained %v, deletes first %v, unfinished %v", key, got.Retained, got.DeletesFirst, got.Unfinished)
+	if got.Retained != retained || (got.Order == state.DeletesFirst) != deletesFirst || got.Unfinished {
+		t.Errorf("%s: retained %v, deletes first %v, unfinished %v", key, got.Retained, got.Order, got.Unfinished)
 	}
 	if form.Values {
 		sameValues(t, key, got.Inputs, want.Inputs, oldValues(want.Inputs))
@@ -260,7 +260,7 @@ func TestImportsReadsAndHiddenDiffs(t *testing.T) {
 		if got := slices.Sorted(maps.Keys(steps)); !slices.Equal(got, []string{"import adopted", "update adopted", "update vault"}) {
 			t.Fatalf("%s: %q of\n%s", form.Name, got, form.Text)
 		}
-		read := slices.IndexFunc(run.Steps, func(s transcript.Step) bool { return s.Op == transcript.OpRead && s.Name == "seen" })
+		read := slices.IndexFunc(run.Steps, func(s transcript.Step) bool { return s.Op == state.OpRead && s.Name == "seen" })
 		if form.Values && read < 0 {
 			t.Fatalf("%s has no read", form.Name)
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -193,4 +194,25 @@ func (p *pairing) reordered() bool {
 		}
 	}
 	return false
+}
+
+// Pair returns, for each of some new values, the index of the old one that it most likely was, or -1.
+func Pair(before, after []any) []int { return match(before, after, loose).origin }
+
+// NameOf returns the name that tells a member of a list from the others, or "". It goes by the given
+// keys or, without any, by the usual ones.
+func NameOf(member any, keys []string) string {
+	object, _ := member.(map[string]any)
+	var parts []string
+	for _, key := range keys {
+		if text, isPlain := plainText(object[key]); isPlain && text != "" {
+			parts = append(parts, text)
+		}
+	}
+	for _, key := range keyNames {
+		if text, _ := object[key].(string); text != "" && len(parts) == 0 {
+			return text
+		}
+	}
+	return strings.Join(parts, "/")
 }

@@ -38,7 +38,11 @@ func Renames(step Step) diff.Renames {
 	m.byStackName()
 	if !m.deletionsAreCounted() {
 		m.byKey(func(r *state.Resource) (key, bool) {
-			return key{kind: r.Type, id: r.ID}, r.Created == "" && r.ID != ""
+			k := key{kind: r.Type, id: r.ID}
+			if m.Counts == nil { // a stack that is deployed anew may have the same ids too, but has new providers
+				k.provider = r.Provider.ID()
+			}
+			return k, r.Created == "" && r.ID != ""
 		})
 	}
 	m.byChildren()
@@ -99,7 +103,7 @@ func (m *matcher) byAlias() {
 	}
 }
 
-type key struct{ kind, name, id, created string }
+type key struct{ kind, name, id, created, provider string }
 
 // byKey pairs resources whose key is theirs alone on both sides.
 func (m *matcher) byKey(keyOf func(*state.Resource) (key, bool)) {

@@ -22,13 +22,6 @@ func IsMergedCopy(merged, own string) bool {
 	return len(own) < len(merged) && strings.Contains(strings.ToLower(merged), strings.ToLower(own))
 }
 
-// Switches reports whether a property is named as the switch of a feature that another describes, as
-// streamEnabled is for streamArn.
-func Switches(flag, detail state.Path) bool {
-	feature, isSwitch := strings.CutSuffix(flag.Property(), "Enabled")
-	return isSwitch && feature != "" && strings.HasPrefix(detail.Property(), feature)
-}
-
 // IsDigest reports whether a value looks like the hash that a provider keeps in the place of a long input.
 func IsDigest(value any) bool {
 	text, _ := value.(string)

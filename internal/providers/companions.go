@@ -124,3 +124,9 @@ func protocolOf(rule map[string]any) string {
 	name, _ := cmp.Or(rule["protocol"], rule["ipProtocol"]).(string)
 	return cmp.Or(protocolNames[name], strings.ToLower(name))
 }
+
+// IgnoresCase reports whether a value is an id of Azure's, whose letter case means nothing.
+func IgnoresCase(value any) bool {
+	text, _ := value.(string)
+	return strings.HasPrefix(strings.ToLower(text), "/subscriptions/")
+}

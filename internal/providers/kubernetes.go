@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -35,19 +36,9 @@ func IsSecretsData(object map[string]any, key string) bool {
 
 func isSecretsField(key string) bool { return key == "data" || key == "stringData" }
 
-// kubernetesBookkeeping are the outputs that the API server and its clients keep for themselves.
-var kubernetesBookkeeping = []string{
-	"status",
-	"metadata.managedFields", "metadata.resourceVersion", "metadata.generation", "metadata.uid",
-	"metadata.creationTimestamp", "metadata.selfLink",
-	`metadata.annotations["deployment.kubernetes.io/revision"]`,
-	`metadata.annotations["deprecated.daemonset.template.generation"]`,
-	`metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`,
-}
-
 // IsBookkeeping reports whether an output's printed path is the provider's or the server's own record.
 func IsBookkeeping(resourceType, path string) bool {
-	return IsKubernetes(resourceType) && slices.ContainsFunc(kubernetesBookkeeping, func(own string) bool { return state.Within(path, own) })
+	return facts.Builtin().Type(resourceType).Property(state.PathOf(path)).Has(facts.Bookkeeping)
 }
 
 // IsKubernetesOwn reports whether a label or annotation is in a domain that Kubernetes keeps for

@@ -16,6 +16,8 @@ type Manager struct {
 	Name string
 	// Time is that of its last write to the object. It is zero if the server did not record it.
 	Time time.Time
+	// Subresource is the part of the API that it wrote through, such as "status" or "scale".
+	Subresource string
 }
 
 // IsPulumi reports whether the manager is Pulumi's own provider.
@@ -41,17 +43,14 @@ func managedFields(outputs map[string]any) []any {
 	return entries
 }
 
-// controllerWords are in the names of the managers that act by themselves.
-var controllerWords = []string{
-	"controller", "operator", "kubelet", "scheduler", "apiserver", "injector", "autoscaler", "recommender", "provisioner",
-	"webhook", "cert-manager", "certmanager", "istio", "pilot", "keda", "k3s", "cilium", "calico", "reloader",
+// controlPlane are the managers of Kubernetes itself. k3s runs them all in one program.
+var controlPlane = []string{
+	"kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet", "cloud-controller-manager", "clusterrole-aggregation-controller", "k3s",
 }
 
-// IsController reports whether the manager is a program in the cluster, and not a person's tool.
-func (m Manager) IsController() bool {
-	name := strings.ToLower(m.Name)
-	// "manager" is the name that Kubebuilder gives to every controller's binary.
-	return name == "manager" || slices.ContainsFunc(controllerWords, func(word string) bool { return strings.Contains(name, word) })
+// IsServer reports whether the write was Kubernetes's own, or a report of the object's status.
+func (m Manager) IsServer() bool {
+	return m.Subresource == "status" || slices.Contains(controlPlane, m.Name)
 }
 
 // ManagerOf returns who, other than Pulumi, last wrote a path of a Kubernetes object. tracked is
@@ -62,6 +61,7 @@ func ManagerOf(outputs map[string]any, path state.Path) (manager Manager, found,
 		fields, _ := entry.(map[string]any)
 		var m Manager
 		m.Name, _ = fields["manager"].(string)
+		m.Subresource, _ = fields["subresource"].(string)
 		stamp, _ := fields["time"].(string)
 		m.Time, _ = time.Parse(time.RFC3339, stamp)
 		if !m.IsPulumi() && owns(fields["fieldsV1"], outputs, path) && (!found || m.Time.After(manager.Time)) {
@@ -115,4 +115,11 @@ func IsField(field, path string) bool {
 	}
 	plain, own := selector.ReplaceAllString(field, "")+".", "."+strings.Join(keys, ".")+"."
 	return field != "" && path != "" && (strings.HasPrefix(plain, own) || strings.HasPrefix(own, plain))
+}
+
+// IsAtomic reports whether the server treats a list as one value, so that whoever applies the list
+// also takes out the members that others added.
+func IsAtomic(outputs map[string]any, list state.Path) bool {
+	_, found, _ := ManagerOf(outputs, list.Child(-1)) // only who owns the whole list owns a member that is not there
+	return found
 }

@@ -70,3 +70,10 @@ func NameStem(name string) string {
 	}
 	return ""
 }
+
+// IsAutoName reports whether a value is a name that a provider made of a resource's logical name and a random ending.
+func IsAutoName(urn state.URN, value any) bool {
+	name, _ := value.(string)
+	stem := NameStem(name)
+	return stem != "" && lettersAndDigits(stem) == lettersAndDigits(urn.Name())
+}

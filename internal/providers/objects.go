@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,12 +25,17 @@ func SameObject(a, b map[string]any) (same, known bool) {
 }
 
 // localPackages make values or run commands, and keep nothing in a cloud.
-var localPackages = []string{"random", "tls", "time", "null", "command", "local", "std", "archive", "docker-build"}
+var localPackages = []string{"random", "tls", "time", "null", "command", "local", "std", "archive"}
+
+// IsLocal reports whether a type keeps nothing in a cloud, so that nobody can change or delete it there.
+func IsLocal(resourceType string) bool {
+	pkg, _, _ := strings.Cut(resourceType, ":")
+	return slices.Contains(localPackages, pkg)
+}
 
 // IDNamesObject reports whether deleting a resource deletes the object that has its id.
 func IDNamesObject(resourceType, id string) bool {
-	pkg, _, _ := strings.Cut(resourceType, ":")
-	return id != "" && id != "none" && id != "-" && !IsPatch(resourceType) && !slices.Contains(localPackages, pkg)
+	return id != "" && id != "none" && id != "-" && id != state.UnknownMarker && !IsPatch(resourceType) && !IsLocal(resourceType)
 }
 
 // ScopesDiffer reports whether two resources have another name in one same input, which may be the
@@ -63,7 +69,8 @@ func Moved(before, after map[string]any) (setting, from string, moved bool) {
 	for _, setting := range places {
 		from, _ := before[setting].(string)
 		to, _ := after[setting].(string)
-		if from != "" && to != "" && !strings.EqualFold(from, to) {
+		_, unseen := after[setting].(state.Special) // a preview's table says only that it changes
+		if from != "" && (unseen || to != "" && !strings.EqualFold(from, to)) {
 			return setting, from, true
 		}
 	}
@@ -95,3 +102,10 @@ func PhysicalName(inputs map[string]any) string {
 
 // IsPlace reports whether a provider's setting says where its resources are.
 func IsPlace(setting string) bool { return slices.Contains(places, setting) }
+
+// Address returns the output by which a cloud knows an object everywhere, such as an ARN, or "".
+func Address(outputs map[string]any) string {
+	selfLink, _ := outputs["selfLink"].(string)
+	arn, _ := outputs["arn"].(string)
+	return cmp.Or(selfLink, arn)
+}

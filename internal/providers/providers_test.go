@@ -41,8 +41,8 @@ func divides(t *testing.T, rule func(string) bool, these, those string) {
 
 func TestStatus(t *testing.T) {
 	divides(t, IsStatusName,
-		"provisioningState approximateNumberOfMessages etag updatedAt numberOfObjects publicIp disks[0].lastAttached cpuLoad desiredCapacity",
-		"memorySize tags.lastDeploy environment.variables.RETRY_COUNT codeSha256 loadBalancers loadBalancingScheme timeout")
+		"provisioningState approximateNumberOfMessages etag updatedAt numberOfObjects disks[0].lastAttached cpuLoad desiredCapacity",
+		"memorySize tags.lastDeploy environment.variables.RETRY_COUNT loadBalancers loadBalancingScheme timeout")
 	for c, want := range map[[2]string]bool{
 		{`"state":"pending"`, `"state":"ready"`}:                                       true,
 		{`"state":"ENABLED"`, `"state":"DISABLED"`}:                                    false,
@@ -61,8 +61,8 @@ func TestKubernetes(t *testing.T) {
 	divides(t, func(resourceType string) bool { return IsBookkeeping(resourceType, "status") }, "kubernetes:core/v1:Pod", "aws:iam/a:AccessKey")
 	divides(t, func(key string) bool { return IsKubernetesOwn(state.Path{"annotations", key}) },
 		"kubectl.kubernetes.io/restartedAt kubernetes.io/change-cause", "app.kubernetes.io/name kubernetes.io/ingress.class owner")
-	divides(t, func(name string) bool { return Manager{Name: name}.IsController() },
-		"kube-controller-manager cert-manager-cainjector manager", "kubectl-edit helm k9s")
+	divides(t, func(name string) bool { return Manager{Name: name}.IsServer() },
+		"kube-controller-manager kubelet", "kubectl-edit helm cert-manager-cainjector my-controller manager")
 	divides(t, IsChart, "kubernetes:helm.sh/v4:Chart", "kubernetes:helm.sh/v3:Release")
 	divides(t, func(resourceType string) bool { return HoldsCredentials(resourceType, "data") },
 		"kubernetes:core/v1:Secret kubernetes:core/v1:SecretPatch", "kubernetes:core/v1:ConfigMap")

@@ -10,8 +10,8 @@ import (
 	"github.com/stackhist/hist/internal/words"
 )
 
-// What a cloud reports beside its settings goes by much the same names everywhere. These rules are
-// only for outputs that the program does not set.
+// What a cloud reports beside its settings goes by much the same names everywhere. These guesses are
+// for outputs on which there are no facts, and never dismiss a change: they only call it unexplained.
 
 // statusWords mark a name wherever they stand in it.
 var statusWords = []string{
@@ -24,13 +24,6 @@ var statusWords = []string{
 var statusEndings = []string{
 	"state", "count", "counts", "at", "time", "timestamp", "date", "modified", "updated", "seen", "revision", "generation", "serial",
 	"hash", "sha", "digest", "reason", "message", "bytes", "expiry", "expiration", "healthy", "load",
-}
-
-// machineNames are what a cloud assigns as machines come and go.
-var machineNames = []string{
-	"instances", "nodes", "endpoints", "attachments", "version", "versionid", "revisionid", "revisions", "qualifiedarn", "qualifiedinvokearn",
-	"publicip", "publicdns", "privateip", "privatedns", "ipaddress", "ipaddresses", "macaddress", "natip",
-	"networkinterfaceids", "dnsentries", "instancegroupurls", "managedinstancegroupurls", "targetsize", "sourcecodesize",
 }
 
 // IsStatusName reports whether a printed path leads through a name of a status, a counter or a time.
@@ -54,11 +47,8 @@ func isStatusKey(key string) bool {
 		return false
 	}
 	name := strings.Join(parts, "")
-	if name == "codesha" || name == "sourcecodehash" { // these change only when someone uploads code
-		return false
-	}
 	return slices.ContainsFunc(parts, func(word string) bool { return slices.Contains(statusWords, word) }) ||
-		slices.Contains(statusEndings, parts[len(parts)-1]) || strings.HasPrefix(name, "numberof") || slices.Contains(machineNames, name)
+		slices.Contains(statusEndings, parts[len(parts)-1]) || strings.HasPrefix(name, "numberof") || name == "version"
 }
 
 // IsStatus reports whether a change of an output is one of a status, a counter or a time.
@@ -66,12 +56,7 @@ func IsStatus(c diff.Change) bool {
 	if isSwitch(c.Old) && isSwitch(c.New) { // a rule's state or a versioning's status is a setting
 		return false
 	}
-	return IsStatusName(c.Path.String()) || !InUsersMap(c.Path) && (isTime(c.Old) || isTime(c.New))
-}
-
-// MayBeSwitch reports whether a path has a status's name that is also given to settings.
-func MayBeSwitch(path string) bool {
-	return strings.HasSuffix(strings.ToLower(path), "state") || strings.HasSuffix(strings.ToLower(path), "status")
+	return IsStatusName(c.Path.String()) || !InUsersMap(c.Path) && (!TimeOf(c.Old).IsZero() || !TimeOf(c.New).IsZero())
 }
 
 func isSwitch(value any) bool {
@@ -79,12 +64,16 @@ func isSwitch(value any) bool {
 	return slices.Contains([]string{"enabled", "disabled", "suspended"}, strings.ToLower(text))
 }
 
-func isTime(value any) bool {
+// TimeOf returns the time that a value spells, or the zero time. Without a zone, it is taken for UTC.
+func TimeOf(value any) time.Time {
 	text, _ := value.(string)
 	const shortest = "2006-01-02T15:04:05"
 	if len(text) < len(shortest) || len(text) > 2*len(shortest) {
-		return false
+		return time.Time{}
 	}
-	_, err := time.Parse(shortest, strings.Replace(text[:len(shortest)], " ", "T", 1))
-	return err == nil
+	if zoned, err := time.Parse(time.RFC3339, text); err == nil {
+		return zoned
+	}
+	plain, _ := time.Parse(shortest, strings.Replace(text[:len(shortest)], " ", "T", 1))
+	return plain
 }

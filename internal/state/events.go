@@ -53,8 +53,9 @@ type StepEvent struct {
 
 // ReplaceEvent names the properties for which the engine replaced a resource.
 type ReplaceEvent struct {
-	URN  string   `json:"urn"`
-	Keys []string `json:"keys"`
+	URN   string   `json:"urn"`
+	Keys  []string `json:"keys"`
+	Order Order    `json:"order,omitempty"`
 }
 
 // RefreshEvent is a managed resource whose outputs a refresh phase changed in any way.

@@ -42,6 +42,9 @@ func (s *step) compareInputs(js jsonStep, old, next *jsonState) {
 		if before.Provider != after.Provider {
 			s.option(OptionProvider)
 		}
+		if len(before.ReplacementTrigger) > 0 && len(after.ReplacementTrigger) > 0 && !bytes.Equal(before.ReplacementTrigger, after.ReplacementTrigger) {
+			s.option(OptionTrigger)
+		}
 		if before.Protect != after.Protect {
 			s.option(OptionProtect)
 		}

@@ -65,6 +65,7 @@ func (p *parser) readDiffHeader(line string) bool {
 	}
 	p.enter(inSteps)
 	p.diff = &diffBlock{diffHeader: h, run: p.runIn(unsure), unnamed: h.known, properties: newProperties(h.indent)}
+	p.diff.run.Form = Diff
 	if !h.known {
 		p.unreadStep(line, line)
 	}
@@ -111,14 +112,14 @@ func (d *diffBlock) endPicture() {
 		return
 	}
 	picture.listed = d.outputs
-	picture.creates, picture.deletes = d.op == OpCreate, d.op == OpDelete || d.op == OpDeleteReplaced
+	picture.creates, picture.deletes = d.op == state.OpCreate, d.op == state.OpDelete || d.op == state.OpDeleteReplaced
 	s.show(picture, d.outputs || s.Refresh, d.status)
 	// All that a new or deleted resource has is listed, and none of it is a change.
 	if picture.creates || picture.deletes {
 		return
 	}
 	marked := slices.ContainsFunc(picture.printed.members, (*node).isMarked)
-	picture.MayHideChanges = picture.printed.has((*node).isUnmarkedSecret) || !marked && d.op == OpUpdate && !d.outputs
+	picture.MayHideChanges = picture.printed.has((*node).isUnmarkedSecret) || !marked && d.op == state.OpUpdate && !d.outputs
 	if s.Type != state.RootType {
 		s.noteChanges("", picture.printed, d.outputs)
 	}
@@ -198,7 +199,7 @@ func (d *diffBlock) owns(p property, inMessage bool) bool {
 		return p.wellKnown && (!inMessage || d.nested())
 	case d.nested():
 		return p.wellKnown || !inMessage
-	case d.op == OpSame && !d.outputs:
+	case d.op == state.OpSame && !d.outputs:
 		return p.wellKnown && !d.interrupted
 	}
 	return !d.interrupted || p.wellKnown && p.column == d.column
@@ -250,14 +251,14 @@ func (p *parser) startOutputs(column int) {
 	p.diff = d
 	follows := last.step != nil && !last.outputs && column == last.column
 	// A preview has only the outputs that it has read.
-	hasOutputs := follows && (d.run.tense == happened || last.step.Refresh || last.op == OpRead || last.op == OpImport)
+	hasOutputs := follows && (d.run.tense == happened || last.step.Refresh || last.op == state.OpRead || last.op == state.OpImport)
 	switch root := d.run.root(); {
 	case hasOutputs:
 		d.step, d.status = last.step, last.status
 	case root != nil && (column <= indentation || column < last.column && column <= root.column):
 		d.step, d.op = root, root.Op
 	case d.run.lastRead != nil && d.run.lastRead.Outputs == nil:
-		d.step, d.op = d.run.lastRead, OpRead
+		d.step, d.op = d.run.lastRead, state.OpRead
 	}
 }
 

@@ -22,6 +22,7 @@ type document struct {
 	Steps         []jsonStep
 	Diagnostics   []jsonDiagnostic
 	ChangeSummary map[string]int
+	Config        map[string]string
 
 	// A diagnostic, of a preview that was cut off.
 	Message, Severity string
@@ -72,6 +73,7 @@ type jsonDiff struct {
 type jsonState struct {
 	Inputs, Outputs            compactJSON
 	ID, Provider               string
+	ReplacementTrigger         compactJSON
 	Protect, RetainOnDelete    bool
 	Custom, PendingReplacement bool
 }
@@ -172,6 +174,7 @@ func (s jsonStep) valid() bool {
 func (p *parser) readPreview(doc *document) {
 	if doc.ChangeSummary != nil || len(doc.Steps) > 0 {
 		r := p.startRun(predicted)
+		r.Form, r.Config = JSON, doc.Config
 		if isRefresh(doc.Steps) {
 			r.Kind = "refresh"
 		}
@@ -202,7 +205,7 @@ func (p *parser) readResult(doc *document) {
 	for _, s := range doc.Resources {
 		p.readStep(r, s, false)
 	}
-	r.Failed, r.IsJSON = doc.Result != "succeeded", true
+	r.Failed, r.Form = doc.Result != "succeeded", Result
 	r.countAll(doc.Summary)
 }
 
@@ -212,6 +215,7 @@ func (p *parser) readEvent(doc *document) bool {
 		if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Ended {
 			p.startRun(unsure)
 		}
+		p.current().Form = Events
 	case doc.PolicyEvent != nil:
 		if doc.PolicyEvent.EnforcementLevel == "mandatory" {
 			p.runIn(unsure).Failed = true
@@ -228,7 +232,7 @@ func (p *parser) readEvent(doc *document) bool {
 		p.readJSONDiagnostic(*doc.DiagnosticEvent)
 	case doc.SummaryEvent != nil:
 		r := p.runIn(unsure)
-		r.tense = cmp.Or(r.tense, tenseOf(doc.SummaryEvent.IsPreview))
+		r.tense, r.Form = cmp.Or(r.tense, tenseOf(doc.SummaryEvent.IsPreview)), Events
 		r.Failed = r.Failed || doc.SummaryEvent.Result == "failed" || doc.SummaryEvent.Result == "canceled"
 		r.countAll(doc.SummaryEvent.ResourceChanges)
 	case doc.CancelEvent != nil && len(p.runs) > 0:

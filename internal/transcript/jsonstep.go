@@ -21,12 +21,19 @@ func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
 	earlier := r.refresh[js.URN]
 	// The end of a refresh may be named for what it found: same, update or delete.
 	now.refresh = now.refresh || finished && earlier != nil && earlier.open > 0
-	removes := now.op == OpDelete || now.op == OpReplace || now.op == OpDeleteReplaced
+	removes := now.op == state.OpDelete || now.op == state.OpReplace || now.op == state.OpDeleteReplaced
 	now.retained = removes && !now.refresh && before != nil && before.RetainOnDelete
 	old := cmp.Or(before, &jsonState{})
 	s := p.record(r, resourceOf(js.URN), old.ID, now)
 	s.begun = !finished && (after == nil || after.Custom)
-	s.DeletesFirst = s.DeletesFirst || js.Op == string(OpReplace) && old.PendingReplacement
+	if js.Op == string(state.OpReplace) && before != nil && s.Order == state.UnknownOrder {
+		if s.Order = state.CreatesFirst; old.PendingReplacement {
+			s.Order = state.DeletesFirst
+		}
+	}
+	if after != nil && !s.Refresh {
+		s.Provider = state.ProviderRef(after.Provider)
+	}
 
 	switch {
 	case s.Refresh && (finished || js.Op != "refresh"):
@@ -35,7 +42,7 @@ func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
 			r.countsRefresh = r.countsRefresh || js.Op != "refresh"
 		}
 		if before != nil && after == nil {
-			s.Op = OpDelete
+			s.Op = state.OpDelete
 		}
 		s.showRefresh(js.marks(), before, after)
 	case s.Refresh && earlier != nil:
@@ -56,29 +63,29 @@ func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
 }
 
 func (s *step) showStep(js jsonStep, now status, before, after *jsonState, finished bool) {
-	if (now.op == OpUpdate || now.op == OpReplace || now.op == OpImport) && (!finished || len(s.Changes) == 0) {
+	if (now.op == state.OpUpdate || now.op == state.OpReplace || now.op == state.OpImport) && (!finished || len(s.Changes) == 0) {
 		s.compareInputs(js, before, after)
 	}
-	if now.op == OpReplace {
+	if now.op == state.OpReplace {
 		s.ReplaceKeys = lists.Distinct(slices.Concat(s.ReplaceKeys, js.replaceKeys()))
 	}
 	if before == nil && after == nil {
 		return
 	}
-	if now.op == OpSame && before != nil && after != nil && before.Protect != after.Protect {
+	if now.op == state.OpSame && before != nil && after != nil && before.Protect != after.Protect {
 		s.option(OptionProtect)
 	}
 	creates, deletes := before == nil, after == nil
 	old, next := cmp.Or(before, &jsonState{}), cmp.Or(after, &jsonState{})
 	marks := js.marks()
 	inputs := wholePicture(states{old.Inputs, next.Inputs, old.Outputs, marks}, creates, deletes)
-	if now.op == OpUpdate && len(marks) == 0 && string(old.Inputs) == string(next.Inputs) {
+	if now.op == state.OpUpdate && len(marks) == 0 && string(old.Inputs) == string(next.Inputs) {
 		inputs.MayHideChanges = true
 	}
 	s.show(inputs, false, now)
 
 	// Before a step has ended, its new outputs are none, or a copy of the old ones.
-	planned := (finished || now.op == OpReplace) && hasProperties(next.Outputs)
+	planned := (finished || now.op == state.OpReplace) && hasProperties(next.Outputs)
 	if planned || deletes && hasProperties(old.Outputs) || finished && s.Type == state.RootType {
 		outputs := states{before: old.Outputs, after: next.Outputs, marks: lists.Map(marks, mark.orElsewhere)}
 		s.show(wholePicture(outputs, creates, deletes), true, now)

@@ -52,3 +52,6 @@ func (v Value) Like(like any) any {
 	}
 	return v.Text
 }
+
+// ShortType is the type as every form of a text can spell it.
+func (r Resource) ShortType() string { return shortType(r.Type) }

@@ -68,7 +68,7 @@ func outline(tr *Transcript) []string {
 		lines = append(lines, words(when(run.Preview, "PREVIEW"), when(!run.Preview, "RAN"), run.Kind, run.Stack.String(),
 			run.Version, when(run.Failed, "FAILED"), when(run.Counts != nil, strings.TrimPrefix(fmt.Sprint(run.Counts), "map"))))
 		for _, s := range run.Steps {
-			if s.Op == OpSame && !s.Failed {
+			if s.Op == state.OpSame && !s.Failed {
 				continue
 			}
 			line := []string{when(s.Refresh, "refresh"), string(s.Op), s.Type[strings.LastIndex(s.Type, ":")+1:], s.Name, when(s.Failed, "FAILED")}

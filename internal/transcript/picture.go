@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/internal/state"
 )
@@ -50,6 +51,24 @@ const (
 
 func (s side) secret() state.Secret  { return state.Secret{Ciphertext: string(s)} }
 func (s side) hidden() state.Special { return state.Special{Kind: "hidden", Identity: string(s)} }
+
+// alike marks the two hidden values of a place that the provider takes for changed, though it shows one value on both sides.
+const alike = " alike"
+
+// hiddenPair returns what stands for a value that is marked as changed, and came out equal.
+func hiddenPair(value any) (before, after state.Special) {
+	before, after = oldSide.hidden(), newSide.hidden()
+	if !hasLeaf(value, func(leaf any) bool { return isStandIn(leaf) || isMaskedText(leaf) }) {
+		before.Identity, after.Identity = before.Identity+alike, after.Identity+alike
+	}
+	return before, after
+}
+
+// IsAlike reports whether a new value from [Picture.Complete] is marked as changed, though the text shows it unchanged.
+func IsAlike(value any) bool {
+	special, _ := value.(state.Special)
+	return special.Kind == state.HiddenKind && strings.HasSuffix(special.Identity, alike)
+}
 
 // UnreadKey is the member, with hidden values, of an object whose text was cut short or had lines
 // that were not understood. A list gets one more hidden member.
@@ -145,7 +164,7 @@ func (c *completion) entry(e entry, base any, in scope) (before, after any) {
 	equal := reflect.DeepEqual(before, after)
 	switch {
 	case equal && e.isMarked():
-		return oldSide.hidden(), newSide.hidden()
+		return hiddenPair(before)
 	case equal && state.IsSecret(base):
 		return base, base
 	case state.IsSecret(base):
@@ -199,6 +218,9 @@ func (c *completion) container(n *node, base any, in scope) (before, after any) 
 		held, fits = base.(map[string]any)
 		old, next := c.members(n, held, in, listed)
 		before, after = asReference(old), asReference(next)
+	}
+	if state.IsSecret(base) { // nothing is known of what is in it
+		c.misfits = misfits
 	}
 	if in.sign == 0 && !listed && (!fits || c.misfits > misfits) {
 		c.doubts++

@@ -20,6 +20,7 @@ func update(printed string) string {
 
 var standIns = map[string]any{
 	"UNKNOWN": unknown, "OLD?": oldSide.hidden(), "NEW?": newSide.hidden(),
+	"OLD=": state.Special{Kind: "hidden", Identity: "old" + alike}, "NEW=": state.Special{Kind: "hidden", Identity: "new" + alike},
 	"OLD#": oldSide.secret(), "NEW#": newSide.secret(), "#": printedSecret, "STORED#": state.Secret{Ciphertext: "v1:a:b"},
 	"ASSET1": state.Special{Kind: "archive", Identity: "1111111ffff"}, "ASSET2": state.Special{Kind: "archive", Identity: "2222222"},
 	"REFERENCE": state.Special{Kind: "resource", Identity: "urn:pulumi:dev::app::a:b:C::e::7"},
@@ -137,7 +138,7 @@ var pictureCases = map[string]struct{ printed, base, before, after string }{
 	"truncated": {
 		"+ a: \"1\\n2\\n3\\n...\"\n  b: \"" + wide + "...\"", `{'b':'` + wide + `yz'}`, `{'b':'` + wide + `yz'}`, `{'a':'NEW?','b':'` + wide + `yz'}`,
 	},
-	"printed alike": {`~ a: "x" => "x"`, `{'a':'x'}`, `{'a':'OLD?'}`, `{'a':'NEW?'}`},
+	"printed alike": {`~ a: "x" => "x"`, `{'a':'x'}`, `{'a':'OLD='}`, `{'a':'NEW='}`},
 	"wrapped":       {`~ a: "the start of a str`, ``, `{'a':'OLD?'}`, `{'a':'NEW?'}`},
 	"hidden":        {"~ o.a (hidden)\n~ l[*].x (hidden)", `{'o':{'a':1,'b':2},'l':[1]}`, `{'o':{'a':'OLD?','b':2},'l':'OLD?'}`, `{'o':{'a':'NEW?','b':2},'l':'NEW?'}`},
 
@@ -232,7 +233,7 @@ func TestWholePictures(t *testing.T) {
 			`'detailedDiff':{'a':{'kind':'update'},'l[1]':{'kind':'add'}}`, `{'a':1,'l':[1,2]}`, `{'a':5,'l':[1],'id':'x'}`, `{'a':1,'l':[1,2]}`,
 			`{'a':5,'l':[1]}`, `{'a':1,'l':[1,2]}`,
 		},
-		"marked and equal": {`'detailedDiff':{'a':{'kind':'update'}}`, `{'a':1}`, `{'a':1}`, `{'a':1}`, `{'a':'OLD?'}`, `{'a':'NEW?'}`},
+		"marked and equal": {`'detailedDiff':{'a':{'kind':'update'}}`, `{'a':1}`, `{'a':1}`, `{'a':1}`, `{'a':'OLD='}`, `{'a':'NEW='}`},
 		"masked":           {`'diffReasons':['a']`, `{'a':'x ***'}`, `{}`, `{'a':'X ***'}`, `{'a':'OLD?'}`, `{'a':'NEW?'}`},
 		"swapped beside secrets": {
 			`'detailedDiff':{'l[0].n':{'kind':'update','inputDiff':true},'l[1].n':{'kind':'update','inputDiff':true}}`,
@@ -275,7 +276,7 @@ func TestRecordedDiffsChangeWhatTheirJSONDoes(t *testing.T) {
 			whole[s.URN] = s
 		}
 		for _, s := range readLog(t, textFile).Steps() {
-			if s.Op != OpUpdate || s.Refresh {
+			if s.Op != state.OpUpdate || s.Refresh {
 				continue
 			}
 			old, next := whole[s.URN].Inputs.Complete(nil)

@@ -8,7 +8,7 @@ import (
 )
 
 type status struct {
-	op      Op
+	op      state.Op
 	tense   tense
 	refresh bool
 	// newCopy marks the part of a replacement that creates, reads or imports.
@@ -20,32 +20,32 @@ const retainFlag = "[retain]"
 
 // statusWords start the Plan or Status column, and end a line of the summary.
 var statusWords = map[string]status{
-	"create": {op: OpCreate, tense: predicted}, "creating": {op: OpCreate, tense: happened}, "created": {op: OpCreate, tense: happened},
-	"update": {op: OpUpdate, tense: predicted}, "updating": {op: OpUpdate, tense: happened}, "updated": {op: OpUpdate, tense: happened},
-	"delete": {op: OpDelete, tense: predicted}, "deleting": {op: OpDelete, tense: happened}, "deleted": {op: OpDelete, tense: happened},
-	"import": {op: OpImport, tense: predicted}, "importing": {op: OpImport, tense: happened}, "imported": {op: OpImport, tense: happened},
+	"create": {op: state.OpCreate, tense: predicted}, "creating": {op: state.OpCreate, tense: happened}, "created": {op: state.OpCreate, tense: happened},
+	"update": {op: state.OpUpdate, tense: predicted}, "updating": {op: state.OpUpdate, tense: happened}, "updated": {op: state.OpUpdate, tense: happened},
+	"delete": {op: state.OpDelete, tense: predicted}, "deleting": {op: state.OpDelete, tense: happened}, "deleted": {op: state.OpDelete, tense: happened},
+	"import": {op: state.OpImport, tense: predicted}, "importing": {op: state.OpImport, tense: happened}, "imported": {op: state.OpImport, tense: happened},
 
-	"replace": {op: OpReplace, tense: predicted}, "replacing": {op: OpReplace, tense: happened}, "replaced": {op: OpReplace, tense: happened},
-	"discard": {op: OpDiscard, tense: predicted}, "discarding": {op: OpDiscard, tense: happened}, "discarded": {op: OpDiscard, tense: happened},
+	"replace": {op: state.OpReplace, tense: predicted}, "replacing": {op: state.OpReplace, tense: happened}, "replaced": {op: state.OpReplace, tense: happened},
+	"discard": {op: state.OpDiscard, tense: predicted}, "discarding": {op: state.OpDiscard, tense: happened}, "discarded": {op: state.OpDiscard, tense: happened},
 
-	"read": {op: OpRead}, "reading": {op: OpRead},
-	"refresh": {op: OpSame, refresh: true}, "refreshing": {op: OpSame, refresh: true}, "refreshed": {op: OpSame, refresh: true},
-	"running": {op: OpSame}, "failed": {op: OpSame}, "awaiting": {op: OpSame, tense: happened},
+	"read": {op: state.OpRead}, "reading": {op: state.OpRead},
+	"refresh": {op: state.OpSame, refresh: true}, "refreshing": {op: state.OpSame, refresh: true}, "refreshed": {op: state.OpSame, refresh: true},
+	"running": {op: state.OpSame}, "failed": {op: state.OpSame}, "awaiting": {op: state.OpSame, tense: happened},
 }
 
 // engineStatus reads the name of a step's operation, as --diff and JSON give it.
 func engineStatus(name string) (status, bool) {
-	switch op := Op(name); op {
-	case OpSame, OpCreate, OpUpdate, OpDelete, OpReplace, OpDeleteReplaced, OpRead, OpDiscard, OpImport:
+	switch op := state.Op(name); op {
+	case state.OpSame, state.OpCreate, state.OpUpdate, state.OpDelete, state.OpReplace, state.OpDeleteReplaced, state.OpRead, state.OpDiscard, state.OpImport:
 		return status{op: op}, true
 	case "create-replacement", "read-replacement", "import-replacement":
-		return status{op: OpReplace, newCopy: true}, true
+		return status{op: state.OpReplace, newCopy: true}, true
 	case "discard-replaced":
-		return status{op: OpDeleteReplaced}, true
+		return status{op: state.OpDeleteReplaced}, true
 	case "remove-pending-replace", "extend-parameterize":
-		return status{op: OpSame}, true
+		return status{op: state.OpSame}, true
 	case "refresh":
-		return status{op: OpSame, refresh: true}, true
+		return status{op: state.OpSame, refresh: true}, true
 	}
 	return status{}, false
 }
@@ -64,8 +64,8 @@ type row struct {
 
 // markerStatus is what a row's sign alone says.
 var markerStatus = map[string]status{
-	"+": {op: OpCreate}, "-": {op: OpDelete}, "~": {op: OpUpdate}, "=": {op: OpImport},
-	"+-": {op: OpReplace}, "++": {op: OpReplace, newCopy: true}, "--": {op: OpDeleteReplaced},
+	"+": {op: state.OpCreate}, "-": {op: state.OpDelete}, "~": {op: state.OpUpdate}, "=": {op: state.OpImport},
+	"+-": {op: state.OpReplace}, "++": {op: state.OpReplace, newCopy: true}, "--": {op: state.OpDeleteReplaced},
 }
 
 func cutWord(text string) (word, rest string) {
@@ -149,12 +149,12 @@ func (r *row) readStatus(word, rest string, nameEnded bool) bool {
 	next, after := cutWord(rest)
 	qualifier := bareWord(next)
 	switch {
-	case qualifier == "original", r.marker == "<<", s.op == OpDelete && r.marker == "--":
-		s.op = OpDeleteReplaced
-	case qualifier == "replacement", qualifier == "for" && s.op == OpRead, r.marker == "++", r.marker == "=>", r.marker == ">>":
-		s.op, s.newCopy = OpReplace, true
-	case r.marker == "+-" && s.op != OpSame:
-		s.op = OpReplace
+	case qualifier == "original", r.marker == "<<", s.op == state.OpDelete && r.marker == "--":
+		s.op = state.OpDeleteReplaced
+	case qualifier == "replacement", qualifier == "for" && s.op == state.OpRead, r.marker == "++", r.marker == "=>", r.marker == ">>":
+		s.op, s.newCopy = state.OpReplace, true
+	case r.marker == "+-" && s.op != state.OpSame:
+		s.op = state.OpReplace
 	case next == "", qualifier == "failed", qualifier == "awaiting", next[0] == '(', nameEnded, startsInfo(next, after):
 	case r.marker == "" && r.Type != state.RootType:
 		return false
@@ -188,16 +188,16 @@ func (p *parser) readRow(text string) bool {
 	// A bare type and name could be anything, except among the rows of a run.
 	amongRows := len(p.runs) > 0 && p.section == inSteps && p.diff == nil && (!p.continuing || parsed.hasStatus)
 	hasDiff := strings.Contains(parsed.info, "[diff: ")
-	acts := parsed.hasStatus && (parsed.marker != "" || (parsed.op != OpSame || parsed.refresh) && !p.continuing)
+	acts := parsed.hasStatus && (parsed.marker != "" || (parsed.op != state.OpSame || parsed.refresh) && !p.continuing)
 	unmistakable := (acts || hasDiff) && (isType(parsed.Type) || hasDiff) || parsed.Type == state.RootType && p.section != inDiagnostics
 	if !amongRows && !unmistakable || strings.HasSuffix(text, ":") && parsed.URN != "" && parsed.info == "" {
 		return false
 	}
 	if !parsed.hasStatus {
 		// The status was cut off, or is not known.
-		fallback := status{op: OpSame}
+		fallback := status{op: state.OpSame}
 		if hasDiff {
-			fallback.op = OpUpdate
+			fallback.op = state.OpUpdate
 		}
 		parsed.status = cmp.Or(markerStatus[parsed.marker], fallback)
 	}
@@ -207,7 +207,8 @@ func (p *parser) readRow(text string) bool {
 	s.Failed, s.Awaiting = s.Failed || parsed.failed, s.Awaiting || parsed.awaiting
 	s.begun = parsed.underWay
 	s.Unfinished = s.Unfinished || parsed.underWay && r.tense == happened && strings.Contains(statusColumn(parsed.info), "(interrupted)")
-	if _, list, ok := strings.Cut(parsed.info, "[diff: "); ok {
+	// With --run-program, the row of a refresh that is under way can carry the program's own change.
+	if _, list, ok := strings.Cut(parsed.info, "[diff: "); ok && (!s.Refresh || !parsed.underWay) {
 		// Without its bracket the list was cut off by the terminal, perhaps within a name.
 		list, _, whole := strings.Cut(list, "]")
 		if !whole {

@@ -101,17 +101,17 @@ func (r *run) stepsOf(res Resource, refresh bool) []*step {
 
 // find returns the step of which an operation on the resource is a part, or nil. The id tells an
 // old copy from the live one.
-func (r *run) find(res Resource, id string, refresh bool, op Op) *step {
+func (r *run) find(res Resource, id string, refresh bool, op state.Op) *step {
 	var found *step
 	for _, s := range r.stepsOf(res, refresh) {
 		if id != "" && s.ID != "" && id != s.ID {
 			continue
 		}
-		replaces := min(weight(op), weight(s.Op)) == weight(OpDeleteReplaced) && (op == OpReplace || s.Op == OpReplace)
+		replaces := min(weight(op), weight(s.Op)) == weight(state.OpDeleteReplaced) && (op == state.OpReplace || s.Op == state.OpReplace)
 		if s.Op == op {
 			return s
 		}
-		if op == OpSame || s.Op == OpSame || replaces || refresh {
+		if op == state.OpSame || s.Op == state.OpSame || replaces || refresh {
 			found = s
 		}
 	}
@@ -125,7 +125,7 @@ func (r *run) latest(res Resource) *step {
 			return s
 		}
 	}
-	return cmp.Or(r.find(res, "", false, OpSame), r.find(res, "", true, OpSame))
+	return cmp.Or(r.find(res, "", false, state.OpSame), r.find(res, "", true, state.OpSame))
 }
 
 // maxNamesakes bounds the steps that are kept under one label or URN.
@@ -147,8 +147,11 @@ func (p *parser) record(r *run, res Resource, id string, now status) *step {
 		r.byKey[key] = append(r.byKey[key], s)
 	}
 	// The parts come as deletion, replacement, creation; or else the other way round.
-	if s.Op == OpDeleteReplaced && now.op == OpReplace && !now.newCopy {
-		s.DeletesFirst = true
+	switch {
+	case s.Op == state.OpDeleteReplaced && now.op == state.OpReplace && !now.newCopy:
+		s.Order = state.DeletesFirst
+	case s.Op != state.OpReplace && now.newCopy:
+		s.Order = state.CreatesFirst
 	}
 	if weight(now.op) >= weight(s.Op) {
 		s.Op = now.op
@@ -157,8 +160,8 @@ func (p *parser) record(r *run, res Resource, id string, now status) *step {
 	return s
 }
 
-func (r *run) addStep(res Resource, refresh bool, op Op) *step {
-	s := &step{Step: Step{Resource: res, Op: OpSame, Refresh: refresh}}
+func (r *run) addStep(res Resource, refresh bool, op state.Op) *step {
+	s := &step{Step: Step{Resource: res, Op: state.OpSame, Refresh: refresh}}
 	r.steps = append(r.steps, s)
 	if key := (stepKey{res.label(), refresh}); len(r.byKey[key]) < maxNamesakes {
 		r.byKey[key] = append(r.byKey[key], s)
@@ -166,7 +169,7 @@ func (r *run) addStep(res Resource, refresh bool, op Op) *step {
 	switch {
 	case res.Type == state.RootType:
 		r.roots[refresh] = s
-	case op == OpRead:
+	case op == state.OpRead:
 		r.lastRead = s
 	case slices.Contains(countedOps, op):
 		// A summary that came before this step is another run's.
@@ -180,7 +183,7 @@ func (s *step) show(picture *Picture, outputs bool, part status) {
 	rank := 1
 	if part.newCopy {
 		rank = 2
-	} else if part.op == OpDeleteReplaced {
+	} else if part.op == state.OpDeleteReplaced {
 		rank = 0
 	}
 	if outputs && rank >= s.outputRank {
@@ -192,13 +195,13 @@ func (s *step) show(picture *Picture, outputs bool, part status) {
 }
 
 // weight decides which operation names a step that was reported as several.
-func weight(op Op) int {
+func weight(op state.Op) int {
 	switch op {
-	case OpSame:
+	case state.OpSame:
 		return 0
-	case OpDeleteReplaced:
+	case state.OpDeleteReplaced:
 		return 1
-	case OpReplace:
+	case state.OpReplace:
 		return 3
 	}
 	return 2
@@ -248,12 +251,12 @@ func (r *run) finish() Run {
 	r.Steps = slices.Grow(r.Steps, len(r.steps))
 	for _, s := range r.steps {
 		// A preview does not say that its refresh found a resource gone; it creates it again.
-		if next := r.find(s.Resource, "", false, OpCreate); s.Refresh && next != nil && next.Op == OpCreate {
-			s.Op = OpDelete
+		if next := r.find(s.Resource, "", false, state.OpCreate); s.Refresh && next != nil && next.Op == state.OpCreate {
+			s.Op = state.OpDelete
 		}
 		s.Predicted = r.Preview
-		if s.Refresh && s.Op == OpSame && len(s.Changes) > 0 {
-			s.Op = OpUpdate
+		if s.Refresh && s.Op == state.OpSame && len(s.Changes) > 0 {
+			s.Op = state.OpUpdate
 		}
 		s.Unfinished = s.Unfinished || s.begun && !r.Preview && !r.Ended && s.acts()
 		s.Changes = dropCoarse(s.Changes)
@@ -266,7 +269,7 @@ func (r *run) finish() Run {
 
 // acts reports whether the step asks something of a provider.
 func (s *step) acts() bool {
-	return (s.Op != OpSame || s.Refresh) && s.Type != state.RootType && !s.Failed && !s.Awaiting
+	return (s.Op != state.OpSame || s.Refresh) && s.Type != state.RootType && !s.Failed && !s.Awaiting
 }
 
 // dropCoarse drops a table's top-level change where a diff of the same step went deeper.

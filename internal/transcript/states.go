@@ -148,6 +148,10 @@ func (m mark) keepApart(path state.Path, before, after map[string]any, checked m
 	}
 	if firstTime(checked, "value "+path.String()) && reflect.DeepEqual(old, path.Get(after)) {
 		hide(before, after, path)
+		if was, is := hiddenPair(old); len(path) > 0 && !state.IsAbsent(old) {
+			put(before, path, was)
+			put(after, path, is)
+		}
 	}
 }
 

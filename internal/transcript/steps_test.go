@@ -5,13 +5,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stackhist/hist/internal/state"
 )
 
 // marks gives each step that does something as "op name" and its flags.
 func marks(tr *Transcript) (lines []string) {
 	for _, s := range tr.Steps() {
-		if s.Op != OpSame {
-			lines = append(lines, words(string(s.Op), s.Name, when(s.Retained, "retained"), when(s.DeletesFirst, "deletes-first"),
+		if s.Op != state.OpSame {
+			lines = append(lines, words(string(s.Op), s.Name, when(s.Retained, "retained"), when(s.Order == state.DeletesFirst, "deletes-first"),
 				when(s.Awaiting, "awaiting"), when(s.Unfinished, "unfinished"), when(s.Failed, "failed"), strings.Join(s.ReplaceKeys, ",")))
 		}
 	}
@@ -109,7 +111,7 @@ func TestCutPreviewsAreNotWhole(t *testing.T) {
 		text := texts[file]
 		planned := func(tr *Transcript) (n int) {
 			for _, s := range tr.Steps() {
-				if !s.Refresh && s.Op != OpSame {
+				if !s.Refresh && s.Op != state.OpSame {
 					n++
 				}
 			}

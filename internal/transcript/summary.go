@@ -38,7 +38,7 @@ func (p *parser) readCount(text string) bool {
 	}
 	switch _, isPart := engineStatus(m[3]); {
 	case m[3] == "unchanged":
-		r.count(OpSame, int(count))
+		r.count(state.OpSame, int(count))
 	case m[3] == "errored":
 		r.Failed = true
 	case m[3] == "awaiting", strings.HasPrefix(m[3], "change"):
@@ -51,9 +51,9 @@ func (p *parser) readCount(text string) bool {
 	return true
 }
 
-func (r *run) count(op Op, n int) {
+func (r *run) count(op state.Op, n int) {
 	if r.Counts == nil {
-		r.Counts = map[Op]int{}
+		r.Counts = map[state.Op]int{}
 	}
 	r.Counts[op] = n
 }
@@ -62,7 +62,7 @@ func (r *run) countAll(counts map[string]int) {
 	r.Ended = true
 	for name, n := range counts {
 		// The other steps of a replacement are already counted in "replace".
-		if s, known := engineStatus(name); known && s.op == Op(name) {
+		if s, known := engineStatus(name); known && s.op == state.Op(name) {
 			r.count(s.op, n)
 		} else if !known {
 			r.total += n
@@ -74,13 +74,13 @@ func (r *run) countAll(counts map[string]int) {
 }
 
 // countedOps are those that every form both counts and shows.
-var countedOps = []Op{OpCreate, OpUpdate, OpDelete, OpReplace, OpImport}
+var countedOps = []state.Op{state.OpCreate, state.OpUpdate, state.OpDelete, state.OpReplace, state.OpImport}
 
 // missing returns how many of the steps that the summary counts were not read.
 func (r *run) missing() int {
 	// A refresh is counted only if it is the whole run.
 	onlyRefresh := r.countsRefresh || !slices.ContainsFunc(r.steps, func(s *step) bool { return !s.Refresh })
-	read := map[Op]int{}
+	read := map[state.Op]int{}
 	for _, s := range r.steps {
 		if s.Refresh == onlyRefresh && !state.URN(s.URN).IsDefaultProvider() {
 			read[s.Op]++

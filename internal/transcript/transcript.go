@@ -57,31 +57,31 @@ type Run struct {
 	Version string // the update's number, from a link to the console
 	Failed  bool
 	Steps   []Step
-	Counts  map[Op]int // Pulumi's own summary; nil if there is none
+	Counts  map[state.Op]int // Pulumi's own summary; nil if there is none
 	// Ended is set if Pulumi's summary or last event is there. Without it, the run was killed or
 	// failed early, or the text is cut off.
 	Ended bool
-	// IsJSON is set for what --output json prints, which may be a summary alone.
-	IsJSON bool
+	Form  Form
+	// Config is the stack's, with a key such as "aws:region". Only --json and engine events tell.
+	Config map[string]string
 	// Missing is how many more steps the summary counts than were read. A table has one row for
 	// resources that differ only in their parents, so all but one of those are missing.
 	Missing int
 }
 
-// Op is what a step does to a resource, in Pulumi's words.
-type Op string
+// Form is a way in which Pulumi prints a run. Each hides something, but for engine events.
+type Form int
 
 const (
-	OpSame    Op = "same"
-	OpCreate  Op = "create"
-	OpUpdate  Op = "update"
-	OpDelete  Op = "delete"
-	OpReplace Op = "replace" // all three steps of a replacement
-	// OpDeleteReplaced deletes an old copy that an earlier run left behind.
-	OpDeleteReplaced Op = "delete-replaced"
-	OpRead           Op = "read"
-	OpDiscard        Op = "discard"
-	OpImport         Op = "import"
+	// Table is the tree or the progress lines, which have no values.
+	Table Form = iota
+	Diff
+	// JSON is what --json prints, and StepList what sst diff --json does, which has no summary.
+	JSON
+	StepList
+	// Result is what --output json prints, which may be a summary alone.
+	Result
+	Events
 )
 
 // Step is what one run does to one resource. A resource can have several: a refresh and an update,
@@ -90,10 +90,10 @@ type Step struct {
 	Resource
 	// ID is the resource's cloud id before the step, where the text has it.
 	ID        string
-	Op        Op
+	Op        state.Op
 	Predicted bool // its run is a preview
-	// Refresh marks what a refresh found: OpSame for nothing, OpUpdate for a difference and
-	// OpDelete for a resource that is gone.
+	// Refresh marks what a refresh found: state.OpSame for nothing, state.OpUpdate for a difference and
+	// state.OpDelete for a resource that is gone.
 	Refresh bool
 	Failed  bool
 	// Awaiting means that the provider did its part, and gave up waiting for the resource.
@@ -103,9 +103,10 @@ type Step struct {
 	Unfinished bool
 	// Retained means that the old resource stays in the cloud.
 	Retained bool
-	// DeletesFirst is set if the text shows that a replacement deletes before it creates. The table
-	// on a terminal and a plain --diff do not tell.
-	DeletesFirst bool
+	// Order is that of a replacement. The table on a terminal and a plain --diff do not tell.
+	Order state.Order
+	// Provider is the one that the resource has after the step. Only JSON tells.
+	Provider state.ProviderRef
 	// ReplaceKeys are what forces a replacement: paths, or the engine's own keys, such as
 	// "provider". Only JSON tells.
 	ReplaceKeys []string
@@ -128,6 +129,7 @@ const (
 	OptionProvider Option = "provider"
 	OptionProtect  Option = "protect"
 	OptionTaint    Option = "taint"
+	OptionTrigger  Option = "replacementTrigger"
 )
 
 // ChangeKind says whether a property came, went or took another value.

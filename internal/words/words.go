@@ -151,3 +151,6 @@ func SharedPrefix(a, b string) int {
 	}
 	return n
 }
+
+// ShortCommit abbreviates a commit as git does.
+func ShortCommit(commit string) string { return commit[:min(len(commit), 7)] }

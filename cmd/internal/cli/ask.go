@@ -79,6 +79,9 @@ const withNeighbours, isolated = false, true
 func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, alone bool, ask func(subject) error) error {
 	options := a.wording(c, stack)
 	options.Isolated, options.Indexed = alone, c.stacks
+	if a.around.checkout != nil {
+		options.Checkout, options.Shared, options.NeighboursUnknown = a.around.checkout, a.around.shared, a.around.neighboursUnknown
+	}
 	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options}) })
 }
 

@@ -52,6 +52,7 @@ type app struct {
 
 	// foundOpen and foundDamage decide the exit status of a command that did its work.
 	foundOpen, foundDamage bool
+	around                 surroundings
 	// passedOn is the exit status of a program that hist ran in the user's place.
 	passedOn int
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
+// unexplainedKind names the changes that are probably no drift. They are no findings, so "any" leaves them out.
+const unexplainedKind = "unexplained"
+
 // gate decides whether a diagnosis fails a CI job.
 type gate struct {
 	failOn
@@ -23,7 +26,7 @@ type gate struct {
 }
 
 func (g *gate) flags(cmd *cobra.Command) {
-	g.failOn.flags(cmd, query.Kinds(), "exit 2 on open findings of these `kinds`: any, or keys of the JSON such as refs,drift")
+	g.failOn.flags(cmd, append(query.Kinds(), unexplainedKind), "exit 2 on open findings of these `kinds`: any, or keys of the JSON such as refs,drift")
 	cmd.Flags().StringVar(&g.baseline, "baseline", "", "`file` of findings that --fail-on lets pass: earlier --json output, or ids")
 }
 
@@ -115,6 +118,10 @@ func (a *app) enforce(g *gate, stack string, d *query.Diagnosis) {
 	if len(lines) > 0 {
 		a.foundOpen = true
 		a.say(fmt.Sprintf("%s fails on %s:\n%s", stack, words.Count(len(lines), "open finding"), strings.Join(lines, "\n")))
+	}
+	if n := len(d.Unexplained); n > 0 && g.stops(query.Info, false, unexplainedKind) {
+		a.foundOpen = true
+		a.say(fmt.Sprintf("%s fails on %s, which hist drift lists", stack, words.Count(n, "unexplained change")))
 	}
 }
 

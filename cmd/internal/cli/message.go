@@ -63,7 +63,7 @@ func drain(r io.Reader) {
 }
 
 // stackOfMessage returns the stack that a text is to be explained by, freshly ingested if that can be done.
-func (a *app) stackOfMessage(ctx context.Context, m *query.Message, o explainOptions) (*catalog, index.Stack, error) {
+func (a *app) stackOfMessage(ctx context.Context, m *query.Message, o judgeOptions) (index.Stack, error) {
 	var stack index.Stack
 	var failure error
 	if !o.offline {
@@ -71,10 +71,10 @@ func (a *app) stackOfMessage(ctx context.Context, m *query.Message, o explainOpt
 	}
 	c, err := a.catalog(ctx)
 	if err != nil || !o.offline && failure == nil {
-		return c, stack, err
+		return stack, err
 	}
 	if ctx.Err() != nil {
-		return nil, stack, ctx.Err()
+		return stack, ctx.Err()
 	}
 	stack, err = a.indexedFor(c, m)
 	switch {
@@ -84,7 +84,7 @@ func (a *app) stackOfMessage(ctx context.Context, m *query.Message, o explainOpt
 	default:
 		a.warn("answering from the index, which may lack the latest runs: " + failure.Error())
 	}
-	return c, stack, err
+	return stack, err
 }
 
 // ingestFor ingests the stack of -s, else the one that the text names, else Pulumi's selection.

@@ -10,25 +10,18 @@ import (
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/ingest"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
 
-type reviewOptions struct {
-	ingest       ingest.Options
-	gate         failOn
-	offline, all bool
-}
-
 func (a *app) reviewCommand() *cobra.Command {
-	var o reviewOptions
+	var o judgeOptions
 	cmd := &cobra.Command{
 		Use:   "review [file... | -- pulumi preview [args]]",
 		Short: "Ingest, then judge each step of a preview against the history",
-		Long: `Judge each step of a preview against the history: destructive, reverts, change,
-unknown or noise.
+		Long: `Judge each step of a preview against the history. A step has a verdict:
+destructive, reverts, change, unknown or noise. It may also have risks:
+data-loss, unintended, reverts, stale, opens-access or unverified.
 
 Given a pulumi preview command, hist runs it and judges the engine's events,
 which hold more than Pulumi prints. Pulumi's own output goes to stderr. With no
@@ -40,7 +33,7 @@ preview with --diff.
 Input that is no whole preview exits with 1.`,
 		Example: `  hist review -- pulumi preview --refresh --stack prod
   pulumi preview --refresh --diff 2>&1 | hist review
-  hist review previews/*.txt --format markdown --fail-on destructive,reverts`,
+  hist review previews/*.txt --format markdown --fail-on risk`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.gate.check(cmd); err != nil {
 				return err
@@ -54,8 +47,7 @@ Input that is no whole preview exits with 1.`,
 	}
 	a.queryFlags(cmd)
 	ingestFlags(cmd, &o.ingest)
-	verdicts := lists.Map(query.Verdicts(), func(v query.Verdict) string { return string(v) })
-	o.gate.flags(cmd, verdicts, "exit 2 on steps with these `verdicts`, such as destructive,reverts; any is all but noise")
+	o.gate.flags(cmd, stepKinds(), "exit 2 on steps of these `kinds`: risk, a risk's name, a verdict, or any for all but noise")
 	cmd.Flags().BoolVar(&o.offline, "offline", false, "answer from the index as it is")
 	cmd.Flags().BoolVar(&o.all, "all", false, "list every step")
 	excludeOffline(cmd)
@@ -69,24 +61,23 @@ type preview struct {
 	stack   index.Stack
 }
 
-func (a *app) review(ctx context.Context, previews []*preview, o reviewOptions) error {
+func (a *app) review(ctx context.Context, previews []*preview, o judgeOptions) error {
 	// All are ingested before any is judged, since one may read another's outputs.
 	for _, p := range previews {
 		if p.message != nil {
 			p.note(a.findStack(ctx, p, o))
 		}
 	}
-	c, err := a.catalog(ctx)
+	err := a.judgeWithNeighbours(ctx, o, func(c *catalog) ([]*query.Review, error) {
+		for _, p := range previews {
+			if p.stack.ID != "" {
+				p.note(a.readStack(ctx, c, p.stack, withNeighbours, p.judge))
+			}
+		}
+		return judged(lists.Map(previews, func(p *preview) *render.Preview { return &p.Preview })), ctx.Err()
+	})
 	if err != nil {
 		return err
-	}
-	for _, p := range previews {
-		if p.stack.ID != "" {
-			p.note(a.readStack(ctx, c, p.stack, withNeighbours, p.judge))
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
 	}
 	reviews := render.NewReviews(lists.Map(previews, func(p *preview) *render.Preview { return &p.Preview }))
 	var about render.About
@@ -137,7 +128,7 @@ func (p *preview) note(err error) {
 }
 
 // findStack never falls back on the index, as explain does: a stale history would pass a revert as a change.
-func (a *app) findStack(ctx context.Context, p *preview, o reviewOptions) error {
+func (a *app) findStack(ctx context.Context, p *preview, o judgeOptions) error {
 	if !o.offline {
 		stack, err := a.ingestFor(ctx, p.message, o.ingest)
 		p.stack = stack
@@ -158,15 +149,17 @@ func (p *preview) judge(s subject) (err error) {
 	return err
 }
 
-func (a *app) enforceReviews(g *failOn, reviews *render.Reviews) error {
-	failing := lists.Where(reviews.Steps, func(s *query.ReviewedStep) bool {
-		return g.stops(s.Severity, s.Verdict != query.VerdictNoise, string(s.Verdict))
-	})
-	if len(failing) > 0 {
-		a.foundOpen = true
-		a.say("the review fails on " + words.Count(len(failing), "step") + ": " +
-			words.List(lists.Map(failing, func(s *query.ReviewedStep) string { return s.Resource + " (" + string(s.Verdict) + ")" }), 5))
+func judged(previews []*render.Preview) (reviews []*query.Review) {
+	for _, p := range previews {
+		if p.Review != nil {
+			reviews = append(reviews, p.Review)
+		}
 	}
+	return reviews
+}
+
+func (a *app) enforceReviews(g *failOn, reviews *render.Reviews) error {
+	hole := a.enforceSteps(g, judged(reviews.Previews))
 	var flaws []string
 	for _, p := range reviews.Previews {
 		a.failClosed(g.isSet(), p.Stack, p.NewestMissing)
@@ -177,5 +170,5 @@ func (a *app) enforceReviews(g *failOn, reviews *render.Reviews) error {
 	if len(flaws) > 0 {
 		return errors.New(strings.Join(flaws, "\n"))
 	}
-	return nil
+	return hole
 }

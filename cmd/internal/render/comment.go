@@ -98,7 +98,7 @@ func (p *Printer) comment(r *Reviews) {
 }
 
 func (p *Printer) commentOn(whole *piece, v *Preview, amongOthers bool) {
-	noise := v.with(query.VerdictNoise)
+	noise := v.with(rankNoise)
 	if amongOthers && v.rank() >= rankNoise {
 		line := v.headline()
 		if len(noise) > 0 {
@@ -111,7 +111,10 @@ func (p *Printer) commentOn(whole *piece, v *Preview, amongOthers bool) {
 	if v.Error != "" {
 		section.add(rankUnjudged, "**INCOMPLETE** "+p.inline(strings.ReplaceAll(v.Error, "\n", "; "))+"\n\n", "")
 	}
-	for _, c := range v.concerns() {
+	for _, hole := range v.Holes {
+		section.add(rankUnjudged, "**INCOMPLETE** "+p.inline(hole)+"\n\n", "")
+	}
+	for _, c := range v.concerns(false) {
 		head := section.add(c.rank, "**"+c.tag+"** "+p.inline(c.finding.Summary)+"\n\n", "")
 		details := &Printer{Markdown: true, Reveal: p.Reveal, Width: p.Width}
 		details.concernDetails(c)
@@ -122,8 +125,11 @@ func (p *Printer) commentOn(whole *piece, v *Preview, amongOthers bool) {
 	for _, note := range v.Notes {
 		section.add(rankNotes, "> "+p.inline(note)+"\n\n", "")
 	}
-	p.foldSteps(section, changesTitle, v.with(query.VerdictChange))
-	p.foldSteps(section, unknownTitle, v.with(query.VerdictUnknown))
+	if routine := v.with(rankRoutine); len(routine) > 0 {
+		section.add(rankRoutine, "**ROUTINE** "+p.inline(routineLine(routine))+"\n\n", "")
+	}
+	p.foldSteps(section, changesTitle, v.with(rankChange))
+	p.foldSteps(section, unknownTitle, v.with(rankUnknown))
 	p.foldSteps(section, noiseTitle, noise)
 }
 

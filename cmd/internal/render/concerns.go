@@ -20,21 +20,21 @@ type concern struct {
 	resources []string
 }
 
-// concerns returns those of the destructive steps and the reverts, worst first.
-func (v *Preview) concerns() []*concern {
+// concerns returns those of the steps that have a risk or destroy something, worst first.
+func (v *Preview) concerns(withRoutine bool) []*concern {
 	causes := map[string]*query.Explanation{}
 	for _, e := range v.Causes {
 		causes[e.ID] = e
 	}
 	var all []*concern
 	byCause := map[string]*concern{}
-	for _, s := range v.steps() {
-		if rankOf(s) > rankReverts {
-			break
+	for _, s := range slices.SortedStableFunc(slices.Values(v.steps()), worseStepFirst) {
+		if rankOf(s) > rankDestructive && (!s.Routine || !withRoutine) {
+			continue
 		}
 		head := concern{rank: rankOf(s), urn: s.URN, tag: strings.ToUpper(string(s.Verdict))}
-		if s.Severity == query.Critical {
-			head.tag = "CRITICAL"
+		if len(s.Risks) > 0 {
+			head.tag = strings.ToUpper(strings.ReplaceAll(string(s.Risks[0]), "-", " "))
 		}
 		head.finding = query.Finding{Open: true, Severity: s.Severity, Summary: s.Summary, Evidence: s.Evidence, Next: s.Next}
 		if len(s.Causes) == 0 {

@@ -31,6 +31,8 @@ type Preview struct {
 	Review *query.Review        `json:"-"`
 	Causes []*query.Explanation `json:"causes"`
 	Notes  []string             `json:"notes"`
+	// Holes say what could hide a danger from the review.
+	Holes []string `json:"holes"`
 }
 
 func (v *Preview) steps() []*query.ReviewedStep {
@@ -40,8 +42,8 @@ func (v *Preview) steps() []*query.ReviewedStep {
 	return v.Review.Steps
 }
 
-func (v *Preview) with(verdict query.Verdict) []*query.ReviewedStep {
-	return lists.Where(v.steps(), func(s *query.ReviewedStep) bool { return s.Verdict == verdict })
+func (v *Preview) with(r rank) []*query.ReviewedStep {
+	return lists.Where(v.steps(), func(s *query.ReviewedStep) bool { return rankOf(s) == r })
 }
 
 // NewReviews puts the worst previews and steps first.
@@ -49,12 +51,12 @@ func NewReviews(previews []*Preview) *Reviews {
 	r := &Reviews{Steps: []*query.ReviewedStep{}, Totals: map[query.Verdict]int{}, Previews: previews}
 	slices.SortStableFunc(previews, func(a, b *Preview) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, v := range previews {
-		v.Causes, v.Notes = []*query.Explanation{}, []string{}
+		v.Causes, v.Notes, v.Holes = []*query.Explanation{}, []string{}, []string{}
 		if v.Review != nil {
-			r.Steps, v.Causes, v.Notes = append(r.Steps, v.Review.Steps...), v.Review.Causes, v.Review.Notes
+			r.Steps, v.Causes, v.Notes, v.Holes = append(r.Steps, v.Review.Steps...), v.Review.Causes, v.Review.Notes, v.Review.Holes
 		}
 	}
-	slices.SortStableFunc(r.Steps, func(a, b *query.ReviewedStep) int { return cmp.Compare(rankOf(a), rankOf(b)) })
+	slices.SortStableFunc(r.Steps, worseStepFirst)
 	for _, verdict := range query.Verdicts() {
 		r.Totals[verdict] = lists.Count(r.Steps, func(s *query.ReviewedStep) bool { return s.Verdict == verdict })
 	}
@@ -66,12 +68,13 @@ type rank int
 
 const (
 	rankUnjudged rank = iota
+	rankDataLoss
 	rankCritical
+	rankRisk
 	rankDestructive
-	rankLeavesState
-	rankReverts
 	rankNotes
 	rankEvidence
+	rankRoutine
 	rankChange
 	rankUnknown
 	rankNoise
@@ -80,32 +83,40 @@ const (
 
 func rankOf(s *query.ReviewedStep) rank {
 	switch {
+	case losesData(s):
+		return rankDataLoss
 	case s.Severity == query.Critical:
 		return rankCritical
-	case s.Verdict == query.VerdictDestructive && s.Severity == query.Warning:
-		return rankDestructive
+	case len(s.Risks) > 0:
+		return rankRisk
+	case s.Routine:
+		return rankRoutine
 	}
 	return map[query.Verdict]rank{
-		query.VerdictDestructive: rankLeavesState, query.VerdictReverts: rankReverts, query.VerdictChange: rankChange,
+		query.VerdictDestructive: rankDestructive, query.VerdictReverts: rankRisk, query.VerdictChange: rankChange,
 		query.VerdictUnknown: rankUnknown, query.VerdictNoise: rankNoise,
 	}[s.Verdict]
 }
 
+func worseStepFirst(a, b *query.ReviewedStep) int { return cmp.Compare(rankOf(a), rankOf(b)) }
+
+func losesData(s *query.ReviewedStep) bool { return slices.Contains(s.Risks, query.RiskDataLoss) }
+
 func (v *Preview) rank() rank {
 	worst := rankCalm
 	switch {
-	case v.Error != "" || v.NewestMissing:
+	case v.Error != "" || v.NewestMissing || len(v.Holes) > 0:
 		return rankUnjudged
 	case len(v.Review.Notes) > 0:
 		worst = rankNotes
 	}
-	if len(v.Review.Steps) > 0 {
-		worst = min(worst, rankOf(v.Review.Steps[0]))
+	for _, s := range v.Review.Steps {
+		worst = min(worst, rankOf(s))
 	}
 	return worst
 }
 
-// totals counts steps by their verdicts.
+// totals counts steps by their risks, and then by their verdicts.
 func totals(steps []*query.ReviewedStep) string {
 	var parts []string
 	for _, verdict := range query.Verdicts() {
@@ -120,12 +131,19 @@ func totals(steps []*query.ReviewedStep) string {
 		case query.VerdictChange:
 			part = words.Count(len(group), "change")
 		}
-		if critical := lists.Count(group, func(s *query.ReviewedStep) bool { return s.Severity == query.Critical }); critical > 0 {
-			part += fmt.Sprintf(" (%d critical)", critical)
-		}
 		parts = append(parts, part)
 	}
-	return strings.Join(parts, ", ")
+	var risks []string
+	if n := lists.Count(steps, losesData); n > 0 {
+		risks = append(risks, "data loss in "+words.Count(n, "step"))
+	}
+	if n := lists.Count(steps, func(s *query.ReviewedStep) bool { return len(s.Risks) > 0 && !losesData(s) }); n > 0 {
+		risks = append(risks, words.Count(n, strings.Repeat("other ", len(risks))+"step")+" with a risk")
+	}
+	if len(risks) == 0 {
+		return strings.Join(parts, ", ")
+	}
+	return strings.Join(risks, ", ") + " (in all: " + strings.Join(parts, ", ") + ")"
 }
 
 // headline is a preview's line of totals. It never calls one calm that was not wholly judged.
@@ -136,6 +154,8 @@ func (v *Preview) headline() string {
 		return name + ": not reviewed" + words.After(" whole; so far ", counted)
 	case v.NewestMissing:
 		return name + ": " + cmp.Or(counted, "no step") + ", judged without the newest state"
+	case len(v.Holes) > 0:
+		return name + ": " + cmp.Or(counted, "no step") + ", and there may be more"
 	}
 	return name + ": " + cmp.Or(counted, "no changes")
 }
@@ -173,7 +193,10 @@ func (p *Printer) review(v *Preview) {
 	if v.Error != "" && v.Review != nil {
 		p.Heading(Red, "INCOMPLETE", v.Error)
 	}
-	concerns := v.concerns()
+	for _, hole := range v.Holes {
+		p.Heading(Red, "INCOMPLETE", hole)
+	}
+	concerns := v.concerns(p.All)
 	whole := concerns
 	if !p.All {
 		whole = lists.Head(concerns, mostInFull+1)
@@ -188,9 +211,12 @@ func (p *Printer) review(v *Preview) {
 			lists.Map(lists.Head(rest, mostTreeRows), func(c *concern) []string { return []string{c.tag, c.finding.Summary} }))
 		p.folded(len(rest) - mostTreeRows)
 	}
-	p.stepTable("CHANGES", changesTitle, v.with(query.VerdictChange))
-	p.stepTable("UNKNOWN", unknownTitle, v.with(query.VerdictUnknown))
-	if noise := v.with(query.VerdictNoise); p.All {
+	if routine := v.with(rankRoutine); len(routine) > 0 && !p.All {
+		p.Heading(Plain, "ROUTINE", routineLine(routine))
+	}
+	p.stepTable("CHANGES", changesTitle, v.with(rankChange))
+	p.stepTable("UNKNOWN", unknownTitle, v.with(rankUnknown))
+	if noise := v.with(rankNoise); p.All {
 		p.stepTable("NOISE", noiseTitle, noise)
 	} else if len(noise) > 0 {
 		p.Heading(Green, "NOISE", noiseLine(noise))
@@ -248,4 +274,13 @@ func noiseLine(steps []*query.ReviewedStep) string {
 		text += fmt.Sprintf("; and %d more, which --all lists", len(steps)-1)
 	}
 	return text
+}
+
+// routineLine names the replacements that lose nothing, each with the earlier ones that show it.
+func routineLine(steps []*query.ReviewedStep) string {
+	proofs := lists.Map(steps, func(s *query.ReviewedStep) string {
+		n := len(s.ReplacedIn)
+		return fmt.Sprintf("%s (%s v%s)", s.Resource, words.Choose(n, "also in", strconv.Itoa(n)+" times before, last in"), s.ReplacedIn[n-1])
+	})
+	return "replaced, as in earlier updates: " + words.List(proofs, 3)
 }

@@ -138,13 +138,13 @@ func (b blamer) settle(l *Leaf, e *index.Event) {
 	if e.Created() {
 		return
 	}
-	property, id := l.earlier.Property(), b.Reader.Identity(e.Identity)
+	property, id := l.earlier.Property(), b.Numbered(e.Identity)
 	if text, _ := l.Value.(string); strings.ContainsAny(text, "{[\n") {
 		if former, wasText := l.earlier.Get(b.Record(e.Before).SideWith(l.Side, property)).(string); wasText {
 			l.Former = former
 		}
 	}
-	if b.IsRefresh(e.Ordinal) && l.Side == diff.Inputs && !state.IsAbsent(l.earlier.Get(b.Wish(id, e.Ordinal).SideWith(diff.Inputs, property))) {
+	if l.Side == diff.Inputs && b.OnlyRead(e, l.earlier) && !state.IsAbsent(l.earlier.Get(b.Desired(id, e.Ordinal).SideWith(diff.Inputs, property))) {
 		l.LastSet = b.LastAsked(id, l.earlier, e.Ordinal)
 	}
 }

@@ -150,7 +150,7 @@ func (d *Diff) findRenames(before, after *state.Snapshot) {
 		return
 	}
 	h, earlier, later := d.To.History, d.From.Ordinal, d.To.Ordinal
-	for _, id := range h.Reader.Identities() {
+	for _, id := range h.AllIdentities() {
 		if was, is := id.URNAt(earlier), id.URNAt(later); was != is && h.Holds(id, earlier) && h.Holds(id, later) {
 			d.renames[was] = is
 		}

@@ -111,7 +111,7 @@ func (s *searcher) event(e *index.Event) {
 		}
 		for _, m := range s.matchesIn(compared.With(c)) {
 			at := place{m.Path.String(), m.Inner, m.Left}
-			m.URN, m.Ordinal = s.Reader.Identity(e.Identity).URNAt(e.Ordinal), e.Ordinal
+			m.URN, m.Ordinal = s.Numbered(e.Identity).URNAt(e.Ordinal), e.Ordinal
 			m.EchoesInput = c.Side == diff.Outputs && seen[at]
 			m.Bookkeeping = c.Side == diff.Outputs && providers.IsBookkeeping(m.URN.Type(), at.path)
 			seen[at] = true

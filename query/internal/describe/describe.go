@@ -96,3 +96,14 @@ func (w *Writer) Gaps() []string {
 func (t *Text) Prescribe(r *remedy.Remedy, command string, arguments ...any) {
 	t.Next = append(t.Next, Advice{Text: r.Text(arguments...), Command: command, Remedy: r.ID})
 }
+
+// Tense picks the wording for a version that is a preview, or for one that took place.
+func (w *Writer) Tense(ordinal int, planned, past string) string {
+	if w.IsPreview(ordinal) {
+		return planned
+	}
+	return past
+}
+
+// On returns a writer for a later history of the same stack, such as one with a plan.
+func (w *Writer) On(h *history.History) *Writer { return &Writer{h, w.Mask} }

@@ -20,7 +20,7 @@ func (w *Writer) RecordCommand(arguments ...string) string {
 
 // AdviseRecording says how to have the events that a version lacks, next time. gain is what they would give.
 func (w *Writer) AdviseRecording(t *Text, ordinal int, gain string) {
-	if !w.Versions[ordinal].Logged && !w.IsSST() {
+	if !w.Versions[ordinal].Logged && !w.IsPlanned(ordinal) && !w.IsSST() {
 		// It gives no command to paste, since an update may be the last thing that this stack needs now.
 		t.Advise("Run Pulumi through hist record, and next time hist "+gain+".", "")
 	}

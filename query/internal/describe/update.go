@@ -110,7 +110,7 @@ func (u Update) Operation() string {
 
 // ShortCommit returns the commit as git abbreviates it, and "*" after it if there were local edits.
 func (u Update) ShortCommit() string {
-	commit := u.Commit[:min(len(u.Commit), 7)]
+	commit := words.ShortCommit(u.Commit)
 	if u.Dirty && commit != "" {
 		commit += "*"
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -91,4 +92,32 @@ func KeyChange(c history.KeyChange) string {
 		return "the passphrase's salt changed"
 	}
 	return "the secrets provider's key changed"
+}
+
+// Phrase puts a change into a sentence, with each member of a list under its name.
+func (w *Writer) Phrase(c history.Change) string {
+	shown := w.Mask.Change(c)
+	shown.Path = w.Place(c)
+	return Phrase(shown)
+}
+
+// Place spells the path of a change with each member of a list under its name, where it has one, as in
+// parameters[work_mem].value. A position says little, since a cloud may return the members in any order.
+func (w *Writer) Place(c history.Change) string {
+	r, path := c.After, c.Path
+	if state.IsAbsent(c.New) {
+		r, path = c.Before, c.OldPath
+	}
+	text := ""
+	for i, step := range path {
+		spelled := path[:i+1].String()[len(path[:i].String()):]
+		if _, isIndex := step.(int); isIndex && i < len(path)-1 {
+			member := path[:i+1].Get(r.Side(c.Side))
+			if name := diff.NameOf(member, w.FactsOf(r, path[:i]).ListKey()); name != "" && name != c.New && name != c.Old {
+				spelled = "[" + name + "]"
+			}
+		}
+		text += spelled
+	}
+	return w.Mask.Text(text)
 }

@@ -1,5 +1,5 @@
-// Package explain matches what Pulumi printed with a history, and ties each thing in the text to
-// the verdicts of the analyses.
+// Package explain ties each thing that Pulumi printed to the findings that touch it. Its own rules are
+// for errors. The steps of a run it takes from package review, and so from the analyzers.
 package explain
 
 import (
@@ -7,15 +7,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
-	"github.com/stackhist/hist/query/internal/analysis/drift"
-	"github.com/stackhist/hist/query/internal/analysis/flap"
-	"github.com/stackhist/hist/query/internal/analysis/replace"
-	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/match"
+	"github.com/stackhist/hist/query/internal/review"
 )
 
 // Topic is the kind of thing that a Cause is about.
@@ -47,8 +46,10 @@ var (
 type Result struct {
 	// Causes are worst first.
 	Causes    []*Cause
-	Runs      []*Run
+	Runs      []*review.Review
 	Unmatched []Unmatched
+	// OfStep has the causes that tell why a step destroys something, worst first.
+	OfStep map[*review.Step][]*Cause
 }
 
 // OfOtherStack reports whether the text is not about this stack at all.
@@ -59,7 +60,7 @@ func (r *Result) OfOtherStack() bool {
 // Complete reports whether the history accounts for all of the text, and no run in it is cut short.
 func (r *Result) Complete() bool {
 	lacks := slices.ContainsFunc(r.Unmatched, func(u Unmatched) bool { return u.Lack != NothingToExplain })
-	cutShort := slices.ContainsFunc(r.Runs, func(run *Run) bool { return !run.Ended && !run.Failed })
+	cutShort := slices.ContainsFunc(r.Runs, func(run *review.Review) bool { return !run.Ended && !run.Failed })
 	return !lacks && !cutShort && len(r.Runs)+len(r.Causes) > 0
 }
 
@@ -86,6 +87,8 @@ type Cause struct {
 	// Predicted is set for what a preview expects.
 	Predicted bool
 	Story     Story
+	// Hazard is the kind of hazard that a preview would bring about, if the cause is one.
+	Hazard hazard.Kind
 	// Verdicts are what it rests on.
 	Verdicts []analysis.Verdict
 
@@ -94,7 +97,7 @@ type Cause struct {
 }
 
 // Story holds the facts of a Cause. Each kind is declared beside the rule that finds it.
-type Story interface{ story() }
+type Story interface{ describe(Writer) Explanation }
 
 // restOn adds verdicts to a cause, each once.
 func restOn[V analysis.Verdict](c *Cause, verdicts ...V) {
@@ -121,73 +124,53 @@ func openOnes[V analysis.Verdict](verdicts []V, keep func(V) bool) []analysis.Ve
 	return kept
 }
 
-// explainer matches one text with one history.
+// explainer explains one text by one history.
 type explainer struct {
-	*analysis.Pass
-	Flaps  *flap.Finder
-	said   *transcript.Transcript
-	result *Result
-
-	// names are the stack's name, and the others that its URNs have had.
-	names    []state.StackName
-	ledgers  map[int]*drift.Ledger
-	cascades map[int][]*replace.Cascade
+	*match.Matcher
+	words   *describe.Writer
+	options review.Options
+	result  *Result
 	// places holds where each cause is in the result, by id.
-	places map[string]int
-	// mentions holds the resource that each error names, and physicalNames each resource's name.
-	mentions      map[string]*index.Identity
-	physicalNames map[int]string
-	// twins are the resources that the text does not tell from a namesake.
-	twins   map[string]bool
+	places  map[string]int
 	bySteps bool
 }
 
-// Explain returns the history behind a text. The checkup must be of the whole history.
-func Explain(c *analysis.Pass, said *transcript.Transcript) *Result { return explain(c, said, false) }
+// Explain returns the history behind a text. The pass must be of the whole history.
+func Explain(p *analysis.Pass, w *describe.Writer, said *transcript.Transcript, options review.Options) *Result {
+	return (&explainer{Matcher: match.New(p, said), words: w, options: options}).explain()
+}
 
-// BySteps is Explain for a reader who goes by the steps and their differences. Of an update's plain
-// changes, which can be thousands, only the first becomes a cause.
-func BySteps(c *analysis.Pass, said *transcript.Transcript) *Result { return explain(c, said, true) }
+// BySteps is Explain for a reader who goes by the steps. It leaves out the causes of single properties,
+// which can be thousands.
+func BySteps(p *analysis.Pass, w *describe.Writer, said *transcript.Transcript, options review.Options) *Result {
+	return (&explainer{Matcher: match.New(p, said), words: w, options: options, bySteps: true}).explain()
+}
 
-func explain(c *analysis.Pass, said *transcript.Transcript, bySteps bool) *Result {
-	x := &explainer{
-		Pass: c, Flaps: flap.FinderOf(c), said: said, result: &Result{}, names: namesOf(c.History), bySteps: bySteps,
-		ledgers: map[int]*drift.Ledger{}, places: map[string]int{}, twins: map[string]bool{},
-		mentions: map[string]*index.Identity{}, physicalNames: map[int]string{}, cascades: map[int][]*replace.Cascade{},
-	}
-	if said.NamesStack() && !slices.ContainsFunc(x.names, said.IsAbout) {
-		x.unmatched(OtherStack, append(lists.Map(said.Stacks, state.StackName.String), said.RootNames...)[0])
+func (x *explainer) explain() *Result {
+	x.result, x.places = &Result{OfStep: map[*review.Step][]*Cause{}}, map[string]int{}
+	if other := x.OtherStack(); other != "" {
+		x.unmatched(OtherStack, other)
 		return x.result
 	}
 	x.explainFaults()
 	x.explainPending()
 	x.explainProblems()
 	x.explainRuns()
-	if said.UnreadCount > 0 {
-		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: []string{said.UnreadStep}, Count: said.UnreadCount})
+	if x.Said.UnreadCount > 0 {
+		x.result.Unmatched = append(x.result.Unmatched, Unmatched{Lack: UnreadLines, Names: []string{x.Said.UnreadStep}, Count: x.Said.UnreadCount})
 	}
 	slices.SortStableFunc(x.result.Causes, weightierFirst)
-	if len(x.twins) > 0 {
-		x.unmatched(Namesakes, slices.Sorted(maps.Keys(x.twins))...)
+	if len(x.Namesakes) > 0 {
+		x.unmatched(Namesakes, slices.Sorted(maps.Keys(x.Namesakes))...)
 	}
 	return x.result
 }
-
-// ledgerOf returns what refreshes found of one resource. A text is about few, so the whole ledger is not needed.
-func (x *explainer) ledgerOf(id *index.Identity) *drift.Ledger {
-	if x.ledgers[id.Number] == nil {
-		x.ledgers[id.Number] = drift.Find(x.Flaps, history.Scope{Resource: id, To: x.Latest()})
-	}
-	return x.ledgers[id.Number]
-}
-
-func (x *explainer) driftOf(id *index.Identity) []*drift.Verdict { return x.ledgerOf(id).Drift }
 
 // add notes a cause. It takes the place of an equal one, so that of several runs the last counts;
 // but a prediction never takes the place of what happened. The parts tell it from others of its
 // topic, resource and path.
 func (x *explainer) add(c Cause, severity analysis.Severity, parts ...string) *Cause {
-	c.Head = analysis.New("explanation", true, severity, append(parts, string(c.Topic), string(c.URN), c.Path)...)
+	c.Head = analysis.Head{ID: idOf(c, parts...), Open: true, Severity: severity}
 	switch at, known := x.places[c.ID]; {
 	case !known:
 		x.places[c.ID] = len(x.result.Causes)
@@ -214,4 +197,8 @@ func weightierFirst(a, b *Cause) int {
 func (c *Cause) isWholeRun() bool {
 	_, is := c.Story.(FailedRun)
 	return is
+}
+
+func idOf(c Cause, parts ...string) string {
+	return analysis.New("explanation", true, analysis.Info, append(parts, string(c.Topic), string(c.URN), c.Path)...).ID
 }

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
@@ -18,19 +16,20 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis/refs"
 	"github.com/stackhist/hist/query/internal/analysis/runs"
 	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 )
 
 // The errors in a text are compared and never repeated: they may quote a credential of any shape.
 
 // FailedRun is a run of the text that became a failed version.
 type FailedRun struct {
-	*Run
+	*match.Run
 	Failure *runs.Failure
 	// Sure is set if more than one thing, or an error, ties the run to its version.
 	Sure bool
 	// Erred are the steps that failed, and Culprits those of them on known resources.
 	Erred    []transcript.Step
-	Culprits []*Step
+	Culprits []*match.Step
 	// Named is the resource that an error names, where the text marks no step as failed.
 	Named state.URN
 	// HasKnownError is set if an error in the text has a cause of its own.
@@ -49,31 +48,32 @@ type Error struct {
 	// SameIn are the versions that recorded the same error.
 	SameIn []int
 	// Attempt is the step that failed, if the text shows its changes.
-	Attempt *Step
+	Attempt *match.Step
 }
 
-func (FailedRun) story() {}
-func (Error) story()     {}
+func (s FailedRun) describe(w Writer) Explanation { return Explanation{Text: w.failedRun(s)} }
+
+func (s Error) describe(w Writer) Explanation { return Explanation{Text: w.errorInText(s)} }
 
 // failureOf returns the series of failures that a run's version is in, or nil.
-func (x *explainer) failureOf(r *Run) *runs.Failure {
+func (x *explainer) failureOf(r *match.Run) *runs.Failure {
 	if r.Ordinal == index.Never {
 		return nil
 	}
 	return lists.Find(runs.FailureAnalyzer.On(x.Pass), func(f *runs.Failure) bool { return slices.Contains(f.Ordinals, r.Ordinal) })
 }
 
-func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
+func (x *explainer) explainFailure(r *match.Run, f *runs.Failure) {
 	story := FailedRun{
-		Run: r, Failure: f, Sure: len(r.Fit) > 1 || r.Version != "" || slices.Contains(r.Fit, SameError),
-		Erred:    lists.Where(r.Steps, failsOnResource),
-		Culprits: lists.Where(r.Known, func(s *Step) bool { return s.Failed }),
+		Run: r, Failure: f, Sure: len(r.Fit) > 1 || r.Version != "" || slices.Contains(r.Fit, match.SameError),
+		Erred:    lists.Where(r.Steps, match.FailsOnResource),
+		Culprits: lists.Where(r.Known, func(s *match.Step) bool { return s.Said.Failed }),
 		Left:     lists.Where(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool { return u.From == r.Ordinal }),
 	}
 	cause := Cause{Topic: AboutFailure}
-	for _, d := range x.said.Diagnostics {
+	for _, d := range x.Said.Diagnostics {
 		story.HasKnownError = story.HasKnownError || d.Problem != nil
-		if id := x.culprit(d); id != nil && len(story.Erred) == 0 {
+		if id := x.Culprit(d); id != nil && len(story.Erred) == 0 {
 			story.Named, cause.URN = id.URNAt(r.Ordinal), id.URNAt(r.Ordinal)
 		}
 	}
@@ -85,7 +85,7 @@ func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
 	restOn(c, story.Left...)
 	restOn(c, x.cascadesAt(r.Ordinal)...)
 	told := len(c.Verdicts)
-	for _, d := range x.said.Diagnostics {
+	for _, d := range x.Said.Diagnostics {
 		restOn(c, x.suspects(d, r.Ordinal)...)
 	}
 	story.Suspects = c.Verdicts[told:]
@@ -96,68 +96,32 @@ func (x *explainer) explainFailure(r *Run, f *runs.Failure) {
 }
 
 // suspectPath returns the input that a failed step changed, as the history or else the text has it.
-func suspectPath(f *runs.Failure, s *Step) string {
+func suspectPath(f *runs.Failure, s *match.Step) string {
 	for _, c := range f.Changes {
 		if c.After.URN == s.Subject {
 			return c.Path.String()
 		}
 	}
-	if len(s.Changes) > 0 {
-		return s.Changes[0].Path
+	if len(s.Said.Changes) > 0 {
+		return s.Said.Changes[0].Path
 	}
 	return ""
-}
-
-// versionsWithError returns the versions that recorded one of the text's errors, on the same resource.
-func (x *explainer) versionsWithError() map[int]bool {
-	found := map[int]bool{}
-	for _, d := range x.said.Diagnostics {
-		if id := x.culprit(d); id != nil {
-			maps.Copy(found, x.sameErrors(id, d.Message))
-		}
-	}
-	return found
-}
-
-func (x *explainer) sameErrors(id *index.Identity, message string) map[int]bool {
-	same := func(known string) bool { return sameMessage(message, known) }
-	found := map[int]bool{}
-	for _, e := range x.UnfinishedWork() {
-		if e.Kind == index.InitErrors && state.URN(e.First.Target) == id.URNAt(e.From) && slices.ContainsFunc(e.First.Messages, same) {
-			found[e.From] = true
-		}
-	}
-	for _, f := range runs.FailureAnalyzer.On(x.Pass) {
-		for _, ordinal := range f.Ordinals {
-			fits := func(e state.ErrorEvent) bool { return state.URN(e.URN) == id.URNAt(ordinal) && same(e.Message) }
-			if events := x.Recorded(ordinal).Events; events != nil && slices.ContainsFunc(events.Errors, fits) {
-				found[ordinal] = true
-			}
-		}
-	}
-	return found
-}
-
-// sameMessage reports whether one error holds the other, however each is wrapped. b may be masked.
-func sameMessage(a, b string) bool {
-	a, b = strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " ")
-	return redact.Fits(b, a)
 }
 
 // explainErrors explains the errors of a run that is no version.
 func (x *explainer) explainErrors() {
 	isKnown := func(d transcript.Diagnostic) bool { return d.Problem != nil }
-	if len(x.said.Faults)+len(x.said.Problems) > 0 || len(x.said.Diagnostics) == 0 || slices.ContainsFunc(x.said.Diagnostics, isKnown) {
+	if len(x.Said.Faults)+len(x.Said.Problems) > 0 || len(x.Said.Diagnostics) == 0 || slices.ContainsFunc(x.Said.Diagnostics, isKnown) {
 		return
 	}
 	if r := x.runOfBareErrors(); r != nil && x.failureOf(r) != nil {
 		x.explainFailure(r, x.failureOf(r))
 		return
 	}
-	failed := lists.Where(x.said.Steps(), func(s transcript.Step) bool { return s.Failed && !s.Refresh && len(s.Changes) > 0 })
+	failed := lists.Where(x.Said.Steps(), func(s transcript.Step) bool { return s.Failed && !s.Refresh && len(s.Changes) > 0 })
 	known := 0
-	for _, d := range x.said.Diagnostics {
-		if story := (Error{Identity: x.culprit(d), Suspects: x.suspects(d, x.Latest())}); story.Identity != nil || len(story.Suspects) > 0 {
+	for _, d := range x.Said.Diagnostics {
+		if story := (Error{Identity: x.Culprit(d), Suspects: x.suspects(d, x.Latest())}); story.Identity != nil || len(story.Suspects) > 0 {
 			x.explainError(story, d, failed)
 			known++
 		}
@@ -168,18 +132,18 @@ func (x *explainer) explainErrors() {
 }
 
 // runOfBareErrors makes up the run of errors that were pasted without it, if a version recorded them.
-func (x *explainer) runOfBareErrors() *Run {
-	erred := slices.Sorted(maps.Keys(x.versionsWithError()))
-	if len(erred) == 0 || slices.ContainsFunc(x.said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
+func (x *explainer) runOfBareErrors() *match.Run {
+	erred := slices.Sorted(maps.Keys(x.VersionsWithError()))
+	if len(erred) == 0 || slices.ContainsFunc(x.Said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
 		return nil
 	}
 	last := len(erred) - 1
-	r := &Run{Ordinal: erred[last], Rivals: erred[:last], Fit: []Likeness{SameError}}
-	for _, d := range x.said.Diagnostics {
-		if id := x.culprit(d); id != nil {
+	r := &match.Run{Ordinal: erred[last], Rivals: erred[:last], Fit: []match.Likeness{match.SameError}}
+	for _, d := range x.Said.Diagnostics {
+		if id := x.Culprit(d); id != nil {
 			step := transcript.Step{Resource: d.Resource, Failed: true}
 			r.Steps = append(r.Steps, step)
-			r.Known = append(r.Known, &Step{Step: step, Identity: id, Subject: id.URNAt(r.Ordinal), Before: x.Record(0)})
+			r.Known = append(r.Known, x.Attempt(id, step))
 		}
 	}
 	return r
@@ -188,9 +152,9 @@ func (x *explainer) runOfBareErrors() *Run {
 func (x *explainer) explainError(story Error, d transcript.Diagnostic, failed []transcript.Step) {
 	cause := Cause{Topic: AboutFailure}
 	if id := story.Identity; id != nil {
-		cause.URN, story.SameIn = id.URN(), slices.Sorted(maps.Keys(x.sameErrors(id, d.Message)))
-		if at := slices.IndexFunc(failed, func(s transcript.Step) bool { return s.Name == d.Name && x.identify(s.Resource) == id }); at >= 0 {
-			story.Attempt = &Step{Step: failed[at], Before: x.RecordUpTo(id, x.Latest())}
+		cause.URN, story.SameIn = id.URN(), slices.Sorted(maps.Keys(x.SameErrors(id, d.Message)))
+		if at := slices.IndexFunc(failed, func(s transcript.Step) bool { return s.Name == d.Name && x.Identify(s.Resource) == id }); at >= 0 {
+			story.Attempt = x.Attempt(id, failed[at])
 		}
 	}
 	cause.Story = story
@@ -214,7 +178,7 @@ func (x *explainer) suspects(d transcript.Diagnostic, ordinal int) []analysis.Ve
 	}
 	var urn state.URN
 	var dependencies []state.URN
-	if id := x.culprit(d); id != nil {
+	if id := x.Culprit(d); id != nil {
 		urn, dependencies = id.URN(), x.RecordUpTo(id, x.Latest()).Dependencies
 	}
 	terms := strings.FieldsFunc(d.Message, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' })
@@ -237,16 +201,4 @@ func (x *explainer) suspects(d transcript.Diagnostic, ordinal int) []analysis.Ve
 	)
 	began := func(v analysis.Verdict) bool { return v.Places(x.History)[0].First <= ordinal }
 	return lists.Head(lists.Where(open, began), mostSuspects)
-}
-
-// Tried returns the changes that a failed step was to make.
-func (s *Step) Tried() []*Difference {
-	compared, fits := observeWrite(s, s.Before)
-	var tried []*Difference
-	for _, c := range compared.Changes {
-		if s.Op != transcript.OpCreate && !s.isEffect(c, c.OldPath.Get(s.Before.Side(diff.Inputs))) {
-			tried = append(tried, &Difference{Step: s, Path: c.Path.String(), Made: []history.Change{compared.With(c)}, Misfit: !fits})
-		}
-	}
-	return tried
 }

@@ -31,12 +31,12 @@ type BrokenState struct {
 	MentionsForce bool
 }
 
-func (BrokenState) story() {}
+func (s BrokenState) describe(w Writer) Explanation { return Explanation{Text: w.brokenState(s)} }
 
 // explainFaults matches integrity errors with broken references.
 func (x *explainer) explainFaults() {
-	for _, fault := range x.said.Faults {
-		if !(transcript.Resource{URN: fault.URN}).Shortened() && !x.owns(state.URN(fault.URN).Stack()) {
+	for _, fault := range x.Said.Faults {
+		if !(transcript.Resource{URN: fault.URN}).Shortened() && !x.Owns(state.URN(fault.URN).Stack()) {
 			continue
 		}
 		// The open ones come first, and then the newest.
@@ -71,13 +71,13 @@ func isFault(ref *refs.Verdict, fault transcript.Fault) bool {
 
 func (x *explainer) explainRef(ref *refs.Verdict, fault transcript.Fault) {
 	story := BrokenState{Ref: ref}
-	if len(ref.Referrers) > 1 && len(x.said.Faults) == 1 {
+	if len(ref.Referrers) > 1 && len(x.Said.Faults) == 1 {
 		story.OnlyNamed = state.URN(fault.URN)
 	}
 	if ref.Open {
-		story.OnlyLive, story.OnlyNoticed = x.onlyLiveIsBroken(ref), x.said.FaultOnRead
+		story.OnlyLive, story.OnlyNoticed = x.onlyLiveIsBroken(ref), x.Said.FaultOnRead
 		story.LostComponent, story.Others = x.lostComponent(ref), x.faultsNotInText(ref)
-		story.MentionsForce = slices.ContainsFunc(x.said.Diagnostics, func(d transcript.Diagnostic) bool {
+		story.MentionsForce = slices.ContainsFunc(x.Said.Diagnostics, func(d transcript.Diagnostic) bool {
 			return strings.Contains(d.Message, "--force")
 		})
 	}
@@ -113,7 +113,7 @@ func (x *explainer) lostComponent(ref *refs.Verdict) bool {
 
 func (x *explainer) faultsNotInText(told *refs.Verdict) []*refs.Verdict {
 	return lists.Where(refs.Analyzer.On(x.Pass), func(ref *refs.Verdict) bool {
-		inText := slices.ContainsFunc(x.said.Faults, func(f transcript.Fault) bool { return isFault(ref, f) })
+		inText := slices.ContainsFunc(x.Said.Faults, func(f transcript.Fault) bool { return isFault(ref, f) })
 		return ref.Open && ref != told && ref.EchoOf == "" && ref.Fault != nil && !inText
 	})
 }

@@ -36,18 +36,26 @@ type LostUpstreamOutput struct{ Ref *refs.Verdict }
 
 // MissingUpstream is a stack, or an output of it, that a StackReference has read before.
 type MissingUpstream struct {
+	Via           state.URN
 	Stack, Output string
 	LastHad       int
 }
 
-func (Lock) story()               {}
-func (Protection) story()         {}
-func (LostUpstreamOutput) story() {}
-func (MissingUpstream) story()    {}
+func (s Lock) describe(w Writer) Explanation { return Explanation{Text: w.lock(s)} }
+
+func (s Protection) describe(w Writer) Explanation { return Explanation{Text: w.protection(s)} }
+
+func (s LostUpstreamOutput) describe(w Writer) Explanation {
+	return Explanation{Text: s.Ref.Describe(w.Writer)}
+}
+
+func (s MissingUpstream) describe(w Writer) Explanation {
+	return Explanation{Text: w.missingUpstream(s.Via, s)}
+}
 
 // explainProblems explains the errors with which Pulumi refuses to go on.
 func (x *explainer) explainProblems() {
-	for _, p := range x.said.Problems {
+	for _, p := range x.Said.Problems {
 		switch p.Kind {
 		case transcript.StackLocked:
 			x.explainLock(p)
@@ -67,7 +75,7 @@ func (x *explainer) explainLock(p transcript.Problem) {
 }
 
 func (x *explainer) explainProtection(urn state.URN) {
-	id := x.identify(transcript.Resource{URN: string(urn)})
+	id := x.Identify(transcript.Resource{URN: string(urn)})
 	if id == nil {
 		x.unmatched(UnknownResources, urn.Short())
 		return
@@ -87,7 +95,7 @@ func (x *explainer) explainUpstream(p transcript.Problem) {
 	}
 	for _, id := range x.OfType(state.StackReferenceType) {
 		if last := x.lastRead(id, p); last != index.Never {
-			cause := Cause{Topic: AboutRefusal, URN: id.URN(), Path: p.Output, Story: MissingUpstream{p.Stack, p.Output, last}}
+			cause := Cause{Topic: AboutRefusal, URN: id.URN(), Path: p.Output, Story: MissingUpstream{id.URN(), p.Stack, p.Output, last}}
 			x.add(cause, analysis.Warning, "upstream")
 			return
 		}

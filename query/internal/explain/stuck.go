@@ -13,8 +13,10 @@ import (
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/analysis/runs"
 	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 )
 
 // The errors that leave a stack stuck, each with the history behind it.
@@ -67,15 +69,19 @@ type Conflict struct {
 	Drift []*drift.Verdict
 }
 
-func (Taken) story()         {}
-func (Refusal) story()       {}
-func (MissingPlugin) story() {}
-func (LostKey) story()       {}
-func (Conflict) story()      {}
+func (s Taken) describe(w Writer) Explanation { return Explanation{Text: w.taken(s)} }
+
+func (s Refusal) describe(w Writer) Explanation { return Explanation{Text: w.refusal(s)} }
+
+func (s MissingPlugin) describe(w Writer) Explanation { return Explanation{Text: w.missingPlugin(s)} }
+
+func (s LostKey) describe(w Writer) Explanation { return Explanation{Text: w.lostKey(s)} }
+
+func (s Conflict) describe(w Writer) Explanation { return Explanation{Text: w.conflict(s)} }
 
 // explainStuck explains the known errors among the diagnostics. r is the run that they ended, or nil.
-func (x *explainer) explainStuck(r *Run) {
-	for _, d := range x.said.Diagnostics {
+func (x *explainer) explainStuck(r *match.Run) {
+	for _, d := range x.Said.Diagnostics {
 		if d.Problem == nil {
 			continue
 		}
@@ -91,7 +97,7 @@ func (x *explainer) explainStuck(r *Run) {
 		case transcript.ApplyConflict:
 			x.explainConflict(r, d)
 		case transcript.StackLocked:
-			if !slices.ContainsFunc(x.said.Problems, func(p transcript.Problem) bool { return p.Kind == transcript.StackLocked }) {
+			if !slices.ContainsFunc(x.Said.Problems, func(p transcript.Problem) bool { return p.Kind == transcript.StackLocked }) {
 				x.explainLock(*d.Problem)
 			}
 		}
@@ -99,8 +105,8 @@ func (x *explainer) explainStuck(r *Run) {
 }
 
 func (x *explainer) explainTaken(d transcript.Diagnostic) {
-	named, creating := d.Problem.Resource, x.identify(d.Problem.Resource)
-	story := Taken{Holder: cmp.Or(x.mentioned(d.Message), creating), Pending: x.pendingIn(d)}
+	named, creating := d.Problem.Resource, x.Identify(d.Problem.Resource)
+	story := Taken{Holder: cmp.Or(x.Mentioned(d.Message), creating), Pending: x.pendingIn(d)}
 	cause := Cause{Topic: AboutFailure}
 	switch {
 	case story.Pending != nil:
@@ -125,14 +131,14 @@ func (x *explainer) explainTaken(d transcript.Diagnostic) {
 
 // pendingIn returns the latest pending creation that an error is about, unless a later run has made it; or nil.
 func (x *explainer) pendingIn(d transcript.Diagnostic) *runs.Unfinished {
-	terms := termsOf(d.Message)
+	terms := match.TermsOf(d.Message)
 	return lists.Find(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool {
 		isAbout := d.Problem.Resource.Name != "" && d.Problem.Resource.Matches(string(u.URN)) || terms[u.Name]
 		return u.Kind == index.PendingOperation && isAbout && x.neverCreated(u)
 	})
 }
 
-func (x *explainer) explainRefusal(r *Run, d transcript.Diagnostic) {
+func (x *explainer) explainRefusal(r *match.Run, d transcript.Diagnostic) {
 	story := Refusal{Provider: x.refusedProvider(d), Unreachable: d.Problem.Kind == transcript.ClusterUnreachable, FromState: true}
 	if story.Provider == nil {
 		x.unmatched(UnknownProvider)
@@ -196,7 +202,7 @@ func (x *explainer) refusedProvider(d transcript.Diagnostic) *history.Provider {
 	}); p != nil {
 		return p
 	}
-	if id := x.culprit(d); id != nil {
+	if id := x.Culprit(d); id != nil {
 		return x.ProviderOf(x.RecordUpTo(id, x.Latest()).Provider, x.Latest())
 	}
 	if d.Problem.Kind == transcript.ClusterUnreachable {
@@ -226,16 +232,16 @@ func (x *explainer) explainPlugin(p *transcript.Problem) {
 	x.add(cause, analysis.Warning, "plugin", p.Package, p.Version)
 }
 
-func (x *explainer) explainConflict(r *Run, d transcript.Diagnostic) {
-	story := Conflict{Identity: x.culprit(d), Fields: d.Problem.Conflicts}
+func (x *explainer) explainConflict(r *match.Run, d transcript.Diagnostic) {
+	story := Conflict{Identity: x.Culprit(d), Fields: d.Problem.Conflicts}
 	cause := Cause{Topic: AboutFailure}
 	if r == nil {
-		r = &Run{Ordinal: index.Never}
+		r = &match.Run{Ordinal: index.Never}
 	}
 	if story.Identity != nil {
 		cause.URN = story.Identity.URN()
-		story.Drift = lists.Where(x.driftOf(story.Identity), func(v *drift.Verdict) bool {
-			return r.meets(v) && slices.ContainsFunc(story.Fields, func(c transcript.Conflict) bool { return providers.IsField(c.Field, v.Path) })
+		story.Drift = lists.Where(drift.Find(flap.FinderOf(x.Pass), history.Scope{Resource: story.Identity, To: x.Latest()}).Drift, func(v *drift.Verdict) bool {
+			return v.Meets(r.Ordinal) && slices.ContainsFunc(story.Fields, func(c transcript.Conflict) bool { return providers.IsField(c.Field, v.Path) })
 		})
 	}
 	if len(story.Drift) > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/match"
 	"github.com/stackhist/hist/query/internal/safe"
 )
 
@@ -27,73 +28,20 @@ type Explanation struct {
 }
 
 // Cause words one cause.
-func (w Writer) Cause(c *Cause) Explanation {
-	var e Explanation
-	switch story := c.Story.(type) {
-	case BrokenState:
-		e.Text = w.brokenState(story)
-	case LostUpstreamOutput:
-		e.Text = story.Ref.Describe(w.Writer)
-	case MissingUpstream:
-		e.Text = w.missingUpstream(c.URN, story)
-	case Lock:
-		e.Text = w.lock(story)
-	case Taken:
-		e.Text = w.taken(story)
-	case Refusal:
-		e.Text = w.refusal(story)
-	case MissingPlugin:
-		e.Text = w.missingPlugin(story)
-	case LostKey:
-		e.Text = w.lostKey(story)
-	case Conflict:
-		e.Text = w.conflict(story)
-	case Danger:
-		e.Text = w.danger(story)
-	case Protection:
-		e.Text = w.protection(story)
-	case Pending:
-		e.Text = w.pending(story)
-	case OldCopies:
-		e.Text = w.oldCopies(story)
-	case FailedRun:
-		e.Text = w.failedRun(story)
-	case Error:
-		e.Text = w.errorInText(story)
-	case RecordedCascade:
-		e.Text = w.matched(story.Run, story.Cascade.Describe(w.Writer))
-	case Replacements:
-		e.Text = w.replacements(story)
-	case Absence:
-		e.Text = w.absence(story)
-	case Deletion:
-		e.Text = w.deletion(story)
-	case BareUpdate:
-		e = w.bareUpdate(story)
-	case Flap:
-		e = w.flapInText(c, story)
-	case Drift:
-		e = w.driftInText(c, story)
-	case Noise:
-		e = w.noise(story)
-	case Change:
-		e = w.change(story)
-	}
-	return e
-}
+func (w Writer) Cause(c *Cause) Explanation { return c.Story.describe(w) }
 
-var likenesses = map[Likeness]string{
-	Linked:     "the text links to it",
-	SameSteps:  "the same steps",
-	MostSteps:  "most of the steps",
-	SameValues: "the same values",
-	SameCounts: "the same counts",
-	SameError:  "the same error",
+var likenesses = map[match.Likeness]string{
+	match.Linked:     "the text links to it",
+	match.SameSteps:  "the same steps",
+	match.MostSteps:  "most of the steps",
+	match.SameValues: "the same values",
+	match.SameCounts: "the same counts",
+	match.SameError:  "the same error",
 }
 
 // fit says why a run is taken for its version.
-func (w Writer) fit(r *Run) string {
-	reasons := words.List(lists.Map(r.Fit, func(l Likeness) string { return likenesses[l] }), 4)
+func (w Writer) fit(r *match.Run) string {
+	reasons := words.List(lists.Map(r.Fit, func(l match.Likeness) string { return likenesses[l] }), 4)
 	text := w.Label(r.Ordinal) + ": " + cmp.Or(reasons, "it is the latest version, and nothing in the text speaks against it")
 	if len(r.Rivals) > 0 {
 		text += "; " + words.List(w.Labels(r.Rivals), 4) + words.Choose(len(r.Rivals), " fits", " fit") + " as well"
@@ -102,7 +50,7 @@ func (w Writer) fit(r *Run) string {
 }
 
 // matched puts before a version's story why the text's run is taken for it.
-func (w Writer) matched(r *Run, story describe.Text) describe.Text {
+func (w Writer) matched(r *match.Run, story describe.Text) describe.Text {
 	t := describe.Text{Summary: story.Summary}
 	t.Cite("match", w.fit(r))
 	t.Retell(story)
@@ -110,16 +58,11 @@ func (w Writer) matched(r *Run, story describe.Text) describe.Text {
 }
 
 // tense picks the wording for a preview or for a run that took place.
-func tense(r *Run, predicted, past string) string {
+func tense(r *match.Run, predicted, past string) string {
 	if r.Preview {
 		return predicted
 	}
 	return past
-}
-
-// passive words what a run does to n resources, such as "would be deleted".
-func passive(r *Run, n int, done string) string {
-	return tense(r, "would be", words.Choose(n, "was", "were")) + " " + done
 }
 
 func (w Writer) adviseLog(t *describe.Text, id *index.Identity) {

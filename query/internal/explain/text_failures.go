@@ -13,6 +13,8 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/runs"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/match"
+	"github.com/stackhist/hist/query/internal/review"
 )
 
 func (w Writer) pending(p Pending) describe.Text {
@@ -28,38 +30,6 @@ func (w Writer) pending(p Pending) describe.Text {
 			Text:    "It is no longer pending. Look for it in the cloud if nobody has: it may exist without being in the state.",
 			Command: w.DiffCommand(p.Operations[0].Until),
 		}}
-	}
-	return t
-}
-
-func (w Writer) oldCopies(o OldCopies) describe.Text {
-	names := func(copies []*runs.Unfinished) string {
-		return describe.Names(lists.Map(copies, func(u *runs.Unfinished) state.URN { return u.URN }), 5)
-	}
-	first, shared := o.First(), len(o.Shared)
-	t := describe.Text{Summary: fmt.Sprintf("the run %s %s of replaced resources",
-		tense(o.Run, "would delete", "deleted"), words.Count(shared+len(o.Others), "old copy", "old copies"))}
-	if o.Counts != nil && o.Counts[transcript.OpDelete] == 0 {
-		t.Cite("the text", fmt.Sprintf("says %d unchanged and counts no deletion: Pulumi's summary leaves old copies out", o.Counts[transcript.OpSame]))
-	}
-	if shared > 0 {
-		t.Summary += fmt.Sprintf("; %d %s the same cloud id as a live resource", shared, words.Choose(shared, "has", "have"))
-		t.Cite("same id", names(o.Shared))
-		t.Cite("others", names(o.Others))
-	} else {
-		t.Cite("copies", names(o.Others))
-	}
-	t.Cite("left by", w.OriginLine(first.From))
-	if !first.Open {
-		t.Cite("history", "they left the state in "+w.OriginLine(first.Until))
-	}
-	switch {
-	case o.Preview:
-		t.Next = first.Describe(w.Writer).Next
-	case shared > 0:
-		w.AdviseLooking(&t, "Deleting such a copy may have deleted the live resource. Check that those still exist.")
-	default:
-		t.Advise("Nothing is left to do: that finished the replacement.", "")
 	}
 	return t
 }
@@ -101,7 +71,7 @@ func (w Writer) failedRun(f FailedRun) describe.Text {
 }
 
 // withProvider names a step's resource, and its provider unless that is a default one.
-func (w Writer) withProvider(r *Run, s *Step) string {
+func (w Writer) withProvider(r *match.Run, s *match.Step) string {
 	provider := w.RecordUpTo(s.Identity, r.Ordinal).Provider.URN()
 	if provider.IsDefaultProvider() {
 		return s.Subject.Short()
@@ -109,14 +79,16 @@ func (w Writer) withProvider(r *Run, s *Step) string {
 	return s.Subject.Short() + words.After(", under ", provider.Short())
 }
 
-func (w Writer) citeAttempt(t *describe.Text, s *Step) {
-	t.Cite("it tried", words.List(lists.Map(s.Tried(), w.Made), 3))
+func (w Writer) citeAttempt(t *describe.Text, s *match.Step) {
+	t.Cite("it tried", words.List(lists.Map(s.Side(diff.Inputs), func(c diff.Change) string {
+		return review.Writer{Writer: w.Writer}.Phrase(s, s.With(c))
+	}), 3))
 }
 
 // citeProgress says how far a failed run came.
-func (w Writer) citeProgress(t *describe.Text, r *Run) {
-	for _, op := range []transcript.Op{transcript.OpReplace, transcript.OpDelete, transcript.OpUpdate, transcript.OpCreate} {
-		done := lists.Where(r.Known, func(s *Step) bool { return s.Op == op && !s.Failed && !s.Refresh })
+func (w Writer) citeProgress(t *describe.Text, r *match.Run) {
+	for _, op := range []state.Op{state.OpReplace, state.OpDelete, state.OpUpdate, state.OpCreate} {
+		done := lists.Where(r.Known, func(s *match.Step) bool { return s.Op == op && !s.Said.Failed && !s.Said.Refresh })
 		if len(done) > 0 {
 			others := words.Choose(len(done), "", fmt.Sprintf(", and %d more", len(done)-1))
 			t.Cite("got done", string(op)+"d "+w.withProvider(r, done[0])+others)

@@ -39,7 +39,7 @@ func (w Writer) taken(s Taken) describe.Text {
 		w.adviseImport(&t, last.Resource, last.ID, "by its last id")
 	case s.Holder != nil && !s.Itself:
 		t.Summary += ": " + w.holder(s) + " has it"
-		t.Prescribe(remedy.AddAlias, "", s.Holder.URN())
+		t.Prescribe(remedy.AddAlias, "", s.Subject, s.Holder.URN())
 	case s.Holder != nil:
 		t.Summary += ", and the state has it too"
 		t.Cite(describe.Guess, "the text is older than the state, or the run replaces the resource under the same name and creates before it deletes")

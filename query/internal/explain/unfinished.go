@@ -12,6 +12,8 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/replace"
 	"github.com/stackhist/hist/query/internal/analysis/runs"
+	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 )
 
 // Pending are the operations that one interrupted run left.
@@ -23,18 +25,7 @@ type Pending struct {
 	MayBeUnmanaged bool
 }
 
-// OldCopies are the deletions with which a run finishes earlier replacements. Shared have the
-// cloud id of a live resource, and Others do not.
-type OldCopies struct {
-	*Run
-	Shared, Others []*runs.Unfinished
-}
-
-func (Pending) story()   {}
-func (OldCopies) story() {}
-
-// First returns the copy that stands for all.
-func (o OldCopies) First() *runs.Unfinished { return slices.Concat(o.Shared, o.Others)[0] }
+func (s Pending) describe(w Writer) Explanation { return Explanation{Text: w.pending(s)} }
 
 // unfinishedOn returns a resource's unfinished work of one kind: the open first, and then the newest.
 func (x *explainer) unfinishedOn(urn state.URN, kind string) []*runs.Unfinished {
@@ -45,39 +36,23 @@ func (x *explainer) unfinishedOn(urn state.URN, kind string) []*runs.Unfinished 
 
 func (x *explainer) explainPending() {
 	var found []*runs.Unfinished
-	for _, pending := range x.said.Pending {
+	for _, pending := range x.Said.Pending {
 		urn := state.URN(pending.URN)
 		if u := lists.Find(x.unfinishedOn(urn, index.PendingOperation), func(u *runs.Unfinished) bool { return u.Instance == pending.Operation }); u != nil {
 			found = append(found, u)
-		} else if x.owns(urn.Stack()) {
+		} else if x.Owns(urn.Stack()) {
 			x.unmatched(UnknownOperation, urn.Short())
 		}
 	}
 	x.explainOperations(found)
 }
 
-// leftPending returns the operations that a run whose text has no end was killed in.
-func (x *explainer) leftPending(r *Run) []*runs.Unfinished {
-	if r.Ended || r.Preview {
-		return nil
-	}
-	found := lists.Where(runs.UnfinishedAnalyzer.On(x.Pass), func(u *runs.Unfinished) bool {
-		return u.Kind == index.PendingOperation && slices.ContainsFunc(r.Steps, func(s transcript.Step) bool {
-			return s.Unfinished && s.Matches(string(u.URN))
-		})
-	})
-	return lists.Where(found, func(u *runs.Unfinished) bool { return u.From == found[0].From })
-}
-
-// wasKilled reports whether a run left operations pending, and so no entry in the history.
-func (x *explainer) wasKilled(r *Run) bool { return len(x.leftPending(r)) > 0 }
-
-func (x *explainer) explainKilled(r *Run) {
-	if left := x.leftPending(r); len(left) > 0 {
+func (x *explainer) explainKilled(r *match.Run) {
+	if left := x.LeftPending(r); len(left) > 0 {
 		x.explainOperations(left)
 		return
 	}
-	begun := lists.Where(r.Steps, func(s transcript.Step) bool { return s.Unfinished && writes(s) })
+	begun := lists.Where(r.Steps, func(s transcript.Step) bool { return s.Unfinished && match.Writes(s) })
 	if !r.Ended && !r.Failed && !r.Preview && r.Kind != "" && r.Ordinal == index.Never && len(begun) > 0 {
 		x.unmatched(UnknownOperation, lists.Map(begun, transcript.Step.Short)...)
 	}
@@ -113,41 +88,6 @@ func (x *explainer) isInterruptedWork(c *replace.Cascade) bool {
 	return e != nil && e.Replaced && (e.Early || x.Versions[c.Ordinal].Result != state.Succeeded)
 }
 
-func (x *explainer) explainOldCopies(r *Run) {
-	story := OldCopies{Run: r}
-	var copies []*runs.Unfinished
-	for _, s := range r.Known {
-		// A replacement that deletes first, and is cut short, prints the same step for the live resource.
-		if s.Op != transcript.OpDeleteReplaced || s.Failed || x.RecordUpTo(s.Identity, r.Ordinal).PendingReplacement {
-			continue
-		}
-		found := x.unfinishedOn(s.Subject, index.PendingDelete)
-		if len(found) == 0 {
-			x.unmatched(UnknownOldCopy, s.Subject.Short())
-			continue
-		}
-		copies, s.OldCopy = append(copies, found[0]), found[0]
-		if found[0].SameID {
-			story.Shared = append(story.Shared, found[0])
-		} else {
-			story.Others = append(story.Others, found[0])
-		}
-	}
-	if len(copies) == 0 {
-		return
-	}
-	first := story.First()
-	c := x.add(Cause{Topic: AboutOldCopies, URN: first.URN, Predicted: r.Preview, Story: story}, analysis.Critical)
-	restOn(c, copies...)
-	for _, s := range r.Known {
-		if s.OldCopy != nil {
-			s.Cause = c
-		}
-	}
-	switch {
-	case len(story.Shared) == 0:
-		c.Severity, c.Open = analysis.Info, r.Preview && first.Open
-	case r.Preview && !first.Open:
-		c.Settle()
-	}
+func (x *explainer) cascadesAt(ordinal int) []*replace.Cascade {
+	return replace.Find(x.History, history.Scope{From: ordinal, To: ordinal}).Cascades
 }

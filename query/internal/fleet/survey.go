@@ -52,7 +52,7 @@ func NewSurvey(h *history.History, flaps []*flap.Verdict, reason func(*flap.Verd
 	for _, v := range flaps {
 		s.sightings = append(s.sightings, sight(h, v, reason(v)))
 	}
-	live := lists.Where(h.Reader.Identities(), func(id *index.Identity) bool { return id.Gone == index.Never && len(id.IDs) > 0 })
+	live := lists.Where(h.AllIdentities(), func(id *index.Identity) bool { return id.Gone == index.Never && len(id.IDs) > 0 })
 	for _, ofType := range lists.Group(live, func(id *index.Identity) string { return id.URN().Type() }) {
 		if !ofType[0].URN().IsProvider() {
 			s.exposures[ofType[0].URN().Type()] = expose(h, lists.Head(ofType, samples))

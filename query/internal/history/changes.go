@@ -18,13 +18,13 @@ type Change struct {
 	diff.Change
 }
 
-// Access says what the change has to do with who can reach or do what.
-func (c Change) Access(resourceType string) access.Effect {
+// Access says what a change of a resource of some type has to do with who can reach or do what.
+func (c Change) Access(t *facts.Type) access.Verdict {
 	if c.Side == diff.Options {
-		return access.None
+		return access.Verdict{}
 	}
 	before, after := cmp.Or(c.Before, RecordOf(nil)), cmp.Or(c.After, RecordOf(nil))
-	return access.OfChange(facts.Builtin().Type(resourceType), before.Side(c.Side), after.Side(c.Side), c.Change).Effect
+	return access.OfChange(t, before.Side(c.Side), after.Side(c.Side), c.Change)
 }
 
 // Comparison is what differs between two records.
@@ -38,6 +38,9 @@ func (c Comparison) With(change diff.Change) Change { return Change{c.Before, c.
 
 // Compare compares the rows of an event.
 func (h *History) Compare(e *index.Event) Comparison {
+	if h.IsPlanned(e.Ordinal) {
+		return h.plan.steps[e.Identity].Comparison
+	}
 	before, after := h.Record(e.Before), h.Record(e.After)
 	changes := slices.DeleteFunc(diff.Resources(before.Resource, after.Resource, nil), func(c diff.Change) bool {
 		// The index knows which references only followed a rename.
@@ -80,4 +83,9 @@ func (h *History) CompareInput(e *index.Event, path string) Comparison {
 // Paths returns the printed path of each change.
 func Paths(changes []diff.Change) []string {
 	return lists.Map(changes, func(c diff.Change) string { return c.Path.String() })
+}
+
+// Side returns the changes of the inputs, the outputs or the options.
+func (c Comparison) Side(side diff.Side) []diff.Change {
+	return lists.Where(c.Changes, func(change diff.Change) bool { return change.Side == side })
 }

@@ -14,7 +14,7 @@ func (h *History) EverDependents(id *index.Identity) []*index.Identity {
 		return h.dependents[id.Number]
 	}
 	h.dependents = map[int][]*index.Identity{}
-	for _, dependent := range h.Reader.Identities() {
+	for _, dependent := range h.AllIdentities() {
 		for _, e := range h.Timeline(dependent) {
 			if !e.Created() && !e.Has(movesResource) {
 				continue

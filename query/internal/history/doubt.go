@@ -30,6 +30,8 @@ const (
 func (h *History) Doubt(e *index.Event) Doubt {
 	v := &h.Versions[e.Ordinal]
 	switch {
+	case h.IsPlanned(e.Ordinal):
+		return NoDoubt
 	case v.AfterGap:
 		return AfterGap
 	case e.Deleted() && v.Kind == state.KindUnrecorded:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -62,7 +63,7 @@ func (h *History) endedBefore(ordinal int, p *state.Preview) bool {
 
 // Reading is one resource as the refresh phase of a run found it.
 type Reading struct {
-	Observation
+	Step
 	Logged *state.RefreshEvent
 }
 
@@ -71,18 +72,21 @@ func (r Reading) HasValues() bool { return len(r.Logged.After) > 0 }
 
 // ReadingsIn returns what the refresh phase of an update found changed.
 func (h *History) ReadingsIn(ordinal int) []Reading {
+	if h.IsPlanned(ordinal) {
+		return lists.Map(h.plan.Readings, func(s *Step) Reading { return Reading{Step: *s} })
+	}
 	if h.Logged(ordinal) == nil {
 		return nil
 	}
-	return h.readings(h.Logged(ordinal), Observation{Base: h.Previous(ordinal), Ordinal: ordinal})
+	return h.readings(h.Logged(ordinal), Step{Base: h.Previous(ordinal), Ordinal: ordinal})
 }
 
 // ReadingsOf returns what the refresh phase of a preview found changed.
 func (h *History) ReadingsOf(p *Preview) []Reading {
-	return h.readings(&p.Events, Observation{Base: p.Base, Ordinal: p.Base, Preview: p})
+	return h.readings(&p.Events, Step{Base: p.Base, Ordinal: p.Base, Preview: p})
 }
 
-func (h *History) readings(events *state.Events, run Observation) []Reading {
+func (h *History) readings(events *state.Events, run Step) []Reading {
 	if known, has := h.read[events]; has || len(events.Refreshed) == 0 {
 		return known
 	}
@@ -98,12 +102,12 @@ func (h *History) readings(events *state.Events, run Observation) []Reading {
 			r.Base = r.Ordinal
 		}
 		held := h.RecordUpTo(r.Identity, r.Base)
-		r.Comparison = Comparison{Before: held, After: h.Record(0)}
+		r.Op, r.Comparison = state.OpUpdate, Comparison{Before: held, After: h.Record(0)}
 		if r.HasValues() {
 			h.compareReading(&r, held)
 			run.Peers[r.Identity.Number] = r.After
 		} else if r.Logged.Gone {
-			run.Peers[r.Identity.Number] = nil
+			r.Op, run.Peers[r.Identity.Number] = state.OpDelete, nil
 		}
 		all = append(all, r)
 	}
@@ -193,4 +197,15 @@ func RealOutputChanges(changes []diff.Change, path string) []diff.Change {
 func (h *History) FoundGone(urn URN, ordinal int) bool {
 	events := h.Logged(ordinal)
 	return events != nil && slices.ContainsFunc(events.Refreshed, func(r state.RefreshEvent) bool { return r.Gone && URN(r.URN) == urn })
+}
+
+// loggedReplacement returns what the engine said of a resource's replacement in a version, if anything.
+func (h *History) loggedReplacement(urn URN, ordinal int) state.ReplaceEvent {
+	if events := h.Logged(ordinal); events != nil && h.replaced[ordinal] == nil {
+		h.replaced[ordinal] = map[URN]state.ReplaceEvent{}
+		for _, replacement := range slices.Backward(events.Replacements) { // the first counts
+			h.replaced[ordinal][URN(replacement.URN)] = replacement
+		}
+	}
+	return h.replaced[ordinal][urn]
 }

@@ -3,7 +3,6 @@ package history
 import (
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
@@ -14,7 +13,7 @@ import (
 func (h *History) Timeline(id *index.Identity) []index.Event {
 	events, known := h.timelines[id.Number]
 	if !known {
-		events = h.Reader.Timeline(id)
+		events = h.loadTimeline(id)
 		h.timelines[id.Number] = events
 	}
 	return events
@@ -97,14 +96,24 @@ func (h *History) Holder(urn URN, ordinal int) *index.Identity {
 
 // OfType returns the resources of one type.
 func (h *History) OfType(resourceType string) []*index.Identity {
-	var found []*index.Identity
-	for _, id := range h.Reader.Identities() {
-		// The first test is far quicker.
-		if strings.Contains(string(id.URN()), resourceType) && id.URN().Type() == resourceType {
-			found = append(found, id)
-		}
+	h.Types()
+	return h.byType[resourceType]
+}
+
+// Types returns the types that the stack has had.
+func (h *History) Types() []string {
+	if h.byType != nil {
+		return h.types
 	}
-	return found
+	h.byType = map[string][]*index.Identity{}
+	for _, id := range h.AllIdentities() {
+		resourceType := id.URN().Type()
+		if h.byType[resourceType] == nil {
+			h.types = append(h.types, resourceType)
+		}
+		h.byType[resourceType] = append(h.byType[resourceType], id)
+	}
+	return h.types
 }
 
 // FirstURN identifies a resource through any later rename.
@@ -150,7 +159,7 @@ func (h *History) LastSet(id *index.Identity, side diff.Side, path string, ordin
 	events, _ := h.Split(id, ordinal)
 	for i := range slices.Backward(events) {
 		e := &events[i]
-		if e.Created() || !h.IsRefresh(e.Ordinal) && e.ChangedAt(path, sets) {
+		if e.Created() || !h.IsRefresh(e.Ordinal) && e.ChangedAt(path, sets) && (side != diff.Inputs || !h.OnlyRead(e, state.PathOf(path))) {
 			return e
 		}
 	}
@@ -168,4 +177,21 @@ func (h *History) LastSeen(id *index.Identity, ordinal int) int {
 		}
 	}
 	return 0
+}
+
+// OnlyRead reports whether an event's value of an input is known to come from the cloud, and not from the
+// program: by a refresh, or by an update's refresh phase under ignoreChanges or before a step that did not succeed.
+func (h *History) OnlyRead(e *index.Event, path state.Path) bool {
+	if !h.Versions[e.Ordinal].Refreshing || e.Created() || e.Deleted() || len(path) == 0 {
+		return h.IsRefresh(e.Ordinal)
+	}
+	after := h.Record(e.After)
+	if h.Record(e.Before).OptionCovers("ignoreChanges", path) && after.OptionCovers("ignoreChanges", path) {
+		return true
+	}
+	r := h.ReadingIn(h.Numbered(e.Identity), e.Ordinal)
+	if r == nil || !r.HasValues() || h.IsClean(e.Ordinal) {
+		return false
+	}
+	return diff.Equivalent(path.Get(r.After.Side(diff.Inputs)), path.Get(after.Side(diff.Inputs)))
 }

@@ -13,9 +13,8 @@ import (
 // Feeder returns the event of a dependency that brought about a changed input, or nil. That event
 // is of the same version, or of a failed or targeted run that did not reach the dependent.
 func (h *History) Feeder(c Change, ordinal int) *index.Event {
-	property, _ := c.Path[0].(string)
-	dependencies, exact := c.After.SourcesOf(property)
-	var plausible *index.Event
+	dependencies, exact := c.After.SourcesOf(c.Path.Property())
+	var plausible []*index.Event
 	for _, urn := range dependencies {
 		for _, source := range h.SinceLastFullUpdate(h.Holder(urn, ordinal), ordinal) {
 			changes := h.changedValues(source)
@@ -27,13 +26,21 @@ func (h *History) Feeder(c Change, ordinal int) *index.Event {
 				slices.ContainsFunc(changes, func(theirs diff.Change) bool { return mirrors(c.Change, theirs) }) {
 				return source
 			}
-			if exact && plausible == nil && len(brought) > 0 && mayFeedUnseen(source, brought, c) {
-				plausible = source
+			// A preview does not have the values that a step of its own will compute.
+			mayBeComputed := h.IsPlanned(source.Ordinal) && !IsKnown(c.New) && (isNew(source) || !state.IsSecret(c.New))
+			if mayBeComputed || exact && len(brought) > 0 && mayFeedUnseen(source, brought, c) {
+				plausible = append(plausible, source)
 			}
 		}
 	}
-	return plausible
+	if plausible = lists.Prefer(plausible, isNew); len(plausible) > 0 {
+		return plausible[0]
+	}
+	return nil
 }
+
+// isNew reports whether an event gave a resource a new id and new outputs.
+func isNew(e *index.Event) bool { return e.Replaced || e.Created() }
 
 // mayFeedUnseen reports whether a source can account for a change that does not show its values:
 // a secret cannot be looked into, and a whole property may be computed from anything.
@@ -41,8 +48,7 @@ func mayFeedUnseen(source *index.Event, brought []any, c Change) bool {
 	if state.IsSecret(c.New) && (source.Replaced || slices.ContainsFunc(brought, state.IsSecret)) {
 		return true
 	}
-	property, _ := c.Path[0].(string)
-	return len(c.Path) == 1 && (source.Replaced || source.Created()) && len(c.Before.DependenciesOf(property)) > 0
+	return len(c.Path) == 1 && isNew(source) && len(c.Before.DependenciesOf(c.Path.Property())) > 0
 }
 
 // SinceLastFullUpdate returns, newest first, a resource's events that a version is the first full
@@ -75,7 +81,8 @@ func (h *History) changedValues(e *index.Event) []diff.Change {
 // mirrors reports whether a change gave up another's old value for its new one. That shows a
 // source even where the old value held the new, as "shop-trial" holds "shop".
 func mirrors(c, theirs diff.Change) bool {
-	return Contains(c.Old, theirs.Old) && !Contains(c.New, theirs.Old) && Contains(c.New, theirs.New)
+	gaveUp := Contains(c.Old, theirs.Old) && !Contains(c.New, theirs.Old)
+	return gaveUp && (Contains(c.New, theirs.New) || IsAwaited(c.New) && IsAwaited(theirs.New))
 }
 
 // ShortestTelling is the length from which finding one string inside another is unlikely to be chance.

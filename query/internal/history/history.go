@@ -1,13 +1,18 @@
-// Package history reads one stack's index for the analyses: its runs, each resource's events and
-// records, and what follows from them directly. It passes no verdicts.
+// Package history is the model that the analyses judge: a stack's runs, and the [Step] that each run
+// took on each resource. It reads them from the index, and passes no verdicts.
+//
+// An index.Event sums a step up without its values, so that a rule can pass over most steps cheaply.
+// A preview is a run after the last version: see [History.WithPlan].
 //
 // A version is counted by its ordinal, its place in the history from 0, and index.Never stands for none.
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/command"
@@ -23,10 +28,12 @@ type History struct {
 	Reader   *index.Reader
 	Versions []index.Version
 	Commands command.Builder
+	Facts    *facts.Table
 
-	dir      index.Dir
-	isolated bool
-	indexed  []index.Stack
+	dir     index.Dir
+	options Options
+	// plan is nil unless the latest version is only planned.
+	plan *plan
 	// labelBehind is what the label beside the file said, which an ingest writes first.
 	labelBehind bool
 
@@ -35,6 +42,8 @@ type History struct {
 	named      map[URN][]*index.Identity
 	byID       map[string][]*index.Identity
 	namesakes  map[string][]*index.Identity
+	types      []string
+	byType     map[string][]*index.Identity
 	providers  []*Provider
 	unfinished []*index.Episode
 	dependents map[int][]*index.Identity
@@ -44,6 +53,9 @@ type History struct {
 	live       liveState
 	// changedPaths are those of each resource's whole timeline.
 	changedPaths map[int]map[string]bool
+	// replaced holds what the engine said of each replacement, by version.
+	replaced map[int]map[URN]state.ReplaceEvent
+	habits   map[habitKey]bool
 	// generated holds the paths that each replacement made up anew, by its rows.
 	generated map[[2]uint64][]string
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
@@ -57,6 +69,8 @@ type History struct {
 // Options say how a history is read.
 type Options struct {
 	Commands command.Builder
+	// Facts are what is known of providers. The default is the built-in table.
+	Facts *facts.Table
 	// Isolated keeps it from looking into the other stacks of the index.
 	Isolated bool
 	// Indexed are the stacks of the index, if they are known already.
@@ -66,14 +80,20 @@ type Options struct {
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
 	return index.View(ctx, dir, stack, func(reader *index.Reader) error {
-		return ask(&History{
-			Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands,
-			dir: dir, isolated: options.Isolated, indexed: options.Indexed, labelBehind: stack.Behind,
-			updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
-			named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
-			generated: map[[2]uint64][]string{},
-		})
+		h := newHistory(ctx, reader, dir, options)
+		h.labelBehind = stack.Behind
+		return ask(h)
 	})
+}
+
+func newHistory(ctx context.Context, reader *index.Reader, dir index.Dir, options Options) *History {
+	return &History{
+		Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands, Facts: cmp.Or(options.Facts, facts.Builtin()),
+		dir: dir, options: options,
+		updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
+		named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
+		generated: map[[2]uint64][]string{}, replaced: map[int]map[URN]state.ReplaceEvent{}, habits: map[habitKey]bool{},
+	}
 }
 
 // Stack returns the stack's label.

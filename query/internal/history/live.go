@@ -15,7 +15,7 @@ func (h *History) LiveAt(ordinal int) []*state.Resource {
 	if h.live.resources != nil && h.live.ordinal == ordinal {
 		return h.live.resources
 	}
-	identities := h.Reader.Identities()
+	identities := h.AllIdentities()
 	if h.live.resources == nil {
 		h.live.resources = make([]*state.Resource, len(identities))
 	}

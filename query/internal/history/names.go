@@ -17,7 +17,7 @@ import (
 // Resource returns the one resource that text names. Of the ways to name one, the most exact that
 // fits anything decides; of several that fit, one that is there at the version is preferred.
 func (h *History) Resource(text string, ordinal int) (*index.Identity, error) {
-	return h.ResourceAmong(h.Reader.Identities(), "resource", text, ordinal)
+	return h.ResourceAmong(h.AllIdentities(), "resource", text, ordinal)
 }
 
 // ResourceAmong is Resource, where all but a URN must name one of some candidates. noun says what they are.
@@ -102,7 +102,7 @@ func (h *History) Named(name string) []*index.Identity {
 		return h.namesakes[name]
 	}
 	h.namesakes = map[string][]*index.Identity{}
-	for _, id := range h.Reader.Identities() {
+	for _, id := range h.AllIdentities() {
 		for _, urn := range id.URNs {
 			had := urn.Value.Name()
 			if known := h.namesakes[had]; len(known) == 0 || known[len(known)-1] != id {
@@ -119,7 +119,7 @@ func (h *History) WithID(cloudID string) []*index.Identity {
 		return h.byID[cloudID]
 	}
 	h.byID = map[string][]*index.Identity{}
-	for _, id := range h.Reader.Identities() {
+	for _, id := range h.AllIdentities() {
 		for _, had := range id.IDs {
 			if known := h.byID[had.Value]; len(known) == 0 || known[len(known)-1] != id {
 				h.byID[had.Value] = append(known, id)

@@ -13,27 +13,31 @@ import (
 
 // Neighbours returns the other indexed stacks of the same backend.
 func (h *History) Neighbours() []index.Stack {
-	if h.isolated {
+	if h.options.Isolated {
 		return nil
 	}
-	if h.indexed == nil {
-		h.indexed, _ = h.dir.Stacks(h.Context) // without them an answer only says less
+	if h.options.Indexed == nil {
+		h.options.Indexed, _ = h.dir.Stacks(h.Context) // without them an answer only says less
 	}
 	own := h.Stack()
-	return lists.Where(h.indexed, func(stack index.Stack) bool {
+	return lists.Where(h.options.Indexed, func(stack index.Stack) bool {
 		return stack.Backend == own.Backend && stack.ID != own.ID && !stack.Superseded
 	})
 }
 
 // Visit reads another stack. If that fails, the answer goes without it, and the user is told.
 func (h *History) Visit(stack index.Stack, look func(*History)) {
-	err := Read(h.Context, h.dir, stack, Options{Isolated: true}, func(other *History) error {
+	if err := h.TryVisit(stack, look); err != nil && h.dir.Notify != nil {
+		h.dir.Notify(errs.Text(err))
+	}
+}
+
+// TryVisit is Visit for an answer that cannot go without the stack.
+func (h *History) TryVisit(stack index.Stack, look func(*History)) error {
+	return Read(h.Context, h.dir, stack, Options{Isolated: true, Facts: h.Facts}, func(other *History) error {
 		look(other)
 		return nil
 	})
-	if err != nil && h.dir.Notify != nil {
-		h.dir.Notify(errs.Text(err))
-	}
 }
 
 // StackLink is the stack that a StackReference names.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (h *History) Providers() []*Provider {
 		return h.providers
 	}
 	h.providers = []*Provider{}
-	for _, id := range h.Reader.Identities() {
+	for _, id := range h.AllIdentities() {
 		// The first test is far quicker.
 		if strings.Contains(string(id.URN()), "pulumi:providers:") && id.URN().IsProvider() {
 			h.providers = append(h.providers, h.spansOf(id)...)
@@ -81,7 +82,7 @@ func (h *History) UsersAt(p *Provider, ordinal int) []*index.Identity {
 	var users []*index.Identity
 	for _, use := range h.Reader.Users(p.ID) {
 		if within(ordinal, use.From, use.Until) {
-			users = append(users, h.Reader.Identities()[use.Identity])
+			users = append(users, h.Numbered(use.Identity))
 		}
 	}
 	return users
@@ -96,7 +97,7 @@ func (h *History) Successor(p *Provider) *Provider {
 		if use.Until <= p.From {
 			continue
 		}
-		movedTo := h.RecordAt(h.Reader.Identities()[use.Identity], use.Until).Provider
+		movedTo := h.RecordAt(h.Numbered(use.Identity), use.Until).Provider
 		if next := h.ProviderOf(movedTo, use.Until); next != nil && next.ID != p.ID && next.LiveAt(p.Until) {
 			return next
 		}
@@ -118,15 +119,19 @@ func (r *Record) PluginVersion() string {
 // PluginVersionAt returns the version of the plugin behind a reference, or "".
 func (h *History) PluginVersionAt(ref state.ProviderRef, ordinal int) string {
 	p := h.ProviderOf(ref, ordinal)
-	if p == nil {
-		return ""
+	if p == nil { // a preview may not show a default provider, whose name has its version
+		version, _ := strings.CutPrefix(ref.URN().Name(), "default_")
+		if !ref.URN().IsDefaultProvider() || strings.Trim(version, "0123456789_") != "" {
+			return ""
+		}
+		return strings.ReplaceAll(version, "_", ".")
 	}
 	return h.Record(cmp.Or(h.RowAt(p.Identity, ordinal), p.Row)).PluginVersion()
 }
 
 // SettingsThatDiffer returns what may keep one provider from standing in for another. Letter case
 // and order count here, as in a profile's name or a chain of roles.
-func SettingsThatDiffer(a, b *state.Resource) []diff.Change {
+func SettingsThatDiffer(a, b *Record) []diff.Change {
 	return lists.Where(diff.Properties(diff.Inputs, settingsOf(a), settingsOf(b)), func(c diff.Change) bool {
 		return c.Unknown || c.Cosmetic == 0 || c.Cosmetic&(diff.Case|diff.Order) != 0
 	})
@@ -134,9 +139,10 @@ func SettingsThatDiffer(a, b *state.Resource) []diff.Change {
 
 // settingsOf returns a provider's inputs without what only picks its plugin. The engine's own
 // settings count: they can parameterize the plugin, or map its credentials.
-func settingsOf(provider *state.Resource) map[string]any {
-	config := provider.Inputs()
+func settingsOf(provider *Record) map[string]any {
+	config := maps.Clone(provider.Side(diff.Inputs))
 	settings, _ := config["__internal"].(map[string]any)
+	settings = maps.Clone(settings)
 	for _, key := range []string{"version", "pluginDownloadURL", "pluginChecksums"} {
 		delete(config, key)
 		delete(settings, key)

@@ -31,6 +31,9 @@ func (h *History) Record(row uint64) *Record {
 	if row == 0 {
 		return RecordOf(nil)
 	}
+	if row >= firstPlannedRow {
+		return h.plan.records[row-firstPlannedRow]
+	}
 	// A timeline reads most rows twice, as one event's end and the next one's start.
 	at := slices.IndexFunc(h.lastRecords[:], func(r *Record) bool { return r != nil && r.Row == row })
 	if at < 0 {

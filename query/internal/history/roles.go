@@ -4,16 +4,28 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
 )
 
 // The index stores nothing that depends on knowledge of providers. This file adds that to its events.
 
+// FactsOf returns what is known of a resource's property, or of its type for an empty path.
+func (h *History) FactsOf(r *Record, path state.Path) *facts.Property {
+	return h.Facts.Type(r.Type).Property(path)
+}
+
+// FactsAt is FactsOf for a change of an event.
+func (h *History) FactsAt(e *index.Event, c index.Change) *facts.Property {
+	return h.Facts.Type(h.Numbered(e.Identity).URNAt(e.Ordinal).Type()).Property(state.PathOf(c.Path))
+}
+
 // IsBookkeeping reports whether a change is to an output that is the provider's or the server's own record.
 func (h *History) IsBookkeeping(e *index.Event, c index.Change) bool {
-	return c.Side == diff.Outputs && providers.IsBookkeeping(h.Reader.Identity(e.Identity).URNAt(e.Ordinal).Type(), c.Path)
+	return c.Side == diff.Outputs && !c.Governed && h.FactsAt(e, c).Has(facts.Bookkeeping)
 }
 
 // Tally counts events by what happened, and takes bookkeeping for no change.
@@ -36,6 +48,10 @@ func (h *History) IsGenerated(e *index.Event, path string) bool {
 	if !known {
 		compared := h.Compare(e)
 		paths = Paths(lists.Where(compared.Changes, func(c diff.Change) bool {
+			// Of a name that a text does not show, it can only be told where something else changes too.
+			if !IsKnown(c.New) && len(compared.Side(diff.Inputs)) > 1 {
+				return c.Side == diff.Inputs && providers.IsAutoName(compared.Before.URN, c.OldPath.Get(compared.Before.Side(diff.Inputs)))
+			}
 			return c.Side == diff.Inputs && providers.Regenerated(compared.After.Resource, c)
 		}))
 		h.generated[rows] = paths

@@ -60,8 +60,8 @@ func (h *History) Scope(f Filter) (Scope, error) {
 	if f.Since != "" && f.Until != "" && s.From > s.To+1 {
 		return s, errs.Errorf("--since %s is later than --until %s", f.Since, f.Until).Hint("swap them")
 	}
-	if f.Type != "" && !slices.ContainsFunc(h.Reader.Identities(), s.Admits) {
-		types := lists.Map(h.Reader.Identities(), func(id *index.Identity) string { return id.URN().Type() })
+	if f.Type != "" && !slices.ContainsFunc(h.AllIdentities(), s.Admits) {
+		types := lists.Map(h.AllIdentities(), func(id *index.Identity) string { return id.URN().Type() })
 		return s, &NoMatchError{fmt.Sprintf("--type: %s has no type like %q\n%s", h.Stack(), f.Type, suggest.Hint(f.Type, types))}
 	}
 	if f.Resource != "" {
@@ -136,7 +136,7 @@ func (h *History) Identities(s Scope) []*index.Identity {
 	if s.Resource != nil {
 		return lists.Where([]*index.Identity{s.Resource}, s.Admits)
 	}
-	return lists.Where(h.Reader.Identities(), s.Admits)
+	return lists.Where(h.AllIdentities(), s.Admits)
 }
 
 // Events returns what a version did to the resources in a scope.
@@ -147,9 +147,9 @@ func (h *History) Events(s Scope, ordinal int) []index.Event {
 		}
 		return nil
 	}
-	events := h.Reader.Events(ordinal)
+	events := h.AllEvents(ordinal)
 	if !s.Narrowed() {
 		return events
 	}
-	return lists.Where(events, func(e index.Event) bool { return s.Admits(h.Reader.Identities()[e.Identity]) })
+	return lists.Where(events, func(e index.Event) bool { return s.Admits(h.Numbered(e.Identity)) })
 }

@@ -78,7 +78,9 @@ var (
 // For what a text shows.
 var (
 	AddAlias = newRemedy("alias", inCI, "To Pulumi a new name or parent makes another resource. "+
-		"If it is meant to be the same, give it the option aliases: [%q].")
+		"If it is meant to be the same, give %s the option aliases: [%q].")
+	DeleteFirst = newRemedy("delete-before-replace", untried, "If the object can be gone for a moment, set the option deleteBeforeReplace. "+
+		"Otherwise give it another name, or keep it from being replaced.")
 	ForgetEntry = newRemedy("forget-entry", inCI, "Take %s out of the state before you update. That deletes nothing in the cloud:")
 	ImportTaken = newRemedy("import", inCI, "If the object is this stack's, adopt it %s, and then update again. Do not adopt one that another stack manages.")
 	RunProgram  = newRemedy("run-program", inCI, "Put working credentials in the config, and have the run take them from the program:")

@@ -49,7 +49,7 @@ func (m *mender) identify(urn state.URN) *index.Identity {
 	if id := m.Holder(urn, m.Latest()); id != nil {
 		return id
 	}
-	for _, id := range slices.Backward(m.Reader.Identities()) {
+	for _, id := range slices.Backward(m.AllIdentities()) {
 		if history.HadURN(id, func(had state.URN) bool { return m.spelled(had) == urn }) {
 			return id
 		}

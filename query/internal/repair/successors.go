@@ -76,7 +76,7 @@ func (m *mender) asIndexed(r *state.Resource) *state.Resource {
 
 func (m *mender) compare(old, next *state.Resource) Comparison {
 	var furthest Comparison
-	for _, c := range history.SettingsThatDiffer(m.asIndexed(old), m.asIndexed(next)) {
+	for _, c := range history.SettingsThatDiffer(history.RecordOf(m.asIndexed(old)), history.RecordOf(m.asIndexed(next))) {
 		likeness := likenessOf(c)
 		if likeness > furthest.Likeness {
 			furthest = Comparison{Likeness: likeness}

@@ -10,10 +10,11 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
+	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis"
-	"github.com/stackhist/hist/query/internal/explain"
 	"github.com/stackhist/hist/query/internal/fleet"
 	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 )
 
 // Output is one of the stack's own outputs, with the stacks that read it.
@@ -24,57 +25,94 @@ type Output struct {
 }
 
 // judgeOutputs finds what the preview does to other stacks. They are read only if it could matter.
-func (r *Review) judgeOutputs(h *history.History, run *explain.Run) {
-	root := lists.Find(h.OfType(state.RootType), func(id *index.Identity) bool { return id.Gone == index.Never })
-	if root == nil {
+func (r *reviewer) judgeOutputs() {
+	root := lists.Find(r.OfType(state.RootType), func(id *index.Identity) bool { return id.Gone == index.Never })
+	if root == nil || r.Kind == state.KindRefresh {
 		return
 	}
-	exported := h.RecordAt(root, h.Latest()).Side(diff.Outputs)
-	readers := sync.OnceValue(func() map[string][]fleet.Reader { return fleet.ReadersOf(h) })
-	changed, removed := outputChanges(run, exported)
-	destroyed := r.destroyedNames(h)
-	var lost []Output
+	held := r.RecordAt(root, r.Base)
+	exported := held.Side(diff.Outputs)
+	readers := sync.OnceValues(func() (map[string][]fleet.Reader, error) { return r.options.Neighbours.ReadersOf(r.History) })
+	changed, removed, shown := outputChanges(r.Run, exported)
+	destroyed := r.destroyedNames()
+	stack := &Step{Verdict: Unknown, Severity: analysis.Info, Step: &match.Step{Subject: held.URN}}
+	stack.Identity, stack.Op, stack.Before, stack.After = root, state.OpUpdate, held, held
 	names := maps.Clone(changed)
 	for name := range exported {
 		names[name] = true
 	}
+	r.OutputsHidden = !shown && len(exported) > 0 && r.hidesOutputs()
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		var holders []*Step
 		for _, leaf := range state.LeafValues(exported[name]) {
 			text, _ := leaf.(string)
 			holders = append(holders, destroyed[text]...)
 		}
-		if !changed[name] && len(holders) == 0 {
+		if !changed[name] && len(holders) == 0 && !r.OutputsHidden {
 			continue
 		}
-		output := Output{name, readers()[name], removed[name]}
-		switch {
-		case len(output.Readers) == 0 && output.Removed:
+		found, _ := readers()
+		output := Output{name, found[name], removed[name]}
+		r.NeedsNeighbours = r.NeedsNeighbours || output.Removed || slices.ContainsFunc(holders, func(s *Step) bool { return s.Op == state.OpDelete })
+		switch isRead := len(output.Readers) > 0; {
+		case output.Removed && !isRead:
 			r.Unread = append(r.Unread, name)
 		case output.Removed:
-			lost = append(lost, output)
-		case len(holders) == 0 && (len(output.Readers) > 0 || len(r.Steps) == 0): // beside steps, that is to be expected
+			stack.Verdict, stack.Outputs = Destructive, append(stack.Outputs, output)
+		case r.OutputsHidden && isRead:
+			stack.Outputs = append(stack.Outputs, output)
+		case changed[name] && len(holders) == 0 && (isRead || len(r.Steps) == 0): // beside steps, that is to be expected
 			r.Outputs = append(r.Outputs, output)
 		}
 		for _, s := range lists.Distinct(holders) {
 			s.takeOutput(output)
 		}
 	}
-	if len(lost) > 0 {
-		stack := transcript.Resource{URN: string(root.URN()), Type: state.RootType, Name: root.URN().Name()}
-		r.Steps = append(r.Steps, &Step{
-			Step: transcript.Step{Resource: stack, Op: transcript.OpUpdate}, Verdict: Destructive, Severity: analysis.Critical, Outputs: lost,
-		})
+	if len(r.Unread) > 0 {
+		r.doubtUnread(stack, readers)
 	}
+	switch {
+	case stack.Verdict == Destructive:
+		stack.add(Unintended, "")
+	case len(stack.Outputs) > 0:
+		stack.add(Unverified, "")
+	default:
+		return
+	}
+	r.Steps = append(r.Steps, stack)
 }
 
-// outputChanges returns the stack's outputs that a text shows as changed, and those of them that go.
-func outputChanges(run *explain.Run, exported map[string]any) (changed, removed map[string]bool) {
+// doubtUnread keeps an output from passing as unread while some stack could not be looked at.
+func (r *reviewer) doubtUnread(stack *Step, readers func() (map[string][]fleet.Reader, error)) {
+	why := r.options.NeighboursUnknown
+	if _, err := readers(); err != nil {
+		why = words.FirstLine(err.Error())
+	}
+	if why == "" {
+		return
+	}
+	for _, name := range r.Unread {
+		stack.Outputs = append(stack.Outputs, Output{Name: name, Removed: true})
+	}
+	r.hole("hist cannot tell whether another stack reads %s: %s.", r.words.Mask.Text(words.List(r.Unread, 3)), why)
+	r.Unread = nil
+}
+
+// hidesOutputs reports whether the form of the text leaves out the stack's outputs even if they change.
+func (r *reviewer) hidesOutputs() bool {
+	refreshes := slices.ContainsFunc(r.Run.Steps, func(s transcript.Step) bool { return s.Refresh })
+	return r.Form != transcript.Events && r.Form != transcript.Diff && (r.Form != transcript.Table || refreshes)
+}
+
+// outputChanges returns the stack's outputs that a text shows as changed, those of them that go,
+// and whether it shows the outputs at all.
+func outputChanges(run *match.Run, exported map[string]any) (changed, removed map[string]bool, shown bool) {
 	changed, removed = map[string]bool{}, map[string]bool{}
 	for _, s := range run.Steps {
 		if s.Type != state.RootType || s.Refresh {
 			continue
 		}
+		shown = shown || s.Outputs != nil || s.Op == state.OpDelete
 		if s.Outputs != nil {
 			before, after := s.Outputs.Complete(exported)
 			for _, c := range diff.Properties(diff.Outputs, before, after) {
@@ -83,35 +121,35 @@ func outputChanges(run *explain.Run, exported map[string]any) (changed, removed 
 				changed[name], removed[name] = changed[name] || c.Real(), !kept
 			}
 		}
-		if s.Op == transcript.OpDelete {
+		if s.Op == state.OpDelete {
 			for name := range exported {
 				changed[name], removed[name] = true, true
 			}
 		}
 	}
-	return changed, removed
+	return changed, removed, shown
 }
 
 // destroyedNames returns the steps that delete or replace an object, by its id and by each output
 // that holds the id, such as an ARN. An id that a surviving resource has too names that one, as a
 // bucket's policy has the bucket's.
-func (r *Review) destroyedNames(h *history.History) map[string][]*Step {
+func (r *reviewer) destroyedNames() map[string][]*Step {
 	steps := lists.Where(r.Steps, func(s *Step) bool {
-		return s.Known != nil && (s.Op == transcript.OpDelete || s.Op == transcript.OpReplace) && !s.SparesCloud()
+		return !s.IsStranger && (s.Op == state.OpDelete || s.Op == state.OpReplace) && !s.SparesCloud()
 	})
 	destroyed := map[*index.Identity]bool{}
 	for _, s := range steps {
-		destroyed[s.Known.Identity] = true
+		destroyed[s.Identity] = true
 	}
 	survives := func(id *index.Identity) bool { return id.Gone == index.Never && !destroyed[id] }
 	names := map[string][]*Step{}
 	for _, s := range steps {
-		id := s.Known.Before.ID
-		if id == "" || slices.ContainsFunc(h.WithID(id), survives) {
+		id := s.Before.ID
+		if id == "" || s.After.ID == id || slices.ContainsFunc(r.WithID(id), survives) {
 			continue
 		}
 		names[id] = append(names[id], s)
-		for _, output := range s.Known.Before.Side(diff.Outputs) {
+		for _, output := range s.Before.Side(diff.Outputs) {
 			if text, _ := output.(string); text != id && history.Contains(text, id) {
 				names[text] = append(names[text], s)
 			}
@@ -126,7 +164,7 @@ func (s *Step) takeOutput(output Output) {
 		return
 	}
 	s.Outputs = append(s.Outputs, output)
-	if s.Op == transcript.OpDelete {
-		s.Severity = analysis.Critical
+	if s.Op == state.OpDelete {
+		s.add(Unintended, "")
 	}
 }

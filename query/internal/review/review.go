@@ -1,4 +1,5 @@
-// Package review gives each step of a preview one verdict, from what package explain found of it.
+// Package review folds what the analyzers say of one run by step. Each step gets a verdict, which says
+// what it does, and risks, which say why a person should look at it.
 package review
 
 import (
@@ -9,14 +10,19 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
-	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
 	"github.com/stackhist/hist/query/internal/analysis/runs"
-	"github.com/stackhist/hist/query/internal/explain"
+	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/fleet"
 	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 )
 
-// Verdict is what a step means for whoever approves it.
+// Verdict is what a step does.
 type Verdict string
 
 // The verdicts.
@@ -31,187 +37,243 @@ const (
 // Verdicts are listed worst first.
 var Verdicts = []Verdict{Destructive, Reverts, Change, Unknown, Noise}
 
-// Review is a preview, judged against a history.
+// Options say what a review may look at beyond the stack's history.
+type Options struct {
+	// Checkout is that of the program, or nil.
+	Checkout Checkout
+	// Neighbours remembers the other stacks from one review to the next. It may be nil.
+	Neighbours *fleet.Neighbours
+	// NeighboursUnknown says why the index may lack stacks that read this one's outputs.
+	NeighboursUnknown string
+}
+
+// Review is a run, judged against a history.
 type Review struct {
-	// Steps are worst first.
+	*match.Run
+	// Steps are worst first. A resource may have several, such as an update and the deletion of an old copy.
 	Steps []*Step
-	// Left is the drift that the preview's refresh finds, and that no step undoes.
-	Left []*explain.Cause
+	// Cascades are the replacements by their causes.
+	Cascades []*replace.Cascade
+	// Read is what the run's own refresh found. Left is the drift in it that no step undoes.
+	Read *drift.Ledger
+	Left []*drift.Verdict
 	// Outputs are those of the stack that would change, and that other stacks read or no step accounts for.
 	Outputs []Output
-	// Unread are the outputs that would go, and that no indexed stack reads.
+	// Unread are the outputs that would go, and that no other stack reads.
 	Unread []string
+	// NeedsNeighbours is set if the review depends on what other stacks read, and OutputsHidden if the
+	// text does not show the outputs that they might.
+	NeedsNeighbours, OutputsHidden bool
 	// Unprotected are the resources that would lose the option protect.
 	Unprotected []state.URN
-	// Failed are the updates that have failed since the last one that succeeded, oldest first.
-	Failed    []int
-	Unmatched []explain.Unmatched
+	// FailedUpdates are the updates that have failed since the last one that succeeded, oldest first.
+	FailedUpdates []int
+	// Holes say what could hide a danger from the review. No gate passes while there is one.
+	Holes []string
 }
 
-// Step is what a preview would do to one resource.
+// Step is what a run does to one resource, and what that means.
 type Step struct {
-	transcript.Step
-	// Known is nil if the history does not have the resource.
-	Known    *explain.Step
+	*match.Step
 	Verdict  Verdict
 	Severity analysis.Severity
-	// Differences are those that the step makes, the weightiest first.
-	Differences []*explain.Difference
-	// Causes are the stories behind a destructive step or a revert, worst first.
-	Causes []*explain.Cause
-	// Unmeant is set if the step follows from a root that the program did not ask for.
-	Unmeant bool
+	// Risks are worst first.
+	Risks []Finding
+	// Access is the most that it does to who can reach or do what.
+	Access access.Verdict
+	// Writes are its changes of inputs, the weightiest first.
+	Writes []*Write
+	// Undone is the drift that it undoes and MayUndo the drift that it may, where no change shows that.
+	Undone, MayUndo []*drift.Verdict
+	// Cascade is set for a replacement, and Link is its place there.
+	Cascade *replace.Cascade
+	Link    *replace.Link
+	Hazards []*hazard.Verdict
+	// Absence is set if it creates a resource that the stack has had.
+	Absence *Absence
 	// Outputs are those that other stacks read, and that hold a value of what the step destroys.
 	Outputs []Output
+	// Replaced are the earlier updates that replaced the resource. With enough of them it is Routine.
+	Replaced []int
+	Routine  bool
+	// KeptName is the physical name that a replacement gives the new copy too, or "".
+	KeptName string
 	// FailedIn are those of the review's failed updates that failed on this resource.
 	FailedIn []int
-
-	access bool
 }
 
-// Subject returns the resource's URN. A table has none for a new resource, so what is not known of
-// it is then left out, as people do.
-func (s *Step) Subject() state.URN {
-	if s.Known != nil {
-		return s.Known.Subject
-	}
-	return state.URN(cmp.Or(s.URN, "urn:...::"+s.Type+"::"+s.Name))
+// reviewer judges one run. Its history is the stack's own, without the run.
+type reviewer struct {
+	*match.Matcher
+	*Review
+	options Options
+	words   *describe.Writer
+	flaps   *flap.Finder
+	ledgers map[int]*drift.Ledger
+	// byURN has each step but those on old copies, under the URN that the state knows and under its new one.
+	byURN map[state.URN]*Step
+	// read has what the run's refresh found, by resource.
+	read     map[int]*drift.Ledger
+	readings map[*index.Identity]*match.Step
 }
 
-// Title returns the resource's type and name.
-func (s *Step) Title() string {
-	if s.Known != nil {
-		return s.Known.Subject.Short()
+// Judge reviews one run of a text.
+func Judge(m *match.Matcher, run *match.Run, w *describe.Writer, options Options) *Review {
+	r := &reviewer{
+		Matcher: m, Review: &Review{Run: run, FailedUpdates: failedUpdates(m.History)}, options: options, words: w,
+		flaps: flap.FinderOf(m.Pass), ledgers: map[int]*drift.Ledger{}, byURN: map[state.URN]*Step{},
 	}
-	return s.Short()
+	r.judgeRefresh()
+	for _, written := range run.Writes() {
+		s := &Step{Step: written, Verdict: Change, Severity: analysis.Info}
+		r.Steps = append(r.Steps, s)
+		if s.Op != state.OpDeleteReplaced {
+			r.byURN[s.Before.URN], r.byURN[s.Subject] = s, s
+		}
+	}
+	for _, s := range r.Steps {
+		r.judgeStep(s)
+	}
+	r.traceReplacements()
+	r.findHazards()
+	// Pulumi neither shows nor counts default providers.
+	r.Steps = lists.Where(r.Steps, func(s *Step) bool { return !s.Subject.IsDefaultProvider() || len(s.Hazards) > 0 })
+	r.findLeft()
+	if run.Preview {
+		r.noteFailures()
+		r.judgeProtection()
+		r.judgeOutputs()
+		r.findHoles()
+		for _, s := range r.Steps {
+			r.weigh(s)
+		}
+		r.narrowRoutine()
+	}
+	slices.SortStableFunc(r.Steps, worseFirst)
+	return r.Review
+}
+
+// judgeRefresh puts what the run's refresh found before the judge of drift.
+func (r *reviewer) judgeRefresh() {
+	readings := lists.Map(r.Readings(), func(s *match.Step) *history.Step { return &s.Step })
+	r.Read = drift.OfReadings(r.flaps, readings)
+	if r.Ordinal != index.Never && r.IsRefresh(r.Ordinal) { // the checkpoint shows more than the text
+		r.Read.Drift, r.Read.Vanished = nil, nil
+	}
+	r.read, r.readings = r.Read.ByResource(), map[*index.Identity]*match.Step{}
+	for _, s := range r.Readings() {
+		r.readings[s.Identity] = s
+	}
+}
+
+// ledgerOf returns what earlier refreshes found of one resource. A run is about few, so the whole ledger is not needed.
+func (r *reviewer) ledgerOf(id *index.Identity) *drift.Ledger {
+	if r.ledgers[id.Number] == nil {
+		r.ledgers[id.Number] = drift.Find(r.flaps, history.Scope{Resource: id, To: r.Latest()})
+	}
+	return r.ledgers[id.Number]
+}
+
+// readOf returns what the run's refresh found of one resource.
+func (r *reviewer) readOf(id *index.Identity) *drift.Ledger {
+	return cmp.Or(r.read[id.Number], new(drift.Ledger))
+}
+
+// driftOn returns the changes outside Pulumi that a resource has when the run comes to it. Where the
+// history and the run's refresh have the same, the history's verdict stands for both.
+func (r *reviewer) driftOn(id *index.Identity, held *history.Record) []*drift.Verdict {
+	known := lists.Where(r.ledgerOf(id).Drift, func(v *drift.Verdict) bool {
+		// What only a preview has seen is not in the state, so there is nothing to compare it with.
+		return !v.Gone() && v.Meets(r.Ordinal) && (v.Previewed.Unknown() || v.Ordinal == r.Ordinal || v.IsIn(held))
+	})
+	for _, v := range r.readOf(id).Drift {
+		isSame := func(other *drift.Verdict) bool {
+			return other.Path == v.Path || !history.IsKnown(v.Edit.New) && state.Overlap(other.Path, v.Path)
+		}
+		if !v.Gone() && v.Open && !slices.ContainsFunc(known, isSame) {
+			known = append(known, v)
+		}
+	}
+	return known
+}
+
+// findLeft lists the drift that the run's refresh found, and that no step undoes.
+func (r *reviewer) findLeft() {
+	for _, reading := range r.Readings() {
+		s := r.byURN[reading.Before.URN]
+		if reading.Op == state.OpDelete {
+			if s == nil {
+				r.Left = append(r.Left, r.absenceOf(reading).lostDrift()...)
+			}
+			continue
+		}
+		for _, v := range r.driftOn(reading.Identity, reading.After) {
+			wasRead := v.Planned || len(history.RealOutputChanges(reading.Changes, v.Path)) > 0 || v.Ordinal == r.Ordinal
+			if wasRead && (s == nil || !s.Op.Destroys() && !slices.Contains(s.Drift(), v)) {
+				r.Left = append(r.Left, v)
+			}
+		}
+	}
+}
+
+// Drift returns the drift that a step undoes, or may.
+func (s *Step) Drift() []*drift.Verdict {
+	var all []*drift.Verdict
+	for _, w := range s.Writes {
+		all = append(all, w.Drift...)
+	}
+	return lists.Distinct(slices.Concat(all, s.Undone, s.MayUndo))
 }
 
 // Paths returns the places that the step changes.
 func (s *Step) Paths() []string {
-	var paths []string
-	for _, d := range s.Differences {
-		paths = append(paths, d.Path)
+	if s.Subject.Type() == state.RootType {
+		return lists.Map(s.Outputs, func(o Output) string { return o.Name })
 	}
-	switch {
-	case s.Type == state.RootType:
-		paths = lists.Map(s.Outputs, func(o Output) string { return o.Name })
-	case s.Known == nil && s.Op != transcript.OpCreate:
-		paths = lists.Map(s.Changes, func(c transcript.Change) string { return c.Path })
-	}
-	return lists.Distinct(paths)
+	paths := lists.Map(s.Writes, func(w *Write) string { return w.Path.String() })
+	return lists.Distinct(slices.Concat(paths, lists.Map(s.Undone, (*drift.Verdict).Place), s.Alike))
 }
 
-// Judge reviews a text that has one run.
-func Judge(c *analysis.Pass, said *transcript.Transcript) *Review {
-	explained := explain.BySteps(c, said)
-	r := &Review{Unmatched: explained.Unmatched, Failed: failedUpdates(c.History)}
-	if len(explained.Runs) == 0 {
-		return r
-	}
-	run := explained.Runs[0]
-	for _, known := range run.Known {
-		if changesResource(known.Step) {
-			r.Steps = append(r.Steps, judgeKnown(known))
-		}
-	}
-	for _, stranger := range lists.Where(run.Strangers, changesResource) {
-		r.Steps = append(r.Steps, judgeStranger(stranger))
-	}
-	r.Unprotected = unprotected(c.History, run)
-	r.Left = lists.Where(explained.Causes, isLeftInPlace)
-	r.judgeOutputs(c.History, run)
-	r.noteFailures(c)
-	for _, s := range r.Steps {
-		s.access = s.touchesAccess()
-	}
-	slices.SortStableFunc(r.Steps, worseFirst)
-	r.Steps = worstOfEach(r.Steps)
-	return r
-}
+// Title returns the resource's type and name.
+func (s *Step) Title() string { return title(s.Step) }
 
-// changesResource leaves out default providers, which Pulumi neither shows nor counts.
-func changesResource(s transcript.Step) bool {
-	return !s.Refresh && !state.URN(s.URN).IsDefaultProvider()
-}
-
-// unprotected looks at all steps, since Pulumi counts a resource as unchanged if only that option changes.
-func unprotected(h *history.History, run *explain.Run) []state.URN {
-	var urns []state.URN
-	for _, s := range run.Steps {
-		if !slices.Contains(s.Options, transcript.OptionProtect) {
-			continue
-		}
-		for _, id := range h.Named(s.Name) {
-			if s.Matches(string(id.URN())) && h.RecordAt(id, h.Latest()).Option("protect") == true {
-				urns = append(urns, id.URN())
-			}
-		}
+func title(s *match.Step) string {
+	if s.IsStranger {
+		return s.Said.Short()
 	}
-	return urns
-}
-
-func isLeftInPlace(c *explain.Cause) bool {
-	switch story := c.Story.(type) {
-	case explain.Drift:
-		return len(story.Made) == 0
-	case explain.Absence:
-		return !story.CreatedAgain
-	}
-	return false
+	return s.Subject.Short()
 }
 
 func worseFirst(a, b *Step) int {
 	return cmp.Or(
+		lists.TrueFirst(a.Has(DataLoss), b.Has(DataLoss)),
 		lists.TrueFirst(a.Severity == analysis.Critical, b.Severity == analysis.Critical),
+		lists.TrueFirst(len(a.Risks) > 0, len(b.Risks) > 0),
 		slices.Index(Verdicts, a.Verdict)-slices.Index(Verdicts, b.Verdict),
-		analysis.WorseFirst(&analysis.Head{Severity: a.Severity}, &analysis.Head{Severity: b.Severity}),
-		lists.TrueFirst(a.access, b.access),
+		a.Severity.Rank()-b.Severity.Rank(),
+		cmp.Compare(b.Access.Effect, a.Access.Effect),
 	)
-}
-
-func (s *Step) touchesAccess() bool {
-	return slices.ContainsFunc(s.Differences, func(d *explain.Difference) bool {
-		return d.Bearing != explain.Idle && d.Access() != access.None
-	})
-}
-
-// worstOfEach keeps the first step of each resource. One can have several, such as an import and an update.
-func worstOfEach(steps []*Step) []*Step {
-	type resource struct {
-		known    *index.Identity
-		stranger transcript.Resource
-	}
-	groups := lists.Group(steps, func(s *Step) resource {
-		if s.Known != nil {
-			return resource{known: s.Known.Identity}
-		}
-		return resource{stranger: s.Resource}
-	})
-	return lists.Map(groups, func(group []*Step) *Step { return group[0] })
 }
 
 func failedUpdates(h *history.History) []int {
 	var failed []int
-	for ordinal := h.Latest(); ordinal >= 0; ordinal-- {
-		v := &h.Versions[ordinal]
-		if v.Kind == state.KindUpdate && v.Result == state.Failed {
+	for ordinal := h.Latest(); ordinal >= 0 && !h.IsClean(ordinal); ordinal-- {
+		if v := &h.Versions[ordinal]; v.Kind == state.KindUpdate && v.Result == state.Failed {
 			failed = append(failed, ordinal)
-		} else if h.IsFull(ordinal, state.KindUpdate) || h.IsFull(ordinal, state.KindDestroy) {
-			break
 		}
 	}
 	slices.Reverse(failed)
 	return failed
 }
 
-func (r *Review) noteFailures(c *analysis.Pass) {
-	if len(r.Failed) == 0 {
+func (r *reviewer) noteFailures() {
+	if len(r.FailedUpdates) == 0 {
 		return
 	}
-	for _, f := range runs.FailureAnalyzer.On(c) {
-		ordinals := lists.Where(f.Ordinals, func(ordinal int) bool { return slices.Contains(r.Failed, ordinal) })
+	for _, f := range runs.FailureAnalyzer.On(r.Pass) {
+		ordinals := lists.Where(f.Ordinals, func(ordinal int) bool { return slices.Contains(r.FailedUpdates, ordinal) })
 		for _, s := range r.Steps {
-			if s.Known != nil && f.IsTroubled(s.Known.Subject) {
+			if f.IsTroubled(s.Subject) {
 				s.FailedIn = slices.Concat(ordinals, s.FailedIn)
 			}
 		}

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 	. "github.com/stackhist/hist/query/internal/testhistory"
 )
 
@@ -48,13 +51,13 @@ func digests(input string) []Run {
 	return runs
 }
 
-// verdictOn reviews a --diff preview with one step on x. The lines are its properties.
+// verdictOn reviews a --diff preview with one step on x, and returns its verdict and risks. The lines are its properties.
 func verdictOn(t *testing.T, runs []Run, op string, lines ...string) (verdict string) {
 	t.Helper()
 	signs := map[string]string{"update": "~ ", "replace": "+-", "delete": "- ", "create": "+ "}
 	Read(t, runs, func(h *history.History) {
 		urn := Named(h, "x").URN()
-		text := fmt.Sprintf("    %s%s: (%s)\n        [urn=%s]\n", signs[op], urn.Type(), op, urn)
+		text := fmt.Sprintf("Previewing update (dev):\n    %s%s: (%s)\n        [urn=%s]\n", signs[op], urn.Type(), op, urn)
 		for _, line := range lines {
 			text += "      " + line + "\n"
 		}
@@ -62,13 +65,13 @@ func verdictOn(t *testing.T, runs []Run, op string, lines ...string) (verdict st
 		if err != nil {
 			t.Fatal(err)
 		}
-		steps := Judge(analysis.NewPass(h, h.Everything()), said).Steps
+		m := match.New(analysis.NewPass(h, h.Everything()), said)
+		steps := Judge(m, m.Resolve(said.Runs[0], transcript.Run{}), &describe.Writer{History: h}, Options{}).Steps
 		if len(steps) != 1 {
 			t.Fatalf("%d steps in:\n%s", len(steps), text)
 		}
-		if verdict = string(steps[0].Verdict); steps[0].Severity == analysis.Critical {
-			verdict += ", critical"
-		}
+		found := lists.Map(steps[0].Risks, func(f Finding) string { return string(f.Risk) })
+		verdict = strings.Join(lists.Distinct(append([]string{string(steps[0].Verdict)}, found...)), ", ")
 	})
 	return verdict
 }
@@ -94,12 +97,12 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 		{"an empty list", "change", updates(`1`), `+ ingress: []`},
 		{"a final newline", "change", updates(`"a\n"`), `~ p: "a\n" => "a"`},
 		{"no value", "unknown", updates(`1`), `p: 1`},
-		{"a secret", "unknown", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
+		{"a secret", "unknown, unverified", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
 
 		{"drift", "reverts", edited, `~ p: 2 => 1`},
 		{"drift, and a third value", "reverts", edited, `~ p: 2 => 3`},
 		{"drift beside a change", "reverts", edited, `~ p: 2 => 1|~ q: 1 => 2`},
-		{"drift that the program takes in", "change", edited, `~ q: 1 => 2`},
+		{"drift that no line shows, and that the program may have taken in", "reverts", edited, `~ q: 1 => 2`},
 		{"drift, and no value", "reverts", edited, `q: 1`},
 		{"drift that only the text shows", "reverts", updates(`1`), `~ p: 5 => 1`},
 		{"an old text", "change", updates(`5`, `1`), `~ p: 5 => 1`},
@@ -136,6 +139,10 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 
 func TestVerdictOfOtherSteps(t *testing.T) {
 	x, other := Thing("x", `"p":1`), Thing("other", ``)
+	database := func(p string) Resource { return Thing("aws:rds/instance:Instance::x", `"p":`+p) }
+	replacements := func(with func(p string) Resource) []Run {
+		return lists.Map([]string{"1", "2", "3"}, func(p string) Run { return Up(with(p).As("id-" + p).Made()) })
+	}
 	bucket := func(name string) Resource { return Thing(name, `"name":"shop-orders"`).As("shop-orders") }
 	for _, c := range []struct {
 		name, want string
@@ -143,11 +150,18 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 		op         string
 		lines      []string
 	}{
-		{"a deletion", "destructive", updates(`1`), "delete", nil},
-		{"of an object that another has too", "destructive, critical", []Run{Up(bucket("x"), bucket("twin"))}, "delete", nil},
-		{"that leaves it in the cloud", "destructive", []Run{Up(bucket("x").With(`"retainOnDelete":true`), bucket("twin"))}, "delete", nil},
-		{"a replacement that is asked for", "destructive", updates(`1`), "replace", []string{`~ p: 1 => 2`}},
-		{"one for drift", "destructive, critical", []Run{Up(x), Refresh(x), Refresh(Thing("x", `"p":2`))}, "replace", []string{`~ p: 2 => 1`}},
+		{"a deletion of an unknown type", "destructive, unverified", updates(`1`), "delete", nil},
+		{"of an object that another has too", "destructive, unintended, unverified", []Run{Up(bucket("x"), bucket("twin"))}, "delete", nil},
+		{"that leaves it in the cloud", "change", []Run{Up(bucket("x").With(`"retainOnDelete":true`), bucket("twin"))}, "delete", nil},
+		{"of what holds data", "destructive, data-loss", []Run{Up(database(`1`))}, "delete", nil},
+		{"of what holds none", "destructive", []Run{Up(Thing("aws:ecs/taskDefinition:TaskDefinition::x", ``))}, "delete", nil},
+		{"a replacement of an unknown type", "destructive, unverified", updates(`1`), "replace", []string{`~ p: 1 => 2`}},
+		{"that the history shows to be routine", "destructive", replacements(func(p string) Resource { return Thing("x", `"p":`+p) }), "replace", []string{`~ p: 3 => 4`}},
+		{"but what holds data never is", "destructive, data-loss", replacements(database), "replace", []string{`~ p: 3 => 4`}},
+		{"one for drift", "destructive, unintended, reverts, unverified", []Run{Up(x), Refresh(x), Refresh(Thing("x", `"p":2`))}, "replace", []string{`~ p: 2 => 1`}},
+		{"shorter retention", "change, data-loss", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => 1`}},
+		{"longer retention", "change", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => 14`}},
+		{"access for all", "change, opens-access", []Run{Up(database(`1,"publiclyAccessible":false`))}, "update", []string{`~ publiclyAccessible: false => true`}},
 		{"a creation of what the cloud lost", "reverts", []Run{Up(x, other), Refresh(other).Counting("delete", 1)}, "create", nil},
 		{"of what the program dropped", "change", []Run{Up(x, other), Up(other).Counting("delete", 1)}, "create", nil},
 	} {

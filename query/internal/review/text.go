@@ -1,11 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stackhist/hist/internal/access"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
@@ -13,84 +16,91 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis/drift"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/explain"
 	"github.com/stackhist/hist/query/internal/fleet"
+	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/match"
 	"github.com/stackhist/hist/query/internal/remedy"
+	"github.com/stackhist/hist/query/internal/safe"
 )
 
-type Writer struct{ explain.Writer }
-
-var flaws = map[Flaw]string{
-	NoPreview:    "it holds no Pulumi preview. Pulumi prints errors to stderr, so save both: pulumi preview --diff > preview.txt 2>&1",
-	TookPlace:    "it is the log of a run that took place. hist explain reads those",
-	Failed:       "the preview failed, so it may lack steps. hist explain gives the history behind its error",
-	CutShort:     "it ends before Pulumi's summary, so it may lack steps",
-	StepUnread:   "a step in it is cut short, or of a kind that hist does not know",
-	StepsMissing: "it shows fewer steps than Pulumi's summary counts. It was cut, or is a table, which has one row for resources that differ only in their parents; --diff shows each",
+// Writer words a review.
+type Writer struct {
+	*describe.Writer
+	*Review
 }
 
-// Text says why a text is no whole preview, or returns "".
-func (f Flaw) Text() string { return flaws[f] }
-
-var opsDone = map[transcript.Op]string{
-	transcript.OpCreate:         "created",
-	transcript.OpUpdate:         "updated",
-	transcript.OpDelete:         "deleted",
-	transcript.OpReplace:        "replaced",
-	transcript.OpImport:         "imported",
-	transcript.OpDeleteReplaced: "rid of an old copy",
+// Wording is the text of a step. Reason is the part of its summary that follows the resource and the operation.
+type Wording struct {
+	describe.Text
+	Reason string
 }
 
-// Step words a reviewed step. Reason is its summary without the resource.
-func (w Writer) Step(s *Step) explain.Explanation {
-	var e explain.Explanation
-	done := opsDone[s.Op]
+var opsDone = map[state.Op]string{
+	state.OpCreate: "created", state.OpUpdate: "updated", state.OpDelete: "deleted", state.OpReplace: "replaced", state.OpImport: "imported",
+}
+
+// later returns the writer for verdicts on the run itself.
+func (w Writer) later() *describe.Writer { return w.On(w.Later) }
+
+// Step words a reviewed step.
+func (w Writer) Step(s *Step) Wording {
+	var t Wording
+	for _, f := range s.Risks {
+		t.Cite(strings.ReplaceAll(string(f.Risk), "-", " "), f.Sentence)
+	}
 	switch {
-	case s.Type == state.RootType:
-		e.Reason = "it would lose " + words.Choose(len(s.Outputs), "the output ", "the outputs ") +
-			words.List(lists.Map(s.Outputs, func(o Output) string { return o.Name }), 3) + ", which another stack reads"
-		e.Summary = "the stack " + strings.TrimPrefix(e.Reason, "it ")
-		e.Advise("Change the readers first, and deploy them.", w.Hist("deps"))
-	case s.Known == nil && s.Op != transcript.OpCreate && s.Op != transcript.OpImport:
-		e.Reason = "the history does not have it, or the text does not tell it from a namesake"
-	case s.Verdict == Destructive:
-		e.Reason = w.destruction(s)
+	case s.Subject.Type() == state.RootType:
+		w.outputs(&t, s)
+	case s.IsStranger && s.Op != state.OpCreate && s.Op != state.OpImport:
+		t.Reason = "the history does not have it, or the text does not tell it from another of that name"
+	case s.OldCopy != nil:
+		t.Reason = "update " + w.Label(s.OldCopy.From) + " left it behind"
+		t.Summary = fmt.Sprintf("the old copy %s of %s would be deleted: %s", s.Before.ID, s.Title(), t.Reason)
+	case s.Op.Destroys():
+		w.destruction(&t, s)
+	case s.Absence != nil:
+		w.creation(&t, s)
+	case len(s.Hazards) > 0:
+		t.Summary = s.Hazards[0].Describe(w.later()).Summary
+		t.Reason = t.Summary
 	case s.Verdict == Reverts:
-		e = w.revert(s)
-	case s.Op == transcript.OpUpdate:
-		e.Reason = w.whatUpdates(s)
-	case len(s.Causes) > 0:
-		e.Reason = w.whyAbsent(s.Causes[0])
+		w.revert(&t, s)
+	case s.Op == state.OpUpdate:
+		t.Reason = w.whatUpdates(s)
+		w.citeDrift(&t.Text, s)
 	}
-	if e.Summary == "" {
-		e.Summary = s.Title() + " would be " + done + words.After(": ", e.Reason)
+	if t.Summary == "" {
+		t.Summary = s.Title() + " would be " + cmp.Or(opsDone[s.Op], "deleted") + words.After(": ", t.Reason)
 	}
-	opensAccess := func(d *explain.Difference) bool {
-		return d.Bearing == explain.Asks && d.Access() == access.Opens
-	}
-	if d := lists.Find(s.Differences, opensAccess); d != nil {
-		e.Cite("opens", w.Mask.Text(d.Path)+": "+drift.AccessWords[access.Opens])
-	}
-	if s.Unmeant {
-		e.Cite("not meant", "the root of this replacement is no input that the program newly asks for")
+	if s.Access.Effect == access.Closes {
+		t.Cite("closes access", "it "+w.Mask.Text(s.Access.Sentence))
 	}
 	for _, output := range s.Outputs {
-		e.Cite("read by", readers(output))
+		t.Cite("read by", readers(output))
 	}
-	e.Cite("failed", words.After("on this resource in ", words.List(w.Labels(s.FailedIn), 4)))
-	return e
+	t.Cite("failed", words.After("on this resource in ", words.List(w.Labels(s.FailedIn), 4)))
+	return t
 }
 
-// whyAbsent says why the stack lacks a resource that it has had.
-func (w Writer) whyAbsent(c *explain.Cause) string {
-	absence, _ := c.Story.(explain.Absence)
-	if absence.Verdict == nil {
-		return "it left the state in " + w.Label(absence.Left)
+func (w Writer) outputs(t *Wording, s *Step) {
+	names := words.Choose(len(s.Outputs), "the output ", "the outputs ") + w.Mask.Text(words.List(s.Paths(), 3))
+	switch {
+	case s.Verdict == Destructive:
+		t.Reason = "would lose " + names + ", which another stack reads"
+		t.Advise("Change the readers first, and deploy them.", w.Hist("deps"))
+	case s.Outputs[0].Removed:
+		t.Reason = "would lose " + names + ", which another stack may read"
+	default:
+		t.Reason = "may lose " + names + ", which another stack reads; this form of a preview does not show outputs"
+		t.Advise("Let hist run the preview.", w.Hist("review")+" -- pulumi preview")
 	}
-	return absence.Verdict.Describe(w.Writer.Writer).Summary
+	t.Summary, t.Reason = "the stack "+t.Reason, "it "+t.Reason
 }
 
 func readers(output Output) string {
+	if len(output.Readers) == 0 {
+		return ""
+	}
 	names := lists.Map(output.Readers, func(r fleet.Reader) string {
 		if r.Guess {
 			return r.Stack + " (perhaps in " + describe.Names(r.Readers, 2) + ")"
@@ -100,137 +110,236 @@ func readers(output Output) string {
 	return fmt.Sprintf("%s %s the output %s", words.List(names, 4), words.Choose(len(names), "holds", "hold"), output.Name)
 }
 
-func (w Writer) destruction(s *Step) string {
-	switch known := s.Known; {
-	case known.Danger != nil, known.OldCopy != nil && known.OldCopy.SameID:
-		return "that may delete a live object"
-	case s.Op == transcript.OpDelete && s.SparesCloud():
-		return "it only leaves the state"
-	case known.Cause == nil:
-		return ""
-	}
-	plan, isPlan := s.Known.Cause.Story.(explain.Replacements)
+func (w Writer) destruction(t *Wording, s *Step) {
 	switch {
-	case !isPlan:
-		return ""
-	case plan.Doubtful:
-		return "perhaps, as " + w.PlannedRoot(plan)
+	case s.Verdict != Destructive && s.Op == state.OpDelete:
+		t.Reason = "it only leaves the state, and stays in the cloud"
+	case s.Rename != nil:
+		t.Reason = "it is " + renaming(s.Rename)
+	case s.Cascade != nil && s.Cascade.Doubtful:
+		t.Reason = "perhaps, as " + s.Cascade.Reason(w.later(), s.Link)
+	case s.Cascade != nil:
+		t.Reason = s.Cascade.Reason(w.later(), s.Link)
 	}
-	return w.PlannedRoot(plan)
+	if s.Verdict != Destructive && s.Op == state.OpReplace {
+		t.Reason = words.Join("; ", t.Reason, "the original stays in the cloud")
+	}
+	if s.Rename != nil {
+		t.Prescribe(remedy.AddAlias, "", s.Rename.To.Said.Name, s.Subject)
+	}
+	// Under another provider, the new copy is usually in another place.
+	if s.Op == state.OpReplace && s.Order != state.DeletesFirst && s.After.ID != s.Before.ID && s.After.Provider == s.Before.Provider && !s.Routine {
+		t.Cite("same name", words.After("unless the original is deleted first, the update fails with \"already exists\" on the name ", w.Mask.Text(s.KeptName)))
+	}
+	w.citeDrift(&t.Text, s)
 }
 
-func (w Writer) revert(s *Step) explain.Explanation {
-	if s.Op == transcript.OpCreate {
-		e := w.Cause(s.Causes[0])
-		if absence, _ := s.Causes[0].Story.(explain.Absence); absence.Verdict != nil && s.Causes[0].Topic != explain.AboutDrift {
-			e.Cite("cause", w.whyAbsent(s.Causes[0]))
-		}
-		e.Reason = "a refresh found it gone"
-		e.Summary = s.Title() + " would be created again: " + e.Reason
-		return e
+func renaming(r *match.Rename) string {
+	if r.From.Said.Name == r.To.Said.Name {
+		return "moved to another parent"
 	}
-	if s.Known.Danger != nil {
-		summary := w.Cause(s.Known.Danger).Summary
-		return explain.Explanation{Text: describe.Text{Summary: summary}, Reason: summary}
-	}
-	var e explain.Explanation
-	undone := lists.Where(s.Differences, func(d *explain.Difference) bool { return d.Bearing == explain.Undoes })
-	paths := words.List(lists.Distinct(lists.Map(undone, func(d *explain.Difference) string { return w.Mask.Text(d.Place()) })), 3)
-	would := "would"
-	if lists.Count(undone, (*explain.Difference).IsCoarse) == len(undone) {
-		would = "would probably"
-	}
-	e.Reason = fmt.Sprintf("%s %s lose what was set outside Pulumi", paths, would)
-	e.Summary = s.Title() + ": " + e.Reason
-	for _, d := range lists.Head(undone, describe.MostPlaces) {
-		w.citeUndone(&e.Text, d)
-	}
-	if more := len(undone) - describe.MostPlaces; more > 0 {
-		e.Cite("update", "and "+words.Count(more, "more place"))
-	}
-	asked := lists.Where(s.Differences, func(d *explain.Difference) bool { return d.Bearing == explain.Asks || d.Bearing == explain.Unclear })
-	e.Cite("and changes", words.List(lists.Map(asked, w.Made), 4))
-	first := undone[0]
-	e.Cite("access", drift.AccessWords[first.Access()])
-	switch {
-	case first.Drift != nil:
-		drift.CiteWriter(w.Writer.Writer, &e.Text, first.Drift)
-	case first.Topic == explain.AboutFlap:
-		e.Cite("history", first.Flap.Describe(w.Writer.Writer).Summary)
-	default:
-		e.Cite("happened", "after "+w.VersionLine(w.LastSeen(s.Known.Identity, w.Latest()+1)))
-		if first.Found != nil && first.Found.Manager != nil {
-			e.Cite("written by", describe.Manager(*first.Found.Manager))
-		}
-	}
-	e.Prescribe(remedy.KeepDrift, w.BlameIfKnown(s.Known.Identity, first.Place()))
-	return e
+	return "renamed to " + r.To.Said.Name
 }
 
-// citeUndone shows the value that a revert would lose: from the text or, if that has none, from the history.
-func (w Writer) citeUndone(t *describe.Text, d *explain.Difference) {
-	edit := d.Edit()
-	switch {
-	case edit != nil && (edit.Members != nil || d.IsCoarse()): // Pulumi shows a list's members by their places
-		t.Cite("undoes", drift.Phrase(w.Writer.Writer, edit))
-	case d.IsCoarse():
-		t.Cite("update", w.Made(d)+"; the text has no value there")
-	default:
-		t.Cite("update", w.Made(d))
+func (w Writer) creation(t *Wording, s *Step) {
+	switch a := s.Absence; {
+	case s.Verdict == Reverts:
+		told := a.Verdict.Describe(w.Writer)
+		t.Retell(told)
+		t.Reason = "a refresh found it gone"
+	case a.Verdict != nil:
+		t.Reason = a.Verdict.Describe(w.Writer).Summary
+	case a.Dismissed != nil:
+		t.Reason = "it is gone, " + a.Dismissed.Why(w.Writer)
+	case a.Left != index.Never:
+		t.Reason = "it left the state in " + w.Label(a.Left)
 	}
+	t.Summary = s.Title() + " would be created again" + words.After(": ", t.Reason)
+}
+
+func (w Writer) revert(t *Wording, s *Step) {
+	var places []string
+	undoing := lists.Where(s.Writes, func(write *Write) bool { return write.Meaning == Undoes })
+	for _, write := range undoing {
+		if len(write.Drift) == 0 {
+			places = append(places, w.Place(write.Change))
+		}
+		places = append(places, lists.Map(write.Drift, func(v *drift.Verdict) string { return v.NamedPlace(w.Writer) })...)
+	}
+	for _, v := range slices.Concat(s.Undone, lists.Where(s.MayUndo, func(*drift.Verdict) bool { return len(undoing)+len(s.Undone) == 0 })) {
+		places = append(places, v.NamedPlace(w.Writer))
+	}
+	would := "would probably"
+	if slices.ContainsFunc(undoing, func(write *Write) bool { return !write.IsHidden() }) {
+		would = "would"
+	} else if len(undoing)+len(s.Undone) == 0 && len(s.Writes) > 0 {
+		would = "may"
+	}
+	t.Reason = fmt.Sprintf("%s %s lose what was set outside Pulumi", words.List(lists.Distinct(places), 3), would)
+	t.Summary = s.Title() + ": " + t.Reason
+	w.citeDrift(&t.Text, s)
+	asked := lists.Where(s.Writes, func(write *Write) bool { return write.Meaning == Asks || write.Meaning == Unclear })
+	t.Cite("and changes", words.List(lists.Map(asked, func(write *Write) string { return w.Made(s, write) }), 4))
+	var place string
+	var opened bool
+	if all := s.Drift(); len(all) > 0 {
+		drift.CiteWriter(w.Writer, &t.Text, all[0])
+		place, opened = all[0].Place(), slices.ContainsFunc(all, func(v *drift.Verdict) bool { return v.Access == access.Opens })
+	} else if place = undoing[0].Path.String(); undoing[0].Repeats {
+		t.Cite("history", undoing[0].Flap.Describe(w.Writer).Summary)
+	} else {
+		t.Cite("happened", "after "+w.VersionLine(w.LastSeen(s.Identity, w.Base+1)))
+	}
+	if opened {
+		t.Advise("Find out who opened it and why, before you let the update close it or put it in the program.", w.BlameIfKnown(s.Identity, place))
+		return
+	}
+	t.Prescribe(remedy.KeepDrift, w.BlameIfKnown(s.Identity, place))
+}
+
+// citeDrift shows what a step undoes or may undo: from the text or, if that has no values, from the history.
+func (w Writer) citeDrift(t *describe.Text, s *Step) {
+	var lines []describe.Evidence
+	cite := func(label, text string) { lines = append(lines, describe.Evidence{Label: label, Text: text}) }
+	for _, write := range s.Writes {
+		known := lists.Where(write.Drift, hasValues)
+		switch {
+		case write.Meaning != Undoes:
+		case len(known) > 0 && (write.IsHidden() || known[0].Edit.Members != nil): // Pulumi shows a list's members by their places
+			for _, v := range known {
+				cite("undoes", drift.Phrase(w.Writer, v.Edit))
+			}
+		case write.IsHidden():
+			cite("update", w.Made(s, write)+"; the text has no value there")
+		default:
+			cite("update", w.Made(s, write))
+		}
+	}
+	for _, v := range s.Undone {
+		cite("undoes", phraseOf(w.Writer, v)+", though the diff does not show it")
+	}
+	for _, v := range s.MayUndo {
+		cite("may undo", phraseOf(w.Writer, v)+", which was set outside Pulumi")
+	}
+	lines = lists.Distinct(lines)
+	t.Evidence = append(t.Evidence, lists.Head(lines, describe.MostPlaces)...)
+	if more := len(lines) - describe.MostPlaces; more > 0 {
+		t.Cite("update", "and "+words.Count(more, "more place"))
+	}
+	for _, v := range lists.Head(s.Drift(), describe.MostPlaces) {
+		if v.Access == access.Opens && !slices.Contains(s.MayUndo, v) && s.Access.Effect != access.Closes {
+			t.Cite("closes access", "it was opened to everyone outside Pulumi")
+		}
+		t.Cite("doubt", v.Doubt())
+	}
+	t.Evidence = lists.Distinct(t.Evidence)
+}
+
+func hasValues(v *drift.Verdict) bool {
+	return v.Edit != nil && (!v.Planned || history.IsKnown(v.Edit.New))
+}
+
+func phraseOf(w *describe.Writer, v *drift.Verdict) string {
+	if hasValues(v) {
+		return drift.Phrase(w, v.Edit)
+	}
+	return w.Mask.Text(v.Path)
+}
+
+// Printed makes a change safe that a text shows.
+func (w Writer) Printed(s *match.Step, c history.Change) safe.Change {
+	held := s.Before
+	if !s.IsStranger {
+		held = w.RecordUpTo(s.Identity, s.Base)
+	}
+	return w.Mask.Printed(c, held, s.Misfit || s.IsStranger)
+}
+
+// Made puts a change into a sentence, whose values the text may lack.
+func (w Writer) Made(s *Step, write *Write) string { return w.Phrase(s.Step, write.Change) }
+
+// Phrase is Made for any change that a text shows.
+func (w Writer) Phrase(s *match.Step, change history.Change) string {
+	c := w.Printed(s, change)
+	c.Path = w.Place(change)
+	lacks := func(v safe.Value) bool { return v.IsZero() || v.Equal(safe.NotShown) }
+	switch {
+	case slices.Contains(change.Path, any(transcript.UnreadKey)):
+		return "a part that hist could not read"
+	case change.Cosmetic&diff.Order != 0:
+		return c.Path + " in another order"
+	case change.Cosmetic&(diff.JSONFormat|diff.YAMLFormat) != 0 && len(c.Inside) == 0:
+		return c.Path + " in another order or format"
+	case !lacks(c.Old) || !lacks(c.New):
+		return describe.Phrase(c)
+	case c.Old.IsZero():
+		return c.Path + " added"
+	case c.New.IsZero():
+		return c.Path + " removed"
+	}
+	return c.Path
 }
 
 // whatUpdates says what an update changes that is no revert.
 func (w Writer) whatUpdates(s *Step) string {
 	var parts []string
-	for _, d := range s.Differences {
-		switch {
-		case d.Bearing == explain.Idle && s.Verdict != Noise:
-		case d.Bearing == explain.Idle:
-			parts = append(parts, w.Mask.Text(d.Path)+" ("+w.proofOfNoise(d)+")")
-		case d.Topic == explain.AboutFlap && d.Bearing == explain.Unclear:
-			parts = append(parts, w.Made(d)+" (may be its flap: "+d.Flap.Reason()+")")
-		case d.Topic == explain.AboutFlap:
-			parts = append(parts, w.Made(d)+" (it flaps, "+d.Flap.Reason()+", but may mean something)")
+	for _, write := range s.Writes {
+		switch made := w.Made(s, write); {
+		case write.Meaning == Idle && s.Verdict != Noise:
+		case write.Meaning == Idle:
+			parts = append(parts, w.Place(write.Change)+" ("+w.ProofOfNoise(write)+")")
+		case write.Mends != nil:
+			parts = append(parts, made+" (it was "+write.Mends.Why(w.Writer)+")")
+		case write.Follows != "":
+			parts = append(parts, w.Place(write.Change)+" (it follows "+write.Follows.Short()+")")
+		case write.Repeats && write.Meaning == Unclear:
+			parts = append(parts, made+" (may be its flap: "+write.Flap.Reason()+")")
+		case write.Repeats:
+			parts = append(parts, made+" (it flaps, "+write.Flap.Reason()+", but may mean something)")
 		default:
-			parts = append(parts, w.Made(d))
+			parts = append(parts, made)
 		}
 	}
-	for _, option := range s.Options {
+	for _, option := range s.Said.Options {
 		parts = append(parts, "its option "+string(option))
 	}
 	switch {
 	case len(parts) > 0:
 		return words.List(lists.Distinct(parts), 4)
-	case len(s.Differences) > 0:
+	case len(s.Writes) > 0:
 		return "what the text shows is noise, but a secret may change too"
 	}
 	return "the text shows no changed value"
 }
 
-func (w Writer) proofOfNoise(d *explain.Difference) string {
-	if d.Topic != explain.AboutFlap {
-		return w.NoiseReason(d)
+// ProofOfNoise says why a change means nothing.
+func (w Writer) ProofOfNoise(write *Write) string {
+	switch {
+	case write.Repeats:
+		return fmt.Sprintf("%s; %s %s", write.Flap.Reason(), words.Count(len(write.Flap.Flips), "time"), flap.Span(w.Writer, write.Flap.Flips))
+	case write.Cosmetic == diff.Order:
+		return "same items, other order"
+	case write.Cosmetic != 0:
+		return "format only"
 	}
-	return fmt.Sprintf("%s; %s %s", d.Flap.Reason(), words.Count(len(d.Flap.Flips), "time"), flap.Span(w.Writer.Writer, d.Flap.Flips))
+	return "the cloud's own form of what the program asks for"
 }
 
-// Background returns what the history adds to a review as a whole.
-func (w Writer) Background(r *Review) []string {
+// Notes returns what the history adds to a review as a whole.
+func (w Writer) Notes() []string {
 	notes := []string{}
-	if n := len(r.Failed); n > 0 && len(r.Steps) > 0 {
+	if n := len(w.FailedUpdates); n > 0 && len(w.Steps) > 0 {
 		notes = append(notes, fmt.Sprintf("The last %s failed (%s), and none has succeeded since. See %s",
-			words.Choose(n, "update", words.Count(n, "update")), words.List(w.Labels(r.Failed), 4), w.Hist("doctor")))
+			words.Choose(n, "update", words.Count(n, "update")), words.List(w.Labels(w.FailedUpdates), 4), w.Hist("doctor")))
 	}
-	hasValues := slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Inputs != nil })
-	if !hasValues && slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.Verdict == Unknown }) {
-		notes = append(notes, "A table has no values to judge. pulumi preview --diff shows them.")
+	if w.Form == transcript.Table && slices.ContainsFunc(w.Steps, func(s *Step) bool { return s.Verdict == Unknown }) {
+		notes = append(notes, "A table has no values to judge. Let hist run the preview: "+w.Hist("review")+" -- pulumi preview")
 	}
-	if len(r.Unprotected) > 0 {
-		notes = append(notes, "The option protect would be taken off "+describe.Names(r.Unprotected, 4)+".")
+	if len(w.Unprotected) > 0 {
+		notes = append(notes, "The option protect would be taken off "+describe.Names(w.Unprotected, 4)+".")
 	}
 	var unread []string
-	for _, output := range r.Outputs {
+	for _, output := range w.Outputs {
 		if len(output.Readers) == 0 {
 			unread = append(unread, w.Mask.Text(output.Name))
 		} else {
@@ -240,23 +349,15 @@ func (w Writer) Background(r *Review) []string {
 	if len(unread) > 0 {
 		notes = append(notes, "The stack's "+words.Choose(len(unread), "output ", "outputs ")+words.List(unread, 4)+" would change.")
 	}
-	if len(r.Unread) > 0 {
-		notes = append(notes, fmt.Sprintf("The stack would lose %s %s, which no indexed stack reads. Other stacks are known after hist ingest --all-stacks.",
-			words.Choose(len(r.Unread), "the output", "the outputs"), w.Mask.Text(words.List(r.Unread, 4))))
+	if len(w.Unread) > 0 {
+		notes = append(notes, fmt.Sprintf("The stack would lose %s %s, which no indexed stack reads.",
+			words.Choose(len(w.Unread), "the output", "the outputs"), w.Mask.Text(words.List(w.Unread, 4))))
 	}
-	for _, c := range lists.Head(r.Left, describe.MostPlaces) {
-		notes = append(notes, "No step undoes this: "+w.leftInPlace(c)+".")
+	for _, v := range lists.Head(w.Left, describe.MostPlaces) {
+		notes = append(notes, "No step undoes this: "+v.Describe(w.Writer).Summary+".")
 	}
-	if more := len(r.Left) - describe.MostPlaces; more > 0 {
+	if more := len(w.Left) - describe.MostPlaces; more > 0 {
 		notes = append(notes, "The refresh finds "+words.Count(more, "more change")+" that no step undoes; hist explain lists them.")
 	}
-	told := []explain.Lack{explain.UnreadLines, explain.AlreadyThere, explain.UnknownOldCopy}
-	return append(notes, w.Unmatched(lists.Where(r.Unmatched, func(u explain.Unmatched) bool { return slices.Contains(told, u.Lack) }))...)
-}
-
-func (w Writer) leftInPlace(c *explain.Cause) string {
-	if d, isDrift := c.Story.(explain.Drift); isDrift && d.Drift == nil && !d.IsCoarse() {
-		return d.Step.Subject.Short() + " was changed outside Pulumi: " + w.Found(d.Difference)
-	}
-	return w.Cause(c).Summary
+	return notes
 }

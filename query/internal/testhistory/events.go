@@ -76,7 +76,7 @@ func Differs(name, path string) Said {
 	return Took(name, state.StepEvent{Op: "update", Paths: []string{path}})
 }
 
-func Asks(name, path string) Said {
+func Wants(name, path string) Said {
 	return Took(name, state.StepEvent{Op: "update", Paths: []string{path}, Asked: []string{path}})
 }
 

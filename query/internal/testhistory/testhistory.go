@@ -205,7 +205,7 @@ func stamp(given, last, now string) string {
 
 // Named returns the resource that has a name.
 func Named(h *history.History, name string) *index.Identity {
-	all := h.Reader.Identities()
+	all := h.AllIdentities()
 	return all[slices.IndexFunc(all, func(id *index.Identity) bool { return id.URN().Name() == name })]
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
@@ -47,13 +48,15 @@ type Verdict struct {
 	// Along are the labels or annotations that the same write added, and that ended with it.
 	Along  []*Edit
 	Access access.Effect
+	// Planned is set if only the run that is being judged has seen it. Ordinal is then the version before that run.
+	Planned bool
 	// FromEvents is set if only the engine's events show it.
 	FromEvents bool
 	// Previewed is set if a preview saw it first. Ordinal is then the version before that preview.
 	Previewed *Previewed
 	// LastSet is the event that last set the value, or nil.
-	LastSet *index.Event
-	Fate    Fate
+	LastSet    *index.Event
+	Resolution Resolution
 }
 
 // Gone reports whether the whole resource was found gone.
@@ -68,9 +71,18 @@ func (v *Verdict) Unmanaged() bool {
 	if !v.Open || v.Edit == nil {
 		return false
 	}
-	e := v.Edit
-	addedBeside := e.Members != nil && len(e.Members.Went) == 0 && !e.Asked || e.Manager != nil && (state.IsAbsent(e.Old) || !e.Asked)
-	return v.Fate.Survived != index.Never || addedBeside && !e.Settable
+	return v.Resolution.Survived != index.Never || v.Edit.standsBeside() && !v.Edit.Settable
+}
+
+// standsBeside reports whether an edit only adds something beside what the program sets.
+func (e *Edit) standsBeside() bool {
+	switch {
+	case e.Manager == nil:
+		return e.Members != nil && len(e.Members.Went) == 0 && !e.Asked
+	case e.Asked && e.Members != nil && providers.IsAtomic(e.After.Side(diff.Outputs), e.Members.List):
+		return false
+	}
+	return state.IsAbsent(e.Old) || !e.Asked
 }
 
 // Places has the version that saw it.
@@ -78,11 +90,12 @@ func (v *Verdict) Places(*history.History) []analysis.Place {
 	return []analysis.Place{analysis.At(v.Identity, v.Ordinal)}
 }
 
-// Ignored is a change by a refresh that is no drift.
+// Ignored is a change by a refresh that is not called drift.
 type Ignored struct {
-	URN     state.URN
-	Ordinal int
-	Excuse  Excuse
+	Identity *index.Identity
+	URN      state.URN
+	Ordinal  int
+	Reason   Reason
 	// Edit is nil if the resource left the state. By is then the update that did away with it, if one did.
 	Edit *Edit
 	By   int
@@ -93,7 +106,9 @@ type Ledger struct {
 	Drift    []*Verdict
 	Vanished []*Vanished
 	Contests []relatives.Contest
-	// Ignored is filled only if the scope asks for all.
+	// Unexplained are the changes that are probably no drift, with no evidence for that. The newest is first.
+	Unexplained []Ignored
+	// Ignored are those that evidence dismisses. It is filled only if the scope asks for all.
 	Ignored []Ignored
 	// Refreshes counts the refreshes that were looked at.
 	Refreshes int
@@ -102,13 +117,14 @@ type Ledger struct {
 	// Unread are the drift runs without all their events that nothing has followed.
 	Unread []*history.Preview
 
-	flaps *flap.Finder
-	all   bool
+	flaps  *flap.Finder
+	all    bool
+	gauges map[int]map[string]bool
 }
 
 // Find lists the drift in a scope.
 func Find(flaps *flap.Finder, s history.Scope) *Ledger {
-	h, l := flaps.History, &Ledger{flaps: flaps, all: s.All}
+	h, l := flaps.History, newLedger(flaps, s.All)
 	for ordinal := s.To; ordinal >= s.From; ordinal-- {
 		switch v := &h.Versions[ordinal]; v.Kind {
 		case state.KindRefresh:
@@ -125,31 +141,61 @@ func Find(flaps *flap.Finder, s history.Scope) *Ledger {
 	slices.Reverse(l.Hiding)
 	l.enterPreviews(s)
 	l.Vanished = vanished(h, l.Drift)
+	l.foldRepeatedLosses()
 	slices.SortStableFunc(l.Drift, func(a, b *Verdict) int { return cmp.Or(analysis.WorseFirst(&a.Head, &b.Head), int(b.Access-a.Access)) })
 	return l
+}
+
+// OfReadings judges what the refresh phase of a run found that no version holds, such as a preview's.
+func OfReadings(flaps *flap.Finder, readings []*history.Step) *Ledger {
+	l := newLedger(flaps, true)
+	for _, s := range readings {
+		if s.Op == state.OpDelete {
+			l.enterGone(*s)
+			continue
+		}
+		l.enter(*s, l.judge(*s), true)
+		l.ignoreInputs(*s)
+	}
+	l.Vanished = vanished(flaps.History, l.Drift)
+	return l
+}
+
+func newLedger(flaps *flap.Finder, all bool) *Ledger {
+	return &Ledger{flaps: flaps, all: all, gauges: map[int]map[string]bool{}}
 }
 
 func (l *Ledger) enterRefresh(e *index.Event) {
 	switch {
 	case e.Created():
 	case e.Deleted():
-		l.enterDeletion(e)
-	case l.all || e.Has(mayBeDrift(l.flaps.History, e)):
-		o := l.flaps.Observe(e)
-		l.enter(o, Judge(l.flaps, o), l.all)
+		l.enterGone(l.flaps.StepOf(e))
+	case l.all || e.Has(l.mayMatter(e)):
+		o := l.flaps.StepOf(e)
+		l.enter(o, l.judge(o), l.all)
 		if l.all {
 			l.ignoreInputs(o)
 		}
 	}
 }
 
-// mayBeDrift tells, without the values, the changes that are worth loading them for.
-func mayBeDrift(h *history.History, e *index.Event) func(index.Change) bool {
+// mayMatter tells, without the values, the changes that are worth loading them for.
+func (l *Ledger) mayMatter(e *index.Event) func(index.Change) bool {
+	h, id := l.flaps.History, l.flaps.Numbered(e.Identity)
 	return func(c index.Change) bool {
-		if c.Side != diff.Outputs || !c.Real() || h.IsBookkeeping(e, c) {
+		switch {
+		case c.Side != diff.Outputs || c.Unknown:
+			return false
+		case c.Cosmetic != 0:
+			return c.Cosmetic&history.MayMeanSomething != 0 && !h.IgnoresFormat(id, c.Path, c.Cosmetic)
+		case c.Governed:
+			return true
+		case h.IsBookkeeping(e, c):
 			return false
 		}
-		return c.Governed || !providers.IsStatusName(c.Path) || providers.MayBeSwitch(c.Path) || history.Touches(e, diff.Inputs, c.Path)
+		property := h.FactsAt(e, c)
+		mayBeChosen := property.Has(facts.Setting) || property.Has(facts.Access) || c.Added || c.Removed || history.Touches(e, diff.Inputs, c.Path)
+		return mayBeChosen || !l.isGauge(id, c.Path)
 	}
 }
 
@@ -160,48 +206,52 @@ func (l *Ledger) enterUpdate(s history.Scope, v *index.Version) {
 	}
 	if v.Refreshing {
 		l.Hiding = append(l.Hiding, v.Ordinal)
-	}
-	if !v.Unasked {
+	} else if !v.Unasked {
 		return
 	}
 	for _, e := range h.Events(s, v.Ordinal) {
-		if e.Has(func(c index.Change) bool {
-			return e.Unasked(c) && !h.IsBookkeeping(&e, c) && !providers.IsStatusName(c.Path)
-		}) {
-			o := h.Observe(&e)
-			l.enter(o, Judge(l.flaps, o), false)
+		mayMatter := l.mayMatter(&e)
+		notItsWork := func(c index.Change) bool {
+			if e.Unasked(c) {
+				// Without a refresh, only a new member of a list or a field with a known writer can be told from the update's work.
+				return (v.Refreshing || !providers.IsStatusName(c.Path) || h.FactsAt(&e, c).InSchema()) && mayMatter(c)
+			}
+			return v.Refreshing && !e.Replaced && c.Side == diff.Outputs && c.Real() && h.Record(e.After).OptionCovers("ignoreChanges", state.PathOf(c.Path))
+		}
+		if e.Has(notItsWork) {
+			step := h.StepOf(&e)
+			l.enter(step, l.judge(step), false)
 		}
 	}
 }
 
-// enter sorts the edits of one observation into the ledger.
-func (l *Ledger) enter(o history.Observation, edits []*Edit, withIgnored bool) {
+// enter sorts the edits of one step into the ledger.
+func (l *Ledger) enter(s history.Step, edits []*Edit, withIgnored bool) {
 	var found []*Verdict
-	follower := newFollower(l.flaps.History, o)
+	follower := newFollower(l.flaps.History, s)
 	for _, e := range edits {
-		if e.Contested {
-			l.Contests = append(l.Contests, relatives.Contest{Owner: o.Identity, Relative: e.Relative, Path: e.place().String(), Ordinal: o.Ordinal})
+		for _, relative := range e.Shown {
+			l.Contests = append(l.Contests, relatives.Contest{Owner: s.Identity, Relative: relative, Path: e.place().String(), Ordinal: s.Ordinal, Listed: e.Asked})
 		}
-		if e.Excuse == None {
-			fate := follower.follow(e)
-			if !provesDefault(e, fate) {
-				found = append(found, l.newVerdict(o, e.Path.String(), e, fate))
-				continue
-			}
-			e.Excuse = FilledIn
+		if e.Reason != None {
+			l.ignore(Ignored{Identity: s.Identity, URN: s.After.URN, Ordinal: s.Ordinal, Reason: e.Reason, Edit: e, By: e.By}, withIgnored)
+			continue
 		}
-		if withIgnored {
-			l.Ignored = append(l.Ignored, Ignored{URN: o.After.URN, Ordinal: o.Ordinal, Excuse: e.Excuse, Edit: e})
+		resolution := e.unresolved(s.Ordinal)
+		if !s.InText {
+			resolution = follower.follow(e)
 		}
+		found = append(found, l.newVerdict(s, e.Path.String(), e, resolution))
 	}
 	l.Drift = append(l.Drift, joinWrites(found)...)
 }
 
-// provesDefault reports whether a plain value that the first read added has outlasted an update,
-// as the cloud's own default does.
-func provesDefault(e *Edit, fate Fate) bool {
-	isPlain := e.Members == nil && e.Manager == nil && !providers.InUsersMap(e.Path) && e.Access() == access.None
-	return e.FirstRead && isPlain && fate.Survived != index.Never
+func (l *Ledger) ignore(change Ignored, withIgnored bool) {
+	if change.Reason.IsUnexplained() {
+		l.Unexplained = append(l.Unexplained, change)
+	} else if withIgnored {
+		l.Ignored = append(l.Ignored, change)
+	}
 }
 
 // joinWrites makes one verdict of one write to labels or annotations that is over: the entry that the
@@ -214,7 +264,7 @@ func joinWrites(verdicts []*Verdict) []*Verdict {
 			continue
 		}
 		main := lists.Find(verdicts, func(other *Verdict) bool {
-			return other.Edit.Asked && other.Fate == v.Fate && sameWrite(other.Edit, v.Edit)
+			return other.Edit.Asked && other.Resolution == v.Resolution && sameWrite(other.Edit, v.Edit)
 		})
 		if main == nil {
 			kept = append(kept, v)
@@ -230,27 +280,33 @@ func sameWrite(a, b *Edit) bool {
 }
 
 // ignoreInputs notes the inputs that a refresh changed while the outputs held still.
-func (l *Ledger) ignoreInputs(o history.Observation) {
+func (l *Ledger) ignoreInputs(o history.Step) {
+	var outputs state.PathIndex[bool]
+	for _, c := range o.Side(diff.Outputs) {
+		outputs.Add(state.WithoutIndexes(c.Path.String()), true)
+	}
 	for _, c := range o.Changes {
-		if c.Side != diff.Inputs || c.Unknown || history.Touches(o.Event, diff.Outputs, c.Path.String()) {
+		if c.Side != diff.Inputs || c.Unknown || len(outputs.Around(state.WithoutIndexes(c.Path.String()))) > 0 {
 			continue
 		}
-		ignored := Ignored{URN: o.After.URN, Ordinal: o.Ordinal, Excuse: OutputUnchanged, Edit: &Edit{Change: o.With(c)}}
+		ignored := Ignored{Identity: o.Identity, URN: o.After.URN, Ordinal: o.Ordinal, Reason: OutputUnchanged, Edit: &Edit{Change: o.With(c)}}
 		if c.Cosmetic != 0 {
-			ignored.Excuse = Cosmetic
+			ignored.Reason = FormatOnly
 		}
 		l.Ignored = append(l.Ignored, ignored)
 	}
 }
 
-func (l *Ledger) newVerdict(o history.Observation, path string, e *Edit, fate Fate) *Verdict {
+func (l *Ledger) newVerdict(o history.Step, path string, e *Edit, resolution Resolution) *Verdict {
 	h, id := l.flaps.History, o.Identity
 	before, key := o.Ordinal-1, h.Versions[o.Ordinal].Key
 	if o.Preview != nil {
 		before, key = o.Base, strconv.FormatInt(o.Preview.Time, 10)
+	} else if o.InText {
+		before, key = o.Base, "planned"
 	}
 	v := &Verdict{
-		Identity: id, Ordinal: o.Ordinal, Path: path, Edit: e, Fate: fate, FromEvents: o.Event == nil,
+		Identity: id, Ordinal: o.Ordinal, Path: path, Edit: e, Resolution: resolution, FromEvents: o.Event == nil, Planned: o.InText,
 		LastSeen: h.LastSeen(id, before+1), LastSet: h.LastSet(id, diff.Inputs, path, before),
 	}
 	severity := analysis.Warning
@@ -263,6 +319,30 @@ func (l *Ledger) newVerdict(o history.Observation, path string, e *Edit, fate Fa
 	if v.Access == access.Opens {
 		severity = analysis.Critical
 	}
-	v.Head = analysis.New("drift", fate.Outcome() == Open, severity, history.FirstURN(id), path, key)
+	v.Head = analysis.New("drift", resolution.Outcome() == Open, severity, history.FirstURN(id), path, key)
 	return v
+}
+
+// ByResource divides a ledger by the numbers of its resources.
+func (l *Ledger) ByResource() map[int]*Ledger {
+	parts := map[int]*Ledger{}
+	of := func(id *index.Identity) *Ledger {
+		if parts[id.Number] == nil {
+			parts[id.Number] = new(Ledger)
+		}
+		return parts[id.Number]
+	}
+	for _, v := range l.Drift {
+		of(v.Identity).Drift = append(of(v.Identity).Drift, v)
+	}
+	for _, i := range l.Unexplained {
+		of(i.Identity).Unexplained = append(of(i.Identity).Unexplained, i)
+	}
+	for _, i := range l.Ignored {
+		of(i.Identity).Ignored = append(of(i.Identity).Ignored, i)
+	}
+	for _, c := range l.Contests {
+		of(c.Owner).Contests = append(of(c.Owner).Contests, c)
+	}
+	return parts
 }

@@ -15,7 +15,7 @@ import (
 
 var small, large, huge = db(`"size":1`), db(`"size":2`), db(`"size":3`)
 
-// ledgerLines words each drift as its path, its values, when it was seen, and its fate.
+// ledgerLines words each drift as its path, its values, when it was seen, and its resolution.
 func ledgerLines(h *history.History) []string {
 	s := h.Everything()
 	s.All = false
@@ -28,8 +28,8 @@ func ledgerLines(h *history.History) []string {
 		if line += " at " + h.Label(v.Ordinal); v.Previewed != nil {
 			line += fmt.Sprintf(" in %d previews", v.Previewed.Count)
 		}
-		if line += " " + string(v.Fate.Outcome()); v.Fate.Ordinal != index.Never {
-			line += " " + h.Label(v.Fate.Ordinal)
+		if line += " " + string(v.Resolution.Outcome()); v.Resolution.Ordinal != index.Never {
+			line += " " + h.Label(v.Resolution.Ordinal)
 		}
 		if v.Unmanaged() {
 			line += " unmanaged"
@@ -44,7 +44,7 @@ func ledgerLines(h *history.History) []string {
 
 func TestDriftInARecordedUpdate(t *testing.T) {
 	putBack, withAdmin := Up(small.Written()), small.Out(admin)
-	reverting := func(found Resource) Run { return putBack.Logged(Saw(small, found), Asks("db", "size")) }
+	reverting := func(found Resource) Run { return putBack.Logged(Saw(small, found), Wants("db", "size")) }
 	token := func(value string) Resource { return db(`"token":` + value) }
 	Check(t, []Case{
 		Says("put back", "size 1>2 at 2 reverted 2", Up(small), reverting(large)),
@@ -54,7 +54,7 @@ func TestDriftInARecordedUpdate(t *testing.T) {
 		Says("left in place", "policies []>[arn:aws:iam::aws:policy/AdministratorAccess] at 2 open unmanaged",
 			Up(small.Out(`"policies":[]`)), Up(withAdmin).Logged(Saw(small.Out(`"policies":[]`), withAdmin))),
 		Says("a status", "", Up(small.Out(`"status":"a"`)), Up(small.Out(`"status":"b"`)).Logged(Saw(small.Out(`"status":"a"`), small.Out(`"status":"b"`)))),
-		Says("another spelling", "", Up(db(`"size":"S"`)), Up(db(`"size":"S"`)).Logged(Saw(db(`"size":"S"`), db(`"size":"s"`)))),
+		Says("another case, with no evidence that it means nothing", "size S>s at 2 reverted 2", Up(db(`"size":"S"`)), Up(db(`"size":"S"`)).Logged(Saw(db(`"size":"S"`), db(`"size":"s"`)))),
 		Says("made again", "gone at 2 reverted 2", Up(small), Up(small.As("other")).Logged(Missed(small))),
 		Says("left gone", "gone at 2 adopted 2", Up(small), Up().Logged(Missed(small))),
 		Says("a masked credential", "token a>{hidden } at 2 reverted 2",
@@ -70,7 +70,7 @@ func TestDriftInARecordedUpdate(t *testing.T) {
 		Says("--refresh=false", "", Up(small), Up(small).Flag("refresh").Logged()),
 		Says("a log that is cut short", "hiding [2]", Up(small), Up(small).Flag("refresh").Logged(Refreshed).CutShort()),
 		Says("a plain update reads back what was added", "policies []>[arn:aws:iam::aws:policy/AdministratorAccess] at 2 open unmanaged",
-			Up(small.Out(`"policies":[]`)), Up(large.Out(admin).Written()).Logged(Asks("db", "size"))),
+			Up(small.Out(`"policies":[]`)), Up(large.Out(admin).Written()).Logged(Wants("db", "size"))),
 	}, ledgerLines)
 }
 
@@ -120,7 +120,7 @@ func TestEventsOfTheFirstReleaseHaveOnlyPaths(t *testing.T) {
 	}
 	Read(t, []Run{Up(small), Up(small).Flag("refresh").Logged(pathOnly).CutShort()}, func(h *history.History) {
 		l := Find(flap.NewFinder(h), h.Everything())
-		got := lists.Map(l.Drift, func(v *Verdict) string { return v.Path + " " + string(v.Fate.Outcome()) })
+		got := lists.Map(l.Drift, func(v *Verdict) string { return v.Path + " " + string(v.Resolution.Outcome()) })
 		if !slices.Equal(got, []string{"size reverted"}) || len(l.Hiding) > 0 {
 			t.Errorf("drift %q, hiding %v", got, l.Hiding)
 		}

@@ -3,77 +3,101 @@ package drift
 import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/analysis/objects"
 	"github.com/stackhist/hist/query/internal/analysis/relatives"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
-func (l *Ledger) enterDeletion(e *index.Event) {
+// enterGone enters a resource that a refresh did not find.
+func (l *Ledger) enterGone(s history.Step) {
 	h := l.flaps.History
-	o := history.Observation{Identity: h.Reader.Identity(e.Identity), Base: h.Previous(e.Ordinal), Ordinal: e.Ordinal, Event: e}
-	o.Before, o.After = h.Record(e.Before), h.Record(0)
-	switch excuse, by := JudgeGone(h, o); {
-	case excuse == None:
-		l.Drift = append(l.Drift, l.newVerdict(o, "", nil, fateOfDeletion(h, o.Identity, o.Ordinal)))
-	case l.all:
-		l.Ignored = append(l.Ignored, Ignored{URN: o.Before.URN, Ordinal: o.Ordinal, Excuse: excuse, By: by})
+	reason, by := l.judgeGone(s)
+	if reason != None {
+		l.ignore(Ignored{Identity: s.Identity, URN: s.Before.URN, Ordinal: s.Ordinal, Reason: reason, By: by}, l.all)
+		return
 	}
+	resolution := ended(NotEnded, index.Never)
+	if !s.InText {
+		resolution = resolutionOfGone(h, s.Identity, s.Ordinal)
+	}
+	l.Drift = append(l.Drift, l.newVerdict(s, "", nil, resolution))
 }
 
-// JudgeGone says why it is no drift that a refresh found a resource gone, and which update of the
+// judgeGone says why it is no drift that a refresh found a resource gone, and which update of the
 // stack did away with it, if one did.
-func JudgeGone(h *history.History, o history.Observation) (excuse Excuse, by int) {
-	j := &judge{History: h, Observation: o}
+func (l *Ledger) judgeGone(s history.Step) (reason Reason, by int) {
+	h := l.flaps.History
+	j := &judge{History: h, Step: s}
 	switch {
 	case j.notManaged(nil):
 		return NotManaged, index.Never
 	case j.afterGap(nil):
 		return AfterGap, index.Never
-	case o.Event != nil && h.Uncounted(o.Ordinal, "delete"):
+	case s.Event != nil && h.Uncounted(s.Ordinal, "delete"):
 		return RemovedByEdit, index.Never
+	case providers.IsLocal(s.Before.Type): // only its provider can drop it, as when its time is up
+		return Rotated, index.Never
 	}
-	if by := objects.DeletedBy(h, o.Identity, o.Base); by != index.Never {
+	if by := objects.DeletedBy(h, s.Identity, s.Base); by != index.Never {
 		return OwnDeletion, by
 	}
-	if by := j.revokedBy(); by != index.Never {
-		return Revoked, by
+	if contest := j.revocation(); contest != nil {
+		l.Contests = append(l.Contests, *contest)
+		return Revoked, contest.Ordinal
 	}
 	return None, index.Never
 }
 
-// revokedBy returns the update that took the resource out of a list of one that it depends on, or index.Never.
-func (j *judge) revokedBy() int {
-	born := j.Born(j.Identity, j.Base)
+// foldRepeatedLosses makes the losses of a resource that is gone at every refresh the echoes of that flap.
+func (l *Ledger) foldRepeatedLosses() {
+	for _, v := range l.Drift {
+		if !v.Gone() || v.EchoOf != "" {
+			continue
+		}
+		if f := lists.Find(l.flaps.Of(v.Identity), func(f *flap.Verdict) bool { return f.Cause == flap.Lost }); f != nil {
+			v.EchoOf = f.ID
+		}
+	}
+}
+
+// revocation returns the update that took the resource out of a list of one that it depends on, or nil.
+func (j *judge) revocation() *relatives.Contest {
+	since := max(j.Born(j.Identity, j.Base)+1, j.LastSeen(j.Identity, j.Base+1))
 	for _, urn := range j.Before.Dependencies {
 		owner := j.Holder(urn, j.Base)
 		if owner == nil {
 			continue
 		}
 		events, _ := j.Split(owner, j.Base)
-		for i := len(events) - 1; i >= 0 && events[i].Ordinal > born && events[i].Ordinal >= j.LastSeen(j.Identity, j.Base+1); i-- {
-			if e := &events[i]; !j.IsRefresh(e.Ordinal) && !e.Deleted() && j.takesOut(j.Compare(e)) {
-				return e.Ordinal
+		for i := len(events) - 1; i >= 0 && events[i].Ordinal >= since; i-- {
+			if e := &events[i]; !j.IsRefresh(e.Ordinal) && !e.Deleted() {
+				if list := j.takenOutOf(j.Compare(e)); list != "" {
+					return &relatives.Contest{Owner: owner, Relative: j.Identity, Path: list, Ordinal: e.Ordinal, TakenOut: true}
+				}
 			}
 		}
 	}
-	return index.Never
+	return nil
 }
 
-// takesOut reports whether a change of another resource removes the judged one from a list.
-func (j *judge) takesOut(owner history.Comparison) bool {
-	family := relatives.Only(owner.Before, j.Before, j.Identity)
+// takenOutOf returns the list of another resource from which a change removes the judged one, or "".
+func (j *judge) takenOutOf(owner history.Comparison) string {
+	family := relatives.Only(j.History, owner.Before, j.Before, j.Identity)
 	for _, c := range owner.Changes {
 		x, _ := c.Exchange()
 		for _, member := range x.Went {
 			if c.Side == diff.Outputs && family.Brought(relatives.Part{Value: member, Path: x.List, Whole: true}) != nil {
-				return true
+				return x.List.String()
 			}
 		}
 	}
-	return false
+	return ""
 }
 
-func fateOfDeletion(h *history.History, id *index.Identity, ordinal int) Fate {
+func resolutionOfDeletion(h *history.History, id *index.Identity, ordinal int) Resolution {
 	for later := ordinal + 1; later < len(h.Versions); later++ {
 		if e := h.EventAt(id, later); e != nil && e.Created() {
 			return ended(CreatedAgain, later)
@@ -83,4 +107,15 @@ func fateOfDeletion(h *history.History, id *index.Identity, ordinal int) Fate {
 		}
 	}
 	return ended(NotEnded, index.Never)
+}
+
+// resolutionOfGone is for a resource that a version found gone, and may itself have made again.
+func resolutionOfGone(h *history.History, id *index.Identity, ordinal int) Resolution {
+	switch {
+	case h.Holds(id, ordinal):
+		return ended(CreatedAgain, ordinal)
+	case h.IsClean(ordinal):
+		return ended(LeftGone, ordinal)
+	}
+	return resolutionOfDeletion(h, id, ordinal)
 }

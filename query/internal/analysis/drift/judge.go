@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -16,10 +17,10 @@ import (
 // Edit is one change in what the cloud holds, and the judgement on it.
 type Edit struct {
 	history.Change
-	// Members is set if a list gained or lost members as a whole. It has only those that no rule excused.
+	// Members is set if a list gained or lost members as a whole. It has only those that no rule dismissed.
 	Members *diff.Exchange
-	// Excuse is None for drift.
-	Excuse Excuse
+	// Reason is None for drift.
+	Reason Reason
 	// Repeats is the property whose change a copy repeats, and Relative the resource that shows here.
 	Repeats  string
 	Relative *index.Identity
@@ -29,23 +30,48 @@ type Edit struct {
 	Settable bool
 	// Manager is who wrote it, if the resource says.
 	Manager *providers.Manager
-	// Contested is set if a relative shows in a list that the program sets in full.
-	Contested bool
+	// Shown are the resources of the stack that came into the list.
+	Shown []*index.Identity
 	// FirstRead is set for a value that the first read of the resource added.
 	FirstRead bool
 
-	// wished is what the program has in its place.
-	wished any
+	// By is the update of the stack that brought it about, if the reason is OwnDeletion.
+	By int
+
+	// desired is what the program has in its place.
+	desired  any
+	facts    *facts.Property
+	resource *facts.Type
+	access   *access.Verdict
 }
 
 // Access says what the edit has to do with who can reach or do what.
-func (e *Edit) Access() access.Effect {
-	c := e.Change
-	if e.Members != nil {
-		c.Path, c.OldPath, c.Old, c.New = e.Members.List, e.Members.List, e.Members.Went, e.Members.Came
+func (e *Edit) Access() access.Effect { return e.AccessVerdict().Effect }
+
+// AccessVerdict also says it in words, which may quote the state.
+func (e *Edit) AccessVerdict() access.Verdict {
+	if e.access == nil {
+		c := e.Change
+		if e.Members != nil {
+			c.Path, c.OldPath, c.Old, c.New = e.Members.List, e.Members.List, e.Members.Went, e.Members.Came
+		}
+		e.access = new(c.Access(e.resource))
 	}
-	return c.Access(e.After.Type)
+	return *e.access
 }
+
+// isSetting reports whether the property is known to be one that a program can set.
+func (e *Edit) isSetting() bool {
+	return e.Asked || e.Settable || e.inUsersMap() || e.facts.Has(facts.Setting)
+}
+
+// IsReadOnly reports whether the property is known to be one that no program can set.
+func (e *Edit) IsReadOnly() bool {
+	return !e.Asked && !e.inUsersMap() && (e.facts.Has(facts.ReadOnly) || e.facts.Has(facts.Watched))
+}
+
+// inUsersMap reports whether the keys at the edit are the user's own, as those of tags are.
+func (e *Edit) inUsersMap() bool { return e.facts.Has(facts.Map) || providers.InUsersMap(e.Path) }
 
 // place is the path, in the outputs before the edit, of its list or else of its value.
 func (e *Edit) place() state.Path {
@@ -55,30 +81,32 @@ func (e *Edit) place() state.Path {
 	return e.OldPath
 }
 
-// judge decides about one observation.
+// judge decides about one step.
 type judge struct {
 	*history.History
-	history.Observation
+	history.Step
 	flaps *flap.Finder
-	// byUpdate is set if the observation is an update's, which also writes.
+	// byUpdate is set if the step is an update's, which also writes.
 	byUpdate bool
 
-	wish           *diff.Tracer
+	desiredInputs  map[string]any
+	desired        *diff.Tracer
+	tracers        map[uint64]*diff.Tracer
 	family, byName func() *relatives.Family
 	// One refresh can change thousands of paths, so what each is held against is indexed.
 	inputs      state.PathIndex[bool]
 	byInnerPath map[string][]diff.Change
 	flapsAt     func() *state.PathIndex[*flap.Verdict]
-	readsOf     func() map[string]int
+	moves       func(path string) bool
 	firstRead   func() bool
 }
 
-// Judge returns each change of a resource's outputs in an observation, with why it is no drift if it is none.
-// Checkpoints, the engine's events and pasted texts all come here.
-func Judge(flaps *flap.Finder, o history.Observation) []*Edit {
-	j := newJudge(flaps, o)
+// judge returns each change of a resource's outputs in a step, with why it is no drift if it is none.
+// Checkpoints, the engine's events and previews all come here.
+func (l *Ledger) judge(s history.Step) []*Edit {
+	j := l.newJudge(s)
 	var edits []*Edit
-	for _, c := range o.Changes {
+	for _, c := range s.Changes {
 		if c.Side == diff.Outputs && !c.Unknown {
 			edits = append(edits, j.judge(c))
 		}
@@ -86,16 +114,17 @@ func Judge(flaps *flap.Finder, o history.Observation) []*Edit {
 	return edits
 }
 
-func newJudge(flaps *flap.Finder, o history.Observation) *judge {
-	h := flaps.History
-	j := &judge{History: h, Observation: o, flaps: flaps, byInnerPath: map[string][]diff.Change{}}
-	j.byUpdate = o.Event != nil && !h.IsRefresh(o.Ordinal)
-	wish := h.Wish(o.Identity, o.Base)
+func (l *Ledger) newJudge(s history.Step) *judge {
+	h := l.flaps.History
+	j := &judge{History: h, Step: s, flaps: l.flaps, byInnerPath: map[string][]diff.Change{}, tracers: map[uint64]*diff.Tracer{}}
+	j.byUpdate = s.Event != nil && !h.IsRefresh(s.Ordinal)
 	if j.byUpdate {
-		wish = o.After
+		j.desiredInputs = s.After.Side(diff.Inputs)
+	} else {
+		j.desiredInputs = h.Desired(s.Identity, s.Base).Side(diff.Inputs)
 	}
-	j.wish = diff.NewTracer(wish.Side(diff.Inputs), o.Before.Side(diff.Outputs), false)
-	for _, c := range o.Changes {
+	j.desired = diff.NewTracer(j.desiredInputs, s.Before.Side(diff.Outputs), false)
+	for _, c := range s.Changes {
 		if c.Side == diff.Inputs && c.Real() {
 			j.inputs.Add(state.WithoutIndexes(c.Path.String()), true)
 		}
@@ -103,74 +132,73 @@ func newJudge(flaps *flap.Finder, o history.Observation) *judge {
 			j.byInnerPath[c.Path[1:].String()] = append(j.byInnerPath[c.Path[1:].String()], c)
 		}
 	}
-	j.family = sync.OnceValue(func() *relatives.Family { return relatives.Of(h, o) })
-	j.byName = sync.OnceValue(func() *relatives.Family { return relatives.ByName(h, o) })
+	j.family = sync.OnceValue(func() *relatives.Family { return relatives.Of(h, s) })
+	j.byName = sync.OnceValue(func() *relatives.Family { return relatives.ByName(h, s) })
 	j.flapsAt = sync.OnceValue(j.indexFlaps)
-	j.readsOf = sync.OnceValue(j.countReads)
-	j.firstRead = sync.OnceValue(func() bool { return !j.wasReadSince(h.Born(o.Identity, o.Base)) })
+	j.moves = func(path string) bool { return l.isGauge(s.Identity, path) }
+	j.firstRead = sync.OnceValue(func() bool { return !j.wasReadSince(h.Born(s.Identity, s.Base)) })
 	return j
 }
 
 func (j *judge) judge(c diff.Change) *Edit {
-	e := &Edit{Change: j.With(c)}
-	if c.Cosmetic != 0 {
-		e.Excuse = Cosmetic
+	e := &Edit{Change: j.With(c), facts: j.FactsOf(j.Before, c.Path), resource: j.Facts.Type(j.Before.Type)}
+	if j.IsFormatOnly(j.Identity, c) || c.Cosmetic != 0 && j.flipsInFormat(c) {
+		e.Reason = FormatOnly
 		return e
 	}
-	if x, ofList := c.Exchange(); ofList {
+	if x, ofList := c.Exchange(); ofList && c.Cosmetic == 0 {
 		e.Members = &x
 	}
-	e.wished = j.wish.Counterpart(e.place())
-	e.Asked = !state.IsEmpty(e.wished)
+	e.desired = j.desired.Counterpart(e.place())
+	e.Asked = !state.IsEmpty(e.desired)
 	e.Settable = len(j.inputs.Around(state.WithoutIndexes(c.Path.String()))) > 0
 	e.FirstRead = c.Added() && j.firstRead()
 	if manager, found, _ := providers.ManagerOf(j.After.Side(diff.Outputs), c.Path); found && !state.IsAbsent(c.New) {
 		e.Manager = &manager
 	}
-	j.excuseMembers(e)
-	for _, r := range rules {
-		if e.Excuse == None && r.applies(j, e) {
-			e.Excuse = r.excuse
-		}
-	}
-	if e.Excuse == Repeat {
-		e.Repeats = j.repeated(e)
+	j.dismissMembers(e)
+	j.apply(rules, e)
+	if !e.Asked {
+		j.apply(rulesIfUnset, e)
 	}
 	return e
 }
 
-// wasReadSince reports whether a refresh has read the resource after a version and before this
-// observation, with the plugin that it has now.
-func (j *judge) wasReadSince(ordinal int) bool {
-	for read := j.Base; read > ordinal; read-- {
-		if j.IsRefresh(read) || j.Versions[read].Refreshing {
-			_, _, upgraded := j.Upgraded(j.Identity, read, j.Ordinal)
-			return !upgraded
+func (j *judge) apply(rules []rule, e *Edit) {
+	for _, r := range rules {
+		if e.Reason == None && r.applies(j, e) {
+			e.Reason = r.reason
 		}
 	}
-	return j.wasPreviewedSince(ordinal)
+}
+
+// flipsInFormat reports whether the format at a change's place is known to flap.
+func (j *judge) flipsInFormat(c diff.Change) bool {
+	return j.flapsAt().AnyAround(state.WithoutIndexes(c.Path.String()), func(f *flap.Verdict) bool { return f.Format()&c.Cosmetic != 0 })
+}
+
+// wasReadSince reports whether a refresh has read the resource after a version and before this step.
+func (j *judge) wasReadSince(ordinal int) bool {
+	return j.lastRead() > ordinal || j.wasPreviewedSince(ordinal)
+}
+
+// lastRead returns the last version before this step that read the resource or, if none has, created it.
+func (j *judge) lastRead() int {
+	born := j.Born(j.Identity, j.Base)
+	for read := j.Base; read > born; read-- {
+		if j.Looks(read) {
+			return read
+		}
+	}
+	return born
 }
 
 func (j *judge) indexFlaps() *state.PathIndex[*flap.Verdict] {
 	var paths state.PathIndex[*flap.Verdict]
 	for _, f := range j.flaps.Of(j.Identity) {
-		if f.Cause != flap.Reorder && f.Cause != flap.JSONFormat && !f.Hidden() {
+		if f.Path != "" {
 			paths.Add(state.WithoutIndexes(f.Path), f)
 		}
 	}
 	return &paths
-}
-
-// countReads counts, by path, the refreshes that really changed an output.
-func (j *judge) countReads() map[string]int {
-	counts := map[string]int{}
-	for _, e := range j.Timeline(j.Identity) {
-		for _, c := range e.Changes {
-			if c.Side == diff.Outputs && c.Real() && (j.IsRefresh(e.Ordinal) || j.Versions[e.Ordinal].Refreshing) {
-				counts[c.Path]++
-			}
-		}
-	}
-	j.countPreviews(counts)
-	return counts
 }

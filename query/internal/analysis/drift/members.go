@@ -1,35 +1,35 @@
 package drift
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis/relatives"
 )
 
-// excuseMembers takes out of a list's edit the members that are no drift, and excuses the edit if
-// none is left. One rule of the stack's own does not excuse the one that came beside it.
-func (j *judge) excuseMembers(e *Edit) {
-	if e.Members == nil || j.isBookkeeping(e) || j.isStatus(e) {
+// dismissMembers takes out of a list's edit the members that are no drift, and reasons the edit if
+// none is left. One rule of the stack's own does not reason the one that came beside it.
+func (j *judge) dismissMembers(e *Edit) {
+	if e.Members == nil || j.isBookkeeping(e) {
 		return
 	}
-	wished, _ := e.wished.([]any)
+	desired, _ := e.desired.([]any)
 	list := e.Members.List
 	held, _ := list.Get(j.Before.Side(diff.Outputs)).([]any)
 	left := diff.Exchange{List: list}
-	for _, member := range unasked(e.Members.Came, wished, held) {
+	for _, member := range Unasked(e.Members.Came, desired, held) {
 		if by := j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
-			e.Relative, e.Contested = by, e.Asked
+			e.Relative, e.Shown = by, append(e.Shown, by)
 		} else {
 			left.Came = append(left.Came, member)
 		}
 	}
 	var strays []any
-	others := unasked(e.Members.Went, wished, nil)
+	others := Unasked(e.Members.Went, desired, nil)
 	for _, member := range others {
 		if by := j.relativeOf(e, (*relatives.Family).Took, relatives.Part{Value: member, Path: list, Whole: true}); by != nil {
 			e.Relative = by
@@ -42,18 +42,18 @@ func (j *judge) excuseMembers(e *Edit) {
 	case len(left.Came)+len(left.Went) > 0:
 		e.Members = &left
 	case e.Relative != nil:
-		e.Excuse = AnotherResource
+		e.Reason = AnotherResource
 	case len(e.Members.Came)+len(e.Members.Went) > 0:
-		e.Excuse = EndsDrift
+		e.Reason = BackAsSet
 	}
 }
 
-// unasked returns the members that the program does not ask for. The cloud may add defaults to an
+// Unasked returns the members that the program does not ask for. The cloud may add defaults to an
 // object that it does ask for, but has only one for each: another beside those that are held is not it.
-func unasked(members, wished, held []any) []any {
-	return lists.Where(diff.Without(members, wished), func(member any) bool {
+func Unasked(members, desired, held []any) []any {
+	return lists.Where(diff.Without(members, desired), func(member any) bool {
 		_, isObject := member.(map[string]any)
-		return !isObject || !slices.ContainsFunc(wished, func(asked any) bool {
+		return !isObject || !slices.ContainsFunc(desired, func(asked any) bool {
 			covers := func(value any) bool { return diff.Covers(value, asked) }
 			return covers(member) && !slices.ContainsFunc(held, covers)
 		})
@@ -79,10 +79,17 @@ func (j *judge) relativeOf(e *Edit, ask func(*relatives.Family, relatives.Part) 
 			p.Member = e.OldPath[:at+1].Get(j.Before.Side(diff.Outputs))
 		}
 	}
-	if found := ask(j.family(), p); found != nil || e.Asked || e.Settable || providers.InUsersMap(p.Path) {
+	if found := cmp.Or(ask(j.family(), p), ask(relatives.ByFacts(j.History, j.Step, p.Path), p)); found != nil {
 		return found
 	}
-	if found := relatives.Pictured(j.History, j.Observation, p); found != nil {
+	// Without a dependency or a fact to go by, a resource is recognised only where no person can have put it.
+	if e.Asked || e.Settable || e.inUsersMap() {
+		return nil
+	}
+	if found := relatives.Pictured(j.History, j.Step, p); found != nil {
+		return found
+	}
+	if found := relatives.WithID(j.History, j.Step, p); found != nil && !e.isSetting() {
 		return found
 	}
 	return ask(j.byName(), p)

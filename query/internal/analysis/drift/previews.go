@@ -3,7 +3,6 @@ package drift
 import (
 	"slices"
 
-	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
@@ -25,19 +24,19 @@ type Previewed struct {
 // Unknown reports whether the state has never had the drift, so that a plain update does not see it.
 func (p *Previewed) Unknown() bool { return p != nil && p.Read == index.Never }
 
-// A spell is one difference between the state and the cloud, for as long as previews show it.
-type spell struct {
+// A streak is one difference between the state and the cloud, for as long as previews show it.
+type streak struct {
 	Previewed
 	// seen and edit are the latest. edit is nil, and path empty, for a resource that is gone.
-	seen   history.Observation
-	path   string
-	edit   *Edit
-	excuse Excuse
-	by     int
-	fate   Fate
+	seen       history.Step
+	path       string
+	edit       *Edit
+	reason     Reason
+	by         int
+	resolution Resolution
 }
 
-type spellKey struct {
+type streakKey struct {
 	identity int
 	path     string
 }
@@ -47,8 +46,8 @@ type watch struct {
 	*Ledger
 	*history.History
 	scope   history.Scope
-	spells  []*spell
-	ongoing map[spellKey]*spell
+	streaks []*streak
+	ongoing map[streakKey]*streak
 	// lastFull is the last preview that read every resource.
 	lastFull *history.Preview
 }
@@ -57,7 +56,7 @@ type watch struct {
 // version then finds the same, the preview's verdict stands for both.
 func (l *Ledger) enterPreviews(s history.Scope) {
 	h := l.flaps.History
-	w := &watch{Ledger: l, History: h, scope: s, ongoing: map[spellKey]*spell{}}
+	w := &watch{Ledger: l, History: h, scope: s, ongoing: map[streakKey]*streak{}}
 	previews := h.Previews()
 	for ordinal := 0; ordinal < len(h.Versions) && len(previews)+len(w.ongoing) > 0; ordinal++ {
 		w.passVersion(ordinal)
@@ -66,13 +65,13 @@ func (l *Ledger) enterPreviews(s history.Scope) {
 		}
 	}
 	var found []*Verdict
-	for _, sp := range slices.Backward(w.spells) {
+	for _, sp := range slices.Backward(w.streaks) {
 		switch {
 		case !s.Meets(sp.First.Base, sp.Last.Base):
-		case sp.excuse == None:
+		case sp.reason == None:
 			found = append(found, w.verdictOf(sp))
-		case l.all:
-			l.Ignored = append(l.Ignored, Ignored{URN: sp.seen.Before.URN, Ordinal: sp.First.Base, Excuse: sp.excuse, Edit: sp.edit, By: sp.by})
+		default:
+			l.ignore(Ignored{Identity: sp.seen.Identity, URN: sp.seen.Before.URN, Ordinal: sp.First.Base, Reason: sp.reason, Edit: sp.edit, By: sp.by}, l.all)
 		}
 	}
 	if len(found) == 0 {
@@ -86,10 +85,10 @@ func (l *Ledger) enterPreviews(s history.Scope) {
 	slices.SortStableFunc(l.Drift, func(a, b *Verdict) int { return b.Ordinal - a.Ordinal })
 }
 
-func (w *watch) verdictOf(sp *spell) *Verdict {
+func (w *watch) verdictOf(sp *streak) *Verdict {
 	first := sp.seen
 	first.Preview, first.Base, first.Ordinal = sp.First, sp.First.Base, sp.First.Base
-	v := w.newVerdict(first, sp.path, sp.edit, sp.fate)
+	v := w.newVerdict(first, sp.path, sp.edit, sp.resolution)
 	if v.Previewed = &sp.Previewed; sp.Clean != nil && sp.Clean.Base < v.LastSeen {
 		sp.Clean = nil
 	}
@@ -125,36 +124,36 @@ func (w *watch) passPreview(p *history.Preview) {
 
 func (w *watch) see(r history.Reading) {
 	if r.Logged.Gone {
-		sp := w.spellAt(r.Observation, "")
-		sp.excuse, sp.by = JudgeGone(w.History, r.Observation)
+		sp := w.streakAt(r.Step, "")
+		sp.reason, sp.by = w.judgeGone(r.Step)
 		return
 	}
-	for _, e := range Judge(w.flaps, r.Observation) {
+	for _, e := range w.judge(r.Step) {
 		path := e.Path.String()
 		// What the first read found stays as it was judged then, until the value changes again.
-		known := w.ongoing[spellKey{r.Identity.Number, path}]
-		if known != nil && diff.Equivalent(known.edit.New, e.New) {
-			w.spellAt(r.Observation, path)
+		known := w.ongoing[streakKey{r.Identity.Number, path}]
+		if known != nil && e.same(known.edit.New, e.New) {
+			w.streakAt(r.Step, path)
 			continue
 		}
-		if known != nil && known.excuse != None && e.Excuse == None {
-			delete(w.ongoing, spellKey{r.Identity.Number, path})
+		if known != nil && known.reason != None && e.Reason == None {
+			delete(w.ongoing, streakKey{r.Identity.Number, path})
 		}
-		sp := w.spellAt(r.Observation, path)
-		sp.edit, sp.excuse = e, e.Excuse
-		if e.Excuse == None && e.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == access.None {
-			sp.fate = ended(Disregarded, sp.First.Base)
+		sp := w.streakAt(r.Step, path)
+		sp.edit, sp.reason = e, e.Reason
+		if e.Reason == None {
+			sp.resolution = e.unresolved(sp.First.Base)
 		}
 	}
 }
 
-// spellAt notes that a preview shows a path, and returns its spell.
-func (w *watch) spellAt(o history.Observation, path string) *spell {
-	key := spellKey{o.Identity.Number, path}
+// streakAt notes that a preview shows a path, and returns its streak.
+func (w *watch) streakAt(o history.Step, path string) *streak {
+	key := streakKey{o.Identity.Number, path}
 	sp := w.ongoing[key]
 	if sp == nil {
-		sp = &spell{Previewed: Previewed{First: o.Preview, Clean: w.lastFull, Read: index.Never}, path: path, fate: ended(NotEnded, index.Never)}
-		w.ongoing[key], w.spells = sp, append(w.spells, sp)
+		sp = &streak{Previewed: Previewed{First: o.Preview, Clean: w.lastFull, Read: index.Never}, path: path, resolution: ended(NotEnded, index.Never)}
+		w.ongoing[key], w.streaks = sp, append(w.streaks, sp)
 	}
 	if sp.Last != o.Preview {
 		sp.Count++
@@ -163,14 +162,14 @@ func (w *watch) spellAt(o history.Observation, path string) *spell {
 	return sp
 }
 
-func (w *watch) end(key spellKey, fate Fate) {
-	if sp := w.ongoing[key]; sp.fate.Ending == NotEnded {
-		sp.fate = fate
+func (w *watch) end(key streakKey, resolution Resolution) {
+	if sp := w.ongoing[key]; sp.resolution.Ending == NotEnded {
+		sp.resolution = resolution
 	}
 	delete(w.ongoing, key)
 }
 
-// passVersion ends the spells that a version has taken into the state, or done away with.
+// passVersion ends the streaks that a version has taken into the state, or done away with.
 func (w *watch) passVersion(ordinal int) {
 	if w.Versions[ordinal].Gap != "" {
 		return
@@ -183,26 +182,26 @@ func (w *watch) passVersion(ordinal int) {
 		if sp.edit == nil {
 			after = w.afterGone
 		}
-		if fate, over := after(sp, ordinal); over {
-			w.end(key, fate)
+		if resolution, over := after(sp, ordinal); over {
+			w.end(key, resolution)
 		}
 	}
 }
 
-func (w *watch) afterGone(sp *spell, ordinal int) (fate Fate, over bool) {
+func (w *watch) afterGone(sp *streak, ordinal int) (resolution Resolution, over bool) {
 	id := sp.seen.Identity
 	e := w.EventAt(id, ordinal)
 	switch {
 	case e != nil && (e.Deleted() || e.Replaced):
 		sp.Read = ordinal
-		return fateOfGone(w.History, id, ordinal), true
+		return resolutionOfGone(w.History, id, ordinal), true
 	case w.surelyReads(ordinal):
 		return ended(FoundPutBack, ordinal), true
 	}
-	return fate, false
+	return resolution, false
 }
 
-func (w *watch) afterEdit(sp *spell, ordinal int) (fate Fate, over bool) {
+func (w *watch) afterEdit(sp *streak, ordinal int) (resolution Resolution, over bool) {
 	o, e := sp.seen, sp.edit
 	o.Ordinal = ordinal
 	f, event, row := newFollower(w.History, o), w.EventAt(o.Identity, ordinal), w.RowAt(o.Identity, ordinal)
@@ -218,7 +217,7 @@ func (w *watch) afterEdit(sp *spell, ordinal int) (fate Fate, over bool) {
 	case w.Reads(ordinal) && event != nil && event.Modified && !e.isIn(f.valueIn(row, diff.Outputs, e)):
 		return ended(PutBack, ordinal), true
 	}
-	return fate, false
+	return resolution, false
 }
 
 func isRealOutput(c index.Change) bool { return c.Side == diff.Outputs && c.Real() }

@@ -25,10 +25,13 @@ func edited(resourceType, inputs, outputs, manager, fields string) []Run {
 }
 
 // read is a resource whose outputs alone change: an update, and then a refresh for each but the first.
-func read(outputs ...string) []Run {
-	runs := []Run{Up(db(`"size":1`).Out(outputs[0]))}
+func read(outputs ...string) []Run { return readAs("Thing", outputs...) }
+
+func readAs(resourceType string, outputs ...string) []Run {
+	r := Thing(resourceType+"::db", `"size":1`)
+	runs := []Run{Up(r.Out(outputs[0]))}
 	for _, later := range outputs[1:] {
-		runs = append(runs, Refresh(db(`"size":1`).Out(later)))
+		runs = append(runs, Refresh(r.Out(later)))
 	}
 	return runs
 }
@@ -57,13 +60,18 @@ func grown(disk string) []Run {
 	return []Run{Up(with("5", `"size":5`)...), Refresh(with("9", disk)...)}
 }
 
-// excused has what the last run did to db at a path. Each excuse has a near miss beside it, which is drift.
-var excused = []struct {
+// dismissed has what the last run did to db at a path. Each reason has a near miss beside it, which is drift.
+var dismissed = []struct {
 	name, path string
-	want       Excuse
+	want       Reason
 	runs       []Run
 }{
-	{"another case", "size", Cosmetic, []Run{Up(db(`"size":"S"`)), Refresh(db(`"size":"s"`))}},
+	{"equal JSON", "doc", FormatOnly, []Run{Up(db(`"doc":"{\"a\":1}"`)), Refresh(db(`"doc":"{ \"a\": 1 }"`))}},
+	{"another case, once", "size", None, []Run{Up(db(`"size":"S"`)), Refresh(db(`"size":"s"`))}},
+	{"another case at every refresh", "size", FormatOnly, Times(3, Up(db(`"size":"S"`)), Refresh(db(`"size":"s"`)))},
+	{"another order, once", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))}},
+	{"another order of a set", "securityGroups", FormatOnly, readAs("aws:lb/loadBalancer:LoadBalancer", `"securityGroups":["a","b"]`, `"securityGroups":["b","a"]`)},
+	{"a new member of a list whose order flaps", "rules", None, after(Times(3, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))), Refresh(db(`"rules":[2,1,3]`)))},
 	{"another value", "size", None, resized},
 	{"a firewall's other action", "action", None, []Run{Up(db(`"action":{"block":{}}`)), Refresh(db(`"action":{"allow":{}}`))}},
 
@@ -76,15 +84,22 @@ var excused = []struct {
 	{"written by the refresh", "size", None, []Run{Up(db(`"size":1`)), Refresh(db(`"size":2`).Written())}},
 
 	{"an object's status", "status.ready", Bookkeeping, edited("Deployment", oneSpec, `"status":{"ready":1}`, "kubectl", `"f:a":{}`)},
-	{"a controller's field", "spec.b", Controller, edited("Deployment", oneSpec, twoSpecs, "kube-controller-manager", `"f:b":{}`)},
+	{"a field of Kubernetes's own", "spec.b", ByServer, edited("Deployment", oneSpec, twoSpecs, "kube-controller-manager", `"f:b":{}`)},
+	{"one that the program sets", "spec.a", None, edited("Deployment", oneSpec, `"spec":{"a":2}`, "kube-controller-manager", `"f:a":{}`)},
+	{"a manager that is named like a controller", "spec.b", None, edited("Deployment", oneSpec, twoSpecs, "sidecar-controller", `"f:b":{}`)},
 	{"a person's field", "spec.b", None, edited("Deployment", oneSpec, twoSpecs, "kubectl-edit", `"f:b":{}`)},
-	{"nobody's field", "spec.b", FilledIn, edited("Deployment", oneSpec, twoSpecs, "kubectl-edit", `"f:c":{}`)},
+	{"nobody's field", "spec.b", ByServer, edited("Deployment", oneSpec, twoSpecs, "kubectl-edit", `"f:c":{}`)},
 
-	{"a count", "nodeCount", Status, read(`"nodeCount":1`, `"nodeCount":2`)},
+	{"a count", "nodeCount", LooksLikeStatus, read(`"nodeCount":1`, `"nodeCount":2`)},
 	{"a count that the program sets", "nodeCount", None, []Run{Up(db(`"nodeCount":1`)), Refresh(db(`"nodeCount":1`).Out(`"nodeCount":2`))}},
 	{"a switch with a status's name", "state", None, read(`"state":"ENABLED"`, `"state":"DISABLED"`)},
 
-	{"an empty member", "rules[1]", EmptyValue, read(`"rules":[{"a":1}]`, `"rules":[{"a":1},{}]`)},
+	{"a setting with a status's name", "version", None, readAs("aws:eks/cluster:Cluster", `"version":"1.29"`, `"version":"1.30"`)},
+	{"a read-only output", "platformVersion", ReadOnly, readAs("aws:eks/cluster:Cluster", `"platformVersion":"eks.1"`, `"platformVersion":"eks.2"`)},
+	{"a default tag, in a read-only map", "tagsAll.a", None, readAs("aws:eks/cluster:Cluster", `"tagsAll":{"a":"x","b":"y"}`, `"tagsAll":{"b":"y"}`)},
+	{"the time of a run", "seen", TimeOfRun, read(`"seen":"2025-01-01T01:00:00Z"`, `"seen":"2025-01-01T02:00:00Z"`)},
+	{"another time", "seen", LooksLikeStatus, read(`"seen":"2025-01-01T01:00:00Z"`, `"seen":"2031-01-01T02:00:00Z"`)},
+	{"an empty member", "rules[1]", None, read(`"rules":[{"a":1}]`, `"rules":[{"a":1},{}]`)},
 	{
 		"an empty rule that a person wrote", "spec.ingress[1]", None,
 		edited("NetworkPolicy", `"spec":{"ingress":[{"a":1}]}`, `"spec":{"ingress":[{"a":1},{}]}`, "kubectl-edit", `"f:ingress":{}`),
@@ -93,8 +108,7 @@ var excused = []struct {
 	{"a merged copy", "tagsAll.a", Repeat, read(`"tags":{},"tagsAll":{}`, `"tags":{"a":"x"},"tagsAll":{"a":"x"}`)},
 	{"a tag in the copy alone", "tagsAll.a", None, read(`"tags":{},"tagsAll":{}`, `"tags":{},"tagsAll":{"a":"x"}`)},
 	{"computed from a setting", "url", Repeat, []Run{Up(db(`"host":"alpha"`).Out(`"url":"//alpha"`)), Refresh(db(`"host":"gamma"`).Out(`"url":"//gamma"`))}},
-	{"it comes with a switch", "feedKind", Repeat, read(`"feedEnabled":false,"feedKind":""`, `"feedEnabled":true,"feedKind":"a"`)},
-	{"it changes beside one", "feedKind", None, read(`"feedEnabled":false,"feedKind":"b"`, `"feedEnabled":true,"feedKind":"a"`)},
+	{"a value of its own beside the flips", "host", None, after(dotted, Up(db(`"host":"a"`)).On("c1"), Refresh(db(`"host":"b"`)))},
 
 	{"a flip", "host", Flaps, dotted},
 	{"a flip that opens access", "acl", None, opened},
@@ -106,13 +120,13 @@ var excused = []struct {
 	{"read by an update's refresh", "tier", None, after(read(`"tier":"a"`), Up(db(`"size":1`).Out(`"tier":"b"`)).Flag("refresh"))},
 	{"access that an update reads back", "policies", None, after(read(`"policies":[]`), Up(db(`"size":2`).Out(admin)))},
 
-	{"back as asked", "size", EndsDrift, after(resized, Refresh(db(`"size":1`)))},
-	{"back as it was made", "tier", EndsDrift, read(`"tier":"a"`, `"tier":"b"`, `"tier":"a"`)},
+	{"back as asked", "size", BackAsSet, after(resized, Refresh(db(`"size":1`)))},
+	{"back as it was made", "tier", BackAsSet, read(`"tier":"a"`, `"tier":"b"`, `"tier":"a"`)},
 	{"on to a third value", "tier", None, read(`"tier":"a"`, `"tier":"b"`, `"tier":"c"`)},
-	{"a stray member goes", "users", EndsDrift, read(`"users":["a"]`, `"users":["a","b"]`, `"users":["a"]`)},
+	{"a stray member goes", "users", BackAsSet, read(`"users":["a"]`, `"users":["a","b"]`, `"users":["a"]`)},
 	{"a first member goes", "users", None, read(`"users":["a","b"]`, `"users":["a"]`)},
 	{
-		"a member that was asked for is back, with defaults", "rules[1]", EndsDrift,
+		"a member that was asked for is back, with defaults", "rules[1]", BackAsSet,
 		[]Run{Up(db(`"rules":[{"a":1},{"b":2}]`)), Refresh(db(`"rules":[{"a":1}]`)), Refresh(db(`"rules":[{"a":1},{"b":2,"c":3}]`))},
 	},
 	{"a wider twin of such a member", "rules[1]", None, []Run{Up(db(`"rules":[{"a":1}]`)), Refresh(db(`"rules":[{"a":1},{"a":1,"from":"::/0"}]`))}},
@@ -122,10 +136,19 @@ var excused = []struct {
 	{"a disk that grew, in its server's list", "disks[0].gigabytes", AnotherResource, grown(`"size":9`)},
 	{"the disk says otherwise", "disks[0].gigabytes", None, grown(`"size":5`)},
 
-	{"new in the first read", "tier", FilledIn, read(noneAsked, `"tier":"a"`)},
+	{"emptied by the deletion of its twin", "grants", OwnDeletion, []Run{
+		Up(Thing("twin", `"grants":["a"]`).As("x").Made(), db(`"grants":["a"]`).As("x").Made()), Up(db(`"grants":["a"]`).As("x")), Refresh(db(`"grants":[]`).As("x")),
+	}},
+	{"new with an upgrade", "tier", Upgraded, []Run{
+		Up(Provider("p", `"version":"1.0.0"`), db(``).Under("p")), Refresh(Provider("p", `"version":"1.0.0"`), db(``).Under("p")),
+		Up(Provider("p", `"version":"2.0.0"`), db(``).Under("p")), Refresh(Provider("p", `"version":"2.0.0"`), db(``).Under("p").Out(`"tier":"a"`)),
+	}},
+	{"a zero in the first read", "spot", FilledIn, read(noneAsked, `"spot":false`)},
+	{"new in the first read", "tier", MayBeDefault, read(noneAsked, `"tier":"a"`)},
+	{"a key of a map that the program sets", "params.b", None, []Run{Up(db(`"params":{"a":1}`)), Refresh(db(`"params":{"a":1}`).Out(`"params":{"a":1,"b":2}`))}},
 	{"new in the second read", "tier", None, read(noneAsked, noneAsked, `"tier":"a"`)},
 	{"a tag in the first read", "tags.a", None, read(noneAsked, `"tags":{"a":"x"}`)},
-	{"a plain policy in the first read", "policies", FilledIn, read(noneAsked, `"policies":["default"]`)},
+	{"a plain policy in the first read", "policies", None, read(noneAsked, `"policies":["default"]`)},
 	{"open access in the first read", "policies", None, read(noneAsked, admin)},
 	{
 		"a policy that no earlier read had, after a write", "policies", None,
@@ -139,32 +162,32 @@ var excused = []struct {
 	{"a whole output goes", "tier", NoLongerReported, read(`"tier":"a"`, noneAsked)},
 	{"a part of one goes, in a later read", "log.to", None, read(`"log":{"to":"a","n":1}`, `"log":{"to":"a","n":1}`, `"log":{"n":1}`)},
 
-	{"it moves in every read", "depth", Restless, read(`"depth":1`, `"depth":2`, `"depth":3`, `"depth":4`)},
+	{"it moves in every read", "depth", Gauge, read(`"depth":1`, `"depth":2`, `"depth":3`, `"depth":4`)},
 	{"it has moved twice", "depth", None, read(`"depth":1`, `"depth":2`, `"depth":3`)},
 	{"access moves in every read", "acl", None, read(`"acl":"a"`, `"acl":"b"`, `"acl":"c"`, `"acl":"d"`)},
 }
 
-func TestExcuses(t *testing.T) {
-	tested := map[Excuse]bool{}
-	for _, c := range excused {
+func TestEvidence(t *testing.T) {
+	tested := map[Reason]bool{}
+	for _, c := range dismissed {
 		tested[c.want] = true
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			Read(t, c.runs, func(h *history.History) {
-				edits := Judge(flap.NewFinder(h), h.Observe(h.EventAt(Named(h, "db"), h.Latest())))
+				edits := newLedger(flap.NewFinder(h), true).judge(h.StepOf(h.EventAt(Named(h, "db"), h.Latest())))
 				at := slices.IndexFunc(edits, func(e *Edit) bool { return e.Path.String() == c.path })
 				if at < 0 {
 					t.Fatalf("nothing changed at %s", c.path)
 				}
-				if got := edits[at].Excuse; got != c.want {
-					t.Errorf("the excuse is %d, want %d", got, c.want)
+				if got := edits[at].Reason; got != c.want {
+					t.Errorf("the reason is %d, want %d", got, c.want)
 				}
 			})
 		})
 	}
-	for _, r := range rules {
-		if !tested[r.excuse] {
-			t.Errorf("excuse %d has no case", r.excuse)
+	for _, r := range slices.Concat(rules, rulesIfUnset) {
+		if onlyOfTables := r.reason == MayBeFlap; !tested[r.reason] && !onlyOfTables {
+			t.Errorf("reason %d has no case", r.reason)
 		}
 	}
 }
@@ -174,7 +197,7 @@ func TestWhyAResourceIsGone(t *testing.T) {
 	group := func(ports string) Resource { return Thing("Group::group", `"ingress":[`+ports+`]`) }
 	rule := Thing("GroupRule::db", `"port":443`).From("group", "group")
 	both := []Run{Up(group(`{"port":22}`), rule), Refresh(group(`{"port":22},{"port":443}`), rule)}
-	says := func(excuse Excuse, by int) string { return fmt.Sprint(excuse, " by ", by) }
+	says := func(reason Reason, by int) string { return fmt.Sprint(reason, " by ", by) }
 	Check(t, []Case{
 		Says("deleted by hand", says(None, -1), Up(keep, db(``)), Refresh(keep).Counting("delete", 1)),
 		Says("only read", says(NotManaged, -1), Up(keep, db(``).With(`"external":true`)), Refresh(keep)),
@@ -186,12 +209,12 @@ func TestWhyAResourceIsGone(t *testing.T) {
 		Says("revoked by its group", says(Revoked, 2), after(both, Up(group(`{"port":22}`), rule), Refresh(group(`{"port":22}`)))...),
 		Says("its group lost another rule", says(None, -1), after(both, Up(group(`{"port":443}`), rule), Refresh(group(``)))...),
 	}, func(h *history.History) []string {
-		o := h.Observe(h.EventAt(Named(h, "db"), h.Latest()))
-		return []string{says(JudgeGone(h, o))}
+		o := h.StepOf(h.EventAt(Named(h, "db"), h.Latest()))
+		return []string{says(newLedger(flap.NewFinder(h), true).judgeGone(o))}
 	})
 }
 
-func TestFates(t *testing.T) {
+func TestResolutions(t *testing.T) {
 	keep := Thing("keep", ``)
 	ignoring := func(r Resource) Resource { return r.With(`"ignoreChanges":["size","acl"]`) }
 	attached, gone := read(`"policies":[]`, admin), []Run{Up(keep, db(``)), Refresh(keep)}
@@ -226,10 +249,10 @@ func TestFates(t *testing.T) {
 			if v.Unmanaged() {
 				traits = append(traits, "unmanaged")
 			}
-			if v.Open && v.Fate.Survived >= 0 {
+			if v.Open && v.Resolution.Survived >= 0 {
 				traits = append(traits, "survived")
 			}
-			said = append(said, says(v.Fate.Ending, traits...))
+			said = append(said, says(v.Resolution.Ending, traits...))
 		}
 		return said
 	})
@@ -245,7 +268,7 @@ func TestTheLedger(t *testing.T) {
 	Check(t, []Case{
 		Says("access comes first", "policies critical; acl warning; a warning", read(`"a":1,"acl":1,"policies":[]`, `"a":2,"acl":2,`+admin)...),
 		Says("a value of the first read", "tier warning", filled...),
-		Says("that outlasts an update is a default", "", after(filled, Up(db(``).Out(`"tier":"a"`)))...),
+		Says("is no default for outlasting an update", "tier warning", after(filled, Up(db(``).Out(`"tier":"a"`)))...),
 		Says("one write to labels", "metadata.labels.a warning; metadata.labels.b warning", Up(own), Refresh(written)),
 		Says("is one verdict once it is over", "metadata.labels.a info", Up(own), Refresh(written), Up(own)),
 	}, func(h *history.History) (said []string) {
@@ -258,7 +281,7 @@ func TestTheLedger(t *testing.T) {
 
 func TestIsMost(t *testing.T) {
 	for counts, want := range map[[2]int]bool{{1, 0}: false, {2, 0}: true, {2, 1}: false, {3, 2}: true, {3, 3}: false} {
-		if IsMost(counts[0], counts[1]) != want {
+		if isMost(counts[0], counts[1]) != want {
 			t.Errorf("%d gone beside %d: %t", counts[0], counts[1], !want)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
 	"github.com/stackhist/hist/query/internal/safe"
 )
@@ -36,10 +37,10 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 	case v.Edit == nil || v.Edit.Asked:
 		t.Cite("last set", w.OriginLine(v.LastSet.Ordinal))
 	}
-	t.Cite("outcome", string(v.Fate.Outcome())+": "+cmp.Or(fateInEvents(v), fate(w, v)))
-	if v.Edit != nil && v.Edit.FirstRead && v.Edit.Manager == nil && v.Edit.Members == nil {
-		t.Cite("doubt", "this was the resource's first refresh, so it may be a default that the cloud filled in")
+	if !v.Planned {
+		t.Cite("outcome", string(v.Resolution.Outcome())+": "+cmp.Or(resolutionInEvents(v), resolution(w, v)))
 	}
+	t.Cite("doubt", v.Doubt())
 	adviseOnDrift(w, &t, v)
 	return t
 }
@@ -54,7 +55,7 @@ var AccessWords = map[access.Effect]string{
 func CiteWriter(w *describe.Writer, t *describe.Text, v *Verdict) {
 	span := driftSpan(w, v)
 	if v.Edit == nil || v.Edit.Manager == nil {
-		t.Cite("happened", span+"; the history does not show who did it")
+		t.Cite("happened", span)
 		return
 	}
 	t.Cite("happened", span)
@@ -69,13 +70,15 @@ func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
 		t.Advise(describe.NothingLeft, w.LogCommand(v.Identity))
 	case !v.Open:
 		t.Advise(describe.NothingLeft, w.BlameIfKnown(v.Identity, v.Path))
+	case v.Edit != nil && v.Edit.IsReadOnly():
+		t.Advise("No program can set this output, so no update puts it back. If the change is wrong, undo it where it was made.", w.BlameIfKnown(v.Identity, v.Path))
 	case v.Previewed.Unknown() && !v.Unmanaged():
 		adviseOnPreviewed(w, t, v)
 	case v.Gone():
 		t.Prescribe(remedy.MakeAgain, w.Pulumi("preview"))
-	case v.Fate.Survived != index.Never && isServerSide && v.Edit.Manager.IsKubectl():
+	case v.Resolution.Survived != index.Never && isServerSide && v.Edit.Manager.IsKubectl():
 		t.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "No preview shows this, yet the next update that changes the object may remove it.")
-	case v.Fate.Survived != index.Never:
+	case v.Resolution.Survived != index.Never:
 		t.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "Pulumi will never revert this.")
 	case v.Unmanaged():
 		t.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "Do not count on an update to revert this: the program does not set it.")
@@ -95,14 +98,19 @@ func summarizeDrift(w *describe.Writer, v *Verdict) string {
 		return fmt.Sprintf("%s (id %s) was found gone", name, w.RecordUpTo(v.Identity, v.Ordinal).ID)
 	case v.Edit == nil:
 		return v.Path + " of " + name + " had been changed outside Pulumi"
+	case v.Planned && !history.IsKnown(v.Edit.New):
+		return w.Mask.Text(v.Path) + " of " + name + " was probably changed outside Pulumi"
 	}
 	return name + " was changed outside Pulumi: " + Phrase(w, v.Edit)
 }
 
 // Phrase puts a change in the cloud into a sentence, with its path.
 func Phrase(w *describe.Writer, e *Edit) string {
+	if e.Cosmetic&diff.Order != 0 {
+		return e.Path.String() + " has the same members in another order"
+	}
 	if e.Members == nil {
-		return describe.Phrase(w.Mask.Change(e.Change))
+		return w.Phrase(e.Change)
 	}
 	return e.Members.List.String() + " " + EditedValues(w, e)
 }
@@ -133,56 +141,60 @@ var endings = map[Ending]string{
 	LeftGone:         "not created again by ",
 }
 
-func fate(w *describe.Writer, v *Verdict) string {
-	switch ending := v.Fate.Ending; {
+func resolution(w *describe.Writer, v *Verdict) string {
+	switch ending := v.Resolution.Ending; {
 	case ending == RevertedInRun:
 		return "by the same run, as the engine's events show"
 	case ending == KeptInRun:
 		return "the run did not put the earlier state back"
 	case ending != NotEnded:
-		return endings[ending] + w.VersionLine(v.Fate.Ordinal)
-	case v.Fate.Survived != index.Never:
-		return "it is not in the program, and update " + w.Label(v.Fate.Survived) + " left it in place"
+		return endings[ending] + w.VersionLine(v.Resolution.Ordinal)
+	case v.Resolution.Survived != index.Never:
+		return "it is not in the program, and update " + w.Label(v.Resolution.Survived) + " left it in place"
 	case v.Ordinal == w.Latest():
 		return "no run has followed"
 	}
 	return "no full update has succeeded since"
 }
 
-var excuses = map[Excuse]string{
+var reasons = map[Reason]string{
 	NotManaged:       "Pulumi does not manage this resource",
-	AfterGap:         "may be the work of the version before, whose state is missing",
-	EarlierRun:       "the work of an earlier run that left no entry",
+	AfterGap:         "it may be the work of the version before, whose state is missing",
+	EarlierRun:       "an earlier run that left no entry did it",
+	OwnUpdate:        "the update itself may have done it",
+	BackAsSet:        "it is back as it was set",
 	Bookkeeping:      "the provider's or the server's bookkeeping",
-	Controller:       "written by a controller, or by Kubernetes itself",
-	Status:           "a status, a counter or a time",
-	Restless:         "an output that most refreshes change",
-	EmptyValue:       "an empty value",
-	Flaps:            "it flaps",
-	MayBeDefault:     "may be a default: the earlier refreshes that would tell are not in the index",
+	ByServer:         "Kubernetes itself wrote it, in a field that the program does not set",
+	Flaps:            "it flaps, and has had this value before",
+	TimeOfRun:        "it is the time of a run",
+	Gauge:            "most refreshes change this output",
 	FilledIn:         "a default that the cloud filled in",
-	NoLongerReported: "an output that the provider no longer reports",
-	OwnUpdate:        "may be the work of the update itself",
-	EndsDrift:        "it is back as it was set",
+	Upgraded:         "the provider was upgraded, and reports other outputs",
 	OutputUnchanged:  "the output did not change",
 	RemovedByEdit:    "the refresh counted no deletion, so a state edit removed it",
+	Rotated:          "its provider dropped it so that it is made anew, as for a planned rotation",
+	ReadOnly:         "a read-only output",
+	LooksLikeStatus:  "it looks like a status, a counter or a time",
+	MayBeDefault:     "it may be a default that the cloud filled in",
+	NoLongerReported: "the provider no longer reports it",
+	MayBeFlap:        "it may be a known flap, but the text shows no values",
 }
 
-// Reason says why a change in the cloud is no drift.
-func Reason(w *describe.Writer, ignored Ignored) string {
-	switch ignored.Excuse {
-	case Cosmetic:
-		return "cosmetic: " + strings.Join(ignored.Edit.Cosmetic.Names(), ", ")
+// Why says why a change in the cloud is not called drift.
+func (i Ignored) Why(w *describe.Writer) string {
+	switch i.Reason {
+	case FormatOnly:
+		return "format only: " + strings.Join(i.Edit.Cosmetic.Names(), ", ")
 	case Repeat:
-		return "it repeats the change of " + ignored.Edit.Repeats
+		return "it repeats the change of " + i.Edit.Repeats
 	case AnotherResource:
-		return "the stack's own " + ignored.Edit.Relative.URN().Short() + ", seen from this resource"
+		return "the stack's own " + i.Edit.Relative.URN().Short() + ", seen from this resource"
 	case OwnDeletion:
-		return "probably deleted by update " + w.Label(ignored.By) + ", along with an old copy that had its id"
+		return "probably deleted by update " + w.Label(i.By) + ", which replaced or renamed it under the same cloud id and then deleted the original"
 	case Revoked:
-		return "taken out by update " + w.Label(ignored.By) + ", with the list that it showed in"
+		return "taken out by update " + w.Label(i.By) + ", with the list that it showed in"
 	}
-	return excuses[ignored.Excuse]
+	return reasons[i.Reason]
 }
 
 func (v *Vanished) Describe(w *describe.Writer) describe.Text {
@@ -191,11 +203,18 @@ func (v *Vanished) Describe(w *describe.Writer) describe.Text {
 	if v.Survivors > 0 {
 		share = fmt.Sprintf("%d of the %d", len(v.URNs), len(v.URNs)+v.Survivors)
 	}
+	if v.Planned {
+		t := describe.Text{Summary: fmt.Sprintf("the refresh found %s resources of %s gone", share, v.Provider.Short())}
+		t.Cite("resources", describe.Names(v.URNs, 3))
+		t.Cite("cause", wrongPlace)
+		t.Advise("Check which account and region the run uses before you let it go on.", "")
+		return t
+	}
 	t := describe.Text{Summary: fmt.Sprintf("refresh %s found %s resources of %s gone", w.Label(v.Ordinal), share, v.Provider.Short())}
 	t.Cite("last held", w.VersionLine(held))
 	t.Cite("gone in", w.VersionLine(v.Ordinal))
 	t.Cite("resources", describe.Names(v.URNs, 3))
-	t.Cite("cause", "possibly credentials for another account, region or cluster, or without permission to read: to a refresh, that looks just like a deletion")
+	t.Cite("cause", wrongPlace)
 	if !v.Open {
 		t.Advise("If they were created again, the first ones may still exist; their ids are here.", w.DiffCommand(v.Ordinal))
 		return t
@@ -204,4 +223,22 @@ func (v *Vanished) Describe(w *describe.Writer) describe.Text {
 	t.Advise("Make sure that nothing else has changed since.", w.Hist("diff", w.Label(held), "latest"))
 	t.Advise("Only then import it.", w.Pulumi("stack", "import", "--file", "before.json"))
 	return t
+}
+
+const wrongPlace = "possibly credentials for another account, region or cluster, or without permission to read: to a refresh, that looks just like a deletion"
+
+// Doubt says why a drift may be no edit, or returns "".
+func (v *Verdict) Doubt() string {
+	if e := v.Edit; e != nil && e.FirstRead && e.Manager == nil && e.Members == nil && !e.Asked {
+		return "this was the resource's first refresh, so it may be a default that the cloud filled in"
+	}
+	return ""
+}
+
+// NamedPlace is [Verdict.Place] for a reader, with each member of a list under its name.
+func (v *Verdict) NamedPlace(w *describe.Writer) string {
+	if v.Edit == nil || v.Edit.Members != nil {
+		return w.Mask.Text(v.Place())
+	}
+	return w.Place(v.Edit.Change)
 }

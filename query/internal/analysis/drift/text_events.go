@@ -32,13 +32,16 @@ func HiddenDrift(w *describe.Writer, ledger *Ledger) []string {
 func driftSpan(w *describe.Writer, v *Verdict) string {
 	run := func(ordinal int) string { return fmt.Sprintf("%s (%s)", w.Label(ordinal), w.TimeOf(ordinal)) }
 	from, until := run(v.LastSeen), run(v.Ordinal)
+	if v.Planned {
+		until = "this run's refresh"
+	}
 	if p := v.Previewed; p != nil {
 		until = describe.PreviewAt(p.First)
 		if p.Clean != nil {
 			from = describe.PreviewAt(p.Clean)
 		}
 	}
-	return "between " + from + " and " + until + ", which saw it"
+	return "between " + from + " and " + until
 }
 
 func citePreviews(t *describe.Text, p *Previewed) {
@@ -51,17 +54,17 @@ func citePreviews(t *describe.Text, p *Previewed) {
 	t.Cite("link", p.Last.URL)
 }
 
-// fateInEvents words the fates that only events show, and returns "" for the others.
-func fateInEvents(v *Verdict) string {
+// resolutionInEvents words the resolutions that only events show, and returns "" for the others.
+func resolutionInEvents(v *Verdict) string {
 	switch p := v.Previewed; {
-	case p != nil && p.Ended != nil && v.Fate.Ending == FoundPutBack:
+	case p != nil && p.Ended != nil && v.Resolution.Ending == FoundPutBack:
 		return "found put back by " + describe.PreviewAt(p.Ended)
 	case p.Unknown() && v.Open:
 		return "only previews have seen it, so the state does not have it"
-	case !v.FromEvents || p != nil || v.Fate.Ordinal != v.Ordinal:
-	case v.Fate.Ending == PutBack:
+	case !v.FromEvents || p != nil || v.Resolution.Ordinal != v.Ordinal:
+	case v.Resolution.Ending == PutBack:
 		return "put back by the same run, as the engine's events show"
-	case v.Fate.Ending == CreatedAgain:
+	case v.Resolution.Ending == CreatedAgain:
 		return "created again by the same run, as the engine's events show"
 	}
 	return ""

@@ -31,6 +31,8 @@ type Vanished struct {
 	URNs     []state.URN
 	// Survivors counts the others.
 	Survivors int
+	// Planned is as for a Verdict.
+	Planned bool
 }
 
 // Places has each resource at the refresh.
@@ -45,23 +47,26 @@ func vanished(h *history.History, drift []*Verdict) []*Vanished {
 		ordinal  int
 	}
 	lossOf := func(d *Verdict) loss {
-		return loss{h.Record(h.EventAt(d.Identity, d.Ordinal).Before).Provider, d.Ordinal}
+		return loss{h.RecordUpTo(d.Identity, d.Ordinal).Provider, d.Ordinal}
 	}
 	var found []*Vanished
-	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && !d.FromEvents }), lossOf) {
+	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && (!d.FromEvents || d.Planned) }), lossOf) {
 		at := lossOf(group[0])
 		p := h.ProviderOf(at.provider, at.ordinal)
 		if p == nil || len(group) < fewestOfAll {
 			continue
 		}
 		survivors := lists.Count(h.UsersAt(p, at.ordinal), func(id *index.Identity) bool { return h.RecordAt(id, at.ordinal).Managed() })
-		if !IsMost(len(group), survivors) {
+		if group[0].Planned { // the state still has them
+			survivors -= len(group)
+		}
+		if !isMost(len(group), survivors) {
 			continue
 		}
 		open := slices.ContainsFunc(group, func(d *Verdict) bool { return d.Open })
 		v := &Vanished{
 			Head:     analysis.New("vanished", open, analysis.Critical, history.FirstURN(p.Identity), h.Versions[at.ordinal].Key),
-			Provider: at.provider.URN(), Ordinal: at.ordinal, URNs: lists.Map(group, (*Verdict).URN), Survivors: survivors,
+			Provider: at.provider.URN(), Ordinal: at.ordinal, URNs: lists.Map(group, (*Verdict).URN), Survivors: survivors, Planned: group[0].Planned,
 		}
 		for _, d := range group {
 			d.EchoOf = v.ID
@@ -71,7 +76,7 @@ func vanished(h *history.History, drift []*Verdict) []*Vanished {
 	return found
 }
 
-// IsMost reports whether so many of a provider's resources are gone that it may be looking in the wrong place.
-func IsMost(gone, survivors int) bool {
+// isMost reports whether so many of a provider's resources are gone that it may be looking in the wrong place.
+func isMost(gone, survivors int) bool {
 	return survivors == 0 && gone >= fewestOfAll || gone >= fewestOfMost && gone > survivors
 }

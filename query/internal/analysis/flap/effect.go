@@ -18,7 +18,9 @@ func (f *Finder) effectOf(path string, cause Cause, flips Flips) Effect {
 	}
 	byUpdate := flips.ByUpdate()
 	alone := byUpdate.where(func(x Flip) bool {
-		return !slices.ContainsFunc(f.editedBy(x.Event), func(other string) bool { return !state.Overlap(other, path) })
+		// An edit within a list is a reason of its own, beside the list's order.
+		isOtherReason := func(edited string) bool { return x.Cosmetic != 0 || !state.Overlap(edited, path) }
+		return !slices.ContainsFunc(f.editedBy(x.Event), isOtherReason)
 	})
 	reruns := byUpdate.where(func(x Flip) bool { return f.IsRerun(x.Ordinal) })
 	isSpelling := byUpdate.Count(func(x Flip) bool { return x.Cosmetic != 0 }) == len(byUpdate)
@@ -94,7 +96,7 @@ func (f *Finder) sourceOf(x Flip) *index.Identity {
 	compared := f.CompareInput(x.Event, x.Path)
 	for _, c := range compared.Changes {
 		if source := f.Feeder(compared.With(c), x.Ordinal); source != nil {
-			return f.Reader.Identity(source.Identity)
+			return f.Numbered(source.Identity)
 		}
 	}
 	return nil

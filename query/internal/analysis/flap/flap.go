@@ -35,6 +35,8 @@ const (
 	Volatile         Cause = "volatile"
 	Oscillation      Cause = "oscillation"
 	Unseen           Cause = "unseen"
+	// Lost is a resource that every refresh finds gone, and every update makes again.
+	Lost Cause = "lost"
 )
 
 // Effect is what Pulumi did to a resource because of a flap.
@@ -93,6 +95,20 @@ type Verdict struct {
 // Hidden reports whether the flips happen inside each run, so that no checkpoint shows them.
 func (v *Verdict) Hidden() bool { return v.Flips[0].Change == nil }
 
+// Format returns the ways in which the flips change only the format of the value.
+func (v *Verdict) Format() (how diff.Labels) {
+	if v.Lasting != nil {
+		return v.Lasting.Cosmetic
+	}
+	if v.Hidden() {
+		return 0
+	}
+	for _, x := range v.Flips {
+		how |= x.Cosmetic
+	}
+	return how
+}
+
 // Unreadable reports whether the input is a secret whose values cannot be compared.
 func (v *Verdict) Unreadable() bool { return !v.Hidden() && v.Flips.Last().Unknown }
 
@@ -145,7 +161,7 @@ func (f *Finder) Of(id *index.Identity) []*Verdict {
 	if len(flaps) == 0 {
 		flaps = f.hiddenFlaps(id)
 	}
-	flaps = f.namedFlaps(id, flaps)
+	flaps = append(f.namedFlaps(id, flaps), f.repeatedLoss(id)...)
 	for _, list := range flaps {
 		for _, part := range flaps {
 			if isPartOf(part, list) {

@@ -27,12 +27,6 @@ func (flips Flips) At(ordinal int) bool {
 	return slices.ContainsFunc(flips, func(f Flip) bool { return f.Ordinal == ordinal })
 }
 
-// Read reports whether a refresh has ever read a value.
-func (flips Flips) Read(value any) bool {
-	digest := diff.Digest(value)
-	return slices.ContainsFunc(flips, func(f Flip) bool { return f.ByRefresh && f.New == digest })
-}
-
 // Count returns how many pass a test.
 func (flips Flips) Count(test func(Flip) bool) int { return lists.Count(flips, test) }
 

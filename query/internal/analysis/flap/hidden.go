@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
@@ -14,7 +16,10 @@ import (
 // lasting difference between them and the cloud, or a flap begins and ends inside `up --refresh`.
 // Its sign is a modification time that moves run after run while the resource holds still.
 func (f *Finder) hiddenFlaps(id *index.Identity) []*Verdict {
-	flips := f.idleWrites(id)
+	if flips := f.inRows(id, f.isIdleReplacement); len(flips) > 0 {
+		return f.hiddenAt(id, flips, Replaces, true)
+	}
+	flips := f.inRows(id, f.isIdleWrite)
 	if len(flips) == 0 {
 		return nil
 	}
@@ -22,7 +27,6 @@ func (f *Finder) hiddenFlaps(id *index.Identity) []*Verdict {
 	if !r.Managed() || len(r.InitErrors) > 0 {
 		return nil
 	}
-	suspects := lastingDifferences(f.Record(flips[max(len(flips)-minFlips, 0)].After), r)
 	refreshExplains := len(r.Disagreements()) > 0 && flips.Count(f.refreshedFirst) == len(flips)
 	if !refreshExplains && f.mayBeRotations(flips) {
 		return nil
@@ -31,16 +35,36 @@ func (f *Finder) hiddenFlaps(id *index.Identity) []*Verdict {
 	if f.mayBeRead(flips.Last()) && effect == Harmless || effect != Updates && len(r.Disagreements()) == 0 {
 		return nil
 	}
+	return f.hiddenAt(id, flips, effect, !f.mayBeReadsOfASecret(flips))
+}
+
+// hiddenAt returns a flap for each lasting difference that may be behind some writes. If there is none
+// and the writes are sure to be a flap, it returns one without a path.
+func (f *Finder) hiddenAt(id *index.Identity, flips Flips, effect Effect, isSure bool) []*Verdict {
 	var flaps []*Verdict
-	for _, c := range suspects {
+	r := f.Record(flips.Last().After)
+	for _, c := range lastingDifferences(f.Record(flips[max(len(flips)-minFlips, 0)].After), r) {
 		v := f.newVerdict(id, c.OldPath.String(), causeOfDifference(c), effect, flips)
 		v.Lasting, v.Inner = &history.Change{Before: r, After: r, Change: c}, innerPath(c)
 		flaps = append(flaps, v)
 	}
-	if len(flaps) == 0 && !f.mayBeReadsOfASecret(flips) {
-		flaps = append(flaps, f.newVerdict(id, "", Unseen, effect, flips))
+	if len(flaps) == 0 && isSure {
+		v := f.newVerdict(id, "", Unseen, effect, flips)
+		v.Inner = f.newContent(flips.Last().Event)
+		flaps = append(flaps, v)
 	}
 	return flaps
+}
+
+// newContent returns an output that stands for what the resource is made of, and that an event changed; or "".
+// Such is the hash of an image's source, which no input shows.
+func (f *Finder) newContent(e *index.Event) string {
+	for _, c := range e.Changes {
+		if c.Side == diff.Outputs && c.Real() && f.FactsAt(e, c).Has(facts.Watched) {
+			return c.Path
+		}
+	}
+	return ""
 }
 
 func (f *Finder) refreshedFirst(x Flip) bool { return f.Versions[x.Ordinal].Refreshing }
@@ -74,7 +98,7 @@ func (f *Finder) hiddenEffect(x Flip, respelled bool) Effect {
 		return Updates
 	}
 	unaccounted, idle := f.Recorded(x.Ordinal).Counts["update"], 0
-	for _, e := range f.Reader.Events(x.Ordinal) {
+	for _, e := range f.AllEvents(x.Ordinal) {
 		switch {
 		case !e.Modified || e.Replaced:
 		case e.Has(func(c index.Change) bool { return f.isEdit(&e, c) }):
@@ -96,9 +120,8 @@ func (f *Finder) isEdit(e *index.Event, c index.Change) bool {
 	return c.Real() && f.IsReadableInput(e, c)
 }
 
-// idleWrites returns the updates that wrote a resource without changing it, where at least
-// minFlips came in a row.
-func (f *Finder) idleWrites(id *index.Identity) Flips {
+// inRows returns a resource's events of some kind, where at least minFlips updates in a row had one.
+func (f *Finder) inRows(id *index.Identity, isOfKind func(*index.Event) bool) Flips {
 	var found, row Flips
 	endRow := func() {
 		if len(row) >= minFlips {
@@ -112,7 +135,7 @@ func (f *Finder) idleWrites(id *index.Identity) Flips {
 		if len(row) > 0 && f.leftAlone(row.Last(), events[i-1].Ordinal, e.Ordinal) {
 			endRow()
 		}
-		if f.isIdleWrite(e) && !v.AfterGap && v.Kind == state.KindUpdate {
+		if !v.AfterGap && v.Kind == state.KindUpdate && isOfKind(e) {
 			row = append(row, Flip{Event: e})
 		}
 	}
@@ -129,7 +152,26 @@ func (f *Finder) isIdleWrite(e *index.Event) bool {
 		}
 		return c.Side != diff.Outputs || c.Added || c.Removed || providers.InUsersMap(state.PathOf(c.Path))
 	}
-	return e.Modified && !e.Replaced && !e.Renamed && !e.Early && !e.Has(changesSetting)
+	if !e.Modified || e.Replaced || e.Renamed || e.Early || e.Has(changesSetting) {
+		return false
+	}
+	// New content is a release, unless the code is known to be the same.
+	return f.IsRerun(e.Ordinal) || f.newContent(e) == ""
+}
+
+// isIdleReplacement reports whether an event replaced a resource for no reason but the provider's own.
+func (f *Finder) isIdleReplacement(e *index.Event) bool {
+	isReason := func(c index.Change) bool {
+		return c.Side == diff.Inputs && !f.IsGenerated(e, c.Path) || c.Side == diff.Options && c.Path != "id"
+	}
+	if !e.Replaced || e.Has(isReason) || f.ToldToReplace(e.Ordinal) || !f.IsRerun(e.Ordinal) && f.newContent(e) != "" {
+		return false
+	}
+	after := f.Record(e.After)
+	return after.Managed() && !slices.ContainsFunc(after.Dependencies, func(urn state.URN) bool {
+		dependency := f.Holder(urn, e.Ordinal)
+		return dependency != nil && f.Born(dependency, e.Ordinal) == e.Ordinal
+	})
 }
 
 // leftAlone reports whether an update between two versions could have written a resource as last did.
@@ -140,4 +182,31 @@ func (f *Finder) leftAlone(last Flip, after, before int) bool {
 		}
 	}
 	return false
+}
+
+// repeatedLoss finds a resource that no refresh has found, several times in a row.
+func (f *Finder) repeatedLoss(id *index.Identity) []*Verdict {
+	var row Flips
+	events := f.Timeline(id)
+	for i := 1; i < len(events); i++ {
+		if !events[i].Deleted() || !f.IsRefresh(events[i].Ordinal) {
+			continue
+		}
+		if f.NextRead(f.Born(id, events[i].Ordinal-1)) != events[i].Ordinal { // an earlier refresh did find it
+			row = nil
+		}
+		made := events[i-1]
+		made.Ordinal = events[i].Ordinal
+		row = append(row, Flip{Event: &made, ByRefresh: true})
+	}
+	if len(row) < minFlips {
+		return nil
+	}
+	v, last := f.newVerdict(id, "", Lost, Replaces, row), row.Last().Ordinal
+	// It is over once a refresh has found the resource, or an update has done without it.
+	wasFound := f.NextRead(last) != index.Never && id.Gone == index.Never
+	if v.Open, v.Severity = true, analysis.Warning; wasFound || id.Gone != index.Never && f.CleanRunSince(id.Gone) {
+		v.Settle()
+	}
+	return []*Verdict{v}
 }

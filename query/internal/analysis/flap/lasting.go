@@ -45,7 +45,7 @@ func lastingDifferences(earlier, now *history.Record) []diff.Change {
 }
 
 func differenceOf(r *history.Record, c diff.Change) difference {
-	_, ofList := c.Exchange()
+	x, ofList := c.Exchange()
 	switch {
 	case c.Cosmetic&history.ActionableSpellings != 0:
 		return otherSpelling
@@ -53,7 +53,7 @@ func differenceOf(r *history.Record, c diff.Change) difference {
 		return noDifference // a provider does not return all that it is given
 	case providers.IsBookkeeping(r.Type, c.Path.String()), providers.IsDigest(c.New) && !providers.IsDigest(c.Old):
 		return noDifference
-	case !c.Added() || ofList && len(c.Path) > 1:
+	case !c.Added() || ofList && len(x.List) < len(c.Path): // or one more member of a list that the program gives
 		return otherValue
 	case len(c.Path) == 1: // an output of its own
 		return noDifference

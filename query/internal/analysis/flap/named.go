@@ -126,7 +126,7 @@ func (f *Finder) namedVerdict(id *index.Identity, path string, hits []sighting, 
 	if last.step.Op == "replace" {
 		effect = Replaces
 	}
-	cause, lasting := ProviderDiff, differenceAt(f.Wish(id, last.event.Ordinal), last.held, path)
+	cause, lasting := ProviderDiff, differenceAt(f.Desired(id, last.event.Ordinal), last.held, path)
 	switch {
 	case !last.isUpdate() && slices.Contains(last.step.Asked, path):
 		cause, lasting = Unapplied, nil

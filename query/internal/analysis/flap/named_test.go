@@ -15,8 +15,8 @@ func TestFlapsThatTheEngineNames(t *testing.T) {
 	x := Thing("x", `"p":1,"q":1`)
 	with := func(p int) Resource { return Thing("x", fmt.Sprintf(`"p":%d,"q":1`, p)) }
 	first, written, quiet := []Run{Up(x.Written())}, Up(x.Written()), Up(x)
-	differs, shown, asked := written.Logged(Differs("x", "p")), Preview(Differs("x", "p")), Preview(Asks("x", "p"))
-	undoing := func(p int) Run { return written.Logged(Saw(x, with(p)), Asks("x", "p")) }
+	differs, shown, asked := written.Logged(Differs("x", "p")), Preview(Differs("x", "p")), Preview(Wants("x", "p"))
+	undoing := func(p int) Run { return written.Logged(Saw(x, with(p)), Wants("x", "p")) }
 	says := func(name, want string, runs ...[]Run) Case {
 		return Says(name, want, slices.Concat(first, slices.Concat(runs...))...)
 	}
@@ -64,7 +64,7 @@ func TestFlapsThatTheEngineNames(t *testing.T) {
 		says("a branch that is not merged", "", Times(3, asked.On("branch"), quiet.On("main"))),
 		says("a new value that the same commit never applies", "p unapplied update 3 open", Times(3, asked.On("c1"), quiet.On("c1"))),
 		says("or with no commits", "p unapplied update 3 open", Times(3, asked, quiet)),
-		says("drift that is still there", "", Times(3, Preview(Saw(x, with(2)), Asks("x", "p")))),
+		says("drift that is still there", "", Times(3, Preview(Saw(x, with(2)), Wants("x", "p")))),
 		says("drift that a refresh has saved", "", once(Refresh(x.Out(`"p":2`))), Times(3, shown)),
 	}, func(h *history.History) []string {
 		return lists.Map(NewFinder(h).Find(h.Everything()), func(v *Verdict) string {

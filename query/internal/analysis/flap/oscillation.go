@@ -111,18 +111,18 @@ func DecidedBy(h *history.History, flips Flips) Circumstance {
 	return ""
 }
 
-// decides reports whether each flip came with a change of circumstance, and equal ones wrote equal values.
+// decides reports whether enough flips came with a change of circumstance, and equal ones wrote equal values.
 func decides(h *history.History, c Circumstance, flips Flips) bool {
-	written := map[string]uint64{}
+	written, together := map[string]uint64{}, 0
 	for _, x := range flips {
 		fact, last := h.Recorded(x.Ordinal).Environment[string(c)], h.LastUpdate(x.Ordinal)
-		if last == index.Never || h.Recorded(last).Environment[string(c)] == fact {
-			return false
+		if last != index.Never && h.Recorded(last).Environment[string(c)] != fact {
+			together++
 		}
 		if earlier, seen := written[fact]; seen && earlier != x.New {
 			return false
 		}
 		written[fact] = x.New
 	}
-	return len(written) < len(flips)
+	return together >= minFlips && len(written) < len(flips)
 }

@@ -27,10 +27,10 @@ func (f *Finder) Repeats(v *Verdict, c diff.Change) bool {
 	return v.Flips.Had(c.Old) && v.Flips.Had(c.New)
 }
 
-// Had reports whether the input has had a value in any of the flips.
+// Had reports whether the input has had a value in any of the flips. Hidden ones have no values.
 func (flips Flips) Had(value any) bool {
 	digest := diff.Digest(value)
-	return slices.ContainsFunc(flips, func(x Flip) bool { return x.Old == digest || x.New == digest })
+	return slices.ContainsFunc(flips, func(x Flip) bool { return x.Change != nil && (x.Old == digest || x.New == digest) })
 }
 
 // IsIdle reports whether a flip changes nothing that anybody means. Where two parties take turns at

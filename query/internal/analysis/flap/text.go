@@ -22,6 +22,7 @@ var flapReasons = map[Cause]string{
 	Unseen:           "rewritten on every run",
 	ProviderDiff:     "the provider always sees a change",
 	Unapplied:        "in every preview, never applied",
+	Lost:             "gone at every refresh",
 }
 
 var flapEffects = map[Effect]string{
@@ -64,6 +65,9 @@ func (v *Verdict) Reason() string {
 }
 
 func (v *Verdict) Describe(w *describe.Writer) describe.Text {
+	if v.Cause == Lost {
+		return lostFlap(w, v)
+	}
 	if v.Named != nil {
 		return namedFlap(w, v)
 	}
@@ -128,9 +132,18 @@ func Span(w *describe.Writer, flips Flips) string {
 func hiddenFlap(w *describe.Writer, v *Verdict) describe.Text {
 	last := v.Flips.Last()
 	t := describe.Text{Summary: fmt.Sprintf("%s was written in %d runs, and ended each as it began", v.Identity.URN().Short(), len(v.Flips))}
-	t.Cite("sign", fmt.Sprintf("its modification time moved in %d updates %s, and none of its inputs changed", len(v.Flips), Span(w, v.Flips)))
+	sign := "its modification time moved"
+	if v.Effect == Replaces {
+		t.Summary, sign = fmt.Sprintf("%s was replaced in %d runs with the same inputs", v.Identity.URN().Short(), len(v.Flips)), "it was made anew"
+	}
+	t.Cite("sign", fmt.Sprintf("%s in %d updates %s, and none of its inputs changed", sign, len(v.Flips), Span(w, v.Flips)))
 	if w.Versions[last.Ordinal].Refreshing {
 		t.Cite("hidden", "these runs had --refresh, so a value can flip and flip back between two checkpoints")
+	}
+	if v.Cause == Unseen && v.Inner != "" {
+		t.Summary = fmt.Sprintf("%s was written in %d runs of the same code, and its output %s changed", v.Identity.URN().Short(), len(v.Flips), v.Inner)
+		t.Advise("Something that it is built from differs on every run, such as a generated file. Leave that out of its source.", w.BlameCommand(v.Identity, v.Inner))
+		return t
 	}
 	if v.Cause == Unseen {
 		if w.IsSST() {
@@ -201,4 +214,12 @@ func Pattern(w *describe.Writer, v *Verdict) string {
 		}
 	}
 	return pattern.String()
+}
+
+func lostFlap(w *describe.Writer, v *Verdict) describe.Text {
+	t := describe.Text{Summary: fmt.Sprintf("%s is gone at every refresh, %d times so far, and updates create it again", v.Identity.URN().Short(), len(v.Flips))}
+	t.Cite("refreshes", Span(w, v.Flips))
+	t.Cite(describe.Guess, "the refresh may be unable to read it, as when a credential in its inputs has expired; or something removes it each time")
+	t.Advise("Check whether it exists before the next refresh. If it does, the provider cannot see it with the inputs that the state keeps.", w.LogCommand(v.Identity))
+	return t
 }

@@ -15,7 +15,7 @@ import (
 // Deletion is an update that made a resource under the id of one that it then deleted. If both were
 // one object in the cloud, that object is gone, though the state has it.
 type Deletion struct {
-	// Former are the URNs that were deleted, for resources that were renamed.
+	// Former has, for each resource, the other entry that was deleted. It is empty for those that were replaced.
 	Former []state.URN
 	// FoundGone is the version whose refresh found them gone, or index.Never if none has looked.
 	FoundGone int
@@ -25,20 +25,26 @@ type Deletion struct {
 
 // victim is a live resource whose object an update may have deleted.
 type victim struct {
+	kind     Kind
 	identity *index.Identity
-	former   state.URN
+	// former is the other entry whose deletion did it, if it was another.
+	former state.URN
 	// likely is set if the order of the steps, or the object's own identity, says that it was.
 	likely bool
 }
 
 func ownDeletions(h *history.History, s history.Scope) []*Verdict {
 	var found []*Verdict
-	for ordinal := s.To; ordinal >= 0; ordinal-- {
+	first := 0 // what an earlier update did may still be open
+	if h.IsPlanned(s.From) {
+		first = s.From
+	}
+	for ordinal := s.To; ordinal >= first; ordinal-- {
 		v := &h.Versions[ordinal]
-		if v.Kind != state.KindUpdate || v.AfterGap || v.Tally.Replaced == 0 && (v.Tally.Created == 0 || v.Tally.Deleted == 0) {
+		if v.Kind != state.KindUpdate || v.AfterGap || v.Tally.Replaced+v.Tally.Deleted == 0 {
 			continue
 		}
-		for _, group := range lists.Group(victimsOf(h, ordinal, h.Reader.Events(ordinal)), func(v victim) bool { return v.former == "" }) {
+		for _, group := range lists.Group(victimsOf(h, ordinal, h.AllEvents(ordinal)), func(v victim) Kind { return v.kind }) {
 			if verdict := judgeDeletion(h, ordinal, group); verdict != nil {
 				found = append(found, verdict)
 			}
@@ -47,14 +53,25 @@ func ownDeletions(h *history.History, s history.Scope) []*Verdict {
 	return found
 }
 
-// victimsOf finds the resources that an update replaced under their id, or made under the id of one that it deleted.
+// victimsOf finds the resources that an update replaced under their id, made under the id of one that
+// it deleted, or left in the state while it deleted another entry for their object.
 func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 	var victims []victim
 	deleted := map[string][]*history.Record{}
 	for _, e := range events {
+		if e.Deleted() && h.Uncounted(ordinal, "delete") || !e.Deleted() && !e.Replaced {
+			continue
+		}
+		r := h.Record(e.Before)
+		if !objects.DeletesObject(r) {
+			continue
+		}
 		if e.Deleted() {
-			if r := h.Record(e.Before); objects.DeletesObject(r) {
-				deleted[r.ID] = append(deleted[r.ID], r)
+			deleted[r.ID] = append(deleted[r.ID], r)
+		}
+		for _, twin := range objects.Twins(h, h.Numbered(e.Identity), h.Previous(ordinal)) {
+			if own := h.EventAt(twin, ordinal); own == nil || !own.Deleted() && !own.Replaced {
+				victims = append(victims, victim{SharedID, twin, r.URN, true})
 			}
 		}
 	}
@@ -62,12 +79,12 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 		switch {
 		case e.Replaced && !history.Touches(&e, diff.Options, "id"):
 			if likely, possible := objects.ReplacedItself(h, &e); possible {
-				victims = append(victims, victim{identity: h.Reader.Identity(e.Identity), likely: likely})
+				victims = append(victims, victim{kind: SameIDReplaced, identity: h.Numbered(e.Identity), likely: likely})
 			}
-		case e.Created() && len(deleted) > 0 && !h.Uncounted(ordinal, "delete"):
+		case e.Created() && len(deleted) > 0:
 			r := h.Record(e.After)
 			if old := lists.Find(deleted[r.ID], func(old *history.Record) bool { return objects.Same(h, old, r, ordinal) }); old != nil {
-				victims = append(victims, victim{h.Reader.Identity(e.Identity), old.URN, true})
+				victims = append(victims, victim{RenamedUnaliased, h.Numbered(e.Identity), old.URN, true})
 			}
 		}
 	}
@@ -77,16 +94,16 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 // judgeDeletion goes by the first refresh after the update. Those that it finds are no victims.
 func judgeDeletion(h *history.History, ordinal int, victims []victim) *Verdict {
 	d := &Deletion{FoundGone: h.NextRead(ordinal), Restored: index.Never}
-	v := &Verdict{Kind: SameIDReplaced, Ordinal: ordinal, Deletion: d}
+	v := &Verdict{Kind: victims[0].kind, Ordinal: ordinal, Deletion: d}
 	open := false
 	for _, victim := range victims {
-		affected, restored := fateOf(h, victim, ordinal, d.FoundGone)
+		affected, restored := outcomeFor(h, victim, ordinal, d.FoundGone)
 		if !affected {
 			continue
 		}
 		v.URNs = append(v.URNs, victim.identity.URNAt(ordinal))
 		if victim.former != "" {
-			v.Kind, d.Former = RenamedUnaliased, append(d.Former, victim.former)
+			d.Former = append(d.Former, victim.former)
 		}
 		open, d.Restored = open || restored == index.Never, max(d.Restored, restored)
 	}
@@ -100,10 +117,13 @@ func judgeDeletion(h *history.History, ordinal int, victims []victim) *Verdict {
 	return v
 }
 
-// fateOf reports whether a victim's object was, or may have been, deleted, and when that stopped
+// outcomeFor reports whether a victim's object was, or may have been, deleted, and when that stopped
 // mattering: when it was made again, or the program did without it.
-func fateOf(h *history.History, v victim, ordinal, read int) (affected bool, restored int) {
+func outcomeFor(h *history.History, v victim, ordinal, read int) (affected bool, restored int) {
 	_, later := h.Split(v.identity, ordinal)
+	if e := h.EventAt(v.identity, read); e != nil && h.IsRefresh(read) && e.Has(isEmptied) && e == &later[0] {
+		return true, nextClean(h, read)
+	}
 	at := slices.IndexFunc(later, func(e index.Event) bool { return e.Deleted() || e.Replaced })
 	switch {
 	case read == index.Never && at < 0:
@@ -117,10 +137,17 @@ func fateOf(h *history.History, v victim, ordinal, read int) (affected bool, res
 	case at+1 < len(later):
 		return true, later[at+1].Ordinal
 	}
-	for next := read + 1; next < len(h.Versions); next++ {
+	return true, nextClean(h, read)
+}
+
+// isEmptied reports whether a value that the program sets is gone. An object such as a grant reads so once it is deleted.
+func isEmptied(c index.Change) bool { return c.Side == diff.Outputs && c.Governed && c.Removed }
+
+func nextClean(h *history.History, after int) int {
+	for next := after + 1; next < len(h.Versions); next++ {
 		if h.IsClean(next) {
-			return true, next
+			return next
 		}
 	}
-	return true, index.Never
+	return index.Never
 }

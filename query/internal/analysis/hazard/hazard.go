@@ -54,7 +54,7 @@ type Verdict struct {
 	// URNs are the resources at risk.
 	URNs []state.URN
 
-	// Deletion is set for SameIDReplaced and RenamedUnaliased, Move for ProviderMoved, and Contest for TwoOwners.
+	// Deletion is set if an update has deleted the objects or would, Move for ProviderMoved, and Contest for TwoOwners.
 	Deletion *Deletion
 	Move     *Move
 	Contest  *relatives.Contest
@@ -94,15 +94,28 @@ func Find(h *history.History, s history.Scope, contests []relatives.Contest) []*
 	return found
 }
 
+// OfPlan returns the hazards that the planned version of a history would bring about.
+func OfPlan(h *history.History) []*Verdict {
+	found := slices.Concat(ownDeletions(h, history.Scope{From: h.Latest(), To: h.Latest()}), movedProviders(h))
+	return lists.Where(found, func(v *Verdict) bool { return h.IsPlanned(v.Ordinal) })
+}
+
+// OfContest returns the hazard of a list that has two owners.
+func OfContest(h *history.History, c *relatives.Contest) *Verdict {
+	return &Verdict{
+		Head: analysis.New("hazard", StillContested(h, c), analysis.Critical, string(TwoOwners), history.FirstURN(c.Owner), history.FirstURN(c.Relative)),
+		Kind: TwoOwners, Ordinal: c.Ordinal, URNs: []state.URN{c.Relative.URNAt(c.Ordinal), c.Owner.URNAt(c.Ordinal)}, Contest: c,
+	}
+}
+
 // twoOwners makes one verdict of all the times that one relative showed in one list. The contests are newest first.
 func twoOwners(h *history.History, contests []relatives.Contest) []*Verdict {
 	var found []*Verdict
+	contests = lists.Where(contests, func(c relatives.Contest) bool { return c.Listed || c.TakenOut })
 	for _, group := range lists.Group(contests, func(c relatives.Contest) [2]int { return [2]int{c.Owner.Number, c.Relative.Number} }) {
 		c := &group[len(group)-1]
-		found = append(found, &Verdict{
-			Head: analysis.New("hazard", StillContested(h, c), analysis.Critical, string(TwoOwners), history.FirstURN(c.Owner), history.FirstURN(c.Relative)),
-			Kind: TwoOwners, Ordinal: c.Ordinal, URNs: []state.URN{c.Relative.URNAt(c.Ordinal), c.Owner.URNAt(c.Ordinal)}, Contest: c,
-		})
+		c.TakenOut = slices.ContainsFunc(group, func(other relatives.Contest) bool { return other.TakenOut })
+		found = append(found, OfContest(h, c))
 	}
 	return found
 }
@@ -113,11 +126,11 @@ func StillContested(h *history.History, c *relatives.Contest) bool {
 	if c.Owner.Gone != index.Never || c.Relative.Gone != index.Never && (!h.IsRefresh(c.Relative.Gone) || h.CleanRunSince(c.Relative.Gone)) {
 		return false
 	}
-	wish, path := h.Wish(c.Owner, h.Latest()), state.PathOf(c.Path)
+	wish, path := h.Desired(c.Owner, h.Latest()), state.PathOf(c.Path)
 	list, _ := path.Get(wish.Side(diff.Inputs)).([]any)
-	family := relatives.Only(wish, h.RecordUpTo(c.Relative, h.Latest()), c.Relative)
+	family := relatives.Only(h, wish, h.RecordUpTo(c.Relative, h.Latest()), c.Relative)
 	isRelative := func(member any) bool {
 		return family.Brought(relatives.Part{Value: member, Path: path, Whole: true}) != nil
 	}
-	return len(list) > 0 && !wish.OptionCovers("ignoreChanges", path) && !slices.ContainsFunc(list, isRelative)
+	return (len(list) > 0 || c.TakenOut) && !wish.OptionCovers("ignoreChanges", path) && !slices.ContainsFunc(list, isRelative)
 }

@@ -70,7 +70,7 @@ func TestSharedIDs(t *testing.T) {
 	}
 	Check(t, []Case{
 		Says("two entries", "shared-id [a b] critical", Up(a, b)),
-		Says("one has gone", "", Up(a.Made(), b.Made()), Up(a)),
+		Says("one was deleted, and the object with it", "shared-id [a] critical", Up(a.Made(), b.Made()), Up(a)),
 		Says("two types", "", Up(a, queue("Policy::b", ``))),
 		Says("one is only read", "", Up(a, b.With(`"external":true`))),
 		Says("two ARNs", "", Up(a.Out(`"arn":"one"`), b.Out(`"arn":"two"`))),
@@ -115,6 +115,6 @@ func TestTwoOwners(t *testing.T) {
 		Says("or the list", over, seen(Up(Thing("Group::group", ``), rule))...),
 		Says("or ignores it", over, seen(Up(own.With(`"ignoreChanges":["ingress"]`), rule))...),
 	}, func(h *history.History) []string {
-		return say(twoOwners(h, []relatives.Contest{{Owner: Named(h, "group"), Relative: Named(h, "rule"), Path: "ingress", Ordinal: 1}}))
+		return say(twoOwners(h, []relatives.Contest{{Owner: Named(h, "group"), Relative: Named(h, "rule"), Path: "ingress", Ordinal: 1, Listed: true}}))
 	})
 }

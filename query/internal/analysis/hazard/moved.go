@@ -5,7 +5,6 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis"
@@ -49,15 +48,6 @@ func movedProviders(h *history.History) []*Verdict {
 		}
 	}
 	return found
-}
-
-// WouldStay returns the resources that a provider would leave behind if it moved after a version.
-func WouldStay(h *history.History, provider *index.Identity, ordinal int, m Move) []state.URN {
-	p := lists.Find(h.Providers(), func(p *history.Provider) bool { return p.Identity == provider && p.Until == index.Never })
-	if p == nil {
-		return nil
-	}
-	return leftBehind(h, p, ordinal, ordinal+1, m)
 }
 
 // leftBehind returns a provider's resources from before its move whose own outputs name the old place.

@@ -14,7 +14,7 @@ import (
 func sharedIDs(h *history.History) []*Verdict {
 	var found []*Verdict
 	now, told := h.LastBefore(index.Never), map[int]bool{}
-	for _, id := range h.Reader.Identities() {
+	for _, id := range h.AllIdentities() {
 		if id.Gone != index.Never || len(id.IDs) == 0 || told[id.Number] {
 			continue
 		}

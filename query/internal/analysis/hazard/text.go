@@ -1,24 +1,60 @@
 package hazard
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
 )
 
 func (v *Verdict) Describe(w *describe.Writer) describe.Text {
-	switch v.Kind {
-	case SharedID:
-		return sharedID(w, v)
-	case ProviderMoved:
+	switch {
+	case v.Kind == ProviderMoved:
 		return movedProvider(w, v)
-	case TwoOwners:
+	case v.Kind == TwoOwners:
 		return describeTwoOwners(w, v)
+	case v.Deletion == nil:
+		return sharedID(w, v)
+	case w.IsPlanned(v.Ordinal):
+		return plannedDeletion(w, v)
 	}
 	return ownDeletion(w, v)
+}
+
+func plannedDeletion(w *describe.Writer, v *Verdict) describe.Text {
+	var t describe.Text
+	n, names, former := len(v.URNs), describe.Names(v.URNs, 3), describe.Names(v.Deletion.Former, 3)
+	t.Cite("same id", w.RecordAt(w.Holder(v.URNs[0], v.Ordinal), v.Ordinal).ID)
+	switch v.Kind {
+	case SharedID:
+		t.Summary = fmt.Sprintf("deleting %s would also delete %s, since both are one object in the cloud", former, names)
+		t.Cite("afterwards", "the state would still list "+names+", and only a refresh would find that gone")
+		w.PrescribeRemoval(&t, remedy.ForgetEntry, v.Deletion.Former[0], v.Deletion.Former[0].Short())
+	case RenamedUnaliased:
+		t.Summary = fmt.Sprintf("%s would be renamed to %s with no alias, so the update would fail with \"already exists\" or delete the live object", former, names)
+		for i, urn := range lists.Head(v.URNs, describe.MostPlaces) {
+			t.Prescribe(remedy.AddAlias, "", urn.Name(), v.Deletion.Former[i])
+		}
+	default:
+		t.Summary = fmt.Sprintf("%s would be replaced under the same cloud id, so the update would fail with \"already exists\" or delete the live object", names)
+		t.Cite("cause", "the new copy is the same object as the original, which Pulumi deletes afterwards")
+		if e := w.EventAt(w.Holder(v.URNs[0], v.Ordinal), v.Ordinal); history.Touches(e, diff.Options, "provider") {
+			t.Cite("if", "the new provider still reaches the same cluster or account")
+			t.Advise("Keep the provider from being replaced.", "")
+		} else {
+			t.Prescribe(remedy.DeleteFirst, "")
+		}
+	}
+	if n > 3 {
+		t.Cite("resources", describe.Names(v.URNs, 12))
+	}
+	return t
 }
 
 func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
@@ -27,6 +63,9 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	did := fmt.Sprintf("replaced %s under the same cloud id, and then deleted the original", words.Choose(n, "it", "each"))
 	if v.Kind == RenamedUnaliased {
 		did = fmt.Sprintf("created %s under the cloud id of %s, and then deleted that", words.Choose(n, "it", "them"), describe.Names(d.Former, 2))
+	}
+	if v.Kind == SharedID {
+		did = fmt.Sprintf("deleted %s, another entry for the same object", describe.Names(d.Former, 2))
 	}
 	t.Cite("update", w.VersionLine(v.Ordinal))
 	if d.FoundGone == index.Never {
@@ -66,12 +105,14 @@ func sharedID(w *describe.Writer, v *Verdict) describe.Text {
 }
 
 func movedProvider(w *describe.Writer, v *Verdict) describe.Text {
-	m := v.Move
-	t := describe.Text{Summary: fmt.Sprintf("%s now has %s %s, but %s stayed in %s",
-		m.Provider.Short(), m.Setting, m.To, describe.OneOrCount(v.URNs[0], len(v.URNs)), m.From)}
-	t.Cite("changed in", w.OriginLine(v.Ordinal))
+	m, to := v.Move, cmp.Or(v.Move.To, "another "+v.Move.Setting)
+	t := describe.Text{Summary: fmt.Sprintf("%s %s to %s, but %s %s in %s", m.Provider.Short(), w.Tense(v.Ordinal, "would point", "now points"),
+		to, describe.OneOrCount(v.URNs[0], len(v.URNs)), w.Tense(v.Ordinal, "would stay", "stayed"), m.From)}
+	if !w.IsPlanned(v.Ordinal) {
+		t.Cite("changed in", w.OriginLine(v.Ordinal))
+	}
 	t.Cite("resources", describe.Names(v.URNs, 5))
-	t.Cite("risk", "a refresh may look in "+m.To+" and drop them from the state, or an update may replace them")
+	t.Cite("risk", "a refresh may look in "+to+" and drop them from the state, or an update may replace them")
 	t.Prescribe(remedy.PointBack, w.Pulumi("preview"), m.Setting, m.From)
 	return t
 }
@@ -79,9 +120,13 @@ func movedProvider(w *describe.Writer, v *Verdict) describe.Text {
 func describeTwoOwners(w *describe.Writer, v *Verdict) describe.Text {
 	c := v.Contest
 	owner, relative := c.Owner.URNAt(v.Ordinal).Short(), c.Relative.URNAt(v.Ordinal).Short()
-	t := describe.Text{Summary: fmt.Sprintf("%s and %s both own %s of the latter: its updates take out what the former put in", relative, owner, c.Path)}
+	t := describe.Text{Summary: fmt.Sprintf("an update of %s takes %s out of its %s, since both manage that list", owner, relative, c.Path)}
 	t.Cite("first seen", w.VersionLine(v.Ordinal))
-	t.Cite("cause", fmt.Sprintf("the program sets %s of %s in full, and a refresh reads %s into it", c.Path, owner, relative))
+	if c.Listed {
+		t.Cite("cause", fmt.Sprintf("the program sets %s of %s in full, and a refresh reads %s into it", c.Path, owner, relative))
+	} else {
+		t.Cite("cause", fmt.Sprintf("a refresh reads %s into %s of %s, and an update then takes out what the program does not list there", relative, c.Path, owner))
+	}
 	switch {
 	case !v.Open:
 		t.Advise(describe.NothingLeft, w.BlameCommand(c.Owner, c.Path))

@@ -31,7 +31,7 @@ func Same(h *history.History, a, b *history.Record, ordinal int) bool {
 	}
 	// Two providers side by side are there because they reach different places.
 	if was.Identity != is.Identity && was.LiveAt(ordinal) && is.LiveAt(ordinal) {
-		return len(history.SettingsThatDiffer(h.Record(was.Row).Resource, h.Record(is.Row).Resource)) == 0
+		return len(history.SettingsThatDiffer(h.Record(was.Row), h.Record(is.Row))) == 0
 	}
 	_, _, moved := providers.Moved(h.Record(was.Row).Side(diff.Inputs), h.Record(is.Row).Side(diff.Inputs))
 	return !moved && !newHost(h, b, ordinal)
@@ -64,8 +64,13 @@ func ReplacedItself(h *history.History, e *index.Event) (likely, possible bool) 
 	if h.LeftOldCopy(after.URN, e.Ordinal) { // nothing is deleted yet; that is unfinished work
 		return false, false
 	}
+	if order := h.StepOf(e).Order; order != state.UnknownOrder {
+		return order == state.CreatesFirst, order == state.CreatesFirst
+	}
 	_, proven := providers.SameObject(before.Side(diff.Outputs), after.Side(diff.Outputs))
-	return proven && providers.IsKubernetes(after.Type) || hasOtherProvider(h, before, after, e.Ordinal) && !newHost(h, after, e.Ordinal), true
+	keptItsUID := proven && providers.IsKubernetes(after.Type)
+	engineDecided := hasOtherProvider(h, before, after, e.Ordinal) && !newHost(h, after, e.Ordinal)
+	return keptItsUID || engineDecided, true
 }
 
 // hasOtherProvider is false for a mere upgrade, which gives a default provider a new name and replaces nothing.
@@ -74,7 +79,7 @@ func hasOtherProvider(h *history.History, before, after *history.Record, ordinal
 	if was == nil || is == nil || was.Identity == is.Identity || !is.Identity.URN().IsDefaultProvider() {
 		return before.Provider != after.Provider
 	}
-	return slices.ContainsFunc(history.SettingsThatDiffer(h.Record(was.Row).Resource, h.Record(is.Row).Resource), diff.Change.Real)
+	return slices.ContainsFunc(history.SettingsThatDiffer(h.Record(was.Row), h.Record(is.Row)), diff.Change.Real)
 }
 
 // newHost reports whether a resource's provider depends on something new, such as a cluster.
@@ -127,4 +132,15 @@ func deletedTwin(h *history.History, id *index.Identity, r *history.Record, ordi
 		}
 	}
 	return false
+}
+
+// SameAcrossStacks is Same for records of two stacks. Those often have equal ids in different accounts
+// or clusters, so it takes an output that is unique everywhere, or an input that names the place.
+func SameAcrossStacks(a, b *history.Record) bool {
+	if same, known := providers.SameObject(a.Side(diff.Outputs), b.Side(diff.Outputs)); known {
+		return same
+	}
+	inputs := a.Side(diff.Inputs)
+	namesPlace := inputs["project"] != nil && inputs["project"] == b.Side(diff.Inputs)["project"] || providers.IsIdentifier(a.ID)
+	return namesPlace && !providers.ScopesDiffer(inputs, b.Side(diff.Inputs))
 }

@@ -44,7 +44,7 @@ func successorsOf(h *history.History, v *Verdict, old *history.Provider) []Succe
 			TookOver: len(candidates) == 1 && !servedBeside, Compared: old != nil,
 		}
 		if old != nil {
-			s.Differences = history.SettingsThatDiffer(h.Record(old.Row).Resource, h.Record(p.Row).Resource)
+			s.Differences = history.SettingsThatDiffer(h.Record(old.Row), h.Record(p.Row))
 		}
 		successors = append(successors, s)
 	}

@@ -6,8 +6,10 @@ package relatives
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
@@ -26,13 +28,14 @@ type relative struct {
 // Family is the relatives of one resource at one observation.
 type Family struct {
 	owner *history.Record
+	table *facts.Table
 	// former are the relatives as they were before they last changed or went.
 	live, former []relative
 }
 
 // Of returns the relatives that a resource had at an observation.
-func Of(h *history.History, o history.Observation) *Family {
-	f := &Family{owner: o.Before}
+func Of(h *history.History, o history.Step) *Family {
+	f := &Family{owner: o.Before, table: h.Facts}
 	seen := h.LastSeen(o.Identity, o.Base+1)
 	for _, id := range h.EverDependents(o.Identity) {
 		f.add(h, o, id, seen, func(e *index.Event) bool { return slices.Contains(h.StandsOn(e), o.Identity.Number) })
@@ -42,15 +45,15 @@ func Of(h *history.History, o history.Observation) *Family {
 
 // ByName returns the relatives that name a resource by its id, with no dependency on it. It loads
 // the whole state, so it is for when the others have been tried.
-func ByName(h *history.History, o history.Observation) *Family {
-	f := &Family{owner: o.Before}
+func ByName(h *history.History, o history.Step) *Family {
+	f := &Family{owner: o.Before, table: h.Facts}
 	if len(o.Before.ID) < history.ShortestTelling {
 		return f
 	}
 	quoted, seen := []byte(`"`+o.Before.ID+`"`), h.LastSeen(o.Identity, o.Base+1)
 	for number, r := range h.LiveAt(o.Base) {
 		if r != nil && r.Custom && r.URN != o.Before.URN && bytes.Contains(r.InputsText, quoted) {
-			f.add(h, o, h.Reader.Identity(number), seen, func(e *index.Event) bool { return !e.Deleted() })
+			f.add(h, o, h.Numbered(number), seen, func(e *index.Event) bool { return !e.Deleted() })
 		}
 	}
 	return f
@@ -58,7 +61,7 @@ func ByName(h *history.History, o history.Observation) *Family {
 
 // Pictured returns the resource that a part's list member names by its id, if the same run saw that
 // resource make the same change: a disk that grew, in the list of the server that it is attached to.
-func Pictured(h *history.History, o history.Observation, p Part) *index.Identity {
+func Pictured(h *history.History, o history.Step, p Part) *index.Identity {
 	if p.Member == nil || o.Event == nil {
 		return nil
 	}
@@ -76,12 +79,62 @@ func Pictured(h *history.History, o history.Observation, p Part) *index.Identity
 	return nil
 }
 
-// Only returns the family of a resource that has one relative.
-func Only(owner, other *history.Record, id *index.Identity) *Family {
-	return &Family{owner: owner, live: []relative{{other, id, true}}}
+// ByFacts returns the relatives that are known to show at a path of a resource, although they may not
+// depend on it: an IAMMember shows in the IAMBinding of the same role. They have the same value in every
+// input that the two share, of which there must be one.
+func ByFacts(h *history.History, s history.Step, path state.Path) *Family {
+	f := &Family{owner: s.Before, table: h.Facts}
+	owner, inputs := h.Facts.Type(s.Before.Type), s.Before.Side(diff.Inputs)
+	for _, resourceType := range h.Types() {
+		if _, shows := h.Facts.Type(resourceType).ShowsIn(owner, path); !shows {
+			continue
+		}
+		for _, id := range h.OfType(resourceType) {
+			f.add(h, s, id, h.LastSeen(s.Identity, s.Base+1), func(e *index.Event) bool {
+				return !e.Deleted() && sharesPlace(h.Record(e.After).Side(diff.Inputs), inputs)
+			})
+		}
+	}
+	return f
 }
 
-func (f *Family) add(h *history.History, o history.Observation, id *index.Identity, seen int, refers func(*index.Event) bool) {
+func sharesPlace(a, b map[string]any) bool {
+	shared := false
+	for key, value := range a {
+		mine, _ := value.(string)
+		if theirs, _ := b[key].(string); mine != "" && theirs != "" {
+			if shared = true; mine != theirs {
+				return false
+			}
+		}
+	}
+	return shared
+}
+
+// WithID returns the other resource whose id a part is, or begins with: a subnet lists a part of each
+// network interface that uses it.
+func WithID(h *history.History, s history.Step, p Part) *index.Identity {
+	text, _ := p.Value.(string)
+	if object, isObject := p.Value.(map[string]any); isObject {
+		text, _ = object["id"].(string)
+	}
+	for ; providers.IsIdentifier(text); text = text[:max(strings.LastIndexByte(text, '/'), 0)] {
+		if id := lists.Find(h.WithID(text), func(id *index.Identity) bool { return id.Number != s.Identity.Number }); id != nil {
+			// Every id of Azure's begins with that of its resource group, which says nothing.
+			if !strings.HasPrefix(s.Before.ID, text) {
+				return id
+			}
+		}
+	}
+	return nil
+}
+
+// Only returns the family of a resource that has one relative.
+func Only(h *history.History, owner, other *history.Record, id *index.Identity) *Family {
+	return &Family{owner: owner, table: h.Facts, live: []relative{{other, id, true}}}
+}
+
+func (f *Family) add(h *history.History, o history.Step, id *index.Identity, seen int, refers func(*index.Event) bool) {
 	events, _ := h.Split(id, o.Ordinal)
 	if len(events) == 0 {
 		return
@@ -122,10 +175,12 @@ func (f *Family) Brought(p Part) *index.Identity { return f.standsFor(f.live, p)
 // Took returns the relative that stood for a part that went, and has changed or gone since; or nil.
 func (f *Family) Took(p Part) *index.Identity { return f.standsFor(f.former, p) }
 
-// Contest is a relative that shows in a list which the program also sets in full on the resource.
-// Each update of the resource then takes out what the relative put in.
+// Contest is a relative that shows in a list of another resource. If the program also sets that list,
+// each update of the owner takes out what the relative put in.
 type Contest struct {
 	Owner, Relative *index.Identity
 	Path            string
 	Ordinal         int
+	// Listed is set if the program gives the list, and TakenOut if an update has been seen to take the relative out.
+	Listed, TakenOut bool
 }

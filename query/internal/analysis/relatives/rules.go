@@ -68,6 +68,10 @@ func (f *Family) mayDeclare(r relative, p Part) bool {
 		providers.OppositeDirection(r.URN, r.Side(diff.Inputs), p.Path.Property()) {
 		return false
 	}
+	if _, shows := f.table.Type(r.Type).ShowsIn(f.table.Type(f.owner.Type), p.Path); shows {
+		return true
+	}
+	// This only picks the relatives whose values are compared. The values are the evidence.
 	return providers.IsCompanion(r.URN, f.owner.URN) || providers.IsNamedAfter(r.URN, f.owner.URN, p.Path.Property()) ||
 		providers.IsIdentifier(p.Value)
 }

@@ -52,9 +52,9 @@ func TestWhatARelativeStandsFor(t *testing.T) {
 }
 
 // nextRead is an observation of the owner that follows the last version.
-func nextRead(h *history.History) history.Observation {
+func nextRead(h *history.History) history.Step {
 	id := Named(h, "owner")
-	return history.Observation{Identity: id, Comparison: history.Comparison{Before: h.RecordAt(id, h.Latest())}, Base: h.Latest(), Ordinal: h.Latest()}
+	return history.Step{Identity: id, Comparison: history.Comparison{Before: h.RecordAt(id, h.Latest())}, Base: h.Latest(), Ordinal: h.Latest()}
 }
 
 func TestWhoIsInTheFamily(t *testing.T) {

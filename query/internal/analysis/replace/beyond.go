@@ -29,7 +29,7 @@ func fedFromStack(h *history.History, root *Link) *Fed {
 			continue
 		}
 		source := h.Feeder(compared.With(c), root.Event.Ordinal)
-		if source == nil || source.Created() || !isStackReference(h.Record(source.After).URN) {
+		if source == nil || source.Created() || h.IsPlanned(source.Ordinal) || !isStackReference(h.Record(source.After).URN) {
 			continue
 		}
 		if output := outputFeeding(h.Compare(source), c); output != "" {

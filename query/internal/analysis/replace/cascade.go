@@ -3,6 +3,7 @@ package replace
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -28,6 +29,11 @@ type Cascade struct {
 	Undated bool
 	// Upgrades came with the same update, and may diff differently.
 	Upgrades []Upgrade
+	// Doubtful is set for a preview whose root is only updated. Until it has been, its outputs are
+	// unknown, and a preview assumes the worst.
+	Doubtful bool
+	// Precedents are, for a planned cascade, the earlier versions in which its root changed likewise.
+	Precedents []Precedent
 	// ThroughKubeconfig is set if a Kubernetes provider took its resources along.
 	ThroughKubeconfig bool
 }
@@ -53,7 +59,7 @@ func (c *Cascade) Certain() bool {
 
 func newCascade(h *history.History, ordinal int, members, followers []*Link) *Cascade {
 	root := members[0].Root()
-	return &Cascade{
+	c := &Cascade{
 		Head:    analysis.New("cascade", !h.CleanRunSince(ordinal), severityOf(root, members), history.FirstURN(root.Identity), h.Onset(ordinal)),
 		Ordinal: ordinal, Root: treeOf(slices.Concat(members, followers)), Members: members, Upgrades: upgradesIn(h, ordinal, members),
 		Fed: fedFromStack(h, root), Lack: lackOf(h, root), Undated: h.Previous(ordinal) == index.Never,
@@ -61,6 +67,18 @@ func newCascade(h *history.History, ordinal int, members, followers []*Link) *Ca
 			return l.Through == ThroughProvider && providers.IsKubernetesProvider(l.Provider.URN())
 		}),
 	}
+	if h.IsPlanned(ordinal) {
+		c.Precedents = c.findPrecedents(h)
+		c.Doubtful = h.IsPreview(ordinal) && !root.Event.Replaced && !root.Event.Created() && !slices.ContainsFunc(members, followsKnownValue)
+	}
+	return c
+}
+
+// followsKnownValue reports whether a preview shows the new value that replaces a resource.
+func followsKnownValue(l *Link) bool {
+	return l.Upstream == l.Root() && slices.ContainsFunc(l.Changes, func(c diff.Change) bool {
+		return c.Path.Property() == l.Through && !state.IsAbsent(c.New) && history.IsKnown(c.New)
+	})
 }
 
 // severityOf takes one resource that was replaced for a change of its own input as meant.
@@ -108,7 +126,9 @@ func upgradesIn(h *history.History, ordinal int, members []*Link) []Upgrade {
 	if valid == index.Never {
 		return nil
 	}
-	add(Upgrade{From: h.Reader.Frame(valid).Manifest("version"), To: h.Reader.Frame(ordinal).Manifest("version")})
+	if !h.IsPlanned(ordinal) {
+		add(Upgrade{From: h.Reader.Frame(valid).Manifest("version"), To: h.Reader.Frame(ordinal).Manifest("version")})
+	}
 	seen := map[state.ProviderRef]bool{}
 	for _, l := range append([]*Link{members[0].Root()}, members...) {
 		if !seen[l.Provider] {
@@ -138,4 +158,11 @@ func (c *Cascade) Places(h *history.History) []analysis.Place {
 	}
 	visit(c.Root)
 	return places
+}
+
+// Includes reports whether a resource is in the cascade's tree.
+func (c *Cascade) Includes(urn state.URN) bool {
+	var below func(*Node) bool
+	below = func(n *Node) bool { return n.URN == urn || slices.ContainsFunc(n.Children, below) }
+	return below(c.Root)
 }

@@ -85,8 +85,6 @@ func (l *Link) Compared(h *history.History) history.Comparison {
 type tracer struct {
 	*history.History
 	links map[linkKey]*Link
-	// engineKeys holds, by version, the properties for which the engine replaced each resource.
-	engineKeys map[int]map[state.URN][]string
 }
 
 type linkKey struct {
@@ -98,13 +96,13 @@ type linkKey struct {
 func keyOf(e *index.Event) linkKey { return linkKey{identity: e.Identity, ordinal: e.Ordinal} }
 
 func newTracer(h *history.History) *tracer {
-	return &tracer{h, map[linkKey]*Link{}, map[int]map[state.URN][]string{}}
+	return &tracer{h, map[linkKey]*Link{}}
 }
 
 func (t *tracer) linkOf(e *index.Event) *Link {
 	after := t.Record(e.After)
 	return &Link{
-		Identity: t.Reader.Identity(e.Identity), Event: e, Before: e.Before, After: e.After,
+		Identity: t.Numbered(e.Identity), Event: e, Before: e.Before, After: e.After,
 		URN: after.URN, Provider: after.Provider, Cause: UnknownCause,
 	}
 }
@@ -175,20 +173,4 @@ func arrival(id *index.Identity, creation *index.Event) Cause {
 		return Recreated
 	}
 	return NewDependency
-}
-
-// keysNamedByEngine returns the properties for which the engine said that it replaced a resource.
-func (t *tracer) keysNamedByEngine(l *Link) []string {
-	ordinal := l.Event.Ordinal
-	events := t.Logged(ordinal)
-	if events == nil {
-		return nil
-	}
-	if t.engineKeys[ordinal] == nil {
-		t.engineKeys[ordinal] = map[state.URN][]string{}
-		for _, replacement := range slices.Backward(events.Replacements) { // the first counts
-			t.engineKeys[ordinal][state.URN(replacement.URN)] = replacement.Keys
-		}
-	}
-	return t.engineKeys[ordinal][l.URN]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
@@ -16,6 +17,7 @@ type suspicion int
 
 const (
 	underReplaceOnChanges suspicion = iota
+	knownToForce
 	plainChange
 	plainRemoval
 	mayBeDerivedName
@@ -30,14 +32,8 @@ type ranking struct {
 	*history.History
 	identity *index.Identity
 	record   *history.Record
-	// ordinal is the version that makes the changes, or index.Never for a preview.
+	// ordinal is the version that makes the changes.
 	ordinal int
-}
-
-// RankPlanned orders the inputs that a preview would change, the likeliest to force a replacement first.
-func RankPlanned(h *history.History, id *index.Identity, now *history.Record, changes []diff.Change) []diff.Change {
-	ranked, _ := ranking{h, id, now, index.Never}.rank(changes)
-	return ranked
 }
 
 // rank orders changes by suspicion. The suspects are those at the front, beside which the rest
@@ -54,8 +50,8 @@ func (r ranking) rank(changes []diff.Change) (ranked, suspects []diff.Change) {
 	slices.SortStableFunc(changes, func(a, b diff.Change) int { return cmp.Compare(of(a), of(b)) })
 	limit := seenUpdatedInPlace
 	switch likeliest := of(changes[0]); {
-	case likeliest == underReplaceOnChanges:
-		limit = underReplaceOnChanges
+	case likeliest <= knownToForce:
+		limit = likeliest
 	case likeliest < mayBeDerivedName:
 		limit = mayBeDerivedName
 	}
@@ -67,6 +63,8 @@ func (r ranking) suspicionOf(c diff.Change) suspicion {
 	switch {
 	case r.record.OptionCovers("replaceOnChanges", c.Path):
 		return underReplaceOnChanges
+	case r.FactsOf(r.record, c.Path).Has(facts.ForcesReplacement) && !r.isHarmlessAddition(c) && !providers.IsNamePath(path):
+		return knownToForce
 	case providers.IsMetadata(c.Path):
 		return mereMetadata
 	case r.wasUpdatedInPlace(path):

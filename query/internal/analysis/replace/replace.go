@@ -86,9 +86,9 @@ func Find(h *history.History, s history.Scope) *Found {
 }
 
 func (f *Found) addVersion(h *history.History, s history.Scope, ordinal int) {
-	events := h.Reader.Events(ordinal)
+	events := h.AllEvents(ordinal)
 	replaced := lists.Where(events, func(e index.Event) bool {
-		return e.Replaced && !h.Reader.Identity(e.Identity).URN().IsDefaultProvider()
+		return e.Replaced && !h.Numbered(e.Identity).URN().IsDefaultProvider()
 	})
 	t := newTracer(h)
 	if reset := findReset(h, ordinal, events, replaced); reset != nil {

@@ -84,7 +84,7 @@ func replacementsIn(counts map[string]int) int {
 // provider whose configuration does not account for it.
 func startedAnew(h *history.History, events []index.Event, counts map[string]int) bool {
 	for _, e := range events {
-		switch urn := h.Reader.Identities()[e.Identity].URN(); {
+		switch urn := h.Numbered(e.Identity).URN(); {
 		case e.Created() || e.Deleted():
 		case urn.Type() == state.RootType:
 			if was := h.Record(e.Before).Created; was != "" && was != h.Record(e.After).Created {
@@ -130,6 +130,6 @@ func newReset(h *history.History, ordinal int, events []index.Event, whole bool)
 // uncountedCreations counts the new resources that Pulumi does not count as created.
 func uncountedCreations(h *history.History, events []index.Event) int {
 	return lists.Count(events, func(e index.Event) bool {
-		return e.Created() && (h.Reader.Identities()[e.Identity].URN().IsDefaultProvider() || h.Record(e.After).External)
+		return e.Created() && (h.Numbered(e.Identity).URN().IsDefaultProvider() || h.Record(e.After).External)
 	})
 }

@@ -62,7 +62,8 @@ func init() {
 }
 
 func (t *tracer) inquire(l *Link) *inquiry {
-	q := &inquiry{tracer: t, Comparison: t.Compare(l.Event), link: l, event: l.Event, keys: t.keysNamedByEngine(l)}
+	step := t.StepOf(l.Event)
+	q := &inquiry{tracer: t, Comparison: step.Comparison, link: l, event: l.Event, keys: step.ReplaceKeys}
 	inputs := lists.Where(t.WithoutGenerated(l.Event, q.Changes), func(c diff.Change) bool { return c.Side == diff.Inputs })
 	if named := lists.Where(inputs, q.isNamedByEngine); len(named) > 0 {
 		inputs, l.NamedByEngine = named, true
@@ -100,7 +101,7 @@ func (q *inquiry) unexplained() bool { return q.event.Replaced && !q.link.NamedB
 func (q *inquiry) wasForced() bool { return q.event.Replaced && q.ToldToReplace(q.event.Ordinal) }
 
 func (q *inquiry) tainted() *answer {
-	if q.event.Replaced && q.Before.Option("taint") == true {
+	if q.event.Replaced && (q.Before.Option("taint") == true || history.Touches(q.event, diff.Options, "taint")) {
 		return &answer{cause: Tainted}
 	}
 	return nil

@@ -20,15 +20,17 @@ import (
 
 func (c *Cascade) Describe(w *describe.Writer) describe.Text {
 	root := c.Root.Link
-	what := words.Count(len(c.Members), "resource") + " were"
-	if len(c.Members) == 1 {
-		what = c.Members[0].URN.Short() + " was"
+	what := describe.OneOrCount(c.Members[0].URN, len(c.Members)) + " " + w.Tense(c.Ordinal, "would be", words.Choose(len(c.Members), "was", "were"))
+	if c.Doubtful {
+		what = describe.OneOrCount(c.Members[0].URN, len(c.Members)) + " may be"
 	}
-	rootIsNamed := len(c.Members) == 1 && c.Members[0] == root
-	t := describe.Text{Summary: fmt.Sprintf("%s replaced %s: %s", what, whenReplaced(w, c), rootCause(root, rootIsNamed))}
-	if c.Undated {
+	t := describe.Text{Summary: words.Join(" ", what, "replaced", whenReplaced(w, c)) + ": " + c.Reason(w, c.Members[0])}
+	switch {
+	case w.IsPlanned(c.Ordinal):
+		t.Cite("before", c.precedentLine(w))
+	case c.Undated:
 		t.Cite("shown by", "the old copies that await deletion in "+w.Label(c.Ordinal)+"; the index has no earlier state")
-	} else {
+	default:
 		t.Cite("update", w.VersionLine(c.Ordinal))
 	}
 	citeBeyondRoot(w, &t, c)
@@ -51,7 +53,22 @@ func (c *Cascade) Describe(w *describe.Writer) describe.Text {
 	return t
 }
 
+// Reason says what happened at the root, in a sentence that has named one of the members.
+func (c *Cascade) Reason(w *describe.Writer, named *Link) string {
+	root := c.Root.Link
+	reason := rootCause(root, named == root && len(c.Members) == 1, w.Tense(c.Ordinal, "would change", "changed"))
+	// Equal inputs that begin to differ with another version of the provider are that version's doing.
+	upgraded := slices.IndexFunc(c.Upgrades, func(u Upgrade) bool { return u.Package != "" })
+	if upgraded >= 0 && (root.Cause == UnknownCause || root.Cause == ProviderDiff) {
+		return "the inputs are equal, so the likely cause is the upgrade of " + upgrade(c.Upgrades[upgraded])
+	}
+	return w.Mask.Text(reason)
+}
+
 func whenReplaced(w *describe.Writer, c *Cascade) string {
+	if w.IsPlanned(c.Ordinal) {
+		return ""
+	}
 	if c.Undated {
 		return "in or before " + w.Label(c.Ordinal)
 	}
@@ -93,7 +110,7 @@ func (r *Replacement) Describe(w *describe.Writer) describe.Text {
 		}
 		t.Cite("through", fmt.Sprintf("%s of %s follows %s", l.Through, l.URN.Short(), l.Upstream.URN.Short()))
 	}
-	t.Cite("root", rootCause(r.Root(), false))
+	t.Cite("root", rootCause(r.Root(), false, "changed"))
 	return t
 }
 
@@ -125,7 +142,7 @@ func (s subject) inputs() string {
 }
 
 // rootCause says what happened at the start of a chain.
-func rootCause(root *Link, named bool) string {
+func rootCause(root *Link, named bool, changed string) string {
 	it, changes := subject{root.URN, named}, lists.Prefer(root.Changes, diff.Change.Real)
 	paths := history.Paths(changes)
 	if len(paths) > 2 {
@@ -133,9 +150,9 @@ func rootCause(root *Link, named bool) string {
 	}
 	switch root.Cause {
 	case ChangedInput:
-		return it.its(words.List(paths, 2)) + " changed"
+		return it.its(words.List(paths, 2)) + " " + changed
 	case ChangedSpelling:
-		return "only the spelling of " + it.its(paths[0]) + " changed"
+		return "only the spelling of " + it.its(paths[0]) + " " + changed
 	case PossibleSecret:
 		return possibleSecret(it, words.List(paths, 2), changes)
 	case NewDependency:
@@ -159,7 +176,7 @@ func rootCause(root *Link, named bool) string {
 	case Tainted:
 		return fmt.Sprintf("%s was tainted", it)
 	case Triggered:
-		return it.its("replacementTrigger") + " changed"
+		return it.its("replacementTrigger") + " " + changed
 	}
 	return it.inputs() + " did not change, and the history does not show why"
 }
@@ -177,13 +194,17 @@ func possibleSecret(it subject, paths string, changes []diff.Change) string {
 func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
 	root := c.Root.Link
 	switch unknown := root.Cause == UnknownCause; {
+	case c.Doubtful:
+		first := c.outcome()
+		t.Cite("not certain", fmt.Sprintf("%s is only updated, so this may not happen. A preview cannot know its new outputs, and assumes that %s of %s changes.",
+			root.URN.Short(), first.Through, first.URN.Short()))
 	case root.NamedByEngine:
 		t.Cite("certain", "the engine's events name this cause")
 	case c.Lack != nil:
 	case root.CodeChanged():
 		t.Cite("note", "__provider is a dynamic provider's serialised code: it changes with that code, with what the code captures, and with its libraries")
 	case root.Cause == ChangedInput && len(root.Changes) > 1:
-		t.Cite(describe.Guess, "checkpoints do not say which changed input did it; the likeliest is first")
+		t.Cite(describe.Guess, "several inputs change, and nothing says which forces the replacement; the likeliest is first")
 	case unknown && w.Record(root.Before).External:
 		t.Cite(describe.Guess, "it had only been read, and is now managed")
 	case unknown && w.Versions[c.Ordinal].Refreshing:
@@ -191,6 +212,10 @@ func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
 		for _, d := range w.Record(root.Before).Disagreements() {
 			t.Cite("disagree", fmt.Sprintf("the input and output %s differ in %s", d.OldPath, strings.Join(d.Cosmetic.Names(), " and ")))
 		}
+	case unknown && history.Touches(root.Event, diff.Options, "provider"):
+		t.Cite(describe.Guess, "it moves to another provider")
+	case unknown && w.IsPlanned(c.Ordinal):
+		t.Cite(describe.Guess, "the run has --replace, the program now imports or only reads the resource, or the provider decided so itself")
 	case unknown:
 		t.Cite(describe.Guess, "a taint or --replace that left no trace, or the provider's own decision")
 	case root.Cause == NewDependency && root.Displaced != "" && !root.Displaced.IsProvider() && root.Event.Created():
@@ -201,6 +226,8 @@ func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
 func adviceOnCascade(w *describe.Writer, c *Cascade) []describe.Advice {
 	var t describe.Text
 	switch root := c.Root.Link; {
+	case w.IsPlanned(c.Ordinal) && !root.CodeChanged() && c.Lack == nil:
+		adviseOnPlan(w, &t, c)
 	case root.Cause == PossibleSecret && slices.ContainsFunc(root.Changes, diff.Change.BetweenSecrets):
 		t.Advise("With the key, hist can tell which secret changed.", w.Hist("ingest", "--decrypt"))
 	case c.Lack != nil:
@@ -223,6 +250,17 @@ func adviceOnCascade(w *describe.Writer, c *Cascade) []describe.Advice {
 		t.Prescribe(remedy.IdentifyCluster, "")
 	}
 	return t.Next
+}
+
+func adviseOnPlan(w *describe.Writer, t *describe.Text, c *Cascade) {
+	switch root := c.Root.Link; {
+	case w.IsPlanned(root.Identity.URNs[0].Ordinal): // it is new, and has no history
+		t.Advise("See what has happened to what it replaces.", w.LogCommand(c.Members[0].Identity))
+	case len(root.Changes) == 0:
+		t.Advise("See what has happened to it.", w.LogCommand(root.Identity))
+	default:
+		t.Advise("See every value that the input has had.", w.BlameIfKnown(root.Identity, root.Changes[0].Path.String()))
+	}
 }
 
 func (r *Reset) Describe(w *describe.Writer) describe.Text {

@@ -70,7 +70,7 @@ func restoredAndReplaced(h *history.History, ordinal int, events []index.Event, 
 	}
 	var found []index.Event
 	for _, e := range events {
-		id := h.Reader.Identity(e.Identity)
+		id := h.Numbered(e.Identity)
 		if last := h.LastEvent(id, ordinal-1); e.Created() && last != nil && !id.URN().IsDefaultProvider() {
 			found = append(found, h.Replacement(id, ordinal, last.Before, e.After))
 		}

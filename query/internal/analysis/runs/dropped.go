@@ -76,7 +76,7 @@ func droppedIn(h *history.History, ordinal int) *Dropped {
 	}
 	d := &Dropped{Ordinal: ordinal, Counted: counted}
 	var gone []*history.Record
-	for _, e := range h.Reader.Events(ordinal) {
+	for _, e := range h.AllEvents(ordinal) {
 		if e.Deleted() && isCounted(h.Record(e.Before)) && !h.FoundGone(h.Record(e.Before).URN, ordinal) {
 			gone = append(gone, h.Record(e.Before))
 		}

@@ -34,7 +34,7 @@ func TestAFailedResourceWaitsForAStepOfItsOwn(t *testing.T) {
 	const prefix = "urn:pulumi:dev::shop::"
 	failedOn := func(name string) Run { return Up(keep, db).Failing().Logged(Erred(prefix+name, "denied")) }
 	up, failed, uncreated := Up(keep, db), failedOn("test:index:Thing::db"), failedOn("test:index:Thing::new")
-	other, grown := Up(keep, db).Logged(Asks("keep", "size")), Up(keep, Thing("db", `"size":2`))
+	other, grown := Up(keep, db).Logged(Wants("keep", "size")), Up(keep, Thing("db", `"size":2`))
 	skipping := Up(keep, db).Logged(func(e *state.Events) { e.SkippedCreate = true })
 	Check(t, []Case{
 		Says("a run that is known to be full", "2 []", up, failed, other.Env("pulumi.version", "v3.277.0")),

@@ -40,6 +40,8 @@ type Failure struct {
 	// Those of troubled resources come first.
 	Changes   []history.Change
 	ChangedIn int
+	// MayBeRead is set if some of the changes are only what the run's refresh read.
+	MayBeRead bool
 	// Unreached are resources that are like a changed one, and still have its old value. Where no
 	// trouble is known, one of them may be what failed.
 	Unreached []state.URN
@@ -192,17 +194,20 @@ func (f *Failure) findChanges(h *history.History, s history.Scope) {
 		if h.IsRefresh(ordinal) || len(events) == 0 {
 			continue
 		}
-		troubled := func(e index.Event) bool { return f.IsTroubled(h.Reader.Identity(e.Identity).URNAt(ordinal)) }
+		troubled := func(e index.Event) bool { return f.IsTroubled(h.Numbered(e.Identity).URNAt(ordinal)) }
 		slices.SortStableFunc(events, func(a, b index.Event) int { return lists.TrueFirst(troubled(a), troubled(b)) })
 		for _, e := range lists.Head(events, mostCompared) {
 			compared := h.Compare(&e)
 			for _, c := range h.WithoutGenerated(&e, compared.Changes) {
-				if c.Side == diff.Inputs && c.Real() {
+				if c.Side == diff.Inputs && c.Real() && !h.OnlyRead(&e, c.Path) {
 					f.Changes = append(f.Changes, compared.With(c))
 				}
 			}
 		}
-		f.ChangedIn = ordinal
+		// The run counts the steps that went through, and its refresh changes inputs too.
+		counts := h.Recorded(ordinal).Counts
+		edited := lists.Distinct(lists.Map(f.Changes, func(c history.Change) state.URN { return c.After.URN }))
+		f.ChangedIn, f.MayBeRead = ordinal, h.Versions[ordinal].Refreshing && len(edited) > counts["update"]+counts["replace"]
 		return
 	}
 }

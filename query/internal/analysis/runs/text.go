@@ -119,14 +119,17 @@ func citeAttempts(w *describe.Writer, t *describe.Text, f *Failure) {
 		if f.ChangedIn != f.Ordinals[0] {
 			text += ", in " + w.Label(f.ChangedIn)
 		}
-		if f.IsTroubled(group[0].After.URN) {
+		switch {
+		case f.IsTroubled(group[0].After.URN):
 			t.Cite("changed", text)
-		} else {
+		case f.MayBeRead:
+			t.Cite("changed", text+", by the update or by its refresh")
+		default:
 			t.Cite("went through", text)
 		}
 	}
 	if len(groups) > most {
-		t.Cite("went through", "and "+words.Count(len(groups)-most, "more input"))
+		t.Cite("changed", "and "+words.Count(len(groups)-most, "more input"))
 	}
 }
 

@@ -42,18 +42,18 @@ const (
 	KeptInRun
 )
 
-// Fate is how and in which version a drift ended. If it has not, Ordinal is index.Never.
-type Fate struct {
+// Resolution is how and in which version a drift ended. If it has not, Ordinal is index.Never.
+type Resolution struct {
 	Ending  Ending
 	Ordinal int
 	// Survived is the first full update that left it in the cloud without asking for it, or index.Never.
 	Survived int
 }
 
-func ended(how Ending, ordinal int) Fate { return Fate{how, ordinal, index.Never} }
+func ended(how Ending, ordinal int) Resolution { return Resolution{how, ordinal, index.Never} }
 
-// Outcome sums the fate up.
-func (f Fate) Outcome() Outcome {
+// Outcome sums the resolution up.
+func (f Resolution) Outcome() Outcome {
 	switch {
 	case f.Ending == NotEnded:
 		return Open
@@ -66,7 +66,7 @@ func (f Fate) Outcome() Outcome {
 // follower follows the edits of one observation through the later versions.
 type follower struct {
 	*history.History
-	history.Observation
+	history.Step
 	// tracers find the edits' places in later rows.
 	tracers map[tracerKey]*diff.Tracer
 }
@@ -76,7 +76,7 @@ type tracerKey struct {
 	side diff.Side
 }
 
-func newFollower(h *history.History, o history.Observation) *follower {
+func newFollower(h *history.History, o history.Step) *follower {
 	return &follower{h, o, map[tracerKey]*diff.Tracer{}}
 }
 
@@ -88,8 +88,8 @@ func (f *follower) valueIn(row uint64, side diff.Side, e *Edit) any {
 	return f.tracers[key].Counterpart(e.place())
 }
 
-func (f *follower) follow(e *Edit) Fate {
-	fate, row := ended(NotEnded, index.Never), uint64(0)
+func (f *follower) follow(e *Edit) Resolution {
+	resolution, row := ended(NotEnded, index.Never), uint64(0)
 	// An update can settle what its own refresh found.
 	for later := f.Ordinal; later < len(f.Versions); later++ {
 		event := f.EventAt(f.Identity, later)
@@ -98,23 +98,31 @@ func (f *follower) follow(e *Edit) Fate {
 			continue
 		}
 		now := f.RowAt(f.Identity, later)
-		if event == nil && now == row && fate.Survived != index.Never && !f.mayGainRelative(later) {
+		if event == nil && now == row && resolution.Survived != index.Never && !f.mayGainRelative(later) {
 			continue
 		}
 		row = now
 		if how := f.ending(e, event, row, later); how != NotEnded {
-			fate.Ending, fate.Ordinal = how, later
-			return fate
+			resolution.Ending, resolution.Ordinal = how, later
+			return resolution
 		}
-		if isClean && fate.Survived == index.Never {
-			fate.Survived = later
+		if isClean && resolution.Survived == index.Never {
+			resolution.Survived = later
 		}
 	}
-	// No update need follow to show that it will be left alone. Access stays in sight until one has.
-	if fate.Survived == index.Never && f.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == access.None {
-		return ended(Disregarded, f.Ordinal)
+	if resolution.Survived == index.Never {
+		return e.unresolved(f.Ordinal)
 	}
-	return fate
+	return resolution
+}
+
+// unresolved is the resolution of an edit that no update has followed. Under ignoreChanges none need
+// follow to show that it will be left alone, but access stays in sight until one has.
+func (e *Edit) unresolved(seen int) Resolution {
+	if e.After.OptionCovers("ignoreChanges", e.Path) && e.Access() == access.None {
+		return ended(Disregarded, seen)
+	}
+	return ended(NotEnded, index.Never)
 }
 
 func (f *follower) mayGainRelative(ordinal int) bool { return f.Versions[ordinal].Tally.Created > 0 }
@@ -147,14 +155,14 @@ func (f *follower) ending(e *Edit, event *index.Event, row uint64, ordinal int) 
 
 // adoption says how a full update came to ask for a drift that it left in the cloud, if it does.
 func (f *follower) adoption(e *Edit, row uint64, ordinal int) Ending {
-	r, wished := f.Record(row), f.valueIn(row, diff.Inputs, e)
+	r, desired := f.Record(row), f.valueIn(row, diff.Inputs, e)
 	if r.OptionCovers("ignoreChanges", e.Path) {
 		return Disregarded
 	}
-	if e.isAskedBy(wished) {
+	if e.isAskedBy(desired) {
 		return TakenIn
 	}
-	o := history.Observation{Identity: f.Identity, Comparison: history.Comparison{Before: r}, Base: ordinal, Ordinal: ordinal}
+	o := history.Step{Identity: f.Identity, Comparison: history.Comparison{Before: r}, Base: ordinal, Ordinal: ordinal}
 	family := relatives.Of(f.History, o)
 	came := []any{e.New}
 	if e.Members != nil {
@@ -169,13 +177,30 @@ func (f *follower) adoption(e *Edit, row uint64, ordinal int) Ending {
 	return NotEnded
 }
 
+// same compares two values for the edit's place. If the edit is one of order or letter case, those count.
+func (e *Edit) same(a, b any) bool {
+	if e.Cosmetic != 0 {
+		return diff.LikenessOf(a, b) == diff.Identical
+	}
+	return diff.Equivalent(a, b)
+}
+
+// isAllIn reports whether a value in the edit's place has the whole edit.
+func (e *Edit) isAllIn(now any) bool {
+	if e.Members == nil {
+		return e.same(now, e.New)
+	}
+	list, _ := now.([]any)
+	return len(diff.Without(e.Members.Came, list)) == 0 && len(diff.Without(e.Members.Went, list)) == len(e.Members.Went)
+}
+
 // isIn reports whether a value in the edit's place still has any of the edit.
 func (e *Edit) isIn(now any) bool {
 	if e.Members != nil {
 		list, _ := now.([]any)
 		return len(diff.Without(e.Members.Came, list)) < len(e.Members.Came) || len(diff.Without(e.Members.Went, list)) > 0
 	}
-	if diff.Equivalent(now, e.New) {
+	if e.same(now, e.New) {
 		return true
 	}
 	// A document may have changed elsewhere since.
@@ -188,14 +213,14 @@ func (e *Edit) isIn(now any) bool {
 	})
 }
 
-func (e *Edit) isUndoneIn(now any) bool { return e.Members != nil || diff.Equivalent(now, e.Old) }
+func (e *Edit) isUndoneIn(now any) bool { return e.Members != nil || e.same(now, e.Old) }
 
 // isAskedBy reports whether the program's value in the edit's place agrees with the edit.
-func (e *Edit) isAskedBy(wished any) bool {
+func (e *Edit) isAskedBy(desired any) bool {
 	if e.Members == nil {
-		return (!state.IsEmpty(wished) || e.Asked) && e.isIn(wished)
+		return (!state.IsEmpty(desired) || e.Asked) && e.isIn(desired)
 	}
-	list, _ := wished.([]any)
+	list, _ := desired.([]any)
 	came, went := e.Members.Came, e.Members.Went
-	return (len(list) > 0 || e.Asked) && len(unasked(came, list, nil)) == 0 && len(unasked(went, list, nil)) == len(went)
+	return (len(list) > 0 || e.Asked) && len(Unasked(came, list, nil)) == 0 && len(Unasked(went, list, nil)) == len(went)
 }

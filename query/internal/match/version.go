@@ -1,4 +1,4 @@
-package explain
+package match
 
 import (
 	"cmp"
@@ -39,22 +39,22 @@ func (a resemblance) compare(b resemblance) int {
 
 // matchVersion finds the version that a run became. A text has no time and, except on Pulumi
 // Cloud, no number, so it goes by what the run did.
-func (x *explainer) matchVersion(r *Run) {
-	if r.Version != "" && x.RecordsEdits() {
-		if r.Ordinal = x.Labelled(r.Version); r.Ordinal != index.Never {
+func (m *Matcher) matchVersion(r *Run) {
+	if r.Version != "" && m.RecordsEdits() {
+		if r.Ordinal = m.Labelled(r.Version); r.Ordinal != index.Never {
 			r.Fit = []Likeness{Linked}
 		}
 		return
 	}
-	hits, expected := x.stepsByVersion(r)
-	erred := x.versionsWithError()
+	hits, expected := m.stepsByVersion(r)
+	erred := m.VersionsWithError()
 	var best resemblance
-	for ordinal := x.Latest(); ordinal >= 0; ordinal-- {
+	for ordinal := m.Latest(); ordinal >= 0; ordinal-- {
 		// Not every update leaves a trace: it may have put back what its own refresh found.
 		if 2*hits[ordinal] < expected {
 			continue
 		}
-		fit, possible := x.resemble(r, ordinal, resemblance{steps: hits[ordinal], error: erred[ordinal]})
+		fit, possible := m.resemble(r, ordinal, resemblance{steps: hits[ordinal], error: erred[ordinal]})
 		switch {
 		case !possible:
 		case r.Ordinal == index.Never || fit.compare(best) < 0:
@@ -67,22 +67,22 @@ func (x *explainer) matchVersion(r *Run) {
 }
 
 // resemble completes a version's resemblance to a run, and reports whether it can be that run.
-func (x *explainer) resemble(r *Run, ordinal int, fit resemblance) (resemblance, bool) {
-	v := &x.Versions[ordinal]
+func (m *Matcher) resemble(r *Run, ordinal int, fit resemblance) (resemblance, bool) {
+	v := &m.Versions[ordinal]
 	if (v.Result == state.Failed) != r.Failed || r.Kind != "" && r.Kind != v.Kind || v.Gap != "" {
 		return fit, false
 	}
 	var agree, contradicted bool
-	agree, fit.counts = sameCounts(r.Counts, x.Recorded(ordinal).Counts)
+	agree, fit.counts = sameCounts(r.Counts, m.Recorded(ordinal).Counts)
 	// A failed run may have changed nothing. One that Pulumi refused to start left no version.
-	newest := ordinal == x.Latest() && len(x.said.Faults)+len(x.said.Problems) == 0
+	newest := ordinal == m.Latest() && len(m.Said.Faults)+len(m.Said.Problems) == 0
 	hasSigns := fit.steps > 0 || r.Failed && (fit.error || fit.counts || newest)
 	if !agree || !hasSigns {
 		return fit, false
 	}
-	fit.values, contradicted = x.compareValues(r, ordinal)
+	fit.values, contradicted = m.compareValues(r, ordinal)
 	if !fit.counts {
-		did := x.Tally(x.Reader.Events(ordinal))
+		did := m.Tally(m.AllEvents(ordinal))
 		fit.others = did.Created + did.Changed + did.Replaced + did.Deleted
 	}
 	return fit, !contradicted
@@ -108,16 +108,16 @@ func (a resemblance) likenesses(expectedSteps int, failed bool) []Likeness {
 }
 
 // stepsByVersion counts the steps of a run that should have left a trace and, by ordinal, those that did.
-func (x *explainer) stepsByVersion(r *Run) (hits []int, expected int) {
-	hits = make([]int, len(x.Versions))
-	expected = lists.Count(r.Strangers, func(s transcript.Step) bool { return !s.Failed && !x.twins[s.Short()] })
+func (m *Matcher) stepsByVersion(r *Run) (hits []int, expected int) {
+	hits = make([]int, len(m.Versions))
+	expected = lists.Count(r.Strangers, func(s *Step) bool { return !s.Said.Failed && !m.Namesakes[s.Said.Short()] })
 	for _, s := range r.Known {
-		if s.Failed || s.Op == transcript.OpDeleteReplaced || s.Refresh && r.Kind != state.KindRefresh {
+		if s.Said.Failed || s.Op == state.OpDeleteReplaced || s.Said.Refresh && r.Kind != state.KindRefresh {
 			continue
 		}
 		expected++
-		for _, e := range x.Timeline(s.Identity) {
-			if isStep(&e, s.Step) || r.Failed && s.Op == transcript.OpReplace && beginsReplacement(&e) {
+		for _, e := range m.Timeline(s.Identity) {
+			if isStep(&e, s.Said) || r.Failed && s.Op == state.OpReplace && beginsReplacement(&e) {
 				hits[e.Ordinal]++
 			}
 		}
@@ -131,12 +131,12 @@ func (x *explainer) stepsByVersion(r *Run) (hits []int, expected int) {
 // isStep reports whether an event is what a step would leave.
 func isStep(e *index.Event, s transcript.Step) bool {
 	switch s.Op {
-	case transcript.OpCreate, transcript.OpImport:
+	case state.OpCreate, state.OpImport:
 		return e.Created()
-	case transcript.OpDelete:
+	case state.OpDelete:
 		return e.Deleted()
 	}
-	if e.Replaced != (s.Op == transcript.OpReplace) || e.Created() || e.Deleted() {
+	if e.Replaced != (s.Op == state.OpReplace) || e.Created() || e.Deleted() {
 		return false
 	}
 	recorded := func(c transcript.Change) bool {
@@ -153,16 +153,16 @@ func beginsReplacement(e *index.Event) bool {
 }
 
 // sameCounts compares Pulumi's summary with a version's. They agree if either is missing.
-func sameCounts(printed map[transcript.Op]int, recorded map[string]int) (agree, exact bool) {
+func sameCounts(printed map[state.Op]int, recorded map[string]int) (agree, exact bool) {
 	if printed == nil || recorded == nil {
 		return true, false
 	}
-	for _, op := range []transcript.Op{transcript.OpCreate, transcript.OpUpdate, transcript.OpDelete, transcript.OpReplace} {
+	for _, op := range []state.Op{state.OpCreate, state.OpUpdate, state.OpDelete, state.OpReplace} {
 		if printed[op] != recorded[string(op)] {
 			return false, false
 		}
 	}
-	return true, printed[transcript.OpSame] == recorded[string(transcript.OpSame)]
+	return true, printed[state.OpSame] == recorded[string(state.OpSame)]
 }
 
 // sampledValues are enough to tell versions apart, and few enough to hold against each of them.
@@ -170,22 +170,35 @@ const sampledValues = 8
 
 // compareValues counts how many of a sample of the text's new values a version has. It is
 // contradicted if it has none of them.
-func (x *explainer) compareValues(r *Run, ordinal int) (equal int, contradicted bool) {
+func (m *Matcher) compareValues(r *Run, ordinal int) (equal int, contradicted bool) {
 	compared := 0
 	for _, s := range r.Known {
-		for _, c := range s.Changes {
-			if compared == sampledValues || s.Failed || s.Refresh || c.New.Kind != transcript.Shown {
-				continue
-			}
-			after := x.RecordAt(s.Identity, ordinal)
-			mayHaveFailed := r.uncounted[s.Op] > 0 || after.PendingReplacement // and so have left the old value
-			switch held, known := holdsValue(after, c.Path, c.New); {
-			case held:
+		if s.Said.Failed || s.Said.Refresh || s.Said.Inputs == nil || s.Op != state.OpUpdate && s.Op != state.OpReplace {
+			continue
+		}
+		after := m.RecordAt(s.Identity, ordinal)
+		mayHaveFailed := r.uncounted[s.Op] > 0 || after.PendingReplacement // and so have left the old value
+		was, is := s.Said.Inputs.Complete(nil)
+		for _, c := range diff.Properties(diff.Inputs, was, is) {
+			held := c.Path.Get(after.Side(diff.Inputs))
+			switch {
+			case compared == sampledValues:
+				return equal, equal == 0
+			case !isPlain(c.New) || !isPlain(held):
+			case diff.Equivalent(held, c.New):
 				compared, equal = compared+1, equal+1
-			case known && !mayHaveFailed:
+			case !mayHaveFailed:
 				compared++
 			}
 		}
 	}
 	return equal, compared > 0 && equal == 0
+}
+
+func isPlain(value any) bool {
+	switch value.(type) {
+	case string, float64, bool:
+		return true
+	}
+	return false
 }

@@ -1,4 +1,4 @@
-package explain
+package match
 
 import (
 	"slices"
@@ -14,53 +14,53 @@ import (
 
 // hidesFailedStep reports whether a run failed on a step that the text does not mark.
 func hidesFailedStep(run transcript.Run) bool {
-	return run.Failed && !run.Preview && run.Kind != state.KindRefresh && !slices.ContainsFunc(run.Steps, failsOnResource)
+	return run.Failed && !run.Preview && run.Kind != state.KindRefresh && !slices.ContainsFunc(run.Steps, FailsOnResource)
 }
 
 // uncountedSteps returns, by operation, how many steps such a run began and did not end.
-func uncountedSteps(run transcript.Run) map[transcript.Op]int {
-	uncounted := map[transcript.Op]int{}
+func uncountedSteps(run transcript.Run) map[state.Op]int {
+	uncounted := map[state.Op]int{}
 	if !hidesFailedStep(run) || run.Counts == nil {
 		return uncounted
 	}
-	for _, op := range []transcript.Op{transcript.OpCreate, transcript.OpUpdate, transcript.OpDelete} {
-		begun := lists.Count(run.Steps, func(s transcript.Step) bool { return s.Op == op && writes(s) })
+	for _, op := range []state.Op{state.OpCreate, state.OpUpdate, state.OpDelete} {
+		begun := lists.Count(run.Steps, func(s transcript.Step) bool { return s.Op == op && Writes(s) })
 		uncounted[op] = max(begun-run.Counts[op], 0)
 	}
 	return uncounted
 }
 
 // findFailedSteps sets Failed on the steps that the summary and the run's version show not to have ended.
-func (x *explainer) findFailedSteps(r *Run) {
+func (m *Matcher) findFailedSteps(r *Run) {
 	if !hidesFailedStep(r.Run) {
 		return
 	}
-	traceless := map[transcript.Op]int{}
+	traceless := map[state.Op]int{}
 	for _, s := range r.Steps {
-		if writes(s) && x.traceOf(r, s) == nil {
+		if Writes(s) && m.traceOf(r, s) == nil {
 			traceless[s.Op]++
 		}
 	}
 	failed := func(s transcript.Step) bool {
-		if e := x.traceOf(r, s); e != nil {
-			after := x.Record(e.After)
-			return s.Op != transcript.OpDeleteReplaced && (len(after.InitErrors) > 0 || after.PendingReplacement)
+		if e := m.traceOf(r, s); e != nil {
+			after := m.Record(e.After)
+			return s.Op != state.OpDeleteReplaced && (len(after.InitErrors) > 0 || after.PendingReplacement)
 		}
 		return traceless[s.Op] == r.uncounted[s.Op]
 	}
 	r.Steps = slices.Clone(r.Steps)
 	for i, s := range r.Steps {
-		r.Steps[i].Failed = s.Failed || writes(s) && failed(s)
+		r.Steps[i].Failed = s.Failed || Writes(s) && failed(s)
 	}
 	for _, s := range r.Known {
-		s.Failed = writes(s.Step) && failed(s.Step)
+		s.Said.Failed = Writes(s.Said) && failed(s.Said)
 	}
 }
 
 // traceOf returns what a run's version did to a step's resource, or nil.
-func (x *explainer) traceOf(r *Run, s transcript.Step) *index.Event {
-	if id := x.identifyStep(s); id != nil && r.Ordinal != index.Never {
-		return x.EventAt(id, r.Ordinal)
+func (m *Matcher) traceOf(r *Run, s transcript.Step) *index.Event {
+	if id := m.identifyStep(s); id != nil && r.Ordinal != index.Never {
+		return m.EventAt(id, r.Ordinal)
 	}
 	return nil
 }

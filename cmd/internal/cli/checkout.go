@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// checkout is the git checkout that a previewed program comes from. Without git, or outside a
+// repository, it has no commits.
+type checkout struct {
+	ctx context.Context
+	// folder is any within the checkout. It is empty for the working folder.
+	folder  string
+	answers map[string]gitAnswer
+}
+
+type gitAnswer struct {
+	output string
+	ok     bool
+}
+
+func newCheckout(ctx context.Context, folder string) *checkout {
+	return &checkout{ctx, folder, map[string]gitAnswer{}}
+}
+
+func (c *checkout) git(args ...string) gitAnswer {
+	key := strings.Join(args, " ")
+	if _, known := c.answers[key]; !known {
+		git := exec.CommandContext(c.ctx, "git", args...)
+		// A partial clone would fetch each commit that it is asked about.
+		git.Dir, git.Env = c.folder, append(git.Environ(), "GIT_NO_LAZY_FETCH=1")
+		output, err := git.Output()
+		c.answers[key] = gitAnswer{strings.TrimSpace(string(output)), err == nil}
+	}
+	return c.answers[key]
+}
+
+// isCommit keeps other text of a history from reaching git as an option or a branch.
+var isCommit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{7,64}$`) })
+
+func (c *checkout) Knows(commit string) bool {
+	isRepository := c.git("rev-parse", "--is-shallow-repository").ok
+	return isRepository && isCommit().MatchString(commit) && c.git("cat-file", "-e", commit+"^{commit}").ok
+}
+
+func (c *checkout) Contains(commit string) bool {
+	return c.Knows(commit) && c.git("merge-base", "--is-ancestor", commit, "HEAD").ok
+}
+
+func (c *checkout) IsShallow() bool {
+	return c.git("rev-parse", "--is-shallow-repository").output == "true"
+}

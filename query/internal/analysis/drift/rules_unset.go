@@ -1,0 +1,152 @@
+package drift
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stackhist/hist/internal/access"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
+)
+
+// These are the rules for a value that the program does not set.
+
+func (j *judge) isBookkeeping(e *Edit) bool { return e.facts.Has(facts.Bookkeeping) }
+
+// byServer: a Kubernetes object says who wrote each field. This one is Kubernetes's own, or nobody's,
+// as a default is.
+func (j *judge) byServer(e *Edit) bool {
+	if providers.IsKubernetes(j.After.Type) && providers.IsKubernetesOwn(e.Path) {
+		return true
+	}
+	if state.IsAbsent(e.New) {
+		writer, found, tracked := providers.ManagerOf(j.Before.Side(diff.Outputs), e.OldPath)
+		return tracked && (!found || writer.IsServer())
+	}
+	_, _, tracked := providers.ManagerOf(j.After.Side(diff.Outputs), nil)
+	return tracked && history.IsKnown(e.New) && (e.Manager == nil || e.Manager.IsServer())
+}
+
+// mayBeFilledIn reports whether a value came where the cloud can put a default: it is new, and is neither
+// a key of the user's own nor one more member of a list.
+func (e *Edit) mayBeFilledIn() bool {
+	isOneMember := e.Members != nil && len(e.Members.List) < len(e.Path)
+	return e.Added() && !e.inUsersMap() && !isOneMember && e.Manager == nil
+}
+
+// isFilledIn: a write does not return the value and a read does. That shows in the value, if it is a
+// zero; in the provider's facts; or in this history, where the same value comes after other writes too.
+func (j *judge) isFilledIn(e *Edit) bool {
+	if !e.mayBeFilledIn() || e.Access() == access.Opens && !j.wasDroppedByWrite(e) {
+		return false
+	}
+	if state.IsEmpty(e.New) {
+		return true
+	}
+	isZero := e.New == false || e.New == 0.0
+	if e.FirstRead && (isZero || e.facts.Has(facts.Computed) && e.Access() == access.None) {
+		return true
+	}
+	return state.IsAbsent(e.Old) && !e.Settable && j.wasDroppedByWrite(e) || e.FirstRead && j.othersGotIt(e)
+}
+
+// wasDroppedByWrite reports whether the resource had the value before its last write, which no read has followed.
+func (j *judge) wasDroppedByWrite(e *Edit) bool {
+	written := j.LastWrite(j.Identity, j.Base)
+	return !j.wasReadSince(written) && diff.Equivalent(j.outputIn(j.RecordAt(j.Identity, written-1), e), e.New)
+}
+
+// othersGotIt reports whether another resource of the type got the same value in its own first read.
+func (j *judge) othersGotIt(e *Edit) bool {
+	const sampled = 8
+	others := lists.Where(j.OfType(j.After.Type), func(id *index.Identity) bool { return id.Number != j.Identity.Number })
+	return e.Access() == access.None && slices.ContainsFunc(lists.Head(others, sampled), func(id *index.Identity) bool {
+		born := j.Born(id, j.Base)
+		read := j.Peers[id.Number]
+		if next := j.NextRead(born); next != index.Never {
+			read = j.RecordAt(id, next)
+		}
+		made := j.RecordAt(id, born)
+		return read != nil && made.URN != "" && state.IsEmpty(e.Path.Get(made.Side(diff.Outputs))) && diff.Equivalent(e.Path.Get(read.Side(diff.Outputs)), e.New)
+	})
+}
+
+// cameWithUpgrade: a new version of the provider reports an output that the old one did not, or no longer does.
+func (j *judge) cameWithUpgrade(e *Edit) bool {
+	cameOrWent := state.IsAbsent(e.Old) || state.IsAbsent(e.New)
+	if !cameOrWent || e.inUsersMap() || e.Members != nil && len(e.Members.List) < len(e.Path) || e.Access() != access.None {
+		return false
+	}
+	_, _, upgraded := j.Upgraded(j.Identity, j.lastRead(), j.Ordinal)
+	return upgraded
+}
+
+// isTimeOfRun: one time took the place of another, and it lies between this look and the last.
+func (j *judge) isTimeOfRun(e *Edit) bool {
+	was, is := providers.TimeOf(e.Old), providers.TimeOf(e.New)
+	if was.IsZero() || is.IsZero() || e.isSetting() {
+		return false
+	}
+	const slack = int64(time.Hour / time.Second) // clocks disagree
+	from, until := j.Versions[j.LastSeen(j.Identity, j.Base+1)].Start, time.Now().Unix()
+	if j.Ordinal != j.Base {
+		until = j.Versions[j.Ordinal].End
+	}
+	return from-slack <= is.Unix() && is.Unix() <= until+slack
+}
+
+// isGauge: whatever its name, an output that most refreshes change moves by itself.
+func (j *judge) isGauge(e *Edit) bool {
+	isChosen := e.facts.Has(facts.Setting) && !e.facts.Has(facts.Computed)
+	return !isChosen && !e.inUsersMap() && e.Access() == access.None && j.moves(e.Path.String())
+}
+
+// isReadOnly: no program can set it, and it is not among the outputs that matter. A merged copy, such as
+// tagsAll, is read-only too, but its entries are settings.
+func (j *judge) isReadOnly(e *Edit) bool {
+	return e.facts.Has(facts.ReadOnly) && !e.Settable && !e.inUsersMap() && e.Access() != access.Opens
+}
+
+// looksLikeStatus: nothing is known of it, and it has the name of a status, a counter or a time. What lies
+// within something that the program sets, as in a chart's values, is a setting whatever its name.
+func (j *judge) looksLikeStatus(e *Edit) bool {
+	isUnknown := !e.isSetting() && !e.facts.Has(facts.Watched) && e.Manager == nil
+	inProgram := !state.IsEmpty(j.desiredInputs[e.Path.Property()])
+	return isUnknown && !inProgram && (e.Cosmetic != 0 || providers.IsStatus(e.Change.Change))
+}
+
+// mayBeDefault: the first read adds an output of which nothing is known. A key within something that the
+// program sets, an input, or access, may as well be someone's edit.
+func (j *judge) mayBeDefault(e *Edit) bool {
+	if !e.mayBeFilledIn() || e.Access() == access.Opens {
+		return false
+	}
+	if j.earlierReadsAreMissing() {
+		return true
+	}
+	inProgram := len(e.Path) > 1 && !state.IsEmpty(j.desiredInputs[e.Path.Property()])
+	return e.FirstRead && !e.isSetting() && !inProgram && e.Access() == access.None
+}
+
+// earlierReadsAreMissing reports whether gaps hide every earlier refresh, which would tell a default from an edit.
+func (j *judge) earlierReadsAreMissing() bool {
+	hidden := false
+	for _, v := range j.Versions[:j.Base+1] {
+		missing := v.Gap != "" || v.AfterGap
+		if v.Kind == state.KindRefresh && !missing {
+			return false
+		}
+		hidden = hidden || missing && (v.Kind == state.KindRefresh || v.Kind == state.KindUnknown)
+	}
+	return hidden
+}
+
+// isNoLongerReported: a whole output is gone that is not known to be a setting.
+func (j *judge) isNoLongerReported(e *Edit) bool {
+	return !e.isSetting() && state.IsAbsent(state.Step(j.After.Side(diff.Outputs), e.Path[0]))
+}

@@ -1,0 +1,93 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+)
+
+// A change is "format only" if the value means what it meant. For most cosmetic changes the values
+// themselves prove that. An order or a letter case can mean something, and needs other evidence.
+
+// MayMeanSomething are the cosmetic changes that need it. JSON and YAML can hold lists in another order.
+const MayMeanSomething = diff.Order | diff.Case | diff.JSONFormat | diff.YAMLFormat
+
+// IsFormatOnly reports whether there is evidence that a change of a resource's property means nothing.
+func (h *History) IsFormatOnly(id *index.Identity, c diff.Change) bool {
+	switch {
+	case c.Cosmetic == 0:
+		return false
+	case c.Cosmetic&MayMeanSomething == 0:
+		return true
+	case c.Cosmetic&(diff.JSONFormat|diff.YAMLFormat) != 0 && !reordersDocument(c):
+		return true
+	case c.Cosmetic&diff.Case != 0 && providers.IgnoresCase(c.New):
+		return true
+	}
+	return h.IgnoresFormat(id, c.Path.String(), c.Cosmetic)
+}
+
+func reordersDocument(c diff.Change) bool {
+	inside, _ := diff.Inside(c.Old, c.New)
+	return slices.ContainsFunc(inside, func(inner diff.Change) bool { return inner.Cosmetic&diff.Order != 0 })
+}
+
+type habitKey struct {
+	resourceType, path string
+	how                diff.Labels
+}
+
+// IgnoresFormat reports whether the cloud is known to pay no heed to some part of a property's format.
+// It needs no values.
+func (h *History) IgnoresFormat(id *index.Identity, path string, how diff.Labels) bool {
+	key := habitKey{id.URN().Type(), state.WithoutIndexes(path), how & MayMeanSomething}
+	known, has := h.habits[key]
+	if !has {
+		property := h.Facts.Type(key.resourceType).Property(state.PathOf(path))
+		// The order of a policy's statements and actions means nothing.
+		isPolicy := how&diff.JSONFormat != 0 && property.Has(facts.Access)
+		known = isPolicy || how == diff.Order && property.Has(facts.Set) || h.isHabit(key)
+		h.habits[key] = known
+	}
+	return known
+}
+
+// habitReads is how many refreshes must find one resource reformatted before that is no hand edit.
+// Two may be a hotfix, and the same hotfix again after an update undid it.
+const habitReads = 3
+
+// isHabit reports whether this history shows the cloud reformatting a property by itself: in its
+// answer to a write, at several refreshes, or on several resources.
+func (h *History) isHabit(key habitKey) bool {
+	fits := func(path string, how diff.Labels) bool {
+		return how&key.how != 0 && state.WithoutIndexes(path) == key.path
+	}
+	resources := 0
+	for _, id := range h.OfType(key.resourceType) {
+		reads := 0
+		for _, e := range h.Timeline(id) {
+			if e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && fits(c.Path, c.Cosmetic) }) && h.Looks(e.Ordinal) {
+				reads++
+			}
+		}
+		if resources += min(reads, 1); reads >= habitReads || resources > 1 {
+			return true
+		}
+	}
+	answered := func(id *index.Identity) bool {
+		written := h.RecordAt(id, h.LastWrite(id, h.Latest()))
+		return slices.ContainsFunc(written.Disagreements(), func(c diff.Change) bool { return fits(c.Path.String(), c.Cosmetic) })
+	}
+	const sampled = 8
+	return slices.ContainsFunc(lists.Head(h.OfType(key.resourceType), sampled), answered)
+}
+
+// Looks reports whether a version read the cloud, as a refresh or as the first phase of an update.
+func (h *History) Looks(ordinal int) bool {
+	return h.IsRefresh(ordinal) || h.Versions[ordinal].Refreshing
+}

@@ -1,0 +1,346 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackhist/hist/internal/access"
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
+	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/hazard"
+	"github.com/stackhist/hist/query/internal/analysis/objects"
+	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/history"
+	"github.com/stackhist/hist/query/internal/safe"
+)
+
+// Risk is a reason why a person should look at a step before it runs.
+type Risk string
+
+// The risks.
+const (
+	DataLoss    Risk = "data-loss"
+	Unintended  Risk = "unintended"
+	MayRevert   Risk = "reverts"
+	Stale       Risk = "stale"
+	OpensAccess Risk = "opens-access"
+	Unverified  Risk = "unverified"
+)
+
+// Risks are listed worst first.
+var Risks = []Risk{DataLoss, Unintended, MayRevert, Stale, OpensAccess, Unverified}
+
+// Finding is a risk of one step. Its sentence is empty where the step's other words say it all.
+type Finding struct {
+	Risk     Risk
+	Sentence string
+}
+
+// Has reports whether the step has a risk.
+func (s *Step) Has(risk Risk) bool {
+	return slices.ContainsFunc(s.Risks, func(f Finding) bool { return f.Risk == risk })
+}
+
+func (s *Step) add(risk Risk, format string, arguments ...any) {
+	s.Risks = append(s.Risks, Finding{risk, fmt.Sprintf(format, arguments...)})
+}
+
+// weigh finds a step's risks, and from them its severity.
+func (r *reviewer) weigh(s *Step) {
+	if s.Subject.Type() != state.RootType {
+		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden} {
+			find(s)
+		}
+	}
+	slices.SortStableFunc(s.Risks, func(a, b Finding) int { return slices.Index(Risks, a.Risk) - slices.Index(Risks, b.Risk) })
+	switch {
+	case s.Has(DataLoss) || s.Has(Unintended) || s.Has(OpensAccess):
+		s.Severity = analysis.Critical
+	case s.Verdict == Destructive || len(s.Risks) > 0:
+		s.Severity = analysis.Warning
+	}
+}
+
+// routineReplacements is how many updates must have replaced a resource before one more is routine.
+const routineReplacements = 2
+
+// weighDeletion asks what is lost with the object that a step deletes.
+func (r *reviewer) weighDeletion(s *Step) {
+	if !s.Op.Destroys() || s.SparesCloud() {
+		return
+	}
+	known, subject := r.Facts.Type(s.Before.Type), s.Title()
+	if s.OldCopy != nil {
+		subject = "the old copy " + s.Before.ID + " of " + subject
+	}
+	if !s.IsStranger {
+		for _, e := range r.Timeline(s.Identity) {
+			if e.Replaced && r.Versions[e.Ordinal].Result == state.Succeeded {
+				s.Replaced = append(s.Replaced, e.Ordinal)
+			}
+		}
+	}
+	terms := known.OnDelete(s.Before.Side(diff.Outputs))
+	switch wasProtected := !s.IsStranger && r.wasProtected(s); {
+	case slices.ContainsFunc(terms, func(t facts.Term) bool { return t.Role == facts.Abandons }):
+	case known.HoldsData():
+		notes := lists.Map(terms, func(t facts.Term) string { return t.Sentence })
+		if s.Op == state.OpReplace {
+			notes = append(notes, "the new copy starts empty")
+		}
+		s.add(DataLoss, "%s holds data, which is deleted with it%s", subject, words.After("; ", strings.Join(notes, "; ")))
+	case known.Stateless() || providers.IsLocal(s.Before.Type):
+		s.Routine = s.Op == state.OpReplace && len(s.Replaced) > 0
+	case len(s.Replaced) >= routineReplacements && !wasProtected:
+		s.Routine = s.Op == state.OpReplace
+	default:
+		s.add(Unverified, "hist does not know whether %s holds data. Say so under facts in .hist.yaml, with the role holds-data or stateless", s.Before.Type)
+	}
+}
+
+// narrowRoutine leaves a replacement routine only if all that have the same cause are.
+func (r *reviewer) narrowRoutine() {
+	notRoutine := map[*replace.Cascade]bool{}
+	for _, s := range r.Steps {
+		notRoutine[s.Cascade] = notRoutine[s.Cascade] || s.Op == state.OpReplace && (!s.Routine || len(s.Risks) > 0)
+	}
+	for _, s := range r.Steps {
+		s.Routine = s.Routine && !notRoutine[s.Cascade]
+	}
+}
+
+// wasProtected reports whether the resource has ever had the option protect, which says that somebody feared for it.
+func (r *reviewer) wasProtected(s *Step) bool {
+	return s.Before.Option("protect") == true || r.EverChanged(s.Identity, "protect")
+}
+
+// weighSafeguards finds the changes that shorten retention, or turn off backups or protection.
+func (r *reviewer) weighSafeguards(s *Step) {
+	known := r.Facts.Type(s.Before.Type)
+	if slices.Contains(r.Unprotected, s.Before.URN) && known.HoldsData() && !s.Op.Destroys() {
+		s.add(DataLoss, "the option protect is taken off %s, which holds data", s.Title())
+	}
+	if s.Op == state.OpDelete && !s.SparesCloud() && !known.HoldsData() && !r.deletesWhatItNeeds(s) {
+		if sentence := known.Weakens(nil, s.Before.Side(diff.Inputs), state.Absent); sentence != "" {
+			s.add(DataLoss, "it %s", r.words.Mask.Text(sentence))
+		}
+	}
+	if s.Op == state.OpCreate && s.Rename == nil && s.Absence == nil && r.namesLiveData(s) {
+		if sentence := known.Weakens(nil, state.Absent, s.After.Side(diff.Inputs)); sentence != "" {
+			s.add(DataLoss, "it %s", r.words.Mask.Text(sentence))
+		}
+	}
+	for _, w := range s.Writes {
+		if sentence := known.Weakens(w.Path, w.Old, w.New); sentence != "" && w.Meaning != Idle {
+			s.add(DataLoss, "it %s", r.words.Mask.Text(sentence))
+		}
+	}
+}
+
+// namesLiveData reports whether a new resource has among its inputs the id of one that holds data already.
+func (r *reviewer) namesLiveData(s *Step) bool {
+	for _, value := range s.After.Side(diff.Inputs) {
+		text, _ := value.(string)
+		if slices.ContainsFunc(r.WithID(text), func(id *index.Identity) bool { return r.Holds(id, r.Base) && r.Facts.Type(id.URN().Type()).HoldsData() }) {
+			return true
+		}
+	}
+	return false
+}
+
+// deletesWhatItNeeds reports whether the run also deletes or replaces a resource that the step's own depends on.
+func (r *reviewer) deletesWhatItNeeds(s *Step) bool {
+	return slices.ContainsFunc(s.Before.Dependencies, func(urn state.URN) bool { return r.byURN[urn] != nil && r.byURN[urn].Op.Destroys() })
+}
+
+// weighIntent finds what a step destroys although the program did not mean to.
+func (r *reviewer) weighIntent(s *Step) {
+	if len(s.Hazards) > 0 {
+		s.add(Unintended, "")
+	}
+	for _, v := range s.Hazards {
+		for _, urn := range v.URNs {
+			if v.Kind == hazard.SharedID && r.Facts.Type(urn.Type()).HoldsData() && !s.Has(DataLoss) {
+				s.add(DataLoss, "%s holds data", urn.Short())
+			}
+		}
+	}
+	switch {
+	case s.OldCopy != nil && s.OldCopy.Last.SameID && !s.SparesCloud():
+		s.add(Unintended, "the old copy has the cloud id of the live resource, so deleting it may delete that")
+	case s.Op == state.OpDelete && s.Rename != nil && s.Before.Custom && len(s.Hazards) == 0:
+		if s.Rename.Guessed {
+			s.add(Unverified, "it may only be %s", renaming(s.Rename))
+		} else {
+			s.add(Unintended, "it is only %s, and has no alias", renaming(s.Rename))
+		}
+	case s.Cascade != nil && s.Verdict == Destructive:
+		r.weighReplacement(s)
+	}
+	if s.Op.Destroys() && !s.SparesCloud() && !s.IsStranger && s.OldCopy == nil {
+		for _, holder := range r.options.Neighbours.HoldersOf(r.History, s.Before) {
+			s.add(Unintended, "%s of stack %s is the same object in the cloud, and would lose it", holder.URN.Short(), holder.Stack)
+		}
+	}
+}
+
+func (r *reviewer) weighReplacement(s *Step) {
+	if cause := r.unmeantCause(s.Cascade); cause != "" {
+		s.add(Unintended, "the program did not ask for this: %s", cause)
+	}
+	if s.After.ID != s.Before.ID || len(s.Hazards) > 0 {
+		return
+	}
+	if _, possible := objects.ReplacedItself(r.Later, s.Event); possible {
+		s.add(Unverified, "the new copy gets the same cloud id. Unless the original is deleted first (deleteBeforeReplace), "+
+			"which this text does not show, the update fails or deletes the live object")
+	}
+}
+
+// unmeantCause says what is behind a cascade, if that is nothing that the program newly asks for.
+func (r *reviewer) unmeantCause(c *replace.Cascade) string {
+	link := c.Root.Link
+	root := r.byURN[link.URN]
+	switch {
+	case root == nil:
+		return ""
+	case root.Absence != nil && len(root.Absence.lostDrift()) > 0:
+		return root.Title() + " was deleted outside Pulumi"
+	case link.CodeChanged() && len(link.Changes) == 1:
+		return "only the code of a dynamic provider changes"
+	case link.Cause == replace.Drifted:
+		return "it undoes drift"
+	case len(link.Changes) == 0 && c.EchoOf == "" && link.Cause != replace.Forced:
+		if slices.ContainsFunc(r.flaps.Of(link.Identity), func(f *flap.Verdict) bool { return f.Open && f.Hidden() && f.Effect == flap.Replaces }) {
+			return "the provider replaces it on every run"
+		}
+	}
+	var causes []string
+	for _, change := range link.Changes {
+		w := lists.Find(root.Writes, func(w *Write) bool { return slices.Equal(w.Path, change.Path) })
+		// A property that a table only names may hold a real change beside the drift or the flap within it.
+		switch path := change.Path.String(); {
+		case w == nil:
+		case w.Meaning == Undoes && (!w.IsHidden() || slices.ContainsFunc(w.Drift, func(v *drift.Verdict) bool { return v.Place() == path })):
+			causes = append(causes, path+" was changed outside Pulumi")
+		case w.Repeats && (w.Meaning == Idle || w.Meaning == Unclear && w.Flap.Path == path):
+			causes = append(causes, path+" flaps")
+		case w.Meaning == Idle:
+			causes = append(causes, "only the format of "+path+" differs")
+		default:
+			return ""
+		}
+	}
+	return r.words.Mask.Text(words.List(causes, 2))
+}
+
+func (r *reviewer) weighReverts(s *Step) {
+	undoes := slices.ContainsFunc(s.Writes, func(w *Write) bool { return w.Meaning == Undoes && w.Contest == nil })
+	if s.Verdict == Reverts || undoes || len(s.Undone)+len(s.MayUndo) > 0 {
+		s.add(MayRevert, "")
+	}
+}
+
+// weighHidden finds the updates whose hidden values could carry a risk.
+func (r *reviewer) weighHidden(s *Step) {
+	if s.Op != state.OpUpdate || s.Verdict == Reverts {
+		return
+	}
+	if s.IsStranger {
+		s.add(Unverified, "")
+		return
+	}
+	if len(s.Writes) == 0 && s.Verdict == Unknown && history.IsHidden(s.Before.Side(diff.Inputs)) {
+		s.add(Unverified, "a secret may change, and may have been set outside Pulumi")
+	}
+	for _, w := range s.Writes {
+		if w.Meaning != Unclear || slices.Contains(s.Alike, w.Path.String()) {
+			continue
+		}
+		held, path := w.OldPath.Get(s.Before.Side(diff.Inputs)), r.words.Mask.Text(w.Path.String())
+		switch {
+		case state.IsSecret(held) || state.IsSecret(w.New):
+			s.add(Unverified, "the secret %s changes, and may have been set outside Pulumi", path)
+		case w.MayBeDrift:
+			s.add(Unverified, "the refresh found %s changed, and the text does not show whether that is only its flap", path)
+		case w.Access.Effect != access.None:
+			s.add(Unverified, "%s decides who has access, and the text does not show its new value", path)
+		case r.guardsData(s, w.Path, held):
+			s.add(Unverified, "%s protects data, and the text does not show its new value", path)
+		}
+	}
+}
+
+// guardsData reports whether a property, or one within it, is about retention, backups or protection.
+func (r *reviewer) guardsData(s *Step, path state.Path, value any) (guards bool) {
+	r.FactsOf(s.Before, path).Walk(path, value, func(p *facts.Property, _ state.Path, _ any) bool {
+		guards = guards || p.Has(facts.Retention) || p.Has(facts.Protects) || p.Has(facts.BlocksDelete)
+		return !guards
+	})
+	return guards
+}
+
+// weighAccess notes what a step does to access, and finds one that opens it.
+func (r *reviewer) weighAccess(s *Step) {
+	known := r.Facts.Type(s.Before.Type)
+	switch {
+	case s.Op == state.OpCreate && s.Absence == nil && s.Rename == nil: // otherwise it was as open before
+		s.Access = access.OfCreation(known, s.After.Side(diff.Inputs))
+	case s.Op == state.OpDelete && s.Rename == nil && !s.SparesCloud() && !r.deletesWhatItNeeds(s):
+		s.Access = access.OfDeletion(known, s.Before.Side(diff.Inputs))
+	}
+	weight := func(e access.Effect) int {
+		return slices.Index([]access.Effect{access.Touches, access.Closes, access.Opens}, e)
+	}
+	for _, w := range s.Writes {
+		if w.Meaning != Idle && !w.IsHidden() && weight(w.Access.Effect) > weight(s.Access.Effect) {
+			s.Access = w.Access
+		}
+	}
+	if s.Access.Effect == access.Opens {
+		s.add(OpensAccess, "%s", s.Title()+" "+r.words.Mask.Text(s.Access.Sentence))
+	}
+}
+
+// ID identifies the steps of one resource by their values and their risks, so that to accept one
+// change is not to accept the next.
+func ID(h *history.History, steps []*Step) string {
+	var parts []string
+	for _, s := range steps {
+		parts = append(parts, s.identify(h)...)
+	}
+	return analysis.New("step", true, analysis.Info, parts...).ID
+}
+
+func (s *Step) identify(h *history.History) []string {
+	parts := []string{string(s.Subject), string(s.Op), s.Before.ID}
+	for _, w := range s.Writes {
+		switch {
+		case w.Meaning == Idle: // a time of the run would give every preview another id
+		case w.IsHidden() || safe.HoldsCredential(w.Before, diff.Inputs, w.OldPath) || safe.HoldsCredential(w.After, diff.Inputs, w.Path):
+			// With no values to go by, the id holds until the resource is next written.
+			if parts = append(parts, w.Path.String()); !s.IsStranger {
+				parts = append(parts, h.Versions[h.LastWrite(s.Identity, s.Base)].Key)
+			}
+		default:
+			parts = append(parts, fmt.Sprint(w.Path, diff.Digest(w.Old), diff.Digest(w.New)))
+		}
+	}
+	for _, f := range s.Risks {
+		parts = append(parts, string(f.Risk), f.Sentence)
+	}
+	parts = append(parts, lists.Map(s.Outputs, func(o Output) string { return o.Name })...)
+	for _, v := range slices.Concat(s.Undone, s.MayUndo) {
+		parts = append(parts, v.Path)
+	}
+	return parts
+}
