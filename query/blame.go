@@ -12,7 +12,6 @@ import (
 	"github.com/stackhist/hist/query/internal/browse"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
-	"github.com/stackhist/hist/query/internal/safe"
 )
 
 // Blame says which update last changed each property of a resource, or lists one property's values.
@@ -152,7 +151,7 @@ func (b *blamer) listProperties() {
 		p := b.property(l.Event, l.Side, l.Path)
 		p.Value, p.Cosmetic = b.h.mask.At(b.current, l.Side, l.Path, l.Value), l.Cosmetic.Names()
 		p.EchoesInput = l.Side == diff.Outputs && diff.Digest(l.Path.Get(b.current.Side(diff.Inputs))) == diff.Digest(l.Value)
-		if l.Former != nil && !safe.HoldsCredential(b.current, l.Side, l.Path) {
+		if l.Former != nil && !b.h.mask.HoldsCredential(b.current, l.Side, l.Path) {
 			p.Inside, p.former = b.h.mask.Inside(l.Former, l.Value, diff.Change.Real), b.h.mask.At(b.current, l.Side, l.Path, l.Former)
 		}
 		if l.LastSet != nil {

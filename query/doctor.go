@@ -58,6 +58,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	for _, v := range h.history.Versions {
 		d.ages[v.Label] = h.history.Latest() - v.Ordinal
 	}
+	h.acceptFindings(d)
 	return d, nil
 }
 

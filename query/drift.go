@@ -77,6 +77,8 @@ type NotDrift struct {
 	DetectedAt string `json:"detected_at"`
 	Change
 	Reason string `json:"reason"`
+	// Accepted is as in a Finding.
+	Accepted *Acceptance `json:"accepted,omitempty"`
 }
 
 // Vanished is most resources of one provider, found gone by one refresh.

@@ -120,6 +120,11 @@ func (h *History) Explain(m *Message) (*Explained, error) {
 			x.Reviews = append(x.Reviews, h.review(found, run))
 		}
 	}
+	for _, e := range x.Explanations {
+		if e.Open {
+			e.accept(h.explanationAccepted(e, x.Reviews))
+		}
+	}
 	if untold := found.Untold(verdictsOf(checkup)); len(untold) > 0 {
 		x.Notes = append(x.Notes, explain.Writer{Writer: h.words}.Untold(untold))
 	}

@@ -34,6 +34,8 @@ type Finding struct {
 	Next     []Step     `json:"next"`
 	// EchoOf is the id of the finding that this one only follows from.
 	EchoOf string `json:"echo_of,omitempty"`
+	// Accepted is set if the team lets an open finding pass its gates. Only Doctor and Explain set it.
+	Accepted *Acceptance `json:"accepted,omitempty"`
 }
 
 // AnyFinding is a finding of any kind: a *Ref, a *Flap, a *Drift and so on.

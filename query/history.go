@@ -3,10 +3,10 @@ package query
 import (
 	"context"
 
-	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/query/internal/command"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/fleet"
@@ -36,8 +36,8 @@ type Options struct {
 	Isolated bool
 	// Indexed spares listing the stacks of the index again, if the caller has them.
 	Indexed []index.Stack
-	// Facts are what is known of providers, with a team's own rows. The default is the built-in table.
-	Facts *facts.Table
+	// Team has a team's own facts about providers, and what it has accepted. It may be nil.
+	Team *team.File
 	// Checkout is that of the program, by which a review finds a stale branch. It may be nil.
 	Checkout review.Checkout
 	// NeighboursUnknown says why the index may lack stacks that read this one's outputs.
@@ -74,7 +74,10 @@ type History struct {
 
 // Read calls ask with a stack's history. A damaged index ends the call with an error.
 func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options, ask func(*History) error) error {
-	reading := history.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed, Facts: options.Facts}
+	reading := history.Options{Commands: options.commands(), Isolated: options.Isolated, Indexed: options.Indexed}
+	if options.Team != nil {
+		reading.Facts = options.Team.Table()
+	}
 	return history.Read(ctx, dir, stack, reading, func(t *history.History) error {
 		mask := safe.New(t, options.Reveal, options.Comment)
 		mask.Facts = t.Facts

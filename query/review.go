@@ -65,6 +65,8 @@ type Review struct {
 	Notes []string `json:"notes"`
 	// Holes say what could hide a danger from the review. No gate passes while there is one.
 	Holes []string `json:"holes"`
+	// TeamFacts are the team's own facts that it relies on.
+	TeamFacts []string `json:"team_facts"`
 	// NeedsNeighbours is set if the answer depends on what other stacks read, and OutputsHidden if it
 	// does so only because the text does not show the stack's outputs.
 	NeedsNeighbours, OutputsHidden bool `json:"-"`
@@ -91,6 +93,8 @@ type ReviewedStep struct {
 	Next     []Step     `json:"next"`
 	// Causes holds ids of the review's causes.
 	Causes []string `json:"causes"`
+	// Accepted is set if the team lets the step pass its gates.
+	Accepted *Acceptance `json:"accepted,omitempty"`
 	// Routine is set for a replacement that has no risk. ReplacedIn are the versions that replaced the resource before.
 	Routine    bool     `json:"routine,omitempty"`
 	ReplacedIn []string `json:"replaced_in,omitempty"`
@@ -108,7 +112,7 @@ func (h *History) Review(m *Message) (*Review, error) {
 		return nil, errors.New(explain.Writer{Writer: h.words}.Unmatched(found.Unmatched)[0])
 	}
 	if len(found.Runs) == 0 {
-		return &Review{Steps: []*ReviewedStep{}, Causes: []*Explanation{}, Notes: h.Gaps(), Holes: []string{}}, nil
+		return &Review{Steps: []*ReviewedStep{}, Causes: []*Explanation{}, Notes: h.Gaps(), Holes: []string{}, TeamFacts: []string{}}, nil
 	}
 	return h.review(found, found.Runs[0]), nil
 }
@@ -133,6 +137,7 @@ func (h *History) review(found *explain.Result, run *review.Review) *Review {
 	told := map[string]bool{}
 	for _, steps := range lists.Group(run.Steps, func(s *review.Step) URN { return s.Subject }) {
 		step := h.reviewedStep(w, steps)
+		step.Accepted = h.acceptance(step.ID, "", []URN{step.URN}, updatedPaths(run, steps)...)
 		r.Steps = append(r.Steps, step)
 		for _, s := range steps {
 			if s.Verdict != review.Destructive && len(s.Risks) == 0 {
@@ -146,6 +151,7 @@ func (h *History) review(found *explain.Result, run *review.Review) *Review {
 			}
 		}
 	}
+	r.TeamFacts = h.teamFacts()
 	return r
 }
 

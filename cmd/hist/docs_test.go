@@ -103,7 +103,11 @@ func replay(t *testing.T, history, session string) string {
 	var replayed strings.Builder
 	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {
 		command, shown, _ := strings.Cut(strings.TrimSuffix(exchange, "\n")+"\n", "\n")
-		stdout, _, _ := hist(t, strings.Fields(strings.TrimPrefix(strings.TrimPrefix(command, "go run ./cmd/"), "hist"))...)
+		line, withStderr := strings.CutSuffix(strings.TrimPrefix(command, "go run ./cmd/"), " 2>&1")
+		stdout, stderr, _ := hist(t, commandsIn("  " + line)[0]...)
+		if withStderr {
+			stdout += stderr
+		}
 		if excerpt, isExcerpt := strings.CutPrefix(shown, elided); isExcerpt {
 			stdout = elided + paragraph(t, stdout, strings.Fields(excerpt)[0])
 		} else if lines := strings.SplitAfter(stdout, "\n"); strings.HasSuffix(shown, elided) {

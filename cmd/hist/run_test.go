@@ -12,10 +12,11 @@ import (
 // isolate gives a test an empty home and index, and returns the index folder.
 func isolate(t *testing.T, backendURL string) string {
 	home := t.TempDir()
+	// No checkout, and so no .hist.yaml, is found above the package's folder or a temporary one.
+	ceilings := filepath.Join(testbackend.Root(), "cmd") + string(filepath.ListSeparator) + filepath.Dir(filepath.Dir(home))
 	for name, value := range map[string]string{
 		"HOME": home, "PULUMI_HOME": home, "HIST_INDEX": filepath.Join(home, "index"), "PULUMI_BACKEND_URL": backendURL,
-		"PULUMI_STACK": "", "PULUMI_ACCESS_TOKEN": "", "COLUMNS": "100",
-		"GIT_CEILING_DIRECTORIES": testbackend.Root(), // the checkout of hist is none of a stack
+		"PULUMI_STACK": "", "PULUMI_ACCESS_TOKEN": "", "COLUMNS": "100", "GIT_CEILING_DIRECTORIES": ceilings,
 	} {
 		t.Setenv(name, value)
 	}

@@ -33,6 +33,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HIST_INDEX", filepath.Join(env.WorkDir, "index"))
 			env.Setenv("PULUMI_BACKEND_URL", testbackend.URL(filepath.Join(env.WorkDir, "backend")))
 			env.Setenv("TESTDATA", filepath.Join(testbackend.Root(), "testdata"))
+			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir)) // nor is a .hist.yaml looked for above it
 			env.Setenv("COLUMNS", "100")
 			return nil
 		},

@@ -233,7 +233,7 @@ func TestAJobKeepsOneComment(t *testing.T) {
 			expect(map[string]string{"previews": "deleting.txt", "fail-on": "typo"}, 1, 1, "Not reviewed")
 			expect(map[string]string{"previews": "saved/**/*.log\nsaved/**", "fail-on": "destructive"}, 2, 1, "1 destructive")
 			expect(map[string]string{"previews": "calm*\nsaved/**.log"}, 1, 1, "Not reviewed")
-			expect(map[string]string{"stack": "dev", "fail-on": "destructive"}, 2, 1, "Thing orders would be deleted")
+			expect(map[string]string{"stack": "dev"}, 2, 1, "hist accept step-")
 			expect(map[string]string{"fail-on": "none", "preview-args": "--refresh\n--diff"}, 0, 1, "Thing orders would be deleted")
 			expect(map[string]string{"stack": "absent", "fail-on": "none"}, 1, 1, "the preview failed")
 			expect(map[string]string{"previews": "deleting.txt", "comment-key": "other", "fail-on": "any", "min-severity": "critical"}, 0, 2, "1 destructive")

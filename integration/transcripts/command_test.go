@@ -58,6 +58,40 @@ func TestReviewRunsThePreview(t *testing.T) {
 	review(1, "shop/prod", "", "--", "pulumi", "preview", "-C", p.Dir, "-s", "prod", "--save-plan", "absent/plan.json")
 }
 
+func TestThePrintedCommandAcceptsOneStep(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, harness.Folder(t), "shop")
+	p.Pulumi("stack", "init", "dev")
+	p.WriteFile(".hist.yaml", []byte("facts:\n- {type: 'toy:index:Bridged', role: holds-data}\n"))
+	inRack := func(rack string) toy.Program {
+		return toy.Program{Resources: []toy.Resource{{Name: "db", Type: toy.BridgedType, Inputs: toy.Props{toy.RackInput: rack}}}}
+	}
+	p.Up(inRack("a"))
+	elsewhere := t.TempDir()
+	run := func(status int, program string, args ...string) harness.Result {
+		t.Helper()
+		cmd := p.Command(program, args...)
+		cmd.Dir = elsewhere
+		result := harness.Run(t, cmd)
+		if result.Code != status {
+			t.Fatalf("%q: status %d\n%s", args, result.Code, result.Output())
+		}
+		return result
+	}
+	gate := func(status int, format string) harness.Result {
+		t.Helper()
+		return run(status, harness.HistBinary(t), "review", "--fail-on", "data-loss", "--format", format, "--", "pulumi", "preview", "--refresh", "-C", p.Dir)
+	}
+	p.SetProgram(inRack("b"))
+	_, command, _ := strings.Cut(gate(2, "markdown").Stderr, "to accept Bridged db: ")
+	run(0, "sh", "-c", strings.Replace(command, "WHY", "'it is restored from a backup'", 1))
+	if got := gate(0, "plain").Stdout; !strings.Contains(got, "ACCEPTED") || !strings.Contains(got, "has the role holds-data") {
+		t.Errorf("the review does not list the team's decisions:\n%s", got)
+	}
+	p.SetProgram(inRack("c"))
+	gate(2, "plain")
+}
+
 // The guide to the gate says what a saved plan does and does not hold an update to.
 func TestAPlanHoldsTheUpdateToWhatWasReviewed(t *testing.T) {
 	t.Parallel()
@@ -71,7 +105,7 @@ func TestAPlanHoldsTheUpdateToWhatWasReviewed(t *testing.T) {
 	plan := filepath.Join(t.TempDir(), "plan.json")
 	reviewed := toy.Program{Resources: []toy.Resource{orders, api("v2")}}
 	p.SetProgram(reviewed)
-	p.Hist("review", "--fail-on", "destructive,reverts", "--", "pulumi", "preview", "--refresh", "--save-plan", plan)
+	p.Hist("review", "--fail-on", "risk", "--", "pulumi", "preview", "--refresh", "--save-plan", plan)
 	_, err := os.Stat(plan)
 	must(t, err)
 

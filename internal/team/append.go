@@ -46,7 +46,7 @@ func (f *File) Append(e Entry) error {
 	if err := replace(f.Path, text); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Path, err)
 	}
-	*f = *grown
+	f.Facts, f.Accept = grown.Facts, grown.Accept
 	return nil
 }
 

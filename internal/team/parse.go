@@ -166,7 +166,7 @@ func (f *File) readFact(i item) *mistake {
 func (f *File) readEntry(i item) *mistake {
 	e := Entry{
 		ID: i.text("id"), Type: i.text("type"), Resource: i.text("resource"), Path: i.text("path"), Stack: i.text("stack"),
-		Summary: i.text("summary"), Reason: i.text("reason"), Line: i.node.Line,
+		Summary: i.text("summary"), Reason: i.text("reason"), Line: i.node.Line, Source: fmt.Sprint(FileName, ":", i.node.Line),
 	}
 	switch hasPattern := e.Type != "" || e.Resource != ""; {
 	case e.ID == "" && !hasPattern:

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stackhist/hist/internal/errs"
@@ -25,6 +27,10 @@ type File struct {
 	Path   string
 	Facts  []facts.Row
 	Accept []Entry
+
+	baseline map[string]*Entry
+	// matched holds the entries that have accepted something.
+	matched sync.Map
 }
 
 // Load reads the nearest file from a folder up to the root of its repository. Outside a repository,
@@ -53,11 +59,12 @@ func Load(dir string) (*File, error) {
 }
 
 func repositoryRoot(dir string) string {
+	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES")) // as for git
 	for at := dir; ; at = filepath.Dir(at) {
 		if exists(filepath.Join(at, ".git")) { // in a worktree or a submodule, this is a file
 			return at
 		}
-		if at == filepath.Dir(at) {
+		if at == filepath.Dir(at) || slices.Contains(ceilings, filepath.Dir(at)) {
 			return dir
 		}
 	}
@@ -84,13 +91,15 @@ func (f *File) Table() *facts.Table { return facts.Builtin().With(f.Facts) }
 type Entry struct {
 	ID string
 	// Type and Path are patterns as in a row of facts. Resource is a name or a URN, and Stack a stack's
-	// name with or without its project; in both, * stands for any characters.
+	// name as -s takes it; in both, * stands for any characters.
 	Type, Resource, Path, Stack string
 	// Summary tells a reader what the id stands for.
 	Summary, Reason string
 	// Until is the last day, in UTC, on which the entry holds. It is zero if there is no such day.
 	Until time.Time
 	Line  int
+	// Source says where it was written, for a reader.
+	Source string
 
 	types facts.TypePattern
 	paths facts.PathPattern
@@ -101,6 +110,8 @@ type Subject struct {
 	// Stack is the stack's full name, such as "shop/prod".
 	Stack, ID, Type string
 	URN             state.URN
+	// EchoOf is the id of the finding that it only follows from. To accept that is to accept this one too.
+	EchoOf string
 	// Paths are the properties that it is about. A creation or a deletion has none.
 	Paths []state.Path
 }
@@ -112,7 +123,7 @@ func (e *Entry) Matches(s Subject) bool {
 		return false
 	}
 	if e.ID != "" {
-		return e.ID == s.ID
+		return e.ID == s.ID || e.ID == s.EchoOf
 	}
 	typ := facts.Builtin().Type(s.Type)
 	isResource := s.URN != "" && (facts.Glob(e.Resource, s.URN.Name()) || strings.Contains(e.Resource, "::") && facts.Glob(e.Resource, string(s.URN)))
@@ -132,7 +143,10 @@ func (e *Entry) Matches(s Subject) bool {
 
 // IsFor reports whether the entry can match in a stack, so that it is worth a mention if it matches nothing there.
 func (e *Entry) IsFor(stack string) bool {
-	return e.Stack == "" || facts.Glob(e.Stack, stack) || facts.Glob("*/"+e.Stack, stack)
+	parts := strings.Split("//"+stack, "/")
+	parts = parts[len(parts)-3:]
+	name := state.StackName{Org: parts[0], Project: parts[1], Stack: parts[2]}
+	return e.Stack == "" || name.Matches(e.Stack) || facts.Glob(e.Stack, stack) || facts.Glob("*/"+e.Stack, stack)
 }
 
 // Expired reports whether the entry's last day is over.

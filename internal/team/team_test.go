@@ -108,7 +108,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 
 func TestWhatAnEntryMatches(t *testing.T) {
 	const token = "aws:index/securityGroup:SecurityGroup"
-	step := Subject{"shop/prod", "step-1", token, "urn:pulumi:prod::shop::" + token + "::web-sg", []state.Path{{"ingresses", 2, "toPort"}, {"ingresses"}}}
+	step := Subject{"shop/prod", "step-1", token, "urn:pulumi:prod::shop::" + token + "::web-sg", "", []state.Path{{"ingresses", 2, "toPort"}, {"ingresses"}}}
 	deletion := step
 	deletion.Paths = nil
 	for entry, want := range map[string][2]bool{
@@ -208,4 +208,24 @@ func FuzzParseAndInsert(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestGitsCeilingEndsTheSearch(t *testing.T) {
+	dir := tree(t, ".git", "", FileName, "not yaml: [", "a/b/x", "")
+	t.Setenv("GIT_CEILING_DIRECTORIES", dir)
+	if got := load(t, filepath.Join(dir, "a/b")).Path; got != filepath.Join(dir, "a/b", FileName) {
+		t.Errorf("found %s", got)
+	}
+}
+
+func TestAPatternMustCoverEveryPart(t *testing.T) {
+	file := load(t, tree(t, FileName, "accept:\n- {resource: tmp-*, stack: acme/prod, reason: ok}\n- {id: flap-1, reason: ok}\n"))
+	part := func(name string) Subject {
+		return Subject{Stack: "acme/shop/prod", ID: "cascade-1", URN: state.URN("urn:pulumi:prod::shop::a:b:C::" + name)}
+	}
+	echo, now := part("db"), time.Now()
+	echo.EchoOf = "flap-1"
+	if file.Accepting(now, part("tmp-a"), part("db")) != nil || file.Accepting(now, part("tmp-a"), part("tmp-b")) == nil || file.Accepting(now, echo) == nil {
+		t.Error("only what is wholly covered, or follows from an accepted id, is accepted")
+	}
 }

@@ -60,6 +60,9 @@ func isBeside(err error) bool {
 
 // askEach asks stacks side by side, and goes on past one that fails.
 func askEach[T any](ctx context.Context, a *app, c *catalog, stacks []index.Stack, alone bool, ask func(subject) (T, error)) ([]reply[T], error) {
+	if _, err := a.team(); err != nil { // it is no one stack's fault
+		return nil, err
+	}
 	replies := make([]reply[T], len(stacks))
 	group, _ := work.NewGroup(ctx, runtime.GOMAXPROCS(0))
 	for i, stack := range stacks {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -77,12 +79,25 @@ func (a *app) elsewhere(ctx context.Context, c *catalog, asked index.Stack, text
 const withNeighbours, isolated = false, true
 
 func (a *app) readStack(ctx context.Context, c *catalog, stack index.Stack, alone bool, ask func(subject) error) error {
+	file, err := a.team()
+	if err != nil {
+		return err
+	}
 	options := a.wording(c, stack)
-	options.Isolated, options.Indexed = alone, c.stacks
+	options.Isolated, options.Indexed, options.Team = alone, c.stacks, file
 	if a.around.checkout != nil {
 		options.Checkout, options.Shared, options.NeighboursUnknown = a.around.checkout, a.around.shared, a.around.neighboursUnknown
 	}
 	return query.Read(ctx, c.Dir, stack, options, func(h *query.History) error { return ask(subject{h, c, options}) })
+}
+
+// lapsed returns a sentence for each entry of the team's file that has expired, or no longer matches.
+func (a *app) lapsed(s team.Survey) []string {
+	file, err := a.team()
+	if err != nil { // every question has failed on it
+		return nil
+	}
+	return file.Lapsed(time.Now(), s)
 }
 
 // prepare readies a printer for an answer about the subject.

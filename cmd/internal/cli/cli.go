@@ -15,6 +15,7 @@ import (
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/internal/work"
 )
 
@@ -47,6 +48,8 @@ type app struct {
 	json, reveal                      bool
 	// folder is where Pulumi works, if a command of the user's has moved it from the working folder.
 	folder string
+	// team returns the team's file, as seen from the project's folder.
+	team func() (*team.File, error)
 	// forOthers is set where the answer is read on other machines, which have their own index and stacks.
 	forOthers bool
 
@@ -69,6 +72,7 @@ func (a *app) run(ctx context.Context, args []string) (status int) {
 			status = exitError
 		}
 	}()
+	a.team = sync.OnceValues(func() (*team.File, error) { return team.Load(a.projectFolder()) })
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)
@@ -133,6 +137,7 @@ Exit status: 0 done, 1 error, 2 something that --fail-on names was found,
 	group(diagnosing, "Find out what is wrong:",
 		a.doctorCommand(),
 		a.reviewCommand(),
+		a.acceptCommand(),
 		a.explainCommand(),
 		a.refsCommand(),
 		a.flappingCommand(),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/ingest"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/query"
 )
 
@@ -30,7 +31,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args:              takes(0, 1),
 		ValidArgsFunction: inOrder(a.completeStacks),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(a.stackArgument(args), o.gate.load(cmd)); err != nil {
+			if err := errors.Join(a.stackArgument(args), a.loadGate(cmd, &o.gate)); err != nil {
 				return err
 			}
 			o.filter.Brief = !a.json && !o.filter.All
@@ -60,10 +61,23 @@ func (a *app) doctor(ctx context.Context, o doctorOptions) error {
 		if err != nil {
 			return err
 		}
+		d.Notes = append(d.Notes, a.lapsedIn(o.filter, render.Checkup{About: s.about(), Diagnosis: d})...)
 		defer a.enforce(&o.gate, stack.String(), d)
 		return show(a, render.AboutStack(s.Stack()), d, func(p *render.Printer) {
 			s.prepare(p, o.filter)
 			p.Doctor(s.Stack(), d)
 		})
 	})
+}
+
+// lapsedIn is lapsed for the findings of some stacks.
+func (a *app) lapsedIn(filter query.Filter, checkups ...render.Checkup) []string {
+	var survey team.Survey
+	for _, c := range checkups {
+		survey.Stacks = append(survey.Stacks, *c.Stack)
+		if c.Diagnosis != nil && !c.NewestMissing && filter.String() == "" {
+			survey.Whole = append(survey.Whole, *c.Stack)
+		}
+	}
+	return a.lapsed(survey)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -81,6 +82,7 @@ func (a *app) explain(ctx context.Context, path string, o judgeOptions) error {
 	if err != nil {
 		return err
 	}
+	explained.Notes = append(explained.Notes, a.lapsed(team.Survey{Steps: len(explained.Reviews) > 0, Stacks: []string{stack.String()}})...)
 	err = show(a, about, explained, draw)
 	a.failClosed(o.gate.isSet(), stack.String(), about.Incomplete)
 	return cmp.Or(a.enforceExplained(&o.gate, explained, isReviewable(message, explained)), err)
@@ -108,6 +110,9 @@ var explainTopics = []string{
 func (a *app) enforceExplained(g *failOn, x *query.Explained, isReviewable bool) error {
 	hole := a.enforceSteps(g, x.Reviews)
 	failing := lists.Where(x.Explanations, func(e *query.Explanation) bool {
+		if e.Accepted != nil {
+			return false
+		}
 		if isReviewable {
 			return e.Open && !slices.Contains(stepKinds(), string(e.Topic)) && g.stops(e.Severity, false, string(e.Topic))
 		}

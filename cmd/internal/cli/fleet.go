@@ -29,10 +29,12 @@ func (a *app) doctorAll(ctx context.Context, o doctorOptions) error {
 	checkups = append(checkups, failed...)
 	result := struct {
 		Stacks []render.Checkup `json:"stacks"`
-	}{checkups}
+		Notes  []string         `json:"notes,omitempty"`
+	}{checkups, a.lapsedIn(o.filter, checkups...)}
 	if err := show(a, render.About{}, result, func(p *render.Printer) {
 		p.All, p.Filter, p.CommandOn = o.filter.All, o.filter.String(), a.commandOn
 		p.Fleet(checkups)
+		p.Notes(result.Notes)
 	}); err != nil {
 		return err
 	}

@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/input"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query"
 )
@@ -22,7 +23,6 @@ const unexplainedKind = "unexplained"
 type gate struct {
 	failOn
 	baseline string
-	known    map[string]bool
 }
 
 func (g *gate) flags(cmd *cobra.Command) {
@@ -30,80 +30,78 @@ func (g *gate) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&g.baseline, "baseline", "", "`file` of findings that --fail-on lets pass: earlier --json output, or ids")
 }
 
-// load checks the flags and reads the baseline, before any work is done.
-func (g *gate) load(cmd *cobra.Command) error {
-	if err := g.check(cmd); err != nil {
+// loadGate checks the flags, and reads the team's file and the baseline, before any work is done.
+func (a *app) loadGate(cmd *cobra.Command, g *gate) error {
+	file, err := a.team()
+	if err = cmp.Or(g.check(cmd), err); err != nil || g.baseline == "" {
 		return err
-	}
-	if g.baseline == "" {
-		return nil
 	}
 	if !g.isSet() {
 		return errs.Errorf("--baseline does nothing without --fail-on").Hint("add --fail-on any")
 	}
 	data, err := input.ReadFile(g.baseline)
+	var ids []string
 	if err == nil {
-		g.known, err = parseBaseline(string(input.Text(data)))
+		ids, err = parseBaseline(string(input.Text(data)))
 	}
 	if err != nil {
 		return errs.Errorf("--baseline %s: %w", g.baseline, err).
 			Hint("make one with: hist doctor --json > %s", words.Command(g.baseline))
 	}
+	file.AddBaseline(g.baseline, ids)
 	return nil
 }
 
 // parseBaseline returns the ids of the findings that were open in doctor's JSON, or those of a list
 // that has one on each line, with # before a comment. What the gate writes to stderr is such a
 // list, among other messages.
-func parseBaseline(text string) (map[string]bool, error) {
-	known := map[string]bool{}
+func parseBaseline(text string) (ids []string, err error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return known, collectOpen([]byte(text), known)
+		return openIn([]byte(text))
 	}
-	isID := regexp.MustCompile(`^[a-z]+-[0-9a-f]{10}$`).MatchString
 	isStderr := strings.HasPrefix(text, "hist: ") || strings.Contains(text, "\nhist: ")
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.TrimSpace(line)
-		if isID(line) {
-			known[line] = true
+		if wholeID.MatchString(line) {
+			ids = append(ids, line)
 		} else if line != "" && !isStderr {
 			return nil, fmt.Errorf("line %d is not the id of a finding", i+1)
 		}
 	}
-	return known, nil
+	return ids, nil
 }
 
-func collectOpen(text []byte, known map[string]bool) error {
+func openIn(text []byte) (ids []string, err error) {
 	var report map[string]json.RawMessage
 	if err := json.Unmarshal(text, &report); err != nil {
-		return fmt.Errorf("it is not valid JSON: %w", err)
+		return nil, fmt.Errorf("it is not valid JSON: %w", err)
 	}
 	if report["stack"] == nil {
-		return errors.New("it is not the output of hist doctor --json")
+		return nil, errors.New("it is not the output of hist doctor --json")
 	}
 	var stacks []json.RawMessage
 	if json.Unmarshal(report["stacks"], &stacks) == nil {
 		for _, stack := range stacks {
-			if err := collectOpen(stack, known); err != nil {
-				return err
+			more, err := openIn(stack)
+			if err != nil {
+				return nil, err
 			}
+			ids = append(ids, more...)
 		}
 	}
 	for _, kind := range query.Kinds() {
 		var findings []query.Finding
 		if err := json.Unmarshal(report[kind], &findings); err != nil && report[kind] != nil {
-			return fmt.Errorf("%q is not a list of findings", kind)
+			return nil, fmt.Errorf("%q is not a list of findings", kind)
 		}
 		for _, f := range findings {
-			known[f.ID] = f.Open && f.ID != ""
+			if f.Open && f.ID != "" {
+				ids = append(ids, f.ID)
+			}
 		}
 	}
-	return nil
-}
-
-func (g *gate) stopsAt(e query.Entry) bool {
-	return e.Open && g.stops(e.Severity, true, e.Kind) && !g.known[e.ID] && !g.known[e.EchoOf]
+	return ids, nil
 }
 
 // enforce names the findings that fail the gate, and makes the exit status say so.
@@ -111,15 +109,16 @@ func (a *app) enforce(g *gate, stack string, d *query.Diagnosis) {
 	a.failClosed(g.isSet(), stack, d.NewestMissing)
 	var lines []string
 	for _, e := range d.Entries() {
-		if g.stopsAt(e) {
+		if e.Open && e.Accepted == nil && g.stops(e.Severity, true, e.Kind) {
 			lines = append(lines, e.ID+"  # "+strings.ReplaceAll(e.Summary, "\n", " "))
 		}
 	}
 	if len(lines) > 0 {
 		a.foundOpen = true
-		a.say(fmt.Sprintf("%s fails on %s:\n%s", stack, words.Count(len(lines), "open finding"), strings.Join(lines, "\n")))
+		a.say(fmt.Sprintf("%s fails on %s:\n%s\nto accept one: %s", stack, words.Count(len(lines), "open finding"), strings.Join(lines, "\n"), a.acceptCommandFor("ID", stack)))
 	}
-	if n := len(d.Unexplained); n > 0 && g.stops(query.Info, false, unexplainedKind) {
+	n := lists.Count(d.Unexplained, func(change query.NotDrift) bool { return change.Accepted == nil })
+	if n > 0 && g.stops(query.Info, false, unexplainedKind) {
 		a.foundOpen = true
 		a.say(fmt.Sprintf("%s fails on %s, which hist drift lists", stack, words.Count(n, "unexplained change")))
 	}

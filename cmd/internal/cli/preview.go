@@ -55,6 +55,9 @@ func isCommand(args []string) bool {
 
 func (a *app) runPreview(ctx context.Context, command []string) ([]*preview, error) {
 	a.folder = record.WorkingFolder(command)
+	if _, err := a.team(); err != nil { // a preview may take minutes
+		return nil, err
+	}
 	command, err := a.agreeOnStack(command)
 	if err != nil {
 		return nil, err

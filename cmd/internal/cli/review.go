@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/query"
 )
 
@@ -79,6 +80,7 @@ func (a *app) review(ctx context.Context, previews []*preview, o judgeOptions) e
 	if err != nil {
 		return err
 	}
+	a.addDecisions(&o.gate, previews)
 	reviews := render.NewReviews(lists.Map(previews, func(p *preview) *render.Preview { return &p.Preview }))
 	var about render.About
 	if len(previews) == 1 && previews[0].Review != nil {
@@ -147,6 +149,24 @@ func (p *preview) judge(s subject) (err error) {
 		p.Stack, p.NewestMissing = s.Stack().String(), s.NewestMissing()
 	}
 	return err
+}
+
+// addDecisions tells how to accept each step that fails, and, once for all previews, which entries have lapsed.
+func (a *app) addDecisions(g *failOn, previews []*preview) {
+	previews = lists.Where(previews, func(p *preview) bool { return p.Review != nil })
+	survey := team.Survey{Steps: true}
+	for _, p := range previews {
+		for _, s := range lists.Where(p.Review.Steps, g.stopsAtStep) {
+			p.ToAccept = append(p.ToAccept, render.Field{Label: s.Resource, Command: a.acceptCommandFor(s.ID, s.Stack)})
+		}
+		survey.Stacks = append(survey.Stacks, p.Stack)
+		if p.Error == "" && len(p.Review.Holes) == 0 {
+			survey.Whole = lists.Distinct(append(survey.Whole, p.Stack))
+		}
+	}
+	if len(previews) > 0 {
+		previews[0].Review.Notes = append(previews[0].Review.Notes, a.lapsed(survey)...)
+	}
 }
 
 func judged(previews []*render.Preview) (reviews []*query.Review) {

@@ -31,7 +31,7 @@ func (g *failOn) stopsAtStep(s *query.ReviewedStep) bool {
 	if s.Verdict == query.VerdictUnknown { // what hist cannot judge may be a revert
 		kinds = append(kinds, string(query.VerdictReverts))
 	}
-	return g.stops(s.Severity, s.Verdict != query.VerdictNoise || len(s.Risks) > 0, kinds...)
+	return s.Accepted == nil && g.stops(s.Severity, s.Verdict != query.VerdictNoise || len(s.Risks) > 0, kinds...)
 }
 
 // enforceSteps fails on the steps that the gate names. If there are none, it returns an error for a
@@ -45,7 +45,11 @@ func (a *app) enforceSteps(g *failOn, reviews []*query.Review) error {
 	switch {
 	case len(failing) > 0:
 		a.foundOpen = true
-		a.say("the review fails on " + words.Count(len(failing), "step") + ": " + words.List(lists.Map(failing, nameWithRisks), 5))
+		commands := lists.Map(failing, func(s *query.ReviewedStep) string {
+			return "\nto accept " + words.FirstLine(s.Resource) + ": " + a.acceptCommandFor(s.ID, s.Stack)
+		})
+		a.say("the review fails on " + words.Count(len(failing), "step") + ": " + words.List(lists.Map(failing, nameWithRisks), 5) +
+			strings.Join(lists.Distinct(commands), ""))
 	case g.isSet() && len(holes) > 0:
 		return errs.Errorf("--fail-on cannot pass a preview that may hide a danger").Hint("%s", strings.Join(holes, "\n"))
 	}

@@ -21,6 +21,8 @@ type Item struct {
 type Outline struct {
 	// Urgent and Harmless are open, and the worst is first. Of the Resolved, the newest is first.
 	Urgent, Harmless, Resolved []Item
+	// Accepted are the open ones that the team lets pass.
+	Accepted []Item
 }
 
 // Of arranges a diagnosis.
@@ -44,6 +46,8 @@ func Of(d *query.Diagnosis) Outline {
 		switch item := (Item{e, echoes[e.ID]}); {
 		case !e.Open:
 			o.Resolved = append(o.Resolved, item)
+		case e.Accepted != nil:
+			o.Accepted = append(o.Accepted, item)
 		case e.Severity == query.Info:
 			o.Harmless = append(o.Harmless, item)
 		default:
@@ -55,12 +59,13 @@ func Of(d *query.Diagnosis) Outline {
 }
 
 // causeOf follows a finding back to the one under which it is shown. That is never one that matters
-// less, or the fold would hide it. Findings that follow from each other stand for themselves.
+// less, or the fold would hide it, nor one of which only either is accepted. Findings that follow from
+// each other stand for themselves.
 func causeOf(e query.Entry, byID map[string]query.Entry) query.Entry {
 	at := e
 	for range len(byID) {
 		cause, known := byID[at.EchoOf]
-		if !known || WorseFirst(at.Finding, cause.Finding) < 0 {
+		if !known || WorseFirst(at.Finding, cause.Finding) < 0 || at.Open && (at.Accepted == nil) != (cause.Accepted == nil) {
 			return at
 		}
 		at = cause
@@ -69,7 +74,7 @@ func causeOf(e query.Entry, byID map[string]query.Entry) query.Entry {
 }
 
 // All returns every item, the worst first.
-func (o Outline) All() []Item { return slices.Concat(o.Urgent, o.Harmless, o.Resolved) }
+func (o Outline) All() []Item { return slices.Concat(o.Urgent, o.Accepted, o.Harmless, o.Resolved) }
 
 // Find returns the item of a finding, even of one that follows from another.
 func (o Outline) Find(e query.Entry) Item {

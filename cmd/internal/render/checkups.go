@@ -51,6 +51,11 @@ func (p *Printer) Fleet(checkups []Checkup) {
 		p.headlines(s.Findings)
 		p.folded(s.Omitted)
 	}
+	var accepted []string
+	for _, c := range lists.Where(checkups, func(c Checkup) bool { return c.Diagnosis != nil }) {
+		accepted = append(accepted, acceptedFindings(*c.Stack+": ", c.Diagnosis, layout.Of(c.Diagnosis))...)
+	}
+	p.accepted(accepted)
 	p.Break()
 	if at := slices.IndexFunc(fleet.Troubled, func(s layout.Standing) bool { return len(s.Findings) > 0 }); at >= 0 {
 		p.Fields(Field{Label: "open one", Command: p.CommandOn(fleet.Troubled[at].Stack, "show", fleet.Troubled[at].Findings[0].ID)})

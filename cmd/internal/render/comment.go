@@ -122,6 +122,18 @@ func (p *Printer) commentOn(whole *piece, v *Preview, amongOthers bool) {
 			head.fold(rankEvidence, "Details", text)
 		}
 	}
+	for _, d := range decisionsIn(v.Review) {
+		list := section.add(rankAccepted, "**"+d.tag+"** "+d.title+"\n\n", "\n")
+		for _, line := range d.lines {
+			list.add(rankAccepted, "- "+p.inline(line)+"\n", "")
+		}
+	}
+	if len(v.ToAccept) > 0 {
+		list := section.fold(rankEvidence, "To accept a step, run its command and commit .hist.yaml", "")
+		for _, f := range v.ToAccept {
+			list.add(rankEvidence, "- "+p.inline(f.Label)+": "+markdownCode(p.clean(f.Command))+"\n", "")
+		}
+	}
 	for _, note := range v.Notes {
 		section.add(rankNotes, "> "+p.inline(note)+"\n\n", "")
 	}

@@ -61,6 +61,7 @@ func (p *Printer) Explained(x *query.Explained) {
 	var weighty, flaps, changes, noise []*query.Explanation
 	for _, e := range x.Explanations {
 		switch {
+		case e.Accepted != nil && !p.All: // it gets a line below
 		case p.All || len(x.Explanations) == 1 || e.Severity == query.Critical:
 			weighty = append(weighty, e)
 		case e.Topic == query.AboutChange:
@@ -93,6 +94,7 @@ func (p *Printer) Explained(x *query.Explained) {
 		p.properties(Plain, topicTag(changes[0]), "with no known flap or drift behind the change", changes)
 	}
 	p.properties(Green, "HARMLESS", "that only the refresh sees, causing no update", noise)
+	p.decisions(decisionsOnText(x)...)
 	if len(x.Unmatched) > 0 {
 		p.Heading(Plain, "", "Not matched")
 		for _, reason := range x.Unmatched {

@@ -32,7 +32,10 @@ type Preview struct {
 	Causes []*query.Explanation `json:"causes"`
 	Notes  []string             `json:"notes"`
 	// Holes say what could hide a danger from the review.
-	Holes []string `json:"holes"`
+	Holes     []string `json:"holes"`
+	TeamFacts []string `json:"team_facts"`
+	// ToAccept has a command for each step that fails the gate.
+	ToAccept []Field `json:"-"`
 }
 
 func (v *Preview) steps() []*query.ReviewedStep {
@@ -51,9 +54,10 @@ func NewReviews(previews []*Preview) *Reviews {
 	r := &Reviews{Steps: []*query.ReviewedStep{}, Totals: map[query.Verdict]int{}, Previews: previews}
 	slices.SortStableFunc(previews, func(a, b *Preview) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, v := range previews {
-		v.Causes, v.Notes, v.Holes = []*query.Explanation{}, []string{}, []string{}
+		v.Causes, v.Notes, v.Holes, v.TeamFacts = []*query.Explanation{}, []string{}, []string{}, []string{}
 		if v.Review != nil {
 			r.Steps, v.Causes, v.Notes, v.Holes = append(r.Steps, v.Review.Steps...), v.Review.Causes, v.Review.Notes, v.Review.Holes
+			v.TeamFacts = v.Review.TeamFacts
 		}
 	}
 	slices.SortStableFunc(r.Steps, worseStepFirst)
@@ -72,6 +76,7 @@ const (
 	rankCritical
 	rankRisk
 	rankDestructive
+	rankAccepted
 	rankNotes
 	rankEvidence
 	rankRoutine
@@ -83,6 +88,8 @@ const (
 
 func rankOf(s *query.ReviewedStep) rank {
 	switch {
+	case s.Accepted != nil:
+		return rankAccepted
 	case losesData(s):
 		return rankDataLoss
 	case s.Severity == query.Critical:
@@ -107,6 +114,8 @@ func (v *Preview) rank() rank {
 	switch {
 	case v.Error != "" || v.NewestMissing || len(v.Holes) > 0:
 		return rankUnjudged
+	case len(v.Review.TeamFacts) > 0:
+		worst = rankAccepted
 	case len(v.Review.Notes) > 0:
 		worst = rankNotes
 	}
@@ -140,10 +149,14 @@ func totals(steps []*query.ReviewedStep) string {
 	if n := lists.Count(steps, func(s *query.ReviewedStep) bool { return len(s.Risks) > 0 && !losesData(s) }); n > 0 {
 		risks = append(risks, words.Count(n, strings.Repeat("other ", len(risks))+"step")+" with a risk")
 	}
-	if len(risks) == 0 {
-		return strings.Join(parts, ", ")
+	counted := strings.Join(parts, ", ")
+	if len(risks) > 0 {
+		counted = strings.Join(risks, ", ") + " (in all: " + counted + ")"
 	}
-	return strings.Join(risks, ", ") + " (in all: " + strings.Join(parts, ", ") + ")"
+	if n := lists.Count(steps, func(s *query.ReviewedStep) bool { return s.Accepted != nil }); n > 0 {
+		counted += "; " + strconv.Itoa(n) + " accepted"
+	}
+	return counted
 }
 
 // headline is a preview's line of totals. It never calls one calm that was not wholly judged.
@@ -211,6 +224,7 @@ func (p *Printer) review(v *Preview) {
 			lists.Map(lists.Head(rest, mostTreeRows), func(c *concern) []string { return []string{c.tag, c.finding.Summary} }))
 		p.folded(len(rest) - mostTreeRows)
 	}
+	p.decisions(decisionsIn(v.Review)...)
 	if routine := v.with(rankRoutine); len(routine) > 0 && !p.All {
 		p.Heading(Plain, "ROUTINE", routineLine(routine))
 	}

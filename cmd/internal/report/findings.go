@@ -58,6 +58,7 @@ const (
 func (p *page) setFindings(t text, d *query.Diagnosis) {
 	o := layout.Of(d)
 	p.Open, p.Harmless, p.Resolved = t.groups(o.Urgent, mostUrgent), t.groups(o.Harmless, mostQuiet), t.groups(o.Resolved, mostQuiet)
+	p.Accepted = t.groups(o.Accepted, mostQuiet)
 	expandWorst(p.Open)
 
 	switch {
@@ -70,7 +71,7 @@ func (p *page) setFindings(t text, d *query.Diagnosis) {
 		p.Verdict, p.Tone = layout.NewestMissing, string(query.Warning)
 	case p.Narrowed != "":
 		p.Verdict, p.Tone = "Nothing in this part of the history needs attention.", "well"
-	case len(o.Harmless)+len(o.Resolved) > 0:
+	case len(o.All()) > 0:
 		p.Verdict, p.Tone = "Nothing needs attention.", "well"
 	default:
 		p.Verdict, p.Tone = "No fault found.", "well"

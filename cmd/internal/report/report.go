@@ -36,9 +36,9 @@ type page struct {
 	Revealed, InFleet bool
 	Verdict, Tone     string
 	// Caution stands under a verdict that may not be the whole truth.
-	Caution                  string
-	Open, Harmless, Resolved []group
-	Notes                    []string
+	Caution                            string
+	Open, Accepted, Harmless, Resolved []group
+	Notes                              []string
 	// LeftOut and DiffsLeftOut say what found no room. InFull is the command that shows every finding.
 	LeftOut, DiffsLeftOut, InFull string
 	// Overview, Blames and Diffs are packed.
@@ -67,7 +67,7 @@ func Page(h *query.History, o Options) ([]byte, layout.Standing, error) {
 	}
 	p.InFull = words.Join(" ", "hist doctor --offline --all", p.Narrowed, pic.Selector)
 	p.setFindings(t, d)
-	groups := slices.Concat(p.Open, p.Harmless, p.Resolved)
+	groups := slices.Concat(p.Open, p.Accepted, p.Harmless, p.Resolved)
 	p.LeftOut = leftOut(groups, d.Untraced)
 	pic.addBands(groups, h.Marks(d))
 	if p.Overview, err = pack(pic); err != nil {

@@ -105,6 +105,7 @@ func CleanEnv(home string) []string {
 		"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home,
 		"PULUMI_HOME=" + filepath.Join(home, ".pulumi"),
+		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(binDir),
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
 		"PULUMI_DISABLE_REGISTRY_RESOLVE=true",

@@ -322,11 +322,12 @@ func ID(h *history.History, steps []*Step) string {
 }
 
 func (s *Step) identify(h *history.History) []string {
+	mask := safe.Mask{Facts: h.Facts}
 	parts := []string{string(s.Subject), string(s.Op), s.Before.ID}
 	for _, w := range s.Writes {
 		switch {
 		case w.Meaning == Idle: // a time of the run would give every preview another id
-		case w.IsHidden() || safe.HoldsCredential(w.Before, diff.Inputs, w.OldPath) || safe.HoldsCredential(w.After, diff.Inputs, w.Path):
+		case w.IsHidden() || mask.HoldsCredential(w.Before, diff.Inputs, w.OldPath) || mask.HoldsCredential(w.After, diff.Inputs, w.Path):
 			// With no values to go by, the id holds until the resource is next written.
 			if parts = append(parts, w.Path.String()); !s.IsStranger {
 				parts = append(parts, h.Versions[h.LastWrite(s.Identity, s.Base)].Key)

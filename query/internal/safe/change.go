@@ -6,7 +6,6 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
-	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/redact"
@@ -20,7 +19,7 @@ func (m Mask) Change(c history.Change) Change { return m.change(c, m.hides(c)) }
 // Printed is Change for what a text shows of a resource. Whether the "value" of a pair is a
 // credential depends on the name beside it, which only the state may have, and not if it misfits.
 func (m Mask) Printed(c history.Change, held *history.Record, misfit bool) Change {
-	hide := m.hides(c) || HoldsCredential(held, diff.Inputs, c.OldPath) || HoldsCredential(held, diff.Outputs, c.OldPath)
+	hide := m.hides(c) || m.HoldsCredential(held, diff.Inputs, c.OldPath) || m.HoldsCredential(held, diff.Outputs, c.OldPath)
 	if last := len(c.Path) - 1; last > 0 {
 		key, _ := c.Path[last].(string)
 		pair, _ := c.Path[:last].Get(c.After.Side(c.Side)).(map[string]any)
@@ -55,9 +54,8 @@ func (m Mask) change(c history.Change, hide bool) Change {
 }
 
 func (m Mask) hides(c history.Change) bool {
-	secretByFacts := c.Side != diff.Options && (m.property(c.Before, c.OldPath).Has(facts.Secret) || m.property(c.After, c.Path).Has(facts.Secret))
-	return secretByFacts || state.IsSecret(c.Old) || state.IsSecret(c.New) ||
-		HoldsCredential(c.Before, c.Side, c.OldPath) || HoldsCredential(c.After, c.Side, c.Path)
+	return state.IsSecret(c.Old) || state.IsSecret(c.New) ||
+		m.HoldsCredential(c.Before, c.Side, c.OldPath) || m.HoldsCredential(c.After, c.Side, c.Path)
 }
 
 // Part makes a member safe that came into a change's list or went from it.

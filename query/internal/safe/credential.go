@@ -10,13 +10,13 @@ import (
 )
 
 // HoldsCredential reports whether a path into a record leads to a credential, going by the names
-// along it and by the provider's schema.
-func HoldsCredential(r *history.Record, side diff.Side, path state.Path) bool {
+// along it and by the facts.
+func (m Mask) HoldsCredential(r *history.Record, side diff.Side, path state.Path) bool {
 	if side == diff.Options || len(path) == 0 {
 		return false
 	}
 	property := path.Property()
-	if providers.HoldsCredentials(r.Type, property) || facts.Builtin().Type(r.Type).Property(path).Has(facts.Secret) {
+	if providers.HoldsCredentials(r.Type, property) || m.property(r, path).Has(facts.Secret) {
 		return true
 	}
 	// What is a secret on the other side is one here too.

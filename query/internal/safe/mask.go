@@ -52,7 +52,7 @@ func (m Mask) Value(value any, credential bool) Value {
 
 // At makes a value safe that a record holds at a path.
 func (m Mask) At(r *history.Record, side diff.Side, path state.Path, value any) Value {
-	return m.valueAt(r, side, path, value, HoldsCredential(r, side, path))
+	return m.valueAt(r, side, path, value, m.HoldsCredential(r, side, path))
 }
 
 // valueAt is Value for one at a path into a record, of which the facts and the last key tell more.

@@ -116,7 +116,7 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 // flipped shows the two values of a flip, at a place within them if one is named.
 func flipped(w *describe.Writer, c history.Change, inner string) string {
 	whole := w.Mask.Change(c)
-	if inner != "" && !safe.HoldsCredential(c.After, c.Side, c.Path) {
+	if inner != "" && !w.Mask.HoldsCredential(c.After, c.Side, c.Path) {
 		atInner := func(part diff.Change) bool { return part.Path.String() == inner }
 		if inside := w.Mask.Inside(c.Old, c.New, atInner); len(inside) > 0 {
 			whole.Old, whole.New = inside[0].Old, inside[0].New
