@@ -41,9 +41,11 @@ type Deletion struct {
 
 // Property is a value and the update that set it.
 type Property struct {
-	Side  string `json:"side"`
-	Path  string `json:"path"`
-	Value Value  `json:"value"`
+	Side string `json:"side"`
+	Path string `json:"path"`
+	// NamedPath is as in a Change.
+	NamedPath string `json:"named_path,omitempty"`
+	Value     Value  `json:"value"`
 	// Inside is what the update changed within a string of JSON, YAML or several lines.
 	Inside []Inner `json:"inside,omitempty"`
 	Update
@@ -71,7 +73,7 @@ type Property struct {
 
 // Change returns what the update did to the property.
 func (p Property) Change() Change {
-	return Change{Side: p.Side, Path: p.Path, Old: p.former, New: p.Value, Inside: p.Inside, Cosmetic: p.Cosmetic}
+	return Change{Side: p.Side, Path: p.Path, NamedPath: p.NamedPath, Old: p.former, New: p.Value, Inside: p.Inside, Cosmetic: p.Cosmetic}
 }
 
 // Blame answers for the filter's resource, as of its Until. With a path, it lists every value that
@@ -150,6 +152,7 @@ func (b *blamer) listProperties() {
 	b.Properties = lists.Map(browse.Blame(t, b.living, b.scope.All), func(l *browse.Leaf) Property {
 		p := b.property(l.Event, l.Side, l.Path)
 		p.Value, p.Cosmetic = b.h.mask.At(b.current, l.Side, l.Path, l.Value), l.Cosmetic.Names()
+		p.NamedPath = b.h.mask.Named(b.current, l.Side, l.Path)
 		p.EchoesInput = l.Side == diff.Outputs && diff.Digest(l.Path.Get(b.current.Side(diff.Inputs))) == diff.Digest(l.Value)
 		if l.Former != nil && !b.h.mask.HoldsCredential(b.current, l.Side, l.Path) {
 			p.Inside, p.former = b.h.mask.Inside(l.Former, l.Value, diff.Change.Real), b.h.mask.At(b.current, l.Side, l.Path, l.Former)
@@ -166,10 +169,10 @@ func (b *blamer) listProperties() {
 
 func (b *blamer) listValues(text string) error {
 	b.Path = text
-	path, err := state.ParsePath(text)
+	path, err := state.ParseNamedPath(text)
 	if err != nil || len(path) == 0 {
 		return errs.Errorf("%q is not a property path", text).
-			Hint("write it as Pulumi does: tags.owner, rules[0].port or labels[\"app.io/name\"]")
+			Hint("write it as Pulumi does: tags.owner, rules[0].port, parameters[work_mem] or labels[\"app.io/name\"]")
 	}
 	values := browse.ValuesOf(b.h.history, b.scope, path)
 	if values != nil && len(values.Path) < len(path) {
@@ -190,7 +193,7 @@ func (b *blamer) listValues(text string) error {
 		p.Removed, p.Cosmetic, p.EchoesInput = p.Value.IsZero(), set.Cosmetic.Names(), set.EchoesInput()
 		if !set.EverSecret {
 			c := b.h.mask.Change(set.Change)
-			p.Inside, p.former = c.Inside, c.Old
+			p.Inside, p.former, p.NamedPath = c.Inside, c.Old, c.NamedPath
 		}
 		if t := b.h.history; set.Unknown {
 			p.Note = describe.ProbablyChanged

@@ -69,7 +69,7 @@ func TestWhatElsePulumiCloudKnows(t *testing.T) {
 		}
 		want := []string{
 			"The drift run of 2025-01-01 06:00 UTC may have found more than hist shows: its events are missing or cut short.",
-			"In 2, which succeeded, Pulumi's engine reported a fault of its own: the snapshot was repaired",
+			"In version 2, which succeeded, Pulumi's engine reported a fault of its own: the snapshot was repaired",
 		}
 		if !slices.Equal(d.Notes, want) {
 			t.Errorf("notes: %q", d.Notes)

@@ -32,7 +32,7 @@ func TestRefKeepsItsIDWhenTheLiveStateIsGone(t *testing.T) {
 	if live.Refs[0].ID != later.Refs[0].ID || live.Dropped[0].EchoOf != live.Refs[0].ID || later.Failures[0].EchoOf != live.Refs[0].ID {
 		t.Errorf("ids %s and %s, with echoes of %s and %s", live.Refs[0].ID, later.Refs[0].ID, live.Dropped[0].EchoOf, later.Failures[0].EchoOf)
 	}
-	cites(t, later.Refs[0].Finding, "in 2, or in an unrecorded edit after 1")
+	cites(t, later.Refs[0].Finding, "in version 2, or in a state edit after version 1")
 }
 
 func TestRefAcrossAGapSaysSo(t *testing.T) {
@@ -42,7 +42,7 @@ func TestRefAcrossAGapSaysSo(t *testing.T) {
 	check(t, os.Remove(s.Up(orphan).Checkpoint))
 	s.Up(orphan)
 	d := diagnose(t, s.Dir)
-	cites(t, d.Refs[0].Finding, "in 3 or in 2, whose state is missing")
+	cites(t, d.Refs[0].Finding, "in v3 or in v2, whose state is missing")
 	if len(d.Notes) != 1 || len(d.Dropped) != 0 {
 		t.Errorf("notes %q, %d dropped", d.Notes, len(d.Dropped))
 	}
@@ -55,7 +55,7 @@ func TestDuplicateSaysWhereEachCopyCameFrom(t *testing.T) {
 	s.Edit(made("db", 2, nil), made("db", 1, nil), made("db", 3, nil))
 	d := diagnose(t, s.Dir)
 	expect(t, d.Refs, describeRef, "duplicate 2+1 open 1")
-	cites(t, d.Refs[0].Finding, "id-db-1: in the state since 1, and replaced in 2", "id-db-2: in the state since 2", "id-db-3: first seen in 2+1")
+	cites(t, d.Refs[0].Finding, "id-db-1: in the state since version 1, and replaced in version 2", "id-db-2: in the state since version 2", "id-db-3: first seen in version 2+1")
 }
 
 func TestOldCopyWithALiveIDComesFirst(t *testing.T) {
@@ -189,7 +189,7 @@ func TestNewestStateIsMissing(t *testing.T) {
 	check(t, os.RemoveAll(s.Path("backups")))
 	d := diagnose(t, s.Dir)
 	if !d.NewestMissing || len(d.Notes) != 2 || !strings.HasPrefix(d.Notes[1], "The live checkpoint was damaged") ||
-		d.Notes[0] != "The index has no state for version 2. The newest state is missing, so what holds now is not known." {
+		d.Notes[0] != "The index has no state for version 2. The newest state is missing, so hist cannot tell how the stack stands now." {
 		t.Errorf("newest missing: %v, notes: %q", d.NewestMissing, d.Notes)
 	}
 }

@@ -27,6 +27,8 @@ type Drift struct {
 	URN URN `json:"urn"`
 	// Path is empty if the resource was gone.
 	Path string `json:"path"`
+	// NamedPath is as in a Change.
+	NamedPath string `json:"named_path,omitempty"`
 	// Kind is Changed or Deleted.
 	Kind Action `json:"kind"`
 	Old  Value  `json:"old,omitzero"`
@@ -137,6 +139,9 @@ func (h *History) drift(v *drift.Verdict) *Drift {
 	if v.Edit != nil {
 		c := h.mask.Change(v.Edit.Change)
 		d.Old, d.New, d.Inner, d.Inside, d.What = c.Old, c.New, c.Inner, c.Inside, drift.EditedValues(h.words, v.Edit)
+		if v.Edit.Members == nil {
+			d.NamedPath = c.NamedPath
+		}
 	}
 	if v.Edit != nil && v.Edit.Manager != nil {
 		d.Manager = v.Edit.Manager.Name

@@ -13,6 +13,8 @@ type Match struct {
 	URN  URN    `json:"urn"`
 	Side string `json:"side"`
 	Path string `json:"path"`
+	// NamedPath is as in a Change.
+	NamedPath string `json:"named_path,omitempty"`
 	// Event is "appeared" or "left".
 	Event string `json:"event"`
 	// Value holds the text: the new value where it appeared, and the old one where it left.
@@ -49,7 +51,7 @@ func (h *History) search(text string, f Filter, ignoreCase bool) ([]Match, error
 
 func (h *History) match(found browse.Match) Match {
 	m := Match{
-		URN: found.URN, Side: found.Side.String(), Path: found.Path.String(), Event: "appeared",
+		URN: found.URN, Side: found.Side.String(), Path: found.Path.String(), NamedPath: found.NamedPath, Event: "appeared",
 		Value: found.Value, EchoesInput: found.EchoesInput, Bookkeeping: found.Bookkeeping, Update: h.words.Update(found.Ordinal),
 	}
 	if found.Inner != "" {

@@ -27,3 +27,6 @@ type StatementLine = safe.StatementLine
 // Update is a version and the run that made it. Its fields, such as Version, Kind, Time, Commit and
 // Author, are the keys that docs/json.md lists for an update.
 type Update = describe.Update
+
+// ByFileTime is the words that follow the time of an Update whose TimeOfFile is set.
+const ByFileTime = describe.ByFileTime

@@ -259,7 +259,7 @@ func TestRecreationBesideAReplacement(t *testing.T) {
 	s.Run(run{Counts: map[string]int{"create": 1, "replace": 1}}, made("net", 2, nil), made("vm", 2, props{"net": "id-net-2"}, from("net", "net")))
 	d := diagnose(t, s.Dir)
 	expect(t, d.Replacements.Replacements, describeReplacement, "vm from net [] recreated")
-	expect(t, d.Resets, func(r *query.Reset) string { return r.Summary }, "Thing net was created again in 2, not replaced")
+	expect(t, d.Resets, func(r *query.Reset) string { return r.Summary }, "Thing net was created again in version 2, not replaced")
 }
 
 func TestAnInputSeenUpdatedInPlaceIsNotFollowed(t *testing.T) {
@@ -283,7 +283,7 @@ func TestImportedAgain(t *testing.T) {
 	s := newStack(t)
 	s.Up(made("vm", 1, nil))
 	s.Run(run{Counts: map[string]int{"import": 1}}, made("vm", 2, nil, func(r *resource) { r.ID = "id-vm-1" }))
-	expect(t, diagnose(t, s.Dir).Resets, func(r *query.Reset) string { return r.Summary }, "Thing vm was imported again in 2, not replaced")
+	expect(t, diagnose(t, s.Dir).Resets, func(r *query.Reset) string { return r.Summary }, "Thing vm was imported again in version 2, not replaced")
 }
 
 func TestReplacementAndRecreationUnderRefresh(t *testing.T) {

@@ -103,7 +103,7 @@ func TestAFleetShowsItsPlantedPatternsAndBlamesNoInnocentUpgrade(t *testing.T) {
 		t.Errorf("%d rows, and the patterns\n%s", len(answer.Flapping), strings.Join(got, "\n"))
 	}
 	says(t, []string{"flapping", "--all-stacks"}, "with the upgrade from 1.0.0 to 2.0.0 or later, in 4 of the 4 stacks", "1.0.0 (10 stacks)")
-	says(t, []string{"flapping", "Group", "-s", "upgraded0"}, "after the provider went from 1.0.0 to 2.0.0 in 7")
+	says(t, []string{"flapping", "Group", "-s", "upgraded0"}, "upgraded from 1.0.0 to 2.0.0, in version 7")
 	says(t, []string{"providers", "--all-stacks"}, "2.0.0 5 shop/mended", "1.0.0 6 shop/behind0")
 }
 

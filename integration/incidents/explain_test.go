@@ -34,9 +34,9 @@ func TestExplainReadsTheRealCLI(t *testing.T) {
 	failing := shop("east")
 	failing.Resources[5].Inputs = toy.Props{toy.FailInput: "quota exceeded"}
 	p.SetProgram(failing)
-	expect("pulumi up --yes --skip-preview --color always", "Thing role", "under provider west", "last clean 1")
+	expect("pulumi up --yes --skip-preview --color always", "Thing role", "under provider west", "last good v1")
 
 	p.SetProgram(shop("east"))
 	editState(t, p, func(list entries) entries { return list.without("east") })
-	expect("pulumi preview", "provider east", "is gone", "last valid 2", "hist repair -o fixed.json")
+	expect("pulumi preview", "provider east", "is gone", "last valid v2", "hist repair -o fixed.json")
 }

@@ -20,7 +20,7 @@ func (r *run) loadAround(s *stretch) error {
 		if err != nil {
 			return err
 		}
-		loaded[i] = write{snapshot, update.End}
+		loaded[i] = write{snapshot, update.End, update.Stamped}
 	}
 	s.reading = &reading{before: loaded[0], held: loaded[1 : 1+len(s.between)], after: loaded[len(loaded)-1]}
 	s.newest = s.before.snapshot.Written()
@@ -86,7 +86,7 @@ func (r *run) completeWrite(e index.Entry, held, found write, whole bool) error 
 		e.Gap, held = "", found
 		r.result.Added++
 	case whole && held.date != found.date:
-		held.date = found.date
+		held.date, held.stamped = found.date, found.stamped
 	default:
 		return nil
 	}
@@ -111,5 +111,5 @@ func (r *run) addWrite(after string, w write) (index.Entry, error) {
 }
 
 func (r *run) putWrite(e index.Entry, w write) error {
-	return r.put(e, &state.Update{Kind: state.KindUnrecorded, End: w.date}, w.snapshot)
+	return r.put(e, &state.Update{Kind: state.KindUnrecorded, End: w.date, Stamped: w.stamped}, w.snapshot)
 }

@@ -39,6 +39,8 @@ type reading struct {
 type write struct {
 	snapshot *state.Snapshot
 	date     int64
+	// stamped is as in a source.Entry.
+	stamped bool
 }
 
 func (s *stretch) isLast() bool { return s.to.Key == "" }
@@ -71,13 +73,13 @@ func (s *stretch) take(snapshot *state.Snapshot) {
 		s.Whole = s.Whole && position >= s.Early
 	case s.Guessed && written.Before(s.before.snapshot.Written()):
 	case written.After(s.newest):
-		s.newest, s.running = written, &write{snapshot, written.Unix()}
+		s.newest, s.running = written, &write{snapshot: snapshot, date: written.Unix()}
 		if slices.ContainsFunc(s.held, func(w write) bool { return w.snapshot != nil && w.snapshot.Written().Equal(written) }) {
 			s.endRun()
 		}
 	default:
 		s.endRun()
-		s.keep(write{snapshot, s.Writes[position].Time.Unix()})
+		s.keep(write{snapshot, s.Writes[position].Time.Unix(), s.Writes[position].Stamped})
 	}
 }
 

@@ -32,8 +32,11 @@ func (p Path) String() string {
 	for i, step := range p {
 		key, isKey := step.(string)
 		index, isIndex := step.(int)
+		member, isMember := step.(Member)
 		var printed string
 		switch {
+		case isMember:
+			printed = "[" + string(member) + "]"
 		case isIndex:
 			printed = "[" + strconv.Itoa(index) + "]"
 		case isKey && key == "":

@@ -39,6 +39,9 @@ type Update struct {
 	// Counts is nil when the backend recorded none.
 	Counts map[string]int `json:"resourceChanges,omitempty"`
 
+	// Stamped is set for an unrecorded write whose End is from the name of a retained checkpoint.
+	Stamped bool `json:"stamped,omitempty"`
+
 	RequestedBy string `json:"requestedBy,omitempty"`
 	URL         string `json:"url,omitempty"`
 	// PullRequest is a URL or a number, as the source gives it.

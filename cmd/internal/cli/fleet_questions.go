@@ -38,6 +38,10 @@ func (a *app) fleetDrift(ctx context.Context, q fleetQuestion) error {
 		return err
 	}
 	result := render.FleetLedger{Coverage: coverage, Drift: []render.StackDrift{}, Vanished: []render.StackVanished{}, Unrefreshed: []string{}}
+	result.Unexplained = rowsOf(replies, func(l *query.Ledger) []query.NotDrift { return l.Unexplained },
+		func(stack string, n query.NotDrift) render.StackUnexplained {
+			return render.StackUnexplained{Stack: stack, NotDrift: n}
+		})
 	for _, r := range replies {
 		for _, d := range r.answer.Drift {
 			result.Drift = append(result.Drift, render.StackDrift{Stack: r.stack.String(), Drift: d})

@@ -11,12 +11,12 @@ import (
 	"github.com/stackhist/hist/query"
 )
 
-// Name says which property a path leads to. An input and the id need no word before them.
-func Name(side, path string) string {
-	if side == "inputs" || side == "options" && path == "id" {
-		return path
+// Name says which property a change is of. An input and the id need no word before them.
+func Name(c query.Change) string {
+	if c.Side == "inputs" || c.Side == "options" && c.Path == "id" {
+		return c.Place()
 	}
-	return strings.TrimSuffix(side, "s") + " " + path
+	return strings.TrimSuffix(c.Side, "s") + " " + c.Place()
 }
 
 // FormatOnly says in which ways two values differ that mean the same, or returns "".

@@ -88,6 +88,15 @@ func (o Outline) Find(e query.Entry) Item {
 // NewestMissing stands in place of an all-clear where hist could not see how things stand.
 const NewestMissing = "The newest state could not be read, so the stack may have faults that do not show."
 
+// Unexplained counts the changes that are probably no drift, though nothing proves it. It may be "".
+func Unexplained(d *query.Diagnosis) string {
+	n := len(d.Unexplained)
+	if n == 0 {
+		return ""
+	}
+	return "Refreshes found " + words.Count(n, "unexplained change") + ", probably not drift."
+}
+
 // Severities counts findings that need attention, as in "3 critical, 2 warnings".
 func Severities(urgent []Item) string {
 	critical := lists.Count(urgent, func(item Item) bool { return item.Severity == query.Critical })

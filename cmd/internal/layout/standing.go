@@ -45,7 +45,9 @@ func StandingOf(d *query.Diagnosis, room int) Standing {
 	shown, rest := Fold(o.Urgent, room)
 	s := Standing{
 		Status: healthy, Severities: Severities(o.Urgent), Findings: lists.Map(shown, Item.Headline), Omitted: len(rest),
-		Remark: words.Join("; ", words.After("accepted: ", Census(o.Accepted)), words.After("harmless: ", Census(o.Harmless))), urgent: len(o.Urgent),
+		urgent: len(o.Urgent),
+		Remark: words.Join("; ", words.After("accepted: ", Census(o.Accepted)), words.After("harmless: ", Census(o.Harmless)),
+			Some(len(d.Unexplained), "unexplained change")),
 		critical: lists.Count(o.Urgent, func(item Item) bool { return item.Severity == query.Critical }),
 	}
 	if open := slices.Concat(o.Urgent, o.Harmless); len(open) > 0 {

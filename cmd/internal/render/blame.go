@@ -34,7 +34,7 @@ func (p *Printer) blameBody(b *query.Blame) {
 	}
 	columns := 0
 	for _, property := range shown {
-		if size := width(layout.Name(property.Side, property.Path)); size <= p.Width/2 {
+		if size := width(layout.Name(property.Change())); size <= p.Width/2 {
 			columns = max(columns, size)
 		}
 	}
@@ -94,7 +94,7 @@ func (p *Printer) blameGroup(b *query.Blame, group []query.Property, columns int
 
 // propertyRows show a value or, in the history of a string, what changed within it.
 func (p *Printer) propertyRows(b *query.Blame, property query.Property, columns int) []Row {
-	row := Row{Lead: "    ", Text: pad(layout.Name(property.Side, property.Path), columns)}
+	row := Row{Lead: "    ", Text: pad(layout.Name(property.Change()), columns)}
 	remark := formatRemark(property.Cosmetic)
 	// In a policy's history, the first version has all its statements and each later one those that changed.
 	c, showsChange := property.Change(), len(property.Inside) > 0 || b.Path != "" && !property.Removed
@@ -120,7 +120,7 @@ func lastSetRows(group []query.Property) []Row {
 	var rows []Row
 	read := lists.Where(group, func(property query.Property) bool { return property.LastSet != nil })
 	for _, same := range lists.Group(read, func(property query.Property) string { return property.LastSet.Version }) {
-		set, paths := same[0].LastSet, lists.Distinct(lists.Map(same, func(property query.Property) string { return property.Path }))
+		set, paths := same[0].LastSet, lists.Distinct(lists.Map(same, func(property query.Property) string { return property.Change().Place() }))
 		origin := headline(*set)
 		if set.AfterGap {
 			origin = orEarlier

@@ -22,7 +22,7 @@ func (p *Printer) configRows(changes []query.Change, lead string) []Row {
 // changeRows is change with a row for each statement of a policy, or other place within a string, that differs.
 func (p *Printer) changeRows(c query.Change, row Row) []Row {
 	statements := c.Statements()
-	row.Text = layout.Name(c.Side, c.Path)
+	row.Text = layout.Name(c)
 	if len(statements) > 0 {
 		c.Inside = c.BesideStatements()
 	}
@@ -74,7 +74,7 @@ func (p *Printer) insideRows(inside []query.Inner, row Row) []Row {
 
 // change puts a change on a line of which indent columns are taken.
 func (p *Printer) change(c query.Change, indent int) string {
-	name, remark := layout.Name(c.Side, c.Path), ""
+	name, remark := layout.Name(c), ""
 	switch {
 	case c.Unknown && c.Side == "config":
 		return name + "  [secret] was set again"

@@ -68,7 +68,7 @@ func (p *Printer) verdict(stack index.Stack, d *query.Diagnosis, o layout.Outlin
 		style, verdict = styleOf(o.Urgent[0].Finding), layout.Severities(o.Urgent)
 	case d.NewestMissing:
 		style, verdict = Yellow, "unknown"
-	case len(o.All()) == 0 && !p.Markdown:
+	case len(o.All())+len(d.Unexplained) == 0 && !p.Markdown:
 		p.Line(Plain, title(stack)+". "+p.within("No fault found"))
 		return
 	}
@@ -101,6 +101,9 @@ func (p *Printer) listed(o layout.Outline) (listed, more []layout.Item) {
 // leftOut ends doctor's answer with what it does not show, and how to see that.
 func (p *Printer) leftOut(d *query.Diagnosis, o layout.Outline, listed []layout.Item) {
 	p.accepted(acceptedFindings("", d, o))
+	if len(d.Unexplained) > 0 {
+		p.Line(Plain, layout.Unexplained(d)+" See them with: "+p.Command("drift"))
+	}
 	if !p.All {
 		isListed := func(item layout.Item) bool {
 			return slices.ContainsFunc(listed, func(other layout.Item) bool { return other.ID == item.ID })

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/cmd/internal/layout"
 	"github.com/stackhist/hist/internal/lists"
@@ -21,7 +22,7 @@ func (p *Printer) finding(kind string, found query.AnyFinding) {
 func (p *Printer) inFull(kind string, f *query.Finding, rows []Row, fields []Field) {
 	p.Heading(styleOf(f), layout.Tag(kind, f), f.Summary)
 	p.Block(rows)
-	p.Fields(slices.Concat(fields, steps(f))...)
+	p.Fields(slices.Concat(fields, p.steps(f))...)
 }
 
 // particulars returns what stands between a finding's summary and its advice: a drawing, if its kind has
@@ -35,6 +36,7 @@ func (p *Printer) particulars(found query.AnyFinding) (rows []Row, fields []Fiel
 		rows = p.statementRows(query.Change{Old: f.Old, New: f.New}.Statements(), Row{Lead: pad("", labelWidth+gutter)})
 		if len(rows) > 0 {
 			rows[0].Lead = pad("  policy", labelWidth+2*gutter)
+			fields = slices.DeleteFunc(fields, func(f Field) bool { return f.Label == "access" }) // each statement says it
 		}
 	case *query.Ref:
 		if p.All {
@@ -51,12 +53,21 @@ func evidenceOf(f *query.Finding) []Field {
 
 // evidence prints a finding's evidence, some more fields, and what to do next.
 func (p *Printer) evidence(f *query.Finding, more ...Field) {
-	p.Fields(slices.Concat(evidenceOf(f), more, steps(f))...)
+	p.Fields(slices.Concat(evidenceOf(f), more, p.steps(f))...)
 }
 
-func steps(f *query.Finding) []Field {
+// steps leaves out the advice on getting more evidence that the answer has already given. It is the same for
+// every finding, and never a finding's first step.
+func (p *Printer) steps(f *query.Finding) []Field {
 	var fields []Field
-	for _, step := range f.Next {
+	for i, step := range f.Next {
+		isAboutEvidence := i > 0 && step.Remedy == "" && (strings.Contains(step.Text, "hist record") || strings.HasPrefix(step.Command, "hist ingest"))
+		if isAboutEvidence && slices.Contains(p.said, step) {
+			continue
+		}
+		if isAboutEvidence {
+			p.said = append(slices.Clip(p.said), step)
+		}
 		fields = append(fields, Field{"next", step.Text, step.Command})
 	}
 	return fields
@@ -111,12 +122,13 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 	case ledger.Refreshes == 0:
 		p.Line(Plain, p.within("Only a refresh can see drift, and none is recorded"))
 	default:
-		p.Line(Plain, p.within("No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes")))
+		p.Line(Plain, p.within(words.Join(", but ", "No drift in "+words.Count(ledger.Refreshes, "refresh", "refreshes"),
+			layout.Some(len(ledger.Unexplained), "unexplained change"))))
 	}
 	own := lists.Where(ledger.Drift, func(d *query.Drift) bool { return d.EchoOf == "" || p.All })
 	var rows [][]string
 	for _, d := range own {
-		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.Path, "(all of it)"), seenAt(d), outcomeOf(d), d.What})
+		rows = append(rows, []string{d.URN.Short(), cmp.Or(d.NamedPath, d.Path, "(all of it)"), seenAt(d), outcomeOf(d), d.What})
 	}
 	if len(rows) > 1 {
 		p.Table([]Column{
@@ -135,18 +147,32 @@ func (p *Printer) Drift(ledger *query.Ledger) {
 			p.finding("drift", d)
 		}
 	}
-	if len(ledger.Ignored) > 0 {
-		p.Heading(Plain, "", "Changed by a refresh, but not drift")
-		rows = nil
-		for _, ignored := range ledger.Ignored {
-			rows = append(rows, []string{ignored.URN.Short(), cmp.Or(ignored.Path, "(all of it)"), ignored.DetectedAt, ignored.Reason})
-		}
-		p.Table([]Column{
-			{Title: "RESOURCE", Groups: true},
-			{Title: "PROPERTY", Least: 20},
-			{Title: "SEEN"},
-			{Title: "WHY NOT", Fit: Wrap, Least: 32},
-		}, rows)
-	}
+	p.notDrift("Unexplained: a refresh changed these, and they may or may not be drift", "CHANGE", ledger.Unexplained, func(n query.NotDrift) string {
+		return words.Join("; ", p.values(n.Change), n.Reason)
+	})
+	p.notDrift("Changed by a refresh, but not drift", "WHY NOT", ledger.Ignored, func(n query.NotDrift) string { return n.Reason })
 	p.Notes(ledger.Notes)
+}
+
+func (p *Printer) notDrift(title, lastColumn string, changes []query.NotDrift, say func(query.NotDrift) string) {
+	if len(changes) == 0 {
+		return
+	}
+	p.Heading(Plain, "", title)
+	p.Table([]Column{
+		{Title: "RESOURCE", Groups: true}, {Title: "PROPERTY", Least: 20}, {Title: "SEEN"}, {Title: lastColumn, Fit: Wrap, Least: 32},
+	}, lists.Map(changes, func(n query.NotDrift) []string {
+		return []string{n.URN.Short(), cmp.Or(n.Place(), "(all of it)"), n.DetectedAt, say(n)}
+	}))
+}
+
+// values shows a change without its path, or returns "" if it has no values.
+func (p *Printer) values(c query.Change) string {
+	switch {
+	case c.Old.IsZero() && c.New.IsZero():
+		return ""
+	case len(c.Inside) > 0:
+		return c.Inner + ": " + c.Inside[0].Gist(p.Width/2)
+	}
+	return c.Gist(p.Width / 2)
 }

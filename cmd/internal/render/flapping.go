@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/words"
@@ -34,6 +35,14 @@ func (p *Printer) Flapping(flaps []*query.Flap) {
 	}
 }
 
+func patternKey(flaps []*query.Flap) string {
+	key := "HISTORY reads from old to new: a letter is a value, and · is a run with no change."
+	if slices.ContainsFunc(flaps, func(f *query.Flap) bool { return strings.Contains(f.Pattern, "~") }) {
+		key += " ~ is an update whose values are not recorded."
+	}
+	return key
+}
+
 // flapTable prints the flaps that matter, by resource, and harmless ones up to a total of mostFlaps.
 // It returns those that it printed.
 func (p *Printer) flapTable(flaps []*query.Flap) []*query.Flap {
@@ -52,7 +61,7 @@ func (p *Printer) flapTable(flaps []*query.Flap) []*query.Flap {
 		if !f.Open {
 			effect = "stopped"
 		}
-		rows = append(rows, []string{name, cmp.Or(f.Path, "(unseen)"), strconv.Itoa(f.Flips), f.Pattern, effect, f.Reason})
+		rows = append(rows, []string{name, cmp.Or(f.Path, "(unknown)"), strconv.Itoa(f.Flips), f.Pattern, effect, f.Reason})
 	}
 	p.Table([]Column{
 		{Title: "RESOURCE", Groups: true},
@@ -62,6 +71,10 @@ func (p *Printer) flapTable(flaps []*query.Flap) []*query.Flap {
 		{Title: "EFFECT"},
 		{Title: "CAUSE", Fit: Wrap, Least: 25},
 	}, rows)
+	// A narrow table has no room for the history.
+	if strings.Contains(p.out.String(), " HISTORY ") {
+		p.Line(Faint, patternKey(shown))
+	}
 	if len(folded) > 0 {
 		names := lists.Distinct(lists.Map(folded, func(f *query.Flap) string { return f.URN.Short() }))
 		kind := "harmless or stopped flap"

@@ -39,6 +39,11 @@ type (
 		Stack string `json:"stack"`
 		*query.Vanished
 	}
+	// StackUnexplained is a change that may be drift, and its stack.
+	StackUnexplained struct {
+		Stack string `json:"stack"`
+		query.NotDrift
+	}
 	// StackRef is a broken reference and its stack.
 	StackRef struct {
 		Stack string `json:"stack"`
@@ -59,8 +64,9 @@ type (
 // FleetLedger is the drift of many stacks.
 type FleetLedger struct {
 	Coverage
-	Drift    []StackDrift    `json:"drift"`
-	Vanished []StackVanished `json:"vanished"`
+	Drift       []StackDrift       `json:"drift"`
+	Vanished    []StackVanished    `json:"vanished"`
+	Unexplained []StackUnexplained `json:"unexplained"`
 	// Unrefreshed are the stacks in which no refresh has looked.
 	Unrefreshed []string `json:"unrefreshed"`
 }
@@ -90,7 +96,7 @@ func (p *Printer) FleetDrift(ledger FleetLedger) {
 		case !d.Open && !p.All:
 			over++
 		case d.EchoOf == "" || p.All:
-			rows = append(rows, []string{d.Stack, d.DetectedAt, outcomeOf(d.Drift), words.Join("  ", d.URN.Short(), d.Path, d.What)})
+			rows = append(rows, []string{d.Stack, d.DetectedAt, outcomeOf(d.Drift), words.Join("  ", d.URN.Short(), cmp.Or(d.NamedPath, d.Path), d.What)})
 		}
 	}
 	if len(rows) == 0 {
@@ -99,6 +105,10 @@ func (p *Printer) FleetDrift(ledger FleetLedger) {
 	p.Table([]Column{{Title: "STACK", Style: Bold}, {Title: "SEEN"}, {Title: "OUTCOME"}, {Title: "WHAT", Fit: Wrap, Least: 40}}, rows)
 	p.Break()
 	p.tellOver(over, "drift")
+	if stacks := lists.Distinct(lists.Map(ledger.Unexplained, func(u StackUnexplained) string { return u.Stack })); len(stacks) > 0 {
+		p.Line(Plain, "Refreshes found "+words.Count(len(ledger.Unexplained), "unexplained change")+" in "+p.names(stacks)+
+			". See them with: "+p.CommandOn(stacks[0], "drift"))
+	}
 	if len(ledger.Unrefreshed) > 0 {
 		p.Line(Faint, "Only a refresh can see drift, and none is recorded for "+p.names(ledger.Unrefreshed)+".")
 	}

@@ -58,6 +58,9 @@ func (p *Printer) updates(log *query.Log) {
 		if v.OldCopiesGone > 0 {
 			notes[i] = append(notes[i], words.Count(v.OldCopiesGone, "old copy", "old copies")+" left the state")
 		}
+		if v.TimeOfFile {
+			notes[i] = append(notes[i], "dated "+query.ByFileTime)
+		}
 		if v.Provisional {
 			notes[i] = append(notes[i], "provisional: read while the stack was locked")
 		}
@@ -75,6 +78,14 @@ func (p *Printer) updates(log *query.Log) {
 	p.Line(Faint, "+ created  ~ changed  ± replaced  - deleted  ≈ format only  → renamed")
 }
 
+// when says so if a version's time is only that of its file.
+func when(u query.Update) string {
+	if u.TimeOfFile {
+		return moment(u.Time) + " " + query.ByFileTime
+	}
+	return moment(u.Time)
+}
+
 func who(u query.Update) string { return cmp.Or(u.RequestedBy, u.Author) }
 
 func tally(v query.LogEntry) string {
@@ -89,7 +100,7 @@ func tally(v query.LogEntry) string {
 	}
 	t := v.Tally
 	if t == (query.Tally{}) && v.Counts["update"] > 0 { // a secret, or what a refresh within the run undid
-		return part("~", v.Counts["update"]) + " unseen"
+		return part("~", v.Counts["update"]) + ", no diff"
 	}
 	return cmp.Or(words.Join(" ", part("+", t.Created), part("~", t.Changed), part("±", t.Replaced), part("-", t.Deleted),
 		part("≈", t.Respelled), part("→", t.Renamed)), "none")
@@ -107,7 +118,7 @@ func renaming(from, to query.URN) string {
 
 // headline puts an update on one line. A refresh only saw what it shows, so it names no commit.
 func headline(u query.Update) string {
-	text := words.Join("  ", u.Operation(), moment(u.Time))
+	text := words.Join("  ", u.Operation(), when(u))
 	if u.RanProgram() {
 		text = words.Join("  ", text, u.ShortCommit(), who(u), words.Shorten(words.FirstLine(u.Message), 100))
 	}

@@ -34,7 +34,7 @@ func (p *Printer) Providers(providers []query.Provider) {
 		}
 		if provider.InUse && provider.Until != nil {
 			users := words.Count(len(provider.Users), "resource")
-			notes[i] = append(notes[i], "no longer live, but still named by "+users+": see "+p.Command("doctor", "--offline"))
+			notes[i] = append(notes[i], "no longer live, but still used by "+users+": see "+p.Command("doctor", "--offline"))
 		}
 	}
 	p.AnnotatedTable([]Column{
@@ -85,7 +85,7 @@ func (p *Printer) matchRow(m query.Match) Row {
 	}
 	place := "config " + m.Path
 	if m.URN != "" {
-		place = m.URN.Short() + "  " + layout.Name(m.Side, m.Path)
+		place = m.URN.Short() + "  " + layout.Name(query.Change{Side: m.Side, Path: m.Path, NamedPath: m.NamedPath})
 	}
 	if m.Inner != "" {
 		place, m.Value = place+" at "+m.Inner, m.InnerValue

@@ -28,7 +28,7 @@ func (p *Printer) Patterns(patterns []query.Pattern) {
 			effect = "stopped"
 		}
 		stacks := strconv.Itoa(len(pattern.Stacks) + len(pattern.Stopped))
-		folded = append(folded, []string{typeName(pattern.Type), cmp.Or(pattern.Path, "(unseen)"), stacks, effect, pattern.Reason})
+		folded = append(folded, []string{typeName(pattern.Type), cmp.Or(pattern.Path, "(unknown)"), stacks, effect, pattern.Reason})
 	}
 	if len(folded) == 0 {
 		return

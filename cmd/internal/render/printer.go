@@ -3,6 +3,8 @@ package render
 import (
 	"cmp"
 	"strings"
+
+	"github.com/stackhist/hist/query"
 )
 
 // Printer collects one answer. Its methods take raw text, and clean it.
@@ -23,6 +25,8 @@ type Printer struct {
 	CommandOn func(stack, name string, arguments ...string) string
 
 	out strings.Builder
+	// said is the advice that an answer gives only once.
+	said []query.Step
 }
 
 // Style is how a piece of text stands out on a terminal.

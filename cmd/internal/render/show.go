@@ -53,7 +53,7 @@ func (p *Printer) showFinding(item layout.Item) {
 }
 
 func (p *Printer) showVersion(v query.ShownVersion) {
-	p.Heading(Yellow, "v"+v.Version, words.Join("  ", v.Operation(), moment(v.Time)))
+	p.Heading(Yellow, "v"+v.Version, words.Join("  ", v.Operation(), when(v.Update)))
 	fields := []Field{{Label: "run by", Text: v.RequestedBy}, {Label: "run", Text: v.CIRun}, {Label: "run", Text: v.URL}}
 	if v.RanProgram() {
 		commit := words.Join(" on ", v.Commit, v.Branch)
@@ -82,7 +82,7 @@ func (p *Printer) lifeInBrief(versions []query.LogEntry) {
 		{Title: "BY", Fit: Cut, Least: 12, Optional: true},
 		{Title: "WHAT", Fit: Cut, Least: 24},
 	}, lists.Map(shown, func(v query.LogEntry) []string {
-		paths := lists.Map(layout.Telling(v.Resource.Changes), func(c query.Change) string { return layout.Name(c.Side, c.Path) })
+		paths := lists.Map(layout.Telling(v.Resource.Changes), layout.Name)
 		by := who(v.Update)
 		if !v.RanProgram() || v.AfterGap {
 			by = ""

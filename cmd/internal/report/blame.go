@@ -58,7 +58,7 @@ func (t text) blame(b *query.Blame, drawn map[string]bool) blame {
 	shown.Omitted = max(len(properties)-mostProperties, 0)
 	shown.Properties = lists.Map(lists.Head(properties, mostProperties), func(p query.Property) property {
 		line := property{
-			Version: cite(p.Update), Name: t.clean(layout.Name(p.Side, p.Path)), Value: t.value(p.Value),
+			Version: cite(p.Update), Name: t.clean(layout.Name(p.Change())), Value: t.value(p.Value),
 			Note: t.clean(words.Join("; ", layout.FormatOnly(p.Cosmetic), p.Note)),
 		}
 		line.Inside, line.Omitted = t.parts("", p.Change(), mostPlaces)

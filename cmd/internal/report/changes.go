@@ -47,7 +47,7 @@ func (t text) changes(all []query.Change, limit int) (shown []change, omitted in
 			omitted += max(len(c.Inside), 1)
 			continue
 		}
-		name := t.clean(layout.Name(c.Side, c.Path))
+		name := t.clean(layout.Name(c))
 		parts, cut := t.parts(name, c, limit-len(shown))
 		if len(c.Inside) == 0 && (len(parts) == 0 || !c.IsPolicy()) {
 			shown = append(shown, t.change(c))
@@ -111,10 +111,10 @@ func (t text) line(inner query.Inner) (shown change, ok bool) {
 
 func (t text) change(c query.Change) change {
 	if c.Unknown {
-		return change{Name: t.clean(layout.Name(c.Side, c.Path)), Remark: "a secret, which may have changed"}
+		return change{Name: t.clean(layout.Name(c)), Remark: "a secret, which may have changed"}
 	}
 	shown := t.difference(c.Path, c.Old, c.New)
-	shown.Name, shown.Remark = t.clean(layout.Name(c.Side, c.Path)), words.Join("; ", shown.Remark, layout.FormatOnly(c.Cosmetic))
+	shown.Name, shown.Remark = t.clean(layout.Name(c)), words.Join("; ", shown.Remark, layout.FormatOnly(c.Cosmetic))
 	return shown
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackhist/hist/cmd/internal/layout"
@@ -71,7 +72,7 @@ func (p *page) setFindings(t text, d *query.Diagnosis) {
 		p.Verdict, p.Tone = layout.NewestMissing, string(query.Warning)
 	case p.Narrowed != "":
 		p.Verdict, p.Tone = "Nothing in this part of the history needs attention.", "well"
-	case len(o.All()) > 0:
+	case len(o.All())+len(d.Unexplained) > 0:
 		p.Verdict, p.Tone = "Nothing needs attention.", "well"
 	default:
 		p.Verdict, p.Tone = "No fault found.", "well"
@@ -110,7 +111,7 @@ func (t text) finding(e layout.Item) *finding {
 	case *query.Flap:
 		f.Path = t.clean(found.Path)
 	case *query.Drift:
-		f.Path, f.Access, f.Unmanaged = t.clean(found.Path), found.Access, found.Unmanaged
+		f.Path, f.Access, f.Unmanaged = t.clean(cmp.Or(found.NamedPath, found.Path)), found.Access, found.Unmanaged
 		f.Statements = t.statements("", query.Change{Old: found.Old, New: found.New}.Statements())
 	}
 	last := ""

@@ -43,6 +43,8 @@ type run struct {
 	Operation string `json:"operation"`
 	Failed    bool   `json:"failed,omitempty"`
 	Time      string `json:"time,omitempty"`
+	// TimeNote follows the time.
+	TimeNote string `json:"timeNote,omitempty"`
 	// By and Message are empty for a refresh, which only saw what had happened.
 	By      string `json:"by,omitempty"`
 	Message string `json:"message,omitempty"`
@@ -151,6 +153,9 @@ func (t text) run(u query.Update) run {
 	}
 	if !u.Time.IsZero() {
 		shown.Time = u.Time.Format("2006-01-02 15:04")
+	}
+	if u.TimeOfFile {
+		shown.TimeNote = " " + query.ByFileTime
 	}
 	if u.RanProgram() {
 		shown.By = t.clean(words.Join(" ", u.ShortCommit(), cmp.Or(u.RequestedBy, u.Author)))

@@ -66,6 +66,9 @@ func Page(h *query.History, o Options) ([]byte, layout.Standing, error) {
 		DiffsLeftOut: pic.leftOut(), Blames: pic.blames, Diffs: pic.diffs,
 	}
 	p.InFull = words.Join(" ", "hist doctor --offline --all", p.Narrowed, pic.Selector)
+	if len(d.Unexplained) > 0 {
+		p.Notes = append(p.Notes, layout.Unexplained(d)+" See them with: "+words.Join(" ", "hist drift", pic.Selector))
+	}
 	p.setFindings(t, d)
 	groups := slices.Concat(p.Open, p.Accepted, p.Harmless, p.Resolved)
 	p.LeftOut = leftOut(groups, d.Untraced)

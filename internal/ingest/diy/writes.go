@@ -148,7 +148,7 @@ func (t *trail) retainedBetween(from, until stamp) []source.Entry {
 		if file.at >= until {
 			break
 		}
-		entry := source.Entry{Time: file.at.time()}
+		entry := source.Entry{Time: file.at.time(), Stamped: true}
 		t.addState(&entry, file.key)
 		entries = append(entries, entry)
 	}

@@ -69,6 +69,8 @@ type Entry struct {
 	Local bool
 	// Time is when the state was written, as far as the listing shows. It may be zero.
 	Time time.Time
+	// Stamped is set if Pulumi put that time into the file's name, so that copying the file does not change it.
+	Stamped bool
 	// Tag changes whenever the content of a live entry does. Empty means unknown.
 	Tag string
 

@@ -24,6 +24,8 @@ type Match struct {
 	Ordinal int
 	Side    diff.Side
 	Path    state.Path
+	// NamedPath is as in a safe.Change.
+	NamedPath string
 	// Inner is the place within a string of JSON, YAML or several lines, and Part what is there.
 	Inner string
 	Part  safe.Value
@@ -127,7 +129,7 @@ func (s *searcher) config(ordinal int) {
 	}
 	for _, c := range history.CompareConfig(cmp.Or(s.ConfigAt(ordinal-1), &state.Update{}), s.Recorded(ordinal)) {
 		for _, m := range s.matchesIn(c) {
-			m.Path, m.Ordinal = c.Path, ordinal
+			m.Path, m.NamedPath, m.Ordinal = c.Path, "", ordinal
 			s.matches = append(s.matches, m)
 		}
 	}
@@ -164,7 +166,7 @@ func (s *searcher) find(r *history.Record, side diff.Side, path state.Path, valu
 	var found []Match
 	state.Leaves(value, path, func(path state.Path, leaf any) {
 		if s.has(leaf) || slices.ContainsFunc(path, s.has) {
-			found = append(found, s.within(Match{Side: side, Path: path, Value: s.mask.At(r, side, path, leaf)})...)
+			found = append(found, s.within(Match{Side: side, Path: path, NamedPath: s.mask.Named(r, side, path), Value: s.mask.At(r, side, path, leaf)})...)
 		}
 	})
 	return found

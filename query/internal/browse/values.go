@@ -86,10 +86,31 @@ func HasValues(h *history.History, id *index.Identity, path state.Path) bool {
 	return len(around) > 0
 }
 
+// isOfMembers reports whether the setting lies in the members that a path names, wherever they stood then.
+func (s Setting) isOfMembers(h *history.History, path state.Path) bool {
+	r, at := s.After, s.Path
+	if state.IsAbsent(s.New) {
+		r, at = s.Before, s.OldPath
+	}
+	for i, step := range path {
+		name, isMember := step.(state.Member)
+		if isMember && (i >= len(at) || diff.NameOf(at[:i+1].Get(r.Side(s.Side)), h.FactsOf(r, at[:i]).ListKey()) != string(name)) {
+			return false
+		}
+	}
+	return true
+}
+
 func (s Setting) isRespelling() bool { return s.Cosmetic != 0 && !s.Event.Created() }
 
 func settingsOf(h *history.History, events []index.Event, path state.Path) []Setting {
 	mayBeWithin := func(c index.Change) bool { return path[0] == "*" || state.Property(c.Path) == path[0] }
+	anyMember, lastMember := slices.Clone(path), -1
+	for i, step := range path {
+		if _, isMember := step.(state.Member); isMember {
+			anyMember[i], lastMember = "*", i
+		}
+	}
 	var settings []Setting
 	for i := range slices.Backward(events) {
 		e := &events[i]
@@ -98,8 +119,13 @@ func settingsOf(h *history.History, events []index.Event, path state.Path) []Set
 		}
 		compared := h.Compare(e)
 		for _, whole := range compared.Changes {
-			for _, c := range narrow(whole, path) {
-				settings = append(settings, Setting{Change: compared.With(c), Event: e})
+			if whole.Cosmetic == diff.Order && len(whole.Path) <= lastMember { // a named member that only moves is the same
+				continue
+			}
+			for _, c := range narrow(whole, anyMember) {
+				if set := (Setting{Change: compared.With(c), Event: e}); set.isOfMembers(h, path) {
+					settings = append(settings, set)
+				}
 			}
 		}
 	}

@@ -39,10 +39,17 @@ func (w *Writer) BlameCommand(id *index.Identity, path string, flags ...string) 
 
 // BlameIfKnown is blame for a path that only a text or the engine's events may have had.
 func (w *Writer) BlameIfKnown(id *index.Identity, path string, flags ...string) string {
-	if !browse.HasValues(w.History, id, state.PathOf(path)) {
+	if !browse.HasValues(w.History, id, namedPathOf(path)) {
 		path = ""
 	}
 	return w.BlameCommand(id, path, flags...)
+}
+
+func namedPathOf(text string) state.Path {
+	if path, err := state.ParseNamedPath(text); err == nil && len(path) > 0 {
+		return path
+	}
+	return state.Path{text}
 }
 
 // AdviseRepair adds the steps to a mended state.

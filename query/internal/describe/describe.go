@@ -72,15 +72,15 @@ func (w *Writer) Gaps() []string {
 		}
 	}
 	if len(gaps) > 0 {
-		consequence := "What changed there shows in the next version that it has."
+		consequence := "Changes made there show up in the next version that has a state."
 		if w.EndsInGap() {
-			consequence = "The newest state is missing, so what holds now is not known."
+			consequence = "The newest state is missing, so hist cannot tell how the stack stands now."
 		}
 		notes = append(notes, fmt.Sprintf("The index has no state for %s %s. %s",
 			words.Choose(len(gaps), "version", "versions"), words.List(gaps, 5), consequence))
 	}
 	if w.StoppedEarly() {
-		notes = append(notes, "The last ingest stopped before it had the newest state, so what holds now is not known. To go on: "+w.Hist("ingest"))
+		notes = append(notes, "The last ingest stopped before it had the newest state, so hist cannot tell how the stack stands now. To go on: "+w.Hist("ingest"))
 	}
 	if w.Stack().LiveGone {
 		notes = append(notes, "The live state was gone from the backend at the last ingest, though its history was still there.")

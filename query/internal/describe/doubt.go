@@ -20,16 +20,16 @@ func (w *Writer) Doubt(e *index.Event) string {
 	case history.OnlyLeftState:
 		return "it left the state; nothing records a deletion in the cloud"
 	}
-	version, before := w.Label(e.Ordinal), w.Label(w.Previous(e.Ordinal))
+	version, before := w.VersionName(e.Ordinal), w.VersionName(w.Previous(e.Ordinal))
 	switch doubt {
 	case history.EarlierRun:
-		return fmt.Sprintf("done before %s began, by a run after %s that left no entry", version, before)
+		return fmt.Sprintf("before %s began, in an interrupted run after %s", version, before)
 	case history.UncountedDeletion:
-		return fmt.Sprintf("%s counts no deletion, so probably removed by a state edit after %s", version, before)
+		return fmt.Sprintf("%s reports no deletion, so a state edit after %s probably removed it", version, before)
 	case history.UncountedCreation:
-		return fmt.Sprintf("%s counts no creation, so probably added by a state edit or a killed run after %s", version, before)
+		return fmt.Sprintf("%s reports no creation, so a state edit or an interrupted run after %s probably added it", version, before)
 	case history.Unstamped:
-		return fmt.Sprintf("in %s, or in an unrecorded edit after %s: the resource's modification time did not move", version, before)
+		return fmt.Sprintf("in %s, or in a state edit after %s: the resource's modification time did not change", version, before)
 	}
 	return "probably renamed by a state edit after " + before
 }
@@ -49,26 +49,26 @@ func (w *Writer) WhoEdited(done string, ordinal int, sign history.EditSign) stri
 	if v.AfterGap {
 		return done + " in " + orInGap(w.Run(ordinal))
 	}
-	before := w.Label(w.Previous(ordinal))
+	version, before := w.VersionName(ordinal), w.VersionName(w.Previous(ordinal))
 	switch {
 	case v.Kind == state.KindUnrecorded && w.Reader.Entry(ordinal).Writes == index.WritesAllRead:
-		return fmt.Sprintf("%s by the write of the state that is version %s: a state edit, an import, or a run that was killed or crashed", done, v.Label)
+		return fmt.Sprintf("%s in %s, by a state edit, an import or an interrupted run", done, version)
 	case v.Kind == state.KindUnrecorded:
-		return fmt.Sprintf("%s after %s, by something that left no entry: a state edit, an import, or a run that was killed or crashed", done, before)
+		return fmt.Sprintf("%s after %s, by a state edit, an import or an interrupted run", done, before)
 	case v.Kind == state.KindImport:
-		return fmt.Sprintf("%s by the state edit or import that is version %s", done, v.Label)
+		return fmt.Sprintf("%s in %s, by a state edit or an import", done, version)
 	case w.NoEditBefore(ordinal):
-		return done + " in " + v.Label
+		return done + " in " + version
 	case sign != history.NoSign:
-		return fmt.Sprintf("probably %s by a state edit between %s and %s: %s", done, before, v.Label, editSign(sign, v.Label))
+		return fmt.Sprintf("probably %s by a state edit between versions %s and %s: %s", done, w.Label(w.Previous(ordinal)), v.Label, editSign(sign, version))
 	}
-	return fmt.Sprintf("%s in %s, or in an unrecorded edit after %s", done, v.Label, before)
+	return fmt.Sprintf("%s in %s, or in a state edit after %s", done, version, before)
 }
 
 func editSign(sign history.EditSign, version string) string {
 	switch sign {
 	case history.EngineOrders:
-		return "the engine lists what is needed first"
+		return "Pulumi itself always lists a resource after those that it depends on"
 	case history.RefreshKeepsProviders:
 		return "a refresh does not remove providers"
 	case history.RefreshRemovesOnlyCloudResources:
@@ -76,9 +76,9 @@ func editSign(sign history.EditSign, version string) string {
 	case history.IntegrityCheckOff:
 		return version + " ran with --disable-integrity-checking, as if the state was already broken"
 	case history.NoDeletionCounted:
-		return version + " counts no deletion"
+		return version + " reports no deletion"
 	}
-	return version + " does not count it"
+	return version + " does not report it"
 }
 
 // SecretDoubt says what blame cannot know of a secret.
@@ -86,12 +86,12 @@ func (w *Writer) SecretDoubt(l *browse.Leaf) string {
 	switch {
 	case l.Concealed != nil && l.Concealed == l.Suspect:
 		return fmt.Sprintf("%s became a secret in %s, and probably changed there: that update wrote the resource with no other change",
-			l.Path, w.Label(l.Concealed.Ordinal))
+			l.Path, w.VersionName(l.Concealed.Ordinal))
 	case l.Suspect != nil:
 		return fmt.Sprintf("the secret %s probably changed in %s, which wrote the resource with no other change; hist ingest --decrypt can tell",
-			l.Path, w.Label(l.Suspect.Ordinal))
+			l.Path, w.VersionName(l.Suspect.Ordinal))
 	case l.Concealed != nil:
-		return fmt.Sprintf("%s became a secret in %s, and may have changed then or since", l.Path, w.Label(l.Concealed.Ordinal))
+		return fmt.Sprintf("%s became a secret in %s, and may have changed then or since", l.Path, w.VersionName(l.Concealed.Ordinal))
 	}
 	return "a secret: without --decrypt, a change to one of the same length does not show"
 }

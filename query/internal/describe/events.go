@@ -48,7 +48,7 @@ func (w *Writer) EngineFaults(s history.Scope) []string {
 		}
 		if events := w.Logged(ordinal); events != nil && len(events.Errors) > 0 {
 			return []string{fmt.Sprintf("In %s, which succeeded, Pulumi's engine reported a fault of its own: %s",
-				w.Label(ordinal), w.ErrorLine(events.Errors[0].Message))}
+				w.VersionName(ordinal), w.ErrorLine(events.Errors[0].Message))}
 		}
 	}
 	return nil

@@ -20,6 +20,8 @@ type Update struct {
 	Kind   string    `json:"kind"`
 	Result string    `json:"result"`
 	Time   time.Time `json:"time,omitzero"`
+	// TimeOfFile is set if Time is only when a file was last modified, which a copy or a checkout changes.
+	TimeOfFile bool `json:"time_of_file,omitempty"`
 	// Author is that of the commit. RequestedBy, who ran the update, is known only on Pulumi Cloud.
 	Author      string `json:"author,omitempty"`
 	RequestedBy string `json:"requested_by,omitempty"`
@@ -45,7 +47,7 @@ var tellingFlags = []string{
 
 // Update returns what may be shown of a version's run.
 func (w *Writer) Update(ordinal int) Update {
-	return w.UpdateOf(history.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal)})
+	return w.UpdateOf(history.Run{Version: w.Versions[ordinal], Update: w.Recorded(ordinal), TimeOfFile: w.IsDatedByFile(ordinal)})
 }
 
 // UpdateOf is like Update, for any run.
@@ -60,7 +62,7 @@ func (w *Writer) UpdateOf(run history.Run) Update {
 	}
 	u.PullRequest = w.Mask.Text(pullRequest(run.Update))
 	if run.End != 0 {
-		u.Time = time.Unix(run.End, 0).UTC()
+		u.Time, u.TimeOfFile = time.Unix(run.End, 0).UTC(), run.TimeOfFile
 	}
 	for _, flag := range tellingFlags {
 		if run.Update.Flag(flag) && (flag != "refresh" || run.Refreshing) {
@@ -93,13 +95,12 @@ func (u Update) PullRequestNote() string { return words.After("pull request ", u
 func (u Update) Operation() string {
 	switch u.Kind {
 	case state.KindUnrecorded:
-		entry, _, _ := strings.Cut(u.Version, "+")
-		if entry == "0" {
+		if strings.HasPrefix(u.Version, "0+") {
 			return "the live state"
 		}
-		return "after " + entry + ", unrecorded"
+		return "state edit or interrupted run"
 	case state.KindUnknown:
-		return "state without a record"
+		return "saved state"
 	}
 	text := words.Join(" ", append([]string{u.Kind}, u.Flags...)...)
 	if u.Result != state.Succeeded {
@@ -117,14 +118,37 @@ func (u Update) ShortCommit() string {
 	return commit
 }
 
-func (w *Writer) TimeOf(ordinal int) string { return words.Time(w.Versions[ordinal].End) }
+// ByFileTime follows a time that is only a file's.
+const ByFileTime = "by the file's time"
+
+// TimeOf says when a version was made.
+func (w *Writer) TimeOf(ordinal int) string { return timeOf(w.Run(ordinal)) }
+
+func timeOf(run history.Run) string {
+	if run.TimeOfFile {
+		return words.Time(run.End) + " " + ByFileTime
+	}
+	return words.Time(run.End)
+}
+
+// VersionName names a version in a sentence, where a bare number would be a riddle.
+func (w *Writer) VersionName(ordinal int) string { return "version " + w.Label(ordinal) }
+
+// VersionNames is VersionName for the first of several.
+func (w *Writer) VersionNames(ordinals []int, limit int) string {
+	return words.After(words.Choose(len(ordinals), "version ", "versions "), words.List(w.Labels(ordinals), limit))
+}
 
 // VersionLine puts a version into a sentence: its label, what was run, when, and from which commit.
 func (w *Writer) VersionLine(ordinal int) string { return w.run(w.Run(ordinal)) }
 
 func (w *Writer) run(run history.Run) string {
 	u := w.UpdateOf(run)
-	text := u.Version + "  " + words.Join(", ", u.Operation(), words.Time(run.End))
+	operation := u.Operation()
+	if entry, _, _ := strings.Cut(u.Version, "+"); u.Kind == state.KindUnrecorded && entry != "0" {
+		operation = "a state edit or an interrupted run after v" + entry
+	}
+	text := words.Join(", ", "v"+u.Version, operation, timeOf(run))
 	if u.Kind == state.KindRefresh { // it only saw what had happened, whatever the commit
 		return text
 	}
@@ -135,7 +159,7 @@ func (w *Writer) run(run history.Run) string {
 	return words.Join(", ", text, words.Join(" ", u.ShortCommit(), cmp.Or(u.Author, u.RequestedBy), message), u.PullRequestNote())
 }
 
-// OriginLine is version for the one in which a change first shows. After a gap it names no commit or
+// OriginLine is VersionLine for the one in which a change first shows. After a gap it names no commit or
 // author, since the change may be that of any version in the gap.
 func (w *Writer) OriginLine(ordinal int) string { return w.OriginOf(w.Run(ordinal)) }
 
@@ -149,9 +173,9 @@ func (w *Writer) OriginOf(run history.Run) string {
 func orInGap(run history.Run) string {
 	first, last := run.Missing[0], run.Missing[len(run.Missing)-1]
 	if len(run.Missing) == 1 {
-		return fmt.Sprintf("%s or in %s, whose state is missing (%s)", run.Label, first.Label, first.Gap)
+		return fmt.Sprintf("v%s or in v%s, whose state is missing (%s)", run.Label, first.Label, first.Gap)
 	}
-	return fmt.Sprintf("%s or in %s to %s, whose states are missing", run.Label, first.Label, last.Label)
+	return fmt.Sprintf("v%s or in v%s to v%s, whose states are missing", run.Label, first.Label, last.Label)
 }
 
 // RanProgram reports whether the commit and its author bear on what the run changed. They do not

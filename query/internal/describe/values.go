@@ -1,11 +1,11 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -27,27 +27,45 @@ func Brief(v safe.Value) string { return v.Short(EvidenceWidth * 2 / 3) }
 
 // Phrase puts a change into a sentence.
 func Phrase(c safe.Change) string {
-	switch {
+	place := c.Place()
+	switch policy := Policy(c); {
 	case c.Unknown:
-		return c.Path + " (a secret, which may have changed)"
+		return place + " (a secret, which may have changed)"
+	case policy != "":
+		return place + " at " + policy
 	case len(c.Inside) > 0:
-		return c.Path + " at " + Places(c.Inside)
+		return place + " at " + Places(c.Inside)
 	case c.Old.IsZero() && c.New.Object() == nil:
-		return c.Path + " added as " + Brief(c.New)
+		return place + " added as " + Brief(c.New)
 	case c.New.IsZero() && c.Old.Object() == nil:
-		return c.Path + " removed, was " + Brief(c.Old)
+		return place + " removed, was " + Brief(c.Old)
 	case c.Old.Equal(c.New):
-		return c.Path + " changed " + Brief(c.New)
+		return place + " changed " + Brief(c.New)
 	}
-	return c.Path + " " + c.Gist(EvidenceWidth)
+	return place + " " + c.Gist(EvidenceWidth)
+}
+
+// Policy says what changed in a policy's statements. It returns "" for any other change.
+func Policy(c safe.Change) string {
+	statements := c.Statements()
+	if len(statements) == 0 || !c.IsPolicy() {
+		return ""
+	}
+	places := append(lists.Map(statements, safe.Statement.Gist), lists.Map(c.BesideStatements(), Place)...)
+	return firstPlaces(places, len(places))
 }
 
 // PlacesInSentence is how many changes within one string a sentence has room for.
 const PlacesInSentence = 2
 
+// Places puts the first differences within a string into a sentence.
 func Places(inside []safe.Inner) string {
-	text := strings.Join(lists.Map(lists.Head(inside, PlacesInSentence), Place), "; ")
-	if more := len(inside) - PlacesInSentence; more > 0 {
+	return firstPlaces(lists.Map(lists.Head(inside, PlacesInSentence), Place), len(inside))
+}
+
+func firstPlaces(places []string, total int) string {
+	text := strings.Join(lists.Head(places, PlacesInSentence), "; ")
+	if more := total - PlacesInSentence; more > 0 {
 		text += "; and " + words.Count(more, "more place")
 	}
 	return text
@@ -95,29 +113,25 @@ func KeyChange(c history.KeyChange) string {
 }
 
 // Phrase puts a change into a sentence, with each member of a list under its name.
-func (w *Writer) Phrase(c history.Change) string {
-	shown := w.Mask.Change(c)
-	shown.Path = w.Place(c)
-	return Phrase(shown)
+func (w *Writer) Phrase(c history.Change) string { return Phrase(w.Mask.Change(c)) }
+
+// Place spells the path of a change with each member of a list under its name, where it has one.
+func (w *Writer) Place(c history.Change) string {
+	return w.Mask.Text(cmp.Or(w.Mask.NamedPath(c), c.Path.String()))
 }
 
-// Place spells the path of a change with each member of a list under its name, where it has one, as in
-// parameters[work_mem].value. A position says little, since a cloud may return the members in any order.
-func (w *Writer) Place(c history.Change) string {
-	r, path := c.After, c.Path
-	if state.IsAbsent(c.New) {
-		r, path = c.Before, c.OldPath
-	}
-	text := ""
-	for i, step := range path {
-		spelled := path[:i+1].String()[len(path[:i].String()):]
-		if _, isIndex := step.(int); isIndex && i < len(path)-1 {
-			member := path[:i+1].Get(r.Side(c.Side))
-			if name := diff.NameOf(member, w.FactsOf(r, path[:i]).ListKey()); name != "" && name != c.New && name != c.Old {
-				spelled = "[" + name + "]"
-			}
+// ShortPath is for a title. Of a long path it keeps the end, which says most: the last keys that fit, but at
+// least the last one that can start a path.
+func ShortPath(text string) string {
+	const longest = 20
+	path, err := state.ParseNamedPath(text)
+	for i := 1; err == nil && i < len(path) && len(text) > longest; i++ {
+		if _, isMember := path[i].(state.Member); isMember { // its name tells it from its like
+			break
 		}
-		text += spelled
+		if end := path[i:].String(); !strings.HasPrefix(end, "[") {
+			text = end
+		}
 	}
-	return w.Mask.Text(text)
+	return text
 }

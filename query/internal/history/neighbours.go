@@ -109,9 +109,21 @@ type Run struct {
 	Update *state.Update
 	// Missing are the versions just before it that have no state.
 	Missing []index.Version
+	// TimeOfFile is as IsDatedByFile reports.
+	TimeOfFile bool
 }
 
 // Run returns what is known of the run that made a version.
 func (h *History) Run(ordinal int) Run {
-	return Run{h.Versions[ordinal], h.Recorded(ordinal), h.Versions[h.Previous(ordinal)+1 : ordinal]}
+	return Run{h.Versions[ordinal], h.Recorded(ordinal), h.Versions[h.Previous(ordinal)+1 : ordinal], h.IsDatedByFile(ordinal)}
+}
+
+// IsDatedByFile reports whether a version's time is only when its file was last modified. A state edit keeps
+// the time of the engine's last write, so nothing in the state dates it.
+func (h *History) IsDatedByFile(ordinal int) bool {
+	v := &h.Versions[ordinal]
+	if v.Kind != state.KindUnrecorded || v.Gap != "" || h.IsPlanned(ordinal) {
+		return false
+	}
+	return v.End != h.Reader.Frame(ordinal).Written().Unix() && !h.Recorded(ordinal).Stamped
 }

@@ -184,7 +184,7 @@ func (w Writer) revert(t *Wording, s *Step) {
 	var opened bool
 	if all := s.Drift(); len(all) > 0 {
 		drift.CiteWriter(w.Writer, &t.Text, all[0])
-		place, opened = all[0].Place(), slices.ContainsFunc(all, func(v *drift.Verdict) bool { return v.Access == access.Opens })
+		place, opened = all[0].NamedPlace(w.Writer), slices.ContainsFunc(all, func(v *drift.Verdict) bool { return v.Access == access.Opens })
 	} else if place = undoing[0].Path.String(); undoing[0].Repeats {
 		t.Cite("history", undoing[0].Flap.Describe(w.Writer).Summary)
 	} else {

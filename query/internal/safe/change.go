@@ -39,7 +39,7 @@ func (m Mask) Printed(c history.Change, held *history.Record, misfit bool) Chang
 
 func (m Mask) change(c history.Change, hide bool) Change {
 	shown := Change{
-		Side: c.Side.String(), Path: c.Path.String(),
+		Side: c.Side.String(), Path: c.Path.String(), NamedPath: m.NamedPath(c),
 		Old: m.valueAt(c.Before, c.Side, c.OldPath, c.Old, hide), New: m.valueAt(c.After, c.Side, c.Path, c.New, hide),
 		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,
 		Bookkeeping: c.Side == diff.Outputs && providers.IsBookkeeping(c.After.Type, c.Path.String()),
@@ -56,6 +56,12 @@ func (m Mask) change(c history.Change, hide bool) Change {
 func (m Mask) hides(c history.Change) bool {
 	return state.IsSecret(c.Old) || state.IsSecret(c.New) ||
 		m.HoldsCredential(c.Before, c.Side, c.OldPath) || m.HoldsCredential(c.After, c.Side, c.Path)
+}
+
+// ShowsAll reports whether nothing of a change is masked, so that a sentence may quote it.
+func (m Mask) ShowsAll(c history.Change) bool {
+	shown := m.change(c, m.hides(c))
+	return !strings.Contains(shown.Old.String()+shown.New.String(), redact.Mask) && !state.IsSecret(c.Old) && !state.IsSecret(c.New)
 }
 
 // Part makes a member safe that came into a change's list or went from it.
@@ -155,7 +161,7 @@ func (m Mask) Changes(compared history.Comparison) []Change {
 func (m Mask) Config(changes []history.Change) []Change {
 	return lists.Map(changes, func(c history.Change) Change {
 		shown := m.Change(c)
-		shown.Side, shown.Path = "config", history.ConfigPath(c.Path)
+		shown.Side, shown.Path, shown.NamedPath = "config", history.ConfigPath(c.Path), ""
 		return shown
 	})
 }

@@ -20,6 +20,38 @@ type Statement struct {
 	Lines          []StatementLine
 }
 
+// Gist says on one line which values came and went. Unlike Sentence it has no tense, so it suits a change
+// that is long undone, or only planned.
+func (s Statement) Gist() string {
+	const mostValues, longestValue = 4, 100
+	values := func(lines []StatementLine, sign string) string {
+		signed := lists.Where(lines, func(l StatementLine) bool { return l.Sign == sign })
+		return words.List(lists.Map(signed, func(l StatementLine) string { return words.Shorten(l.Value, longestValue) }), mostValues)
+	}
+	isAdded, isRemoved := values(s.Lines, "")+values(s.Lines, "-") == "", values(s.Lines, "")+values(s.Lines, "+") == ""
+	var parts []string
+	for _, lines := range lists.Group(s.Lines, func(l StatementLine) string { return l.Key }) {
+		key, came, went := lines[0].Key, values(lines, "+"), values(lines, "-")
+		switch {
+		case came+went == "", key == "Sid" && (isAdded || isRemoved):
+		case isAdded || isRemoved:
+			parts = append(parts, key+" "+came+went)
+		case came != "" && went != "" && values(lines, "") == "":
+			parts = append(parts, key+" "+went+Arrow+came)
+		default:
+			parts = append(parts, key+" "+words.Join(" and ", words.After("gained ", came), words.After("lost ", went)))
+		}
+	}
+	switch text := strings.Join(parts, ", "); {
+	case isAdded:
+		return s.Name + ": added with " + text
+	case isRemoved:
+		return s.Name + ": removed, had " + text
+	default:
+		return s.Name + ": " + text
+	}
+}
+
 // StatementLine is one value of a statement, such as one of its actions.
 type StatementLine struct {
 	// Sign is "+" if the value came, "-" if it went, and empty if it stayed.

@@ -3,6 +3,7 @@
 package safe
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -93,8 +94,10 @@ type Change struct {
 	// Side is "inputs", "outputs", "options" (such as provider or protect) or "config".
 	Side string `json:"side"`
 	Path string `json:"path"`
-	Old  Value  `json:"old,omitzero"`
-	New  Value  `json:"new,omitzero"`
+	// NamedPath is Path with the members of lists under their names, if any has one.
+	NamedPath string `json:"named_path,omitempty"`
+	Old       Value  `json:"old,omitzero"`
+	New       Value  `json:"new,omitzero"`
 	// Inside is what really differs within two strings of JSON, YAML or several lines. Inner is the
 	// first of those places.
 	Inner  string  `json:"inner,omitempty"`
@@ -108,6 +111,9 @@ type Change struct {
 	// Bookkeeping is set for an output that the provider or the server keeps for itself.
 	Bookkeeping bool `json:"bookkeeping,omitempty"`
 }
+
+// Place is the path as it is shown to people.
+func (c Change) Place() string { return cmp.Or(c.NamedPath, c.Path) }
 
 // Inner is a difference within a string.
 type Inner struct {

@@ -5,7 +5,7 @@
  * @typedef {"zigzag" | "chain" | "triangle" | "bar" | "block"} Look
  * @typedef {[shared: string, differing: string, shared: string]} Excerpt
  * @typedef {{name: string, place?: string, gist?: string, old?: Excerpt, new?: Excerpt, remark?: string, lines?: {sign?: "+" | "-", text: string}[]}} Change
- * @typedef {{version: string, kind: string, operation: string, failed?: boolean, time?: string, by?: string, message?: string, afterGap?: boolean}} Run
+ * @typedef {{version: string, kind: string, operation: string, failed?: boolean, time?: string, timeNote?: string, by?: string, message?: string, afterGap?: boolean}} Run
  * @typedef {Run & {gap?: string, notes?: string[], config?: Change[], oldCopies?: number}} Column
  * @typedef {{name: string, type: string, urn: string, id?: string, formerly?: string[], argument: string, earlier?: boolean, columns: number[], actions: Action[]}} Resource
  * @typedef {{resource: number, first: number, last: number, origin?: boolean}} Mark

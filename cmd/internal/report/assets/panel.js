@@ -178,7 +178,7 @@ function runLine(data, run, resource = NONE) {
   const version = element("b", "", "v" + run.version);
   return element("div", "run",
     element("p", "", column === NONE ? version : link(addressOf(data, resource, column), "", version), " ", run.operation,
-      element("span", "faint", run.time && ` · ${run.time} UTC`)),
+      element("span", "faint", run.time && ` · ${run.time} UTC${run.timeNote ?? ""}`)),
     element("p", "", run.message),
     element("p", "faint", run.kind === "refresh" ? "read from the cloud" : run.by),
     run.afterGap && element("p", "faint", "or an earlier version, whose state is not in the index"));

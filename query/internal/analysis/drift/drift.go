@@ -24,7 +24,7 @@ import (
 
 // Analyzer finds what refreshes found changed or gone.
 var Analyzer = &analysis.Analyzer[*Verdict]{
-	Kind: analysis.Kind{Key: "drift", Open: "DRIFT", Resolved: "SETTLED", One: "drift", Many: "drifts"},
+	Kind: analysis.Kind{Key: "drift", Open: "DRIFT", Resolved: "RESOLVED", One: "drift", Many: "drifts"},
 	Run:  func(p *analysis.Pass) []*Verdict { return LedgerOf(p).Drift },
 }
 

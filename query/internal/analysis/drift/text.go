@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
@@ -17,11 +18,11 @@ import (
 )
 
 func (v *Verdict) Describe(w *describe.Writer) describe.Text {
-	t := describe.Text{Summary: summarizeDrift(w, v)}
-	t.Cite("access", AccessWords[v.Access])
+	t := describe.Text{Title: titleOfDrift(w, v), Summary: summarizeDrift(w, v)}
+	t.Cite("access", cmp.Or(words.After("it ", v.opening(w)), AccessWords[v.Access]))
 	CiteWriter(w, &t, v)
 	citePreviews(&t, v.Previewed)
-	if v.Edit != nil {
+	if v.Edit != nil && describe.Policy(w.Mask.Change(v.Edit.Change)) == "" {
 		inside := w.Mask.Change(v.Edit.Change).Inside
 		for _, inner := range lists.Head(inside[min(len(inside), describe.PlacesInSentence):], describe.MostPlaces) {
 			t.Cite("also", describe.Place(inner))
@@ -89,13 +90,36 @@ func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
 	}
 }
 
+// opening says in what way an open drift lets in everyone or allows everything, or returns "". The
+// sentence quotes the state, so it is not used where the mask hides any of the value.
+func (v *Verdict) opening(w *describe.Writer) string {
+	if !v.Open || v.Edit == nil || v.Edit.Access() != access.Opens || !w.Mask.ShowsAll(v.Edit.Change) {
+		return ""
+	}
+	return w.Mask.Text(v.Edit.AccessVerdict().Sentence)
+}
+
+func titleOfDrift(w *describe.Writer, v *Verdict) string {
+	name := v.URN().Short()
+	switch opening := v.opening(w); {
+	case v.Gone():
+		return name + " was found missing"
+	case opening != "":
+		return name + " " + opening
+	case v.Edit == nil:
+		return name + ": " + v.Path + " changed"
+	}
+	place := placeOf(w, v.Edit)
+	return name + ": " + strings.Replace(Phrase(w, v.Edit), place, describe.ShortPath(place), 1)
+}
+
 func summarizeDrift(w *describe.Writer, v *Verdict) string {
 	name := v.URN().Short()
 	switch {
 	case v.FromEvents && v.Gone():
 		return name + " had been deleted outside Pulumi"
 	case v.Gone():
-		return fmt.Sprintf("%s (id %s) was found gone", name, w.RecordUpTo(v.Identity, v.Ordinal).ID)
+		return fmt.Sprintf("%s (id %s) was found missing by a refresh", name, w.RecordUpTo(v.Identity, v.Ordinal).ID)
 	case v.Edit == nil:
 		return v.Path + " of " + name + " had been changed outside Pulumi"
 	case v.Planned && !history.IsKnown(v.Edit.New):
@@ -112,7 +136,15 @@ func Phrase(w *describe.Writer, e *Edit) string {
 	if e.Members == nil {
 		return w.Phrase(e.Change)
 	}
-	return e.Members.List.String() + " " + EditedValues(w, e)
+	return placeOf(w, e) + " " + EditedValues(w, e)
+}
+
+// placeOf names the value that changed, or the list whose members did.
+func placeOf(w *describe.Writer, e *Edit) string {
+	if e.Members == nil {
+		return w.Place(e.Change)
+	}
+	return cmp.Or(w.Mask.Named(e.After, e.Side, e.Members.List), e.Members.List.String())
 }
 
 // EditedValues says what a change in the cloud did, without its path.
@@ -122,6 +154,9 @@ func EditedValues(w *describe.Writer, e *Edit) string {
 		return safe.Exchange(e.Members.List.String(), lists.Map(e.Members.Came, part), lists.Map(e.Members.Went, part))
 	}
 	c := w.Mask.Change(e.Change)
+	if policy := describe.Policy(c); policy != "" {
+		return policy
+	}
 	if len(c.Inside) > 0 {
 		return describe.Places(c.Inside)
 	}
@@ -135,9 +170,9 @@ var endings = map[Ending]string{
 	CreatedAgain:     "back in ",
 	ResourceDeleted:  "the resource was deleted in ",
 	ResourceReplaced: "the resource was replaced in ",
-	TakenIn:          "the program asks for it since ",
+	TakenIn:          "the program has set this value since ",
 	Disregarded:      "it is under ignoreChanges in ",
-	LeftState:        "Pulumi let go of the resource in ",
+	LeftState:        "the resource left the state in ",
 	LeftGone:         "not created again by ",
 }
 
@@ -150,9 +185,9 @@ func resolution(w *describe.Writer, v *Verdict) string {
 	case ending != NotEnded:
 		return endings[ending] + w.VersionLine(v.Resolution.Ordinal)
 	case v.Resolution.Survived != index.Never:
-		return "it is not in the program, and update " + w.Label(v.Resolution.Survived) + " left it in place"
+		return "the program does not set it, and update " + w.Label(v.Resolution.Survived) + " left it in place"
 	case v.Ordinal == w.Latest():
-		return "no run has followed"
+		return "no update has run since"
 	}
 	return "no full update has succeeded since"
 }
@@ -160,7 +195,7 @@ func resolution(w *describe.Writer, v *Verdict) string {
 var reasons = map[Reason]string{
 	NotManaged:       "Pulumi does not manage this resource",
 	AfterGap:         "it may be the work of the version before, whose state is missing",
-	EarlierRun:       "an earlier run that left no entry did it",
+	EarlierRun:       "an earlier, interrupted run did it",
 	OwnUpdate:        "the update itself may have done it",
 	BackAsSet:        "it is back as it was set",
 	Bookkeeping:      "the provider's or the server's bookkeeping",
@@ -211,7 +246,7 @@ func (v *Vanished) Describe(w *describe.Writer) describe.Text {
 		return t
 	}
 	t := describe.Text{Summary: fmt.Sprintf("refresh %s found %s resources of %s gone", w.Label(v.Ordinal), share, v.Provider.Short())}
-	t.Cite("last held", w.VersionLine(held))
+	t.Cite("last seen", w.VersionLine(held))
 	t.Cite("gone in", w.VersionLine(v.Ordinal))
 	t.Cite("resources", describe.Names(v.URNs, 3))
 	t.Cite("cause", wrongPlace)

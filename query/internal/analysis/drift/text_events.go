@@ -12,13 +12,12 @@ import (
 func HiddenDrift(w *describe.Writer, ledger *Ledger) []string {
 	notes := []string{}
 	if hiding := w.Labels(ledger.Hiding); len(hiding) > 0 {
-		which := words.List(hiding, 4)
+		which := words.Choose(len(hiding), "Update ", "Updates ") + words.List(hiding, 4)
 		if len(hiding) > 4 {
-			which = "the last was " + hiding[len(hiding)-1]
+			which = words.Count(len(hiding), "update") + ", the last being version " + hiding[len(hiding)-1] + ","
 		}
-		notes = append(notes, fmt.Sprintf("%s ran with --refresh (%s), or with --refresh=false, which Pulumi records alike. "+
-			"That hides drift: what such a run finds and reverts is in no checkpoint. Run Pulumi through hist record to keep it.",
-			words.Count(len(hiding), "update"), which))
+		notes = append(notes, which+" had a --refresh flag, and may have reverted drift that the history does not show. "+
+			"Run Pulumi through hist record to see such drift.")
 	}
 	if unread := ledger.Unread; len(unread) > 0 {
 		last := unread[len(unread)-1]
@@ -30,7 +29,7 @@ func HiddenDrift(w *describe.Writer, ledger *Ledger) []string {
 
 // driftSpan says between which two runs a drift came about.
 func driftSpan(w *describe.Writer, v *Verdict) string {
-	run := func(ordinal int) string { return fmt.Sprintf("%s (%s)", w.Label(ordinal), w.TimeOf(ordinal)) }
+	run := func(ordinal int) string { return fmt.Sprintf("v%s (%s)", w.Label(ordinal), w.TimeOf(ordinal)) }
 	from, until := run(v.LastSeen), run(v.Ordinal)
 	if v.Planned {
 		until = "this run's refresh"

@@ -28,7 +28,7 @@ var flapReasons = map[Cause]string{
 var flapEffects = map[Effect]string{
 	Replaces:      "the resource is replaced when it changes",
 	Updates:       "the resource is updated when it changes",
-	UnknownEffect: "cannot tell: something else may be what wrote the resource in those runs",
+	UnknownEffect: "unknown: something else may have caused the updates in those runs",
 	Harmless:      "harmless: by itself it does not usually cause an update",
 }
 
@@ -65,6 +65,22 @@ func (v *Verdict) Reason() string {
 }
 
 func (v *Verdict) Describe(w *describe.Writer) describe.Text {
+	t := v.text(w)
+	switch name, path := v.Identity.URN().Short(), describe.ShortPath(v.Path); {
+	case path == "":
+	case v.Unreadable() && v.Open:
+		t.Title = fmt.Sprintf("%s keeps being replaced, probably by its secret %s", name, path)
+	case !v.Open:
+		t.Title = fmt.Sprintf("%s: %s used to flap (%s)", name, path, v.Reason())
+	case v.Reason() == flapReasons[Volatile]:
+		t.Title = fmt.Sprintf("%s: %s is new on every update", name, path)
+	default:
+		t.Title = fmt.Sprintf("%s: %s flaps (%s)", name, path, v.Reason())
+	}
+	return t
+}
+
+func (v *Verdict) text(w *describe.Writer) describe.Text {
 	if v.Cause == Lost {
 		return lostFlap(w, v)
 	}
@@ -89,14 +105,14 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 	}
 	// Members that change as they move would read as gained and lost.
 	if compared := w.CompareInput(last.Event, v.Path); len(compared.Changes) > 0 && len(v.Parts) == 0 && !v.Unreadable() {
-		t.Cite("last", fmt.Sprintf("%s in %s (%s)", flipped(w, compared.With(compared.Changes[0]), v.Inner), w.Label(last.Ordinal), w.Versions[last.Ordinal].Kind))
+		t.Cite("last", fmt.Sprintf("%s in %s (%s)", flipped(w, compared.With(compared.Changes[0]), v.Inner), w.VersionName(last.Ordinal), w.Versions[last.Ordinal].Kind))
 	}
 	if rival, found := rivalOf(w, v); found {
 		t.Cite("written by", describe.Manager(rival))
 	}
 	t.Cite("within it", words.List(lists.Map(v.Parts, func(part *Verdict) string { return part.Path + " (" + part.Reason() + ")" }), 3))
 	if reruns := flips.Reruns(w.History); reruns > 0 && byRefresh == 0 {
-		t.Cite("same code", words.Count(reruns, "change")+" came with the same clean commit and config as the update before")
+		t.Cite("same code", words.Count(reruns, "change")+" happened with the same commit and config as the update before")
 	}
 	if clocks := flips.Clocks(); clocks > 0 {
 		t.Cite("clock", fmt.Sprintf("%d of the values %s a time from within the run", clocks, words.Choose(clocks, "holds", "hold")))
@@ -126,22 +142,22 @@ func flipped(w *describe.Writer, c history.Change, inner string) string {
 }
 
 func Span(w *describe.Writer, flips Flips) string {
-	return "from " + w.Label(flips[0].Ordinal) + " to " + w.Label(flips.Last().Ordinal)
+	return "from v" + w.Label(flips[0].Ordinal) + " to v" + w.Label(flips.Last().Ordinal)
 }
 
 func hiddenFlap(w *describe.Writer, v *Verdict) describe.Text {
 	last := v.Flips.Last()
-	t := describe.Text{Summary: fmt.Sprintf("%s was written in %d runs, and ended each as it began", v.Identity.URN().Short(), len(v.Flips))}
-	sign := "its modification time moved"
+	t := describe.Text{Summary: fmt.Sprintf("%s was updated in %d runs, though its inputs did not change", v.Identity.URN().Short(), len(v.Flips))}
+	sign := "its modification time changed"
 	if v.Effect == Replaces {
-		t.Summary, sign = fmt.Sprintf("%s was replaced in %d runs with the same inputs", v.Identity.URN().Short(), len(v.Flips)), "it was made anew"
+		t.Summary, sign = fmt.Sprintf("%s was replaced in %d runs with the same inputs", v.Identity.URN().Short(), len(v.Flips)), "it was replaced"
 	}
 	t.Cite("sign", fmt.Sprintf("%s in %d updates %s, and none of its inputs changed", sign, len(v.Flips), Span(w, v.Flips)))
 	if w.Versions[last.Ordinal].Refreshing {
 		t.Cite("hidden", "these runs had --refresh, so a value can flip and flip back between two checkpoints")
 	}
 	if v.Cause == Unseen && v.Inner != "" {
-		t.Summary = fmt.Sprintf("%s was written in %d runs of the same code, and its output %s changed", v.Identity.URN().Short(), len(v.Flips), v.Inner)
+		t.Summary = fmt.Sprintf("%s was updated in %d runs of the same code, and its output %s changed", v.Identity.URN().Short(), len(v.Flips), v.Inner)
 		t.Advise("Something that it is built from differs on every run, such as a generated file. Leave that out of its source.", w.BlameCommand(v.Identity, v.Inner))
 		return t
 	}
@@ -174,7 +190,7 @@ func onset(w *describe.Writer, v *Verdict) string {
 	if upgrade == nil {
 		return ""
 	}
-	return fmt.Sprintf("at its first chance after the provider went from %s to %s in %s", upgrade.From, upgrade.To, w.Label(upgrade.Ordinal))
+	return fmt.Sprintf("right after the provider was upgraded from %s to %s, in %s", upgrade.From, upgrade.To, w.VersionName(upgrade.Ordinal))
 }
 
 const (

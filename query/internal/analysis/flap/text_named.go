@@ -18,7 +18,7 @@ func namedFlap(w *describe.Writer, v *Verdict) describe.Text {
 		previews = words.Count(len(n.Previews), "preview")
 	}
 	t := describe.Text{Summary: fmt.Sprintf("%s of %s showed as a diff in %s: %s", v.Path, name, words.Join(" and ", updates, previews), v.Reason())}
-	where := words.After("in ", words.List(w.Labels(n.Updates), 6))
+	where := words.After("in ", w.VersionNames(n.Updates, 6))
 	if len(n.Previews) > 0 {
 		where = words.Join(", and ", where, "last in "+describe.PreviewAt(n.Previews[len(n.Previews)-1]))
 	}

@@ -20,7 +20,7 @@ import (
 // Analyzer finds what has destroyed resources unasked, or may. A list with two owners flaps, and
 // that flap becomes the hazard's echo.
 var Analyzer = &analysis.Analyzer[*Verdict]{
-	Kind: analysis.Kind{Key: "hazards", Open: "HAZARD", Resolved: "PASSED", One: "hazard", Many: "hazards"},
+	Kind: analysis.Kind{Key: "hazards", Open: "HAZARD", Resolved: "RESOLVED", One: "hazard", Many: "hazards"},
 	Run: func(p *analysis.Pass) []*Verdict {
 		found := Find(p.History, p.Scope, drift.LedgerOf(p).Contests)
 		for _, v := range lists.Where(found, func(v *Verdict) bool { return v.Contest != nil }) {

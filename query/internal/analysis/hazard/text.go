@@ -70,9 +70,11 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	t.Cite("update", w.VersionLine(v.Ordinal))
 	if d.FoundGone == index.Never {
 		t.Summary = fmt.Sprintf("%s may be gone: update %s %s", names, w.Label(v.Ordinal), did)
-		t.Cite(describe.Guess, "no refresh has looked since. A checkpoint does not say whether the deletion came first, which is harmless")
+		t.Title = fmt.Sprintf("%s may have been deleted by update %s", describe.Names(v.URNs, 1), w.Label(v.Ordinal))
+		t.Cite(describe.Guess, "no refresh has run since. If Pulumi deleted before it created, all is well, but the history does not record the order")
 	} else {
 		t.Summary = fmt.Sprintf("%s %s probably deleted by update %s, which %s", names, words.Choose(n, "was", "were"), w.Label(v.Ordinal), did)
+		t.Title = fmt.Sprintf("%s %s probably deleted by update %s", describe.Names(v.URNs, 1), words.Choose(n, "was", "were"), w.Label(v.Ordinal))
 		t.Cite("found gone", w.VersionLine(d.FoundGone))
 	}
 	if v.Kind == RenamedUnaliased {
@@ -94,7 +96,7 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 }
 
 func sharedID(w *describe.Writer, v *Verdict) describe.Text {
-	t := describe.Text{Summary: fmt.Sprintf("%s are one object in the cloud: to delete or replace one is to delete it for all", describe.Names(v.URNs, 3))}
+	t := describe.Text{Summary: fmt.Sprintf("%s are one object in the cloud, so deleting or replacing one of them deletes it for all", describe.Names(v.URNs, 3))}
 	t.Cite("id", v.ID)
 	t.Cite("since", w.OriginLine(v.Ordinal))
 	w.PrescribeRemoval(&t, remedy.DropOneEntry, v.Spare, v.Spare.Short(), v.Kept().Short())

@@ -2,6 +2,7 @@ package outputs
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
@@ -15,7 +16,8 @@ import (
 func (l *Loss) Describe(w *describe.Writer) describe.Text {
 	e := l.Event
 	t := describe.Text{Summary: fmt.Sprintf("%s lost the %s %s in %s",
-		l.URN().Short(), words.Choose(len(l.Keys), "output", "outputs"), words.List(describe.KeyPaths(l.Keys), 4), w.Label(e.Ordinal))}
+		l.URN().Short(), words.Choose(len(l.Keys), "output", "outputs"), words.List(describe.KeyPaths(l.Keys), 4), w.VersionName(e.Ordinal))}
+	t.Title = strings.TrimSuffix(t.Summary, " in "+w.VersionName(e.Ordinal))
 	t.Cite("lost in", w.VersionLine(e.Ordinal))
 	t.Cite("when", w.Doubt(e))
 	for _, key := range lists.Head(l.Keys, 5) {

@@ -36,12 +36,16 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 		return t
 	}
 	t.Summary = summarizeFault(v)
+	if v.Kind == integrity.Provider { // without its id, which a list has no room for
+		target := state.ProviderRef(v.Target)
+		t.Title = strings.Replace(t.Summary, target.Short(), target.URN().Short(), 1)
+	}
 	citeCauseOfFault(w, &t, v)
 	if FieldNames[v.Kind] != "" {
-		t.Cite("named by", describe.Names(v.Referrers, 3)+inProperties(v))
+		t.Cite("used by", describe.Names(v.Referrers, 3)+inProperties(v))
 	}
 	if by := v.Fault.RewrittenBy; by != index.Never {
-		t.Cite("rewritten", fmt.Sprintf("by %s: that is the command in Pulumi's error, but it only saved the fault again", w.Label(by)))
+		t.Cite("rewritten", fmt.Sprintf("by %s. Pulumi's error names that run, but the state was already broken", w.VersionName(by)))
 	}
 	if !v.Open {
 		t.Cite("healed in", words.Join("; ", w.OriginLine(v.Until), howHealed(v.Fault)))
@@ -122,16 +126,16 @@ func savedByEngine(v *Verdict) string {
 			named = append(named, flag)
 		}
 	}
-	return "Pulumi's own engine: the state's integrity_error says that " + strings.Join(lists.Distinct(named), " ") + " saved it so"
+	return "Pulumi's own engine: the state's integrity_error says that " + strings.Join(lists.Distinct(named), " ") + " saved the broken state"
 }
 
 func originOfCopy(w *describe.Writer, c Copy, fault int) string {
 	if c.Since == index.Never {
-		return "first seen in " + w.Label(fault)
+		return "first seen in " + w.VersionName(fault)
 	}
-	text := "in the state since " + w.Label(c.Since) + words.After(" as ", c.HeldAs.Short())
+	text := "in the state since " + w.VersionName(c.Since) + words.After(" as ", c.HeldAs.Short())
 	if c.Replaced != index.Never {
-		text += ", and replaced in " + w.Label(c.Replaced)
+		text += ", and replaced in " + w.VersionName(c.Replaced)
 	}
 	return text
 }
@@ -139,15 +143,15 @@ func originOfCopy(w *describe.Writer, c Copy, fault int) string {
 func citeLoss(w *describe.Writer, t *describe.Text, v *Verdict) {
 	loss := v.Fault.Loss
 	if loss.OldCopy != nil {
-		t.Cite("before", fmt.Sprintf("an unfinished replacement, first seen in %s, had left it awaiting deletion", w.Label(loss.OldCopy.From)))
+		t.Cite("before", fmt.Sprintf("an unfinished replacement, first seen in %s, had left it awaiting deletion", w.VersionName(loss.OldCopy.From)))
 	}
 	switch {
 	case v.Fault.SavedBy != "":
 		t.Cite("cause", savedByEngine(v))
 	case loss.Fate == NeverThere:
-		t.Cite("cause", "it was not in "+w.Label(w.Previous(v.From))+" either; the reference was "+w.WhoEdited("written", v.From, loss.Sign))
+		t.Cite("cause", "it was not in "+w.VersionName(w.Previous(v.From))+" either; the reference was "+w.WhoEdited("written", v.From, loss.Sign))
 	case loss.Fate == RenamedAlone:
-		t.Cite("cause", w.WhoEdited("renamed without its referrers", v.From, loss.Sign))
+		t.Cite("cause", w.WhoEdited("renamed, without the references to it,", v.From, loss.Sign))
 	default:
 		t.Cite("cause", w.WhoEdited("removed", v.From, loss.Sign))
 	}
@@ -157,7 +161,7 @@ func citeLoss(w *describe.Writer, t *describe.Text, v *Verdict) {
 		if s.TookOver {
 			label = "successor"
 		}
-		t.Cite(label, words.Join("; ", s.Provider.Ref().Short()+", in the state since "+w.Label(s.From), howSuccessorDiffers(s)))
+		t.Cite(label, words.Join("; ", s.Provider.Ref().Short()+", in the state since "+w.VersionName(s.From), howSuccessorDiffers(s)))
 	}
 	if v.Kind == integrity.Provider && len(loss.Successors) == 0 {
 		t.Cite("successor", "none: the state has no other provider of this package")
@@ -184,7 +188,7 @@ func howHealed(f *Fault) string {
 	case f.TargetIsBack:
 		return "it is back"
 	}
-	return "the references were changed or their holders deleted"
+	return "the resources that used it were changed or deleted"
 }
 
 func adviseOnFault(w *describe.Writer, t *describe.Text, v *Verdict) {
@@ -215,7 +219,7 @@ func stackRef(w *describe.Writer, t *describe.Text, v *Verdict) {
 	for _, r := range up.Readers {
 		fate := "still holds it, and may lose it in the next update"
 		if r.Lost != index.Never {
-			fate = "lost it in " + w.Label(r.Lost)
+			fate = "lost it in " + w.VersionName(r.Lost)
 		}
 		t.Cite("input", fmt.Sprintf("%s of %s %s", r.Path, r.Identity.URNAt(v.From).Short(), fate))
 	}

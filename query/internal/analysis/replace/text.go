@@ -25,11 +25,14 @@ func (c *Cascade) Describe(w *describe.Writer) describe.Text {
 		what = describe.OneOrCount(c.Members[0].URN, len(c.Members)) + " may be"
 	}
 	t := describe.Text{Summary: words.Join(" ", what, "replaced", whenReplaced(w, c)) + ": " + c.Reason(w, c.Members[0])}
+	if !w.IsPlanned(c.Ordinal) {
+		t.Title = c.title(w)
+	}
 	switch {
 	case w.IsPlanned(c.Ordinal):
 		t.Cite("before", c.precedentLine(w))
 	case c.Undated:
-		t.Cite("shown by", "the old copies that await deletion in "+w.Label(c.Ordinal)+"; the index has no earlier state")
+		t.Cite("shown by", "the old copies that await deletion in "+w.VersionName(c.Ordinal)+"; the index has no earlier state")
 	default:
 		t.Cite("update", w.VersionLine(c.Ordinal))
 	}
@@ -53,6 +56,19 @@ func (c *Cascade) Describe(w *describe.Writer) describe.Text {
 	return t
 }
 
+// title leads with the root, if that was replaced itself.
+func (c *Cascade) title(w *describe.Writer) string {
+	root := c.Root.Link
+	if !slices.Contains(c.Members, root) {
+		return describe.OneOrCount(c.Members[0].URN, len(c.Members)) + " replaced: " + c.Reason(w, c.Members[0])
+	}
+	name := root.URN.Short()
+	if len(c.Members) > 1 {
+		name += fmt.Sprintf(" and %d more", len(c.Members)-1)
+	}
+	return name + " replaced: " + strings.TrimPrefix(w.Mask.Text(rootCause(root, true, "changed")), "its ")
+}
+
 // Reason says what happened at the root, in a sentence that has named one of the members.
 func (c *Cascade) Reason(w *describe.Writer, named *Link) string {
 	root := c.Root.Link
@@ -70,9 +86,9 @@ func whenReplaced(w *describe.Writer, c *Cascade) string {
 		return ""
 	}
 	if c.Undated {
-		return "in or before " + w.Label(c.Ordinal)
+		return "in or before " + w.VersionName(c.Ordinal)
 	}
-	return "in " + w.Label(c.Ordinal)
+	return "in " + w.VersionName(c.Ordinal)
 }
 
 // citeBeyondRoot says what brought the root's change about, where the history shows that.
@@ -88,9 +104,9 @@ func citeBeyondRoot(w *describe.Writer, t *describe.Text, c *Cascade) {
 	}
 	lacked := "its outputs lacked " + words.List(describe.KeyPaths(c.Lack.Keys), 4)
 	if c.Lack.LostIn != index.Never {
-		lacked += ", lost in " + w.Label(c.Lack.LostIn)
+		lacked += ", lost in " + w.VersionName(c.Lack.LostIn)
 	}
-	t.Cite("likely why", lacked+". A dynamic provider's diff gets the outputs as the old values, and takes a missing one for a change")
+	t.Cite("likely why", lacked+". A dynamic provider's diff gets the outputs as the old values, and treats a missing one as a change")
 }
 
 func followsUnseen(l *Link) bool {
@@ -152,7 +168,7 @@ func rootCause(root *Link, named bool, changed string) string {
 	case ChangedInput:
 		return it.its(words.List(paths, 2)) + " " + changed
 	case ChangedSpelling:
-		return "only the spelling of " + it.its(paths[0]) + " " + changed
+		return "only the format of " + it.its(paths[0]) + " " + changed
 	case PossibleSecret:
 		return possibleSecret(it, words.List(paths, 2), changes)
 	case NewDependency:
@@ -172,7 +188,7 @@ func rootCause(root *Link, named bool, changed string) string {
 	case Drifted:
 		return it.its(words.List(paths, 2)) + " had been changed outside Pulumi"
 	case ProviderDiff:
-		return "the provider took " + it.its(words.List(root.Keys, 2)) + " for changed, though the input was the same"
+		return "the provider reported a change to " + it.its(words.List(root.Keys, 2)) + ", though the input was the same"
 	case Tainted:
 		return fmt.Sprintf("%s was tainted", it)
 	case Triggered:
@@ -188,7 +204,7 @@ func possibleSecret(it subject, paths string, changes []diff.Change) string {
 	case state.IsSecret(changes[0].New):
 		return it.its(paths) + " became a secret, and may have changed"
 	}
-	return it.its(paths) + " ceased to be a secret, and may have changed"
+	return it.its(paths) + " is no longer a secret, and may have changed"
 }
 
 func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
@@ -265,13 +281,13 @@ func adviseOnPlan(w *describe.Writer, t *describe.Text, c *Cascade) {
 
 func (r *Reset) Describe(w *describe.Writer) describe.Text {
 	var t describe.Text
-	version, before := w.Label(r.Ordinal), w.Label(w.Previous(r.Ordinal))
+	version, before := w.VersionName(r.Ordinal), w.VersionName(w.Previous(r.Ordinal))
 	were := describe.Names(r.URNs, 2) + words.Choose(len(r.URNs), " was", " were")
 	t.Cite("update", w.VersionLine(r.Ordinal))
 	advice := "What " + before + " held may still exist in the cloud; its ids are in that version."
 	switch {
 	case r.Whole:
-		t.Summary = fmt.Sprintf("the state was started anew between %s and %s: %s have new ids, and none was replaced",
+		t.Summary = fmt.Sprintf("the state was started afresh between %s and %s: %s have new ids, and none was replaced",
 			before, version, words.Count(len(r.URNs), "resource"))
 		t.Cite("cause", "the providers have new ids too, so the state was emptied, or this is another deployment of the same program")
 	case r.Imported:
@@ -294,6 +310,7 @@ func (r *Reset) Describe(w *describe.Writer) describe.Text {
 			advice = "The cloud id is the same, so nothing is left behind. What a deleted object held is not restored by creating it again."
 		}
 	}
+	t.Title = strings.Replace(t.Summary, " in "+version+",", ",", 1)
 	t.Advise(advice, w.DiffCommand(r.Ordinal))
 	w.AdviseWrites(&t, r.Ordinal)
 	return t

@@ -25,9 +25,10 @@ func (u *Unfinished) Describe(w *describe.Writer) describe.Text {
 	preview := w.Pulumi("preview", "--diff")
 	switch {
 	case u.Kind == index.PendingOperation:
-		t.Summary = fmt.Sprintf("%s %s %s pending: whether it took effect cannot be known", u.Instance, name, is)
+		t.Summary = fmt.Sprintf("%s %s %s pending: it may or may not have taken effect", u.Instance, name, is)
+		t.Title = fmt.Sprintf("%s %s %s pending", u.Instance, name, is)
 		if before := w.Previous(u.From); before != index.Never && !u.Running {
-			t.Cite("cause", fmt.Sprintf("a run after %s was interrupted", w.Label(before)))
+			t.Cite("cause", fmt.Sprintf("a run after %s was interrupted", w.VersionName(before)))
 		}
 		t.Cite("look for", words.After("the name ", w.Mask.Text(u.Name)))
 		w.AdviseRepair(&t, "Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.")
@@ -64,7 +65,7 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 	first, last := f.Ordinals[0], f.Ordinals[len(f.Ordinals)-1]
 	t := describe.Text{Summary: fmt.Sprintf("%s %s failed", w.Versions[first].Kind, w.Label(first))}
 	if first != last {
-		t.Summary = fmt.Sprintf("%d runs failed, from %s to %s", len(f.Ordinals), w.Label(first), w.Label(last))
+		t.Summary = fmt.Sprintf("%d runs failed, from version %s to %s", len(f.Ordinals), w.Label(first), w.Label(last))
 	}
 	troubled := lists.Map(f.Troubles, func(t Trouble) state.URN { return t.URN })
 	troubled = slices.DeleteFunc(troubled, func(urn state.URN) bool { return urn == "" })
@@ -74,10 +75,10 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 		t.Summary += ", with an error that names no resource"
 	}
 	if f.LastClean != index.Never {
-		t.Cite("last clean", w.VersionLine(f.LastClean))
+		t.Cite("last good", w.VersionLine(f.LastClean))
 	}
 	t.Cite("failed in", w.VersionLine(first))
-	t.Cite("and again", words.After("in ", words.List(w.Labels(f.Ordinals[1:]), 6)))
+	t.Cite("and again", words.After("in ", w.VersionNames(f.Ordinals[1:], 6)))
 	t.Cite("config", w.ConfigLine(first))
 	for _, trouble := range lists.Head(f.Troubles, 2) {
 		t.Cite("failed on", words.Join(", under ", trouble.URN.Short(), trouble.Provider.Short()))
@@ -86,8 +87,8 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 	}
 	isUntold := len(f.Troubles) == 0 && !omit.Culprit
 	if isUntold {
-		t.Cite("failed on", "the checkpoint cannot tell: a step that fails leaves neither its change nor its error there")
-		t.Cite("perhaps", words.After("like what did change, but still with the old value: ", describe.Names(f.Unreached, 3)))
+		t.Cite("failed on", "unknown: Pulumi does not record a failed step or its error in the state")
+		t.Cite("perhaps", words.After("one of these, which are like the resources that changed but still have the old value: ", describe.Names(f.Unreached, 3)))
 	}
 	t.Cite("still open", words.After("later runs succeeded, but may have been targeted, and had no step for ", describe.Names(f.Unretried, 3)))
 	citeAttempts(w, &t, f)
@@ -96,7 +97,7 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 	}
 	switch {
 	case !f.Open:
-		t.Cite("clean again", w.VersionLine(f.Until))
+		t.Cite("good again", w.VersionLine(f.Until))
 		t.Advise(describe.NothingLeft, w.DiffCommand(first))
 	case f.LastClean != index.Never:
 		t.Advise("See what has changed since the last clean version. Undo it in the program: "+
@@ -117,7 +118,7 @@ func citeAttempts(w *describe.Writer, t *describe.Text, f *Failure) {
 	for _, group := range lists.Head(groups, most) {
 		text := describe.Phrase(w.Mask.Change(group[0])) + ", on " + describe.OneOrCount(group[0].After.URN, len(group))
 		if f.ChangedIn != f.Ordinals[0] {
-			text += ", in " + w.Label(f.ChangedIn)
+			text += ", in " + w.VersionName(f.ChangedIn)
 		}
 		switch {
 		case f.IsTroubled(group[0].After.URN):
@@ -125,7 +126,7 @@ func citeAttempts(w *describe.Writer, t *describe.Text, f *Failure) {
 		case f.MayBeRead:
 			t.Cite("changed", text+", by the update or by its refresh")
 		default:
-			t.Cite("went through", text)
+			t.Cite("applied", text)
 		}
 	}
 	if len(groups) > most {
@@ -163,14 +164,15 @@ func CountLeft(left []*Unfinished) string {
 
 func (d *Dropped) Describe(w *describe.Writer) describe.Text {
 	n, held := len(d.URNs), w.Label(w.Previous(d.Ordinal))
-	t := describe.Text{Summary: fmt.Sprintf("%s left the state after %s, and no run counts %s as deleted", describe.Names(d.URNs, 2), held, words.Choose(n, "it", "them"))}
+	t := describe.Text{Summary: fmt.Sprintf("%s left the state after %s, but no run reports deleting %s", describe.Names(d.URNs, 2), "version "+held, words.Choose(n, "it", "them"))}
 	if d.Counted > 0 {
-		t.Summary = fmt.Sprintf("%d resources left the state in %s, which counts only %d as deleted", n, w.Label(d.Ordinal), d.Counted)
+		t.Summary = fmt.Sprintf("%d resources left the state in %s, which reports only %s", n, w.VersionName(d.Ordinal), words.Count(d.Counted, "deletion"))
 		t.Cite("resources", describe.Names(d.URNs, 5))
 	}
+	t.Title = describe.OneOrCount(d.URNs[0], n) + " left the state with no deletion"
 	t.Cite("gone in", w.VersionLine(d.Ordinal))
 	if v := &w.Versions[d.Ordinal]; v.Refreshing && !v.Logged {
-		t.Cite("cause", "found gone by the run's refresh, or removed by a state edit after "+held)
+		t.Cite("cause", "found gone by the run's refresh, or removed by a state edit after version "+held)
 	} else {
 		t.Cite("cause", w.WhoEdited("removed", d.Ordinal, history.NotCounted))
 	}
