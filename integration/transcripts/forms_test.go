@@ -44,7 +44,7 @@ func wholeRun(t *testing.T, printed harness.Printed) transcript.Run {
 	t.Helper()
 	said := parse(t, printed.Text)
 	if len(said.Runs) != 1 || said.UnreadCount > 0 {
-		t.Fatalf("%s: %d runs, and unread %q of\n%.5000s", printed.Name, len(said.Runs), said.Unread, printed.Text)
+		t.Fatalf("%s: %d runs, and %d unread lines of\n%.5000s", printed.Name, len(said.Runs), said.UnreadCount, printed.Text)
 	}
 	run := said.Runs[0]
 	if !run.Ended || run.Missing > 0 || run.Failed {

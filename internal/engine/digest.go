@@ -6,65 +6,12 @@ package engine
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
-
-// Event has the parts of an engine event that are read. Each has one payload.
-type Event struct {
-	Sequence  *int
-	Timestamp int64
-
-	ResourcePreEvent, ResOutputsEvent, ResOpFailedEvent *stepEvent
-
-	PreludeEvent    *struct{ Config map[string]string }
-	DiagnosticEvent *diagnostic
-	ErrorEvent      *struct{ Error string }
-	PolicyEvent     *violation
-	SummaryEvent    *struct {
-		ResourceChanges map[string]int
-		IsPreview       bool
-		Result          string
-	}
-	CancelEvent *struct{}
-}
-
-type stepEvent struct {
-	Metadata step
-	Planning bool
-	// Awaited turns a failure into a step that the provider has begun, and could not wait for.
-	Awaited bool
-}
-
-type violation struct {
-	ResourceURN, Message, PolicyName, EnforcementLevel string
-	Exceptions                                         []struct{}
-}
-
-// stopsRun is false for a violation that is exempted, although that keeps its level.
-func (v *violation) stopsRun() bool {
-	return v.EnforcementLevel == "mandatory" && len(v.Exceptions) == 0
-}
-
-type step struct {
-	Op           string
-	URN          state.URN
-	Keys, Diffs  []string
-	DetailedDiff map[string]struct{ DiffKind string }
-	Old, New     *stepState
-}
-
-type stepState struct {
-	ID               string
-	Provider         state.ProviderRef
-	External, Delete bool
-	Custom           bool
-	Inputs, Outputs  json.RawMessage
-}
 
 // Digest gathers the events of one run. The zero value is ready.
 type Digest struct {
@@ -90,11 +37,12 @@ type resource struct {
 	urn state.URN
 	// reading is set between the two events of a refresh step, the second of which may have another op.
 	reading bool
-	read    *step
+	read    *Step
 	// action is the step that stands for what was done, and last the latest event.
-	action, last    *step
+	action, last    *Step
 	keys            []string
 	replaced        bool
+	order           state.Order
 	failed, awaited bool
 }
 
@@ -119,9 +67,9 @@ func (d *Digest) Add(e Event) {
 	case e.DiagnosticEvent != nil:
 		d.messages.add(*e.DiagnosticEvent)
 	case e.ErrorEvent != nil:
-		d.messages.engine = append(d.messages.engine, diagnostic{Message: e.ErrorEvent.Error})
+		d.messages.engine = append(d.messages.engine, Diagnostic{Message: e.ErrorEvent.Error})
 	case e.PolicyEvent != nil:
-		if p := e.PolicyEvent; p.stopsRun() {
+		if p := e.PolicyEvent; p.StopsRun() {
 			d.AddError(p.ResourceURN, "policy "+p.PolicyName+": "+p.Message)
 		}
 	case e.SummaryEvent != nil:
@@ -142,11 +90,11 @@ func (d *Digest) HasErrors() bool { return len(d.messages.errors) > 0 }
 
 // AddError takes an error that is known from elsewhere than the events.
 func (d *Digest) AddError(urn, message string) {
-	d.messages.add(diagnostic{URN: state.URN(urn), Severity: "error", Message: message})
+	d.messages.add(Diagnostic{URN: state.URN(urn), Severity: "error", Message: message})
 }
 
 // resource notes what any step shows, and returns its resource.
-func (d *Digest) resource(e *stepEvent) *resource {
+func (d *Digest) resource(e *StepEvent) *resource {
 	s := &e.Metadata
 	if !s.URN.Valid() {
 		return new(resource)
@@ -173,7 +121,7 @@ func (d *Digest) resource(e *stepEvent) *resource {
 	return r
 }
 
-func (d *Digest) noteProvider(s *stepState) {
+func (d *Digest) noteProvider(s *State) {
 	if s == nil {
 		return
 	}
@@ -200,7 +148,7 @@ func (d *Digest) Run() state.Run {
 			run.Events.Steps = append(run.Events.Steps, r.step())
 		}
 		if r.replaced {
-			run.Events.Replacements = append(run.Events.Replacements, state.ReplaceEvent{URN: string(r.urn), Keys: r.keys})
+			run.Events.Replacements = append(run.Events.Replacements, state.ReplaceEvent{URN: string(r.urn), Keys: r.keys, Order: r.order})
 		}
 		// A refresh of its own needs no event: its checkpoint shows what it found.
 		if r.read == nil || run.Kind == state.KindRefresh && !run.Preview {

@@ -44,7 +44,7 @@ func read(name, before, after string) string {
 }
 
 func says(about, severity, message string) string {
-	return string(encode(map[string]any{"diagnosticEvent": diagnostic{URN: state.URN(about), Severity: severity, Message: message}}))
+	return string(encode(map[string]any{"diagnosticEvent": Diagnostic{URN: state.URN(about), Severity: severity, Message: message}}))
 }
 
 // digest also requires that nothing planted is kept.
@@ -102,7 +102,7 @@ func TestSteps(t *testing.T) {
 		{URN: urn + "old copy", Op: "delete-replaced"},
 	})
 	wantEqual(t, got.Replacements, []state.ReplaceEvent{
-		{URN: urn + "first deleted", Keys: []string{"zone"}}, {URN: urn + "no keys", Keys: []string{`["a.b"]`, "zone"}},
+		{URN: urn + "first deleted", Keys: []string{"zone"}, Order: state.DeletesFirst}, {URN: urn + "no keys", Keys: []string{`["a.b"]`, "zone"}, Order: state.CreatesFirst},
 	})
 	wantEqual(t, []bool{got.Whole, got.Read}, []bool{false, false})
 }

@@ -42,24 +42,17 @@ var (
 	onlyThatItFailed = pattern(`^(?:update|preview|refresh|destroy|import) failed$|^an unhandled error occurred: [^\n]*exit(?:ed| status)[^\n]*$`)
 )
 
-type diagnostic struct {
-	URN               state.URN
-	Severity, Message string
-	// printed is set for a program's output, which may be anything.
-	printed bool
-}
-
 // messages are a run's free text, as far as it may explain a failure.
 type messages struct {
-	errors []diagnostic
+	errors []Diagnostic
 	// engine has the faults that the engine found in itself. They do not fail a run.
-	engine []diagnostic
+	engine []Diagnostic
 	stderr []string
 	// leaked are the secrets that debug messages showed.
 	leaked []string
 }
 
-func (m *messages) add(d diagnostic) {
+func (m *messages) add(d Diagnostic) {
 	if strings.Contains(d.Message, sig.Secret) {
 		for _, match := range secretOnTheWire().FindAllStringSubmatch(d.Message, -1) {
 			if secret, err := strconv.Unquote(match[1]); err == nil {
@@ -89,30 +82,30 @@ func (m *messages) printed() string {
 }
 
 // causes returns what went wrong in a run, resources first. They are not yet masked.
-func (d *Digest) causes(result string) []diagnostic {
-	var causes []diagnostic
+func (d *Digest) causes(result string) []Diagnostic {
+	var causes []Diagnostic
 	if result != state.Succeeded {
-		causes = lists.Where(d.messages.errors, func(e diagnostic) bool { return !onlyThatItFailed().MatchString(e.Message) })
+		causes = lists.Where(d.messages.errors, func(e Diagnostic) bool { return !onlyThatItFailed().MatchString(e.Message) })
 		for _, r := range d.order {
 			switch {
 			case r.awaited:
-				causes = append(causes, diagnostic{URN: r.urn, Message: stillAwaited})
-			case r.failed && !slices.ContainsFunc(causes, func(e diagnostic) bool { return e.URN == r.urn }):
-				causes = append(causes, diagnostic{URN: r.urn, Message: noReason})
+				causes = append(causes, Diagnostic{URN: r.urn, Message: stillAwaited})
+			case r.failed && !slices.ContainsFunc(causes, func(e Diagnostic) bool { return e.URN == r.urn }):
+				causes = append(causes, Diagnostic{URN: r.urn, Message: noReason})
 			}
 		}
-		slices.SortStableFunc(causes, func(a, b diagnostic) int { return lists.TrueFirst(a.isOfResource(), b.isOfResource()) })
+		slices.SortStableFunc(causes, func(a, b Diagnostic) int { return lists.TrueFirst(a.isOfResource(), b.isOfResource()) })
 	}
 	if result == state.Failed && len(causes) == 0 {
 		causes = d.messages.errors
 		if text := d.messages.printed(); text != "" {
-			causes = []diagnostic{{Message: text, printed: true}}
+			causes = []Diagnostic{{Message: text, printed: true}}
 		}
 	}
 	return lists.Head(slices.Concat(causes, d.messages.engine), mostErrors)
 }
 
-func (d diagnostic) isOfResource() bool { return d.URN != "" && d.URN.Type() != state.RootType }
+func (d Diagnostic) isOfResource() bool { return d.URN != "" && d.URN.Type() != state.RootType }
 
 func bounded(text string) string {
 	if len(text) > keptHead+keptTail {

@@ -16,7 +16,7 @@ import (
 // that it may quote. Otherwise, only the parts that are known to be safe are kept.
 
 // maskErrors makes a run's errors fit to store.
-func (d *Digest) maskErrors(causes []diagnostic, logged *secrets, around state.Surroundings) []state.ErrorEvent {
+func (d *Digest) maskErrors(causes []Diagnostic, logged *secrets, around state.Surroundings) []state.ErrorEvent {
 	logged.study()
 	stack := readSecrets(around)
 	public := newQuotable(causes)
@@ -35,7 +35,7 @@ func (d *Digest) maskErrors(causes []diagnostic, logged *secrets, around state.S
 	lacksLog := d.Empty() && (stack.exist || !seen)
 	unread := stack.unread || around.Incomplete || lacksLog || logged.blind && !d.secretsAreIn(stack)
 	hasSecrets := stack.exist || len(logged.shown) > 0
-	return lists.Map(causes, func(cause diagnostic) state.ErrorEvent {
+	return lists.Map(causes, func(cause Diagnostic) state.ErrorEvent {
 		text, checked := cause.Message, true
 		if text == noReason || text == stillAwaited {
 			return state.ErrorEvent{URN: string(cause.URN), Message: text, Checked: true}
@@ -65,13 +65,13 @@ func (d *Digest) secretsAreIn(stack stackSecrets) bool {
 	})
 }
 
-func (s *stepState) hasSecret() bool {
+func (s *State) hasSecret() bool {
 	return s != nil && (bytes.Contains(s.Inputs, []byte(sig.Secret)) || bytes.Contains(s.Outputs, []byte(sig.Secret)))
 }
 
 // mayQuoteUnsaved reports whether an error may quote a secret input that has reached no state, as
 // when the creation of its resource failed. The program can have seen any resource's.
-func (d *Digest) mayQuoteUnsaved(e diagnostic) bool {
+func (d *Digest) mayQuoteUnsaved(e Diagnostic) bool {
 	return slices.ContainsFunc(d.order, func(r *resource) bool {
 		unsaved := r.action != nil && (r.failed || r.awaited || d.run.Preview || !d.Whole())
 		return unsaved && (r.urn == e.URN || !e.isOfResource()) && r.action.setsSecret()
@@ -79,7 +79,7 @@ func (d *Digest) mayQuoteUnsaved(e diagnostic) bool {
 }
 
 // setsSecret reports whether a step has a secret input that may be new, and does not show it.
-func (s *step) setsSecret() bool {
+func (s *Step) setsSecret() bool {
 	inputs := s.New.sides().Inputs
 	if len(s.paths()) == 0 {
 		return isBlind(inputs)
@@ -92,7 +92,7 @@ func MaskStored(urn state.URN, messages []string, around state.Surroundings) []s
 	if !around.Incomplete && !HasSecrets(around) {
 		return messages
 	}
-	public := newQuotable(lists.Map(messages, func(text string) diagnostic { return diagnostic{URN: urn, Message: text} }))
+	public := newQuotable(lists.Map(messages, func(text string) Diagnostic { return Diagnostic{URN: urn, Message: text} }))
 	public.addStates(around.States)
 	return lists.Map(messages, func(message string) string {
 		if message == noReason {

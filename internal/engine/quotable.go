@@ -17,7 +17,7 @@ type quotable struct {
 	text string
 }
 
-func newQuotable(errors []diagnostic) *quotable {
+func newQuotable(errors []Diagnostic) *quotable {
 	q := &quotable{erring: map[state.URN]bool{}}
 	var text strings.Builder
 	for _, e := range errors {
@@ -44,7 +44,7 @@ func (q *quotable) addStates(states []*state.Snapshot) {
 func (q *quotable) addEvents(d *Digest) {
 	for _, r := range d.order {
 		s := cmp.Or(r.action, r.last)
-		if q.addResource(r.urn, cmp.Or(s.Old, new(stepState)).ID); q.quotesValues(r.urn) {
+		if q.addResource(r.urn, cmp.Or(s.Old, new(State)).ID); q.quotesValues(r.urn) {
 			before, after := s.Old.sides(), s.New.sides()
 			q.addValues(r.urn, before, after)
 			q.addValues(r.urn, after, before)

@@ -9,7 +9,7 @@ import (
 )
 
 // refreshed returns what one refresh step found, if that is a change to a managed resource.
-func refreshed(s *step, secrets *secrets) (state.RefreshEvent, bool) {
+func refreshed(s *Step, secrets *secrets) (state.RefreshEvent, bool) {
 	found := state.RefreshEvent{URN: string(s.URN), Gone: s.New == nil}
 	if s.Old == nil || s.Old.External || s.URN.IsProvider() || !found.Gone && bytes.Equal(s.Old.Outputs, s.New.Outputs) {
 		return found, false

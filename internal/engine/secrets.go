@@ -46,7 +46,7 @@ func (s *secrets) study() {
 		s.visit(parsed([]byte(text)), place{credential: redact.Sensitive(key)})
 	}
 	for _, r := range s.digest.order {
-		for _, step := range lists.Distinct([]*step{r.read, r.action, r.last}) {
+		for _, step := range lists.Distinct([]*Step{r.read, r.action, r.last}) {
 			if step == nil {
 				continue
 			}

@@ -10,11 +10,17 @@ import (
 )
 
 // begin takes the event that announces a step.
-func (r *resource) begin(s *step) {
+func (r *resource) begin(s *Step) {
 	r.reading = s.Op == "refresh"
 	switch s.Op {
 	case "same", "read", "refresh":
 	case "replace", "create-replacement":
+		// The engine announces "replace" between the two halves of a replacement.
+		if s.Op == "create-replacement" && r.order == state.UnknownOrder {
+			if r.order = state.CreatesFirst; r.replaced {
+				r.order = state.DeletesFirst
+			}
+		}
 		r.replaced = true
 		// Not each step of a replacement has the keys and the paths.
 		if len(r.keys) == 0 {
@@ -32,17 +38,17 @@ func (r *resource) begin(s *step) {
 }
 
 // end takes the event that has a step's outcome.
-func (r *resource) end(s *step) {
+func (r *resource) end(s *Step) {
 	if (r.reading || s.Op == "refresh") && (s.Old == nil || !s.Old.Delete) {
 		r.read = s
 	}
 }
 
-func (s *step) isCleanup() bool {
+func (s *Step) isCleanup() bool {
 	return s.Op == "delete-replaced" || s.Op == "discard-replaced" || s.Op == "remove-pending-replace"
 }
 
-func (s *step) paths() []string {
+func (s *Step) paths() []string {
 	if len(s.DetailedDiff) > 0 {
 		return slices.Sorted(maps.Keys(s.DetailedDiff))
 	}
@@ -50,20 +56,13 @@ func (s *step) paths() []string {
 }
 
 // replaceKeys returns the top-level properties that forced a replacement.
-func (s *step) replaceKeys() []string {
-	keys := append([]string{}, s.Keys...)
-	if len(keys) == 0 {
-		for path, change := range s.DetailedDiff {
-			if strings.HasSuffix(change.DiffKind, "-replace") {
-				keys = append(keys, path)
-			}
-		}
-	}
-	for i, key := range keys {
+func (s *Step) replaceKeys() []string {
+	keys := []string{}
+	for _, key := range s.ForcingPaths() {
 		if property := state.Property(key); strings.HasPrefix(key, "[") {
-			keys[i] = state.Path{property}.String()
+			keys = append(keys, state.Path{property}.String())
 		} else {
-			keys[i] = property
+			keys = append(keys, property)
 		}
 	}
 	return sortedSet(keys)

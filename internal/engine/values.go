@@ -21,7 +21,7 @@ type sides struct {
 var marker = map[string]any{sig.Key: sig.Secret, state.RedactedKey: true}
 
 // sides of no state are empty.
-func (s *stepState) sides() sides {
+func (s *State) sides() sides {
 	var found sides
 	if s != nil {
 		// What is not an object has no properties.

@@ -64,13 +64,23 @@ func clean(text []byte) string {
 	var out strings.Builder
 	out.Grow(len(text) + 1)
 	learnt := ""
+	unwrap := func(line string) string {
+		line = stripPrefixes(line)
+		if rest, ok := strings.CutPrefix(line, strings.TrimRight(learnt, " ")); ok && learnt != "" {
+			return strings.TrimPrefix(rest, " ")
+		}
+		return line
+	}
 	for raw := range bytes.Lines(text) {
-		whole, start := strings.ToValidUTF8(string(raw), "\uFFFD"), out.Len()
-		for line := range strings.SplitSeq(strings.TrimSuffix(whole, "\n"), "\r") {
-			line = stripPrefixes(plain(line))
-			if rest, ok := strings.CutPrefix(line, strings.TrimRight(learnt, " ")); ok && learnt != "" {
-				line = strings.TrimPrefix(rest, " ")
-			}
+		whole := stripCodes(strings.ToValidUTF8(strings.TrimSuffix(string(raw), "\n"), "\uFFFD"), escapeLength)
+		if line := unwrap(whole); isDeep(line) {
+			out.WriteString(strings.TrimRight(line, " \t\r"))
+			out.WriteByte('\n')
+			continue
+		}
+		start := out.Len()
+		for line := range strings.SplitSeq(whole, "\r") {
+			line = unwrap(plain(line))
 			// Whatever stands before a header is probably put before every line.
 			if h, ok := parseHeader(line); ok && strings.TrimSpace(h.prefix) != "" {
 				learnt = h.prefix
@@ -87,9 +97,32 @@ func clean(text []byte) string {
 	return out.String()
 }
 
-// plain removes colour, control characters and typography from one line.
+// isDeep reports whether a line is indented as those of a value with several lines are. Only the parser
+// knows if it is one, so clean leaves it as it is.
+func isDeep(line string) bool { return strings.HasPrefix(line, "      ") }
+
+// plain removes colour, control characters and typography from one line. Whatever damaged a line did so
+// outside its strings too, so one that has those only within quotes is left alone: "[30m" may be a duration.
 func plain(line string) string {
-	line = stripColour(line)
+	quoted := false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case !quoted && (c < ' ' || c > '~' || colourLength(line[i:]) > 0):
+			return stripAll(line)
+		}
+	}
+	if quoted { // the quote opened no string
+		return stripAll(line)
+	}
+	return line
+}
+
+func stripAll(line string) string {
+	line = stripCodes(line, colourLength)
 	// Where straight quotes survived, curly ones are part of a value.
 	curly := !strings.Contains(line, `"`)
 	return strings.Map(func(r rune) rune {
@@ -112,15 +145,14 @@ func plain(line string) string {
 // escapeSpellings are the ways in which the escape character reaches a log or a paste.
 var escapeSpellings = []string{"\x1b", "␛", "\uFFFD", "^["}
 
-// stripColour removes ANSI sequences, even those that lost their escape character, and Pulumi's
-// own tags, such as <{%reset%}>.
-func stripColour(line string) string {
+// stripCodes removes the codes whose length a function gives.
+func stripCodes(line string, length func(string) int) string {
 	if !strings.ContainsAny(line, "\x1b[<") {
 		return line
 	}
 	out := make([]byte, 0, len(line))
 	for line != "" {
-		if n := colourLength(line); n > 0 {
+		if n := length(line); n > 0 {
 			line = line[n:]
 		} else {
 			out, line = append(out, line[0]), line[1:]
@@ -129,6 +161,16 @@ func stripColour(line string) string {
 	return string(out)
 }
 
+// escapeLength measures an ANSI sequence that has its escape character.
+func escapeLength(s string) int {
+	if s[0] != '\x1b' {
+		return 0
+	}
+	return colourLength(s)
+}
+
+// colourLength measures an ANSI sequence, even one that lost its escape character, or one of Pulumi's own
+// tags, such as <{%reset%}>.
 func colourLength(s string) int {
 	switch s[0] {
 	case '<':
@@ -188,7 +230,7 @@ var (
 	timePrefix = lazy(`^` + stampPattern + `(?: [0-9a-f]{2}[OE][ +]?| |$)`)
 	// `gh run view --log` puts the job and the step before the time.
 	jobPrefix     = lazy(`^[^\t]+\t[^\t]+\t\d{4}-`)
-	tagPrefix     = lazy(`^\[[^\]=]+\](?: |$)`)
+	tagPrefix     = lazy(`^\[[^\]="]+\](?: |$)`)
 	commandPrefix = lazy(`^(?:##\[\w+\]|::(?:error|warning|notice|debug|group)(?: [^:]*)?::)`)
 	composePrefix = lazy(`^[\w.-]+ +\|(?: |$)`)
 )
@@ -241,28 +283,6 @@ func stripFences(line string) string {
 		return strings.Trim(line, "`")
 	}
 	return strings.TrimSuffix(strings.TrimPrefix(line, "```"), "```")
-}
-
-var (
-	// Node prints a long string as one quoted piece for each line, joined by plus signs.
-	quotedPiece = lazy("^\\s*(?:\\w+: )?['\"`](.*)\\\\n['\"`](?: \\+|,)?$")
-	unescaper   = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`,
-			`\u001b`, "\x1b", `\x1B`, "\x1b", `\x1b`, "\x1b")
-	})
-)
-
-// unescapeDump returns the output that an Automation API error holds as an escaped string.
-func unescapeDump(line string) (string, bool) {
-	if !strings.Contains(line, `\n`) {
-		return "", false
-	}
-	if piece := quotedPiece().FindStringSubmatch(line); piece != nil {
-		line = piece[1]
-	} else if !containsAny(line, "stdout", "stderr", `\nerror: `) {
-		return "", false
-	}
-	return clean([]byte(unescaper().Replace(line) + "\n")), true
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {

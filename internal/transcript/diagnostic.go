@@ -131,7 +131,7 @@ func (p *parser) readBareError(text string) {
 func nonBlankLines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(plain(line)); line != "" {
+		if line = strings.TrimSpace(stripAll(line)); line != "" {
 			lines = append(lines, line)
 		}
 	}

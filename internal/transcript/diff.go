@@ -67,7 +67,7 @@ func (p *parser) readDiffHeader(line string) bool {
 	p.diff = &diffBlock{diffHeader: h, run: p.runIn(unsure), unnamed: h.known, properties: newProperties(h.indent)}
 	p.diff.run.Form = Diff
 	if !h.known {
-		p.unreadStep(line, line)
+		p.unreadStep(line)
 	}
 	return true
 }
@@ -121,7 +121,7 @@ func (d *diffBlock) endPicture() {
 	marked := slices.ContainsFunc(picture.printed.members, (*node).isMarked)
 	picture.MayHideChanges = picture.printed.has((*node).isUnmarkedSecret) || !marked && d.op == state.OpUpdate && !d.outputs
 	if s.Type != state.RootType {
-		s.noteChanges("", picture.printed, d.outputs)
+		s.name(picture.printed.changes())
 	}
 }
 
@@ -135,14 +135,60 @@ func cutJoinedLines(line string) (first, rest string, joined bool) {
 	return key + ": " + masks[0], " " + rest, true
 }
 
+// readValueLine takes the line if it is one of an open string or asset. Such a line can look like
+// anything, so it goes by its column. Only the header of a resource that is nested deeply enough can
+// stand in that column too, and its identity follows it.
+func (d *diffBlock) readValueLine(line, rest string) bool {
+	if d.body == nil {
+		return false
+	}
+	if h, isHeader := parseDiffHeader(line); isHeader {
+		next, _, _ := strings.Cut(rest, "\n")
+		identity := strings.TrimLeft(next, " ")
+		isNamed := h.URN != "" || len(next)-len(identity) == h.indent && hasAnyPrefix(identity, "[id=", "[urn=")
+		isValuesSign := h.indent == d.body.column+len("+ ")
+		if d.flat() || d.body.lines != nil && isNamed && !isValuesSign {
+			d.body = nil
+			return false
+		}
+	}
+	return d.readBody(line)
+}
+
+var policyLine = lazy(`^[\w.-]+@v\S* \[(mandatory|advisory|remediate|exempted)[\]:]`)
+
+// policyLevel returns the first tag of a line on which --diff reports what a policy found, or "".
+func policyLevel(text string) string {
+	if !strings.Contains(text, "@v") {
+		return ""
+	}
+	if m := policyLine().FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+// readPolicy takes such a line. What a policy changes follows it, printed like a step's properties.
+func (p *parser) readPolicy(text string) bool {
+	level := policyLevel(text)
+	if level == "" || len(p.runs) == 0 {
+		return false
+	}
+	r := p.current()
+	r.Failed = r.Failed || level == "mandatory"
+	p.endDiff()
+	p.diff = &diffBlock{run: r, properties: newProperties(2 * indentation), measured: true}
+	return true
+}
+
 // readDiffLine takes the lines of a block, which must not be read as anything else.
 func (p *parser) readDiffLine(line string) bool {
 	d := p.diff
 	text := strings.TrimSpace(line)
-	if _, isHeader := parseDiffHeader(line); isHeader {
+	if _, isHeader := parseDiffHeader(line); isHeader || policyLevel(text) != "" {
 		return false
 	}
-	if d.readBody(line) || p.readIdentity(line, text) || d.readSecondHalf(text) {
+	if p.readIdentity(line, text) || d.readSecondHalf(text) {
 		return true
 	}
 	if text == "" {
@@ -150,12 +196,6 @@ func (p *parser) readDiffLine(line string) bool {
 	}
 	if text == "--outputs:--" {
 		p.startOutputs(strings.Index(line, text))
-		return true
-	}
-	// What a policy changes is printed like a step's properties.
-	if strings.Contains(text, " [remediate] ") && !parseProperty(line).wellKnown {
-		p.endDiff()
-		p.diff = &diffBlock{run: d.run, properties: newProperties(2 * indentation), measured: true}
 		return true
 	}
 	prop := parseProperty(line)
@@ -166,13 +206,21 @@ func (p *parser) readDiffLine(line string) bool {
 		d.interrupted = true
 		if prop.sign != 0 && prop.wellKnown {
 			d.lose()
+			// Other output starts at the margin, so this may be a change of an earlier resource.
+			if prop.column >= indentation && !p.continuing {
+				p.unreadStep("a change that belongs to no step")
+				return true
+			}
 		}
 		return false
 	}
 	p.nameBlock("")
 	p.continuing = false
+	if d.flat() && prop.wellKnown && prop.value == "" { // nothing shows where its lines end
+		p.unreadStep("a value of several lines that has lost its indentation")
+	}
 	if !d.read(prop) {
-		p.unread(line)
+		p.result.UnreadCount++
 	}
 	return true
 }
@@ -259,6 +307,8 @@ func (p *parser) startOutputs(column int) {
 		d.step, d.op = root, root.Op
 	case d.run.lastRead != nil && d.run.lastRead.Outputs == nil:
 		d.step, d.op = d.run.lastRead, state.OpRead
+	case root == nil && d.run.tense != happened: // without its start, the text does not say whose they are
+		p.unreadStep("--outputs:--")
 	}
 }
 
@@ -272,6 +322,6 @@ func (p *parser) startStackOutputs(column int) {
 	if root := p.diff.step; root != nil {
 		p.diff.op = root.Op
 	} else if r.tense != happened {
-		p.unread("Outputs:")
+		p.result.UnreadCount++
 	}
 }

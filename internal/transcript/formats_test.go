@@ -15,15 +15,14 @@ func TestRecordedFormats(t *testing.T) {
 		lines  []string
 	}{
 		"preview-diff": {8, []string{
-			"PREVIEW update " + counts, "refresh delete Thing gone ^-a(1>)", "replace Thing my db [provider]",
-			`update Thing cfg ~db(my db-jhiu32a>UNKNOWN) ~js ~l[0](1>2) ~l[1].q(1>2) ~pw(SECRET>SECRET) ~tags["a.b/c"](1>2) ~tags["aws:x"](1>2) -tags.k1 +tags.k2 ~text`,
+			"PREVIEW update " + counts, "refresh delete Thing gone -a", "replace Thing my db [provider]",
+			`update Thing cfg ~db ~js ~l ~pw ~tags ~text`,
 		}},
 		"preview-json": {8, []string{
-			"PREVIEW " + counts, "refresh delete Thing gone", "refresh update Thing drift ~a(1>2)", "replace toy reg !~region(1>2)",
-			`update Thing cfg ~db(my db-jhiu32a>UNKNOWN) ~js({"a":"1"}>{"a":"2"}) ~l[0](1>2) ~l[1].q(1>2) ~pw(SECRET>SECRET) -tags.k1 +tags.k2` +
-				` ~tags["a.b/c"](1>2) ~tags["aws:x"](1>2) ~text(a b` + "\nResources:\n}x: 1\nz z\n>a b\nResources:\n}x: 2\nz z\n)",
+			"PREVIEW " + counts, "refresh delete Thing gone", "refresh update Thing drift ~a", "replace toy reg ~region",
+			`update Thing cfg ~db ~js ~l[0] ~l[1].q ~pw -tags.k1 +tags.k2 ~tags["a.b/c"] ~tags["aws:x"] ~text`,
 		}},
-		"up-events": {8, []string{"RAN " + counts, "refresh delete Thing gone", "create Thing gone", "update Thing drift ~a(2>1)"}},
+		"up-events": {8, []string{"RAN " + counts, "refresh delete Thing gone", "create Thing gone", "update Thing drift ~a"}},
 		"refresh": {6, []string{
 			"PREVIEW refresh my-demo/dev [delete:1 same:4 update:1]", "RAN refresh my-demo/dev [delete:1 same:4 update:1]",
 			"refresh delete Thing gone", "refresh update Thing drift ~a",

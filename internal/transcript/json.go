@@ -1,13 +1,13 @@
 package transcript
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/engine"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -18,9 +18,12 @@ const jsonRetries = 4
 
 // document is any object that Pulumi prints: a preview, one of its steps, or an engine event.
 type document struct {
+	engine.Event
+	Events []engine.Event // a reply of Pulumi Cloud
+
 	jsonStep
 	Steps         []jsonStep
-	Diagnostics   []jsonDiagnostic
+	Diagnostics   []engine.Diagnostic
 	ChangeSummary map[string]int
 	Config        map[string]string
 
@@ -32,154 +35,126 @@ type document struct {
 	Duration  *int64
 	Summary   map[string]int
 	Resources []jsonStep
-
-	Sequence         *int
-	CancelEvent      *struct{}
-	Events           []document
-	PreludeEvent     *struct{}
-	ResourcePreEvent *stepEvent
-	ResOutputsEvent  *stepEvent
-	ResOpFailedEvent *stepEvent
-	DiagnosticEvent  *jsonDiagnostic
-	PolicyEvent      *struct{ EnforcementLevel string }
-	SummaryEvent     *struct {
-		ResourceChanges map[string]int
-		IsPreview       bool
-		Result          string
-	}
 }
 
-type stepEvent struct {
-	Metadata jsonStep
-	Planning bool
-	Awaited  bool
-}
-
-// jsonStep has the field names of both a preview's step and an event's.
+// jsonStep is a step, also with the names that --json gives to some of its fields.
 type jsonStep struct {
-	Op, URN                     string
-	Old, New                    *jsonState
-	OldState, NewState          *jsonState
-	Diffs, Keys                 []string
+	engine.Step
+	OldState, NewState          *engine.State
 	DiffReasons, ReplaceReasons []string
-	DetailedDiff                map[string]jsonDiff
 }
 
-type jsonDiff struct {
-	Kind, DiffKind string
-	InputDiff      bool
+func (s jsonStep) asEvent() engine.Step {
+	s.Old, s.New = cmp.Or(s.Old, s.OldState), cmp.Or(s.New, s.NewState)
+	s.Diffs, s.Keys = append(s.Diffs, s.DiffReasons...), append(s.Keys, s.ReplaceReasons...)
+	return s.Step
 }
 
-type jsonState struct {
-	Inputs, Outputs            compactJSON
-	ID, Provider               string
-	ReplacementTrigger         compactJSON
-	Protect, RetainOnDelete    bool
-	Custom, PendingReplacement bool
+func isStep(s engine.Step) bool {
+	return s.Op != "" && strings.HasPrefix(string(s.URN), urnPrefix) && resourceOf(string(s.URN)).Name != ""
 }
 
-// compactJSON is a value that is not decoded yet, less its indentation, which is most of a preview.
-type compactJSON []byte
-
-func (c *compactJSON) UnmarshalJSON(text []byte) error {
-	var compact bytes.Buffer
-	err := json.Compact(&compact, text)
-	*c = bytes.Clone(compact.Bytes())
-	return err
-}
-
-type jsonDiagnostic struct{ URN, Message, Severity string }
-
-// refreshed is a resource as it was before its refresh.
-type refreshed struct {
-	before *jsonState
-	step   *step
-	open   int // refreshes that have begun and not ended; old copies share the URN
-}
-
-// readJSON reads the object that text starts with, and returns its length, or 0 if it is none
-// of Pulumi's.
+// readJSON reads the object or the list that text starts with, and returns its length, or 0 if it is
+// none of Pulumi's.
 func (p *parser) readJSON(text string) int {
-	body, opens := strings.CutPrefix(strings.TrimLeft(text, " \t["), "{")
-	if !opens || p.jsonBudget < 0 || !strings.HasPrefix(strings.TrimLeft(body, " \t\n"), `"`) {
+	body := strings.TrimLeft(text, " \t")
+	if members, isList := strings.CutPrefix(body, "["); isList {
+		if opensObject(members) {
+			if n := decodeJSON(p, text, p.readStepList); n > 0 {
+				return n
+			}
+		}
+		body = strings.TrimLeft(members, " \t")
+	}
+	if strings.HasPrefix(body, "{") && opensObject(body) {
+		if n := decodeJSON(p, body, p.readDocument); n > 0 {
+			return len(text) - len(strings.TrimPrefix(body[n:], ","))
+		}
+	}
+	return 0
+}
+
+func opensObject(text string) bool {
+	members, opens := strings.CutPrefix(strings.TrimLeft(text, " \t\n"), "{")
+	return opens && strings.HasPrefix(strings.TrimLeft(members, " \t\n"), `"`)
+}
+
+// decodeJSON gives the value that text starts with to read. It returns its length if that takes it, or else 0.
+func decodeJSON[T any](p *parser, text string, read func(T) bool) int {
+	if p.jsonBudget < 0 {
 		return 0
 	}
-	start := len(text) - len(body) - 1
-	decoder := json.NewDecoder(strings.NewReader(text[start:]))
-	var doc document
-	err := decoder.Decode(&doc)
+	var value T
 	var syntax *json.SyntaxError
-	switch length := int(decoder.InputOffset()); {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	switch err := decoder.Decode(&value); {
 	case errors.As(err, &syntax):
 		p.jsonBudget -= int(syntax.Offset)
 	case err != nil && !errors.As(err, new(*json.UnmarshalTypeError)):
 		p.jsonBudget -= len(text)
-	case !p.readDocument(&doc):
-		p.jsonBudget -= length
+	case read(value):
+		return int(decoder.InputOffset())
 	default:
-		rest := text[start+length:]
-		return len(text) - len(strings.TrimPrefix(rest, ","))
+		p.jsonBudget -= int(decoder.InputOffset())
 	}
 	return 0
 }
 
-// skipBrokenJSON takes a line of JSON that was cut short, and returns the length of the part
-// before its first step, or 0. A preview on one line is then read step by step.
-func (p *parser) skipBrokenJSON(line string) int {
-	text := strings.TrimSpace(line)
-	op, isStep := strings.CutPrefix(text, `"op": "`)
+// isBrokenJSON reports whether a line that readJSON did not take has a step of Pulumi's JSON.
+func (p *parser) isBrokenJSON(text string) bool {
+	op, hasOp := strings.CutPrefix(text, `"op": "`)
 	_, known := engineStatus(strings.TrimSuffix(op, `",`))
-	if isStep && known && !p.continuing || hasAnyPrefix(text, `{"sequence":`, `{"urn":"urn:`) || p.inCutJSON && strings.HasPrefix(text, `{"op":`) {
-		p.unreadStep(text, "JSON that is cut short")
-		return len(line)
-	}
-	if !hasAnyPrefix(text, `{"steps":`, `{"config":`, `{"result":`) {
-		return 0
-	}
-	for _, start := range []string{`"steps":[{"op":`, `"resources":[{"urn":`} {
-		if at := strings.Index(line, start); at >= 0 && strings.Contains(line[at:], urnPrefix) {
-			return at + strings.IndexByte(start, '{')
-		}
-	}
-	return 0
+	isDocument := hasAnyPrefix(text, `{"steps":`, `{"config":`, `{"result":`, `{"op":`, `[{"op":`, `{"urn":`) && strings.Contains(text, urnPrefix)
+	return hasOp && known && !p.continuing || isDocument || strings.HasPrefix(text, `{"sequence":`)
 }
 
-func (p *parser) readDocument(doc *document) bool {
-	switch {
-	case doc.ChangeSummary != nil, len(doc.Steps) > 0 && doc.Steps[0].valid(), len(doc.Diagnostics) > 0 && doc.Diagnostics[0].Message != "":
-		p.readPreview(doc)
-	case doc.Duration != nil && slices.Contains([]string{"succeeded", "failed", "canceled"}, doc.Result):
-		p.readResult(doc)
-	case doc.valid():
-		p.inCutJSON = true
-		p.readStep(p.runIn(predicted), doc.jsonStep, false)
-	case doc.Message != "" && doc.Severity != "" && (p.inCutJSON || strings.HasPrefix(doc.URN, urnPrefix)):
-		p.readJSONDiagnostic(jsonDiagnostic{doc.URN, doc.Message, doc.Severity})
-	case len(doc.Events) > 0:
-		known := false
-		for i := range doc.Events {
-			known = p.readDocument(&doc.Events[i]) || known
-		}
-		return known
-	default:
-		return p.readEvent(doc)
+// readStepList reads what sst diff --json prints: the closing event of each step that changes something.
+func (p *parser) readStepList(steps []jsonStep) bool {
+	if slices.ContainsFunc(steps, func(s jsonStep) bool { return !isStep(s.Step) || cmp.Or(s.Old, s.New) == nil }) {
+		return false
 	}
+	r := p.startRun(predicted)
+	for _, s := range steps {
+		p.readStep(r, s.Step, true)
+	}
+	r.Form, r.Ended = StepList, true
 	return true
 }
 
-func (s jsonStep) valid() bool {
-	return s.Op != "" && strings.HasPrefix(s.URN, urnPrefix) && resourceOf(s.URN).Name != ""
+func (p *parser) readDocument(doc document) bool {
+	switch {
+	case doc.ChangeSummary != nil, len(doc.Steps) > 0 && isStep(doc.Steps[0].Step), len(doc.Diagnostics) > 0 && doc.Diagnostics[0].Message != "":
+		p.readPreview(&doc)
+	case doc.Duration != nil && slices.Contains([]string{"succeeded", "failed", "canceled"}, doc.Result):
+		// This form does not say whether the run was a preview.
+		r := p.unusedRun()
+		for _, s := range doc.Resources {
+			p.readStep(r, s.asEvent(), false)
+		}
+		r.Failed, r.Form = doc.Result != "succeeded", Result
+		r.countAll(doc.Summary)
+	case isStep(doc.Step):
+		p.inCutJSON = true
+		p.readStep(p.runIn(predicted), doc.asEvent(), false)
+	case doc.Message != "" && doc.Severity != "" && (p.inCutJSON || strings.HasPrefix(string(doc.URN), urnPrefix)):
+		p.readJSONDiagnostic(engine.Diagnostic{URN: doc.URN, Message: doc.Message, Severity: doc.Severity})
+	default:
+		return lists.Count(append(doc.Events, doc.Event), p.readEvent) > 0
+	}
+	return true
 }
 
 func (p *parser) readPreview(doc *document) {
 	if doc.ChangeSummary != nil || len(doc.Steps) > 0 {
 		r := p.startRun(predicted)
 		r.Form, r.Config = JSON, doc.Config
-		if isRefresh(doc.Steps) {
-			r.Kind = "refresh"
+		// A refresh of its own has no other step for the stack.
+		roots := lists.Where(doc.Steps, func(s jsonStep) bool { return s.URN.Type() == state.RootType })
+		if len(roots) == 1 && roots[0].Op == "refresh" {
+			r.Kind = state.KindRefresh
 		}
 		for _, s := range doc.Steps {
-			p.readStep(r, s, false)
+			p.readStep(r, s.asEvent(), false)
 		}
 	}
 	for _, d := range doc.Diagnostics {
@@ -190,62 +165,49 @@ func (p *parser) readPreview(doc *document) {
 	}
 }
 
-// isRefresh reports whether a preview's steps are a refresh's alone, which has no other step for the stack.
-func isRefresh(steps []jsonStep) bool {
-	roots := lists.Where(steps, func(s jsonStep) bool { return resourceOf(s.URN).Type == state.RootType })
-	return len(roots) == 1 && roots[0].Op == "refresh"
-}
-
-// readResult reads what --output json prints, which does not say whether the run was a preview.
-func (p *parser) readResult(doc *document) {
+// unusedRun returns the run of a header that nothing has followed, or a new one.
+func (p *parser) unusedRun() *run {
 	if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Ended {
-		p.startRun(unsure)
+		return p.startRun(unsure)
 	}
-	r := p.current()
-	for _, s := range doc.Resources {
-		p.readStep(r, s, false)
-	}
-	r.Failed, r.Form = doc.Result != "succeeded", Result
-	r.countAll(doc.Summary)
+	return p.current()
 }
 
-func (p *parser) readEvent(doc *document) bool {
+func (p *parser) readEvent(e engine.Event) bool {
 	switch {
-	case doc.PreludeEvent != nil:
-		if len(p.runs) == 0 || len(p.current().steps) > 0 || p.current().Ended {
-			p.startRun(unsure)
-		}
-		p.current().Form = Events
-	case doc.PolicyEvent != nil:
-		if doc.PolicyEvent.EnforcementLevel == "mandatory" {
+	case e.PreludeEvent != nil:
+		r := p.unusedRun()
+		r.Form, r.Config = Events, e.PreludeEvent.Config
+	case e.PolicyEvent != nil:
+		if e.PolicyEvent.StopsRun() {
 			p.runIn(unsure).Failed = true
 		}
-	case doc.ResourcePreEvent != nil:
-		p.readStep(p.runIn(tenseOf(doc.ResourcePreEvent.Planning)), doc.ResourcePreEvent.Metadata, false)
-	case doc.ResOutputsEvent != nil:
-		p.readStep(p.runIn(tenseOf(doc.ResOutputsEvent.Planning)), doc.ResOutputsEvent.Metadata, true)
-	case doc.ResOpFailedEvent != nil:
-		if s := p.readStep(p.runIn(unsure), doc.ResOpFailedEvent.Metadata, false); s != nil {
-			s.Failed, s.Awaiting = !doc.ResOpFailedEvent.Awaited, doc.ResOpFailedEvent.Awaited
+	case e.ResourcePreEvent != nil:
+		p.readStep(p.runIn(tenseOf(e.ResourcePreEvent.Planning)), e.ResourcePreEvent.Metadata, false)
+	case e.ResOutputsEvent != nil:
+		p.readStep(p.runIn(tenseOf(e.ResOutputsEvent.Planning)), e.ResOutputsEvent.Metadata, true)
+	case e.ResOpFailedEvent != nil:
+		if s := p.readStep(p.runIn(unsure), e.ResOpFailedEvent.Metadata, false); s != nil {
+			s.Failed, s.begun = !e.ResOpFailedEvent.Awaited, false
 		}
-	case doc.DiagnosticEvent != nil:
-		p.readJSONDiagnostic(*doc.DiagnosticEvent)
-	case doc.SummaryEvent != nil:
+	case e.DiagnosticEvent != nil:
+		p.readJSONDiagnostic(*e.DiagnosticEvent)
+	case e.SummaryEvent != nil:
 		r := p.runIn(unsure)
-		r.tense, r.Form = cmp.Or(r.tense, tenseOf(doc.SummaryEvent.IsPreview)), Events
-		r.Failed = r.Failed || doc.SummaryEvent.Result == "failed" || doc.SummaryEvent.Result == "canceled"
-		r.countAll(doc.SummaryEvent.ResourceChanges)
-	case doc.CancelEvent != nil && len(p.runs) > 0:
+		r.tense, r.Form = cmp.Or(r.tense, tenseOf(e.SummaryEvent.IsPreview)), Events
+		r.Failed = r.Failed || e.SummaryEvent.Result == "failed" || e.SummaryEvent.Result == "canceled"
+		r.countAll(e.SummaryEvent.ResourceChanges)
+	case e.CancelEvent != nil && len(p.runs) > 0:
 		// This event closes every log, and comes without a summary only if the run failed early.
 		r := p.current()
 		r.Failed, r.Ended = r.Failed || !r.Ended, true
 	default:
-		return doc.Sequence != nil
+		return e.Sequence != nil
 	}
 	return true
 }
 
-func (p *parser) readJSONDiagnostic(d jsonDiagnostic) {
+func (p *parser) readJSONDiagnostic(d engine.Diagnostic) {
 	lines := nonBlankLines(d.Message)
 	p.prose.WriteString(strings.Join(lines, "\n") + "\n\n")
 	if len(lines) == 0 {
@@ -253,7 +215,7 @@ func (p *parser) readJSONDiagnostic(d jsonDiagnostic) {
 	}
 	lines[0] = strings.TrimPrefix(lines[0], "error: ")
 	if d.Severity == "error" {
-		p.addDiagnostic(resourceOf(d.URN), lists.Head(lines, maxMessageLines)...)
+		p.addDiagnostic(resourceOf(string(d.URN)), lists.Head(lines, maxMessageLines)...)
 		p.continuing = false
 	}
 }

@@ -1,85 +1,122 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/engine"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
+// refreshed is a resource as it was before its refresh.
+type refreshed struct {
+	before *engine.State
+	step   *step
+	open   int // refreshes that have begun and not ended; old copies share the URN
+}
+
 // readStep reads a step as it starts or, if finished is set, as it ends.
-func (p *parser) readStep(r *run, js jsonStep, finished bool) *step {
-	now, known := engineStatus(js.Op)
-	if !known || !js.valid() {
-		p.unreadStep(js.Op+" "+js.URN, js.Op+" "+js.URN)
+func (p *parser) readStep(r *run, e engine.Step, finished bool) *step {
+	now, known := engineStatus(e.Op)
+	if !known || !isStep(e) {
+		p.unreadStep(e.Op + " " + string(e.URN))
 		return nil
 	}
-	before, after := cmp.Or(js.Old, js.OldState), cmp.Or(js.New, js.NewState)
-	earlier := r.refresh[js.URN]
+	compact(e.Old)
+	compact(e.New)
+	earlier := r.refresh[e.URN]
 	// The end of a refresh may be named for what it found: same, update or delete.
 	now.refresh = now.refresh || finished && earlier != nil && earlier.open > 0
-	removes := now.op == state.OpDelete || now.op == state.OpReplace || now.op == state.OpDeleteReplaced
-	now.retained = removes && !now.refresh && before != nil && before.RetainOnDelete
-	old := cmp.Or(before, &jsonState{})
-	s := p.record(r, resourceOf(js.URN), old.ID, now)
-	s.begun = !finished && (after == nil || after.Custom)
-	if js.Op == string(state.OpReplace) && before != nil && s.Order == state.UnknownOrder {
-		if s.Order = state.CreatesFirst; old.PendingReplacement {
-			s.Order = state.DeletesFirst
-		}
+	old := cmp.Or(e.Old, &engine.State{})
+	now.retained = now.op.Destroys() && !now.refresh && old.RetainOnDelete
+	s := p.record(r, resourceOf(string(e.URN)), old.ID, now)
+	s.begun = !finished && (e.New == nil || e.New.Custom)
+	switch {
+	case s.Order != state.UnknownOrder:
+	case e.Op == "create-replacement", e.Op == "replace" && old.PendingReplacement: // the old copy is gone already
+		s.Order = state.DeletesFirst
+	case e.Op == "replace" && r.Form == JSON && e.Old != nil:
+		s.Order = state.CreatesFirst
 	}
-	if after != nil && !s.Refresh {
-		s.Provider = state.ProviderRef(after.Provider)
+	if e.New != nil && !s.Refresh {
+		s.Provider = e.New.Provider
 	}
 
 	switch {
-	case s.Refresh && (finished || js.Op != "refresh"):
+	case s.Refresh && (finished || e.Op != "refresh"):
 		if earlier != nil {
 			earlier.open--
-			r.countsRefresh = r.countsRefresh || js.Op != "refresh"
+			r.countsRefresh = r.countsRefresh || e.Op != "refresh"
 		}
-		if before != nil && after == nil {
+		if e.Old != nil && e.New == nil {
 			s.Op = state.OpDelete
 		}
-		s.showRefresh(js.marks(), before, after)
+		s.showRefresh(marksOf(e), e.Old, e.New)
 	case s.Refresh && earlier != nil:
 		earlier.open++
 	case s.Refresh:
-		r.refresh[js.URN] = &refreshed{before: before, step: s, open: 1}
+		r.refresh[e.URN] = &refreshed{before: e.Old, step: s, open: 1}
 	default:
 		// A preview does not show what its refresh read, but the next step starts from it.
 		if earlier != nil && earlier.open > 0 {
 			earlier.open = 0
-			if before != nil {
-				earlier.step.showRefresh(nil, earlier.before, before)
+			if e.Old != nil {
+				earlier.step.showRefresh(nil, earlier.before, e.Old)
 			}
 		}
-		s.showStep(js, now, before, after, finished)
+		s.noteOptions(e, now.op)
+		s.showStep(e, now, finished)
 	}
 	return s
 }
 
-func (s *step) showStep(js jsonStep, now status, before, after *jsonState, finished bool) {
-	if (now.op == state.OpUpdate || now.op == state.OpReplace || now.op == state.OpImport) && (!finished || len(s.Changes) == 0) {
-		s.compareInputs(js, before, after)
-	}
-	if now.op == state.OpReplace {
-		s.ReplaceKeys = lists.Distinct(slices.Concat(s.ReplaceKeys, js.replaceKeys()))
-	}
-	if before == nil && after == nil {
+// compact drops the indentation of a state's values, which is most of a preview.
+func compact(s *engine.State) {
+	if s == nil {
 		return
 	}
-	if now.op == state.OpSame && before != nil && after != nil && before.Protect != after.Protect {
+	for _, text := range []*json.RawMessage{&s.Inputs, &s.Outputs, &s.ReplacementTrigger} {
+		var out bytes.Buffer
+		if json.Compact(&out, *text) == nil {
+			*text = bytes.Clone(out.Bytes())
+		}
+	}
+}
+
+func (s *step) noteOptions(e engine.Step, op state.Op) {
+	if e.Old == nil || e.New == nil {
+		return
+	}
+	writes := op == state.OpUpdate || op == state.OpReplace || op == state.OpImport
+	if writes && (e.Old.Provider != e.New.Provider || slices.Contains(e.Keys, string(OptionProvider))) {
+		s.option(OptionProvider)
+	}
+	if was, is := e.Old.ReplacementTrigger, e.New.ReplacementTrigger; writes && len(was) > 0 && len(is) > 0 && !bytes.Equal(was, is) {
+		s.option(OptionTrigger)
+	}
+	if (writes || op == state.OpSame) && e.Old.Protect != e.New.Protect {
 		s.option(OptionProtect)
 	}
-	creates, deletes := before == nil, after == nil
-	old, next := cmp.Or(before, &jsonState{}), cmp.Or(after, &jsonState{})
-	marks := js.marks()
+}
+
+func (s *step) showStep(e engine.Step, now status, finished bool) {
+	marks := marksOf(e)
+	s.name(lists.Map(marks, func(m mark) Change { return Change{m.path, cmp.Or(m.kind, Updated)} }))
+	if now.op == state.OpReplace {
+		s.ReplaceKeys = lists.Distinct(slices.Concat(s.ReplaceKeys, e.ForcingPaths()))
+	}
+	if e.Old == nil && e.New == nil {
+		return
+	}
+	creates, deletes := e.Old == nil, e.New == nil
+	old, next := cmp.Or(e.Old, &engine.State{}), cmp.Or(e.New, &engine.State{})
 	inputs := wholePicture(states{old.Inputs, next.Inputs, old.Outputs, marks}, creates, deletes)
-	if now.op == state.OpUpdate && len(marks) == 0 && string(old.Inputs) == string(next.Inputs) {
+	if now.op == state.OpUpdate && len(marks) == 0 && bytes.Equal(old.Inputs, next.Inputs) {
 		inputs.MayHideChanges = true
 	}
 	s.show(inputs, false, now)
@@ -99,12 +136,14 @@ func (m mark) orElsewhere() mark {
 	return m
 }
 
-func (s *step) showRefresh(marks []mark, before, after *jsonState) {
+func (s *step) showRefresh(marks []mark, before, after *engine.State) {
 	if before == nil {
 		return
 	}
-	s.compareRefresh(before, after)
-	next := cmp.Or(after, &jsonState{})
+	if after != nil {
+		s.name(lists.Distinct(slices.Concat(changesOf(diff.Inputs, before.Inputs, after.Inputs), changesOf(diff.Outputs, before.Outputs, after.Outputs))))
+	}
+	next := cmp.Or(after, &engine.State{})
 	ofInputs, ofOutputs := slices.Clone(marks), marks
 	for i, m := range marks {
 		ofInputs[i].elsewhere, ofOutputs[i].elsewhere = !m.ofInputs, m.ofInputs
@@ -113,34 +152,21 @@ func (s *step) showRefresh(marks []mark, before, after *jsonState) {
 	s.Outputs = wholePicture(states{before: before.Outputs, after: next.Outputs, marks: ofOutputs}, false, after == nil)
 }
 
-// marks returns the paths that the provider named or, failing those, the properties.
-func (js jsonStep) marks() []mark {
-	var marks []mark
-	for _, path := range slices.Sorted(maps.Keys(js.DetailedDiff)) {
-		kind, _ := js.DetailedDiff[path].kind()
-		marks = append(marks, mark{path: path, kind: kind, ofInputs: js.DetailedDiff[path].InputDiff})
+func changesOf(side diff.Side, before, after []byte) []Change {
+	if bytes.Equal(before, after) {
+		return nil
 	}
-	if len(marks) == 0 {
-		for _, key := range slices.Concat(js.Diffs, js.DiffReasons) {
-			marks = append(marks, mark{path: childPath("", key)})
-		}
-	}
-	return marks
+	changes := diff.Properties(side, decodeProperties(before), decodeProperties(after))
+	return lists.Map(changes, func(c diff.Change) Change { return Change{c.Path.String(), Updated} })
 }
 
-func (d jsonDiff) kind() (kind ChangeKind, replaces bool) {
-	name, replaces := strings.CutSuffix(cmp.Or(d.Kind, d.DiffKind), "-replace")
-	return cmp.Or(changeOfKind[name], Updated), replaces
-}
-
-// replaceKeys returns the paths that force a replacement, and the keys that none of them lies in.
-func (js jsonStep) replaceKeys() []string {
-	var keys []string
-	detailed := map[string]bool{}
-	for _, path := range slices.Sorted(maps.Keys(js.DetailedDiff)) {
-		if _, replaces := js.DetailedDiff[path].kind(); replaces {
-			keys, detailed[state.Property(path)] = append(keys, path), true
-		}
+// marksOf returns the paths that the provider named or, failing those, the properties.
+func marksOf(e engine.Step) []mark {
+	if len(e.DetailedDiff) == 0 {
+		return lists.Map(e.Diffs, func(key string) mark { return mark{path: state.Path{key}.String()} })
 	}
-	return append(keys, lists.Where(slices.Concat(js.Keys, js.ReplaceReasons), func(key string) bool { return !detailed[key] })...)
+	return lists.Map(slices.Sorted(maps.Keys(e.DetailedDiff)), func(path string) mark {
+		kind, _ := e.DetailedDiff[path].Change()
+		return mark{path: path, kind: ChangeKind(kind), ofInputs: e.DetailedDiff[path].InputDiff}
+	})
 }

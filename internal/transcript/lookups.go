@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/stackhist/hist/internal/state"
@@ -36,22 +35,6 @@ func (r Resource) Short() string { return r.urn().Short() }
 
 // TypeName is the end of the type, which a table and a URN spell alike.
 func (r Resource) TypeName() string { return r.urn().TypeName() }
-
-// HasValue reports whether the text gives more of a change than its path.
-func (c Change) HasValue() bool { return c.Old.Kind != NotShown || c.New.Kind != NotShown }
-
-// Like returns a value as a state would hold it: as a number or boolean if it reads as one, unless
-// its like in the state is a string.
-func (v Value) Like(like any) any {
-	var value any
-	if _, isText := like.(string); !isText && json.Unmarshal([]byte(v.Text), &value) == nil {
-		switch value.(type) {
-		case float64, bool:
-			return value
-		}
-	}
-	return v.Text
-}
 
 // ShortType is the type as every form of a text can spell it.
 func (r Resource) ShortType() string { return shortType(r.Type) }

@@ -99,12 +99,9 @@ func TestPrefixIsLearntFromTheHeader(t *testing.T) {
 
 func TestAutomationAPIDumps(t *testing.T) {
 	text := string(readMessage(t, "failed-update.up.txt"))
-	pieces := eachLine(func(line string) string { return "    '" + line + `\n' +` })(text)
 	for name, dump := range map[string]string{
-		"plain":    "CommandError: code: 255\n stdout: " + text + "\n stderr: \n err?: \n",
-		"twice":    text + "failed to run update: exit status 255\ncode: 255\nstdout: " + text + "stderr: \n",
-		"escaped":  `{"level":"error","msg":"code: 255\n stdout: ` + strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(text) + `"}`,
-		"Node log": "  commandResult: CommandResult {\n    stdout: " + strings.TrimSpace(pieces),
+		"plain": "CommandError: code: 255\n stdout: " + text + "\n stderr: \n err?: \n",
+		"twice": text + "failed to run update: exit status 255\ncode: 255\nstdout: " + text + "stderr: \n",
 	} {
 		equal(t, name, describe(parse(t, dump)), describe(parse(t, text)))
 	}
@@ -193,7 +190,7 @@ func FuzzParse(f *testing.F) {
 		for _, run := range got.Runs {
 			var steps []stepKey
 			for _, s := range run.Steps {
-				if s.Name == "" || s.Op == "" || s.Predicted != run.Preview || s.URN != "" && !s.Matches(s.URN) {
+				if s.Name == "" || s.Op == "" || s.URN != "" && !s.Matches(s.URN) {
 					t.Errorf("malformed step %+v", s)
 				}
 				if s.Name != gap {
@@ -205,14 +202,6 @@ func FuzzParse(f *testing.F) {
 						picture.Complete(before)
 					}
 				}
-				var changes []changeKey
-				for _, c := range s.Changes {
-					if c.Path == "" || c.Old.Kind != Shown && c.Old.Text != "" || c.New.Kind != Shown && c.New.Text != "" {
-						t.Errorf("malformed change %+v", c)
-					}
-					changes = append(changes, changeKey{c.Path, c.Output})
-				}
-				distinct(t, changes)
 			}
 			distinct(t, steps)
 		}

@@ -61,7 +61,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 // outline gives a line for each run and for each step that does something. A step reads
-// "[refresh] op Type name [FAILED] changes", where ! marks a replacing change and ^ an output.
+// "[refresh] op Type name [FAILED] changes [options]".
 func outline(tr *Transcript) []string {
 	var lines []string
 	for _, run := range tr.Runs {
@@ -74,16 +74,12 @@ func outline(tr *Transcript) []string {
 			line := []string{when(s.Refresh, "refresh"), string(s.Op), s.Type[strings.LastIndex(s.Type, ":")+1:], s.Name, when(s.Failed, "FAILED")}
 			for _, c := range s.Changes {
 				sign := map[ChangeKind]string{Added: "+", Deleted: "-", Updated: "~"}[c.Kind]
-				line = append(line, when(c.Replace, "!")+when(c.Output, "^")+sign+c.Path+when(c.Old != Value{} || c.New != Value{}, "("+show(c.Old)+">"+show(c.New)+")"))
+				line = append(line, sign+c.Path)
 			}
 			lines = append(lines, words(append(line, when(s.Options != nil, fmt.Sprint(s.Options)))...))
 		}
 	}
 	return lines
-}
-
-func show(v Value) string {
-	return map[ValueKind]string{Unknown: "UNKNOWN", Secret: "SECRET"}[v.Kind] + v.Text
 }
 
 func when(condition bool, text string) string {
@@ -168,17 +164,14 @@ func TestFailedUpdateMessage(t *testing.T) {
 		},
 		{Resource: Resource{Type: "pulumi:pulumi:Stack", Name: "render-farm-dev"}, Message: "update failed"},
 	})
-	equal(t, "predicted", []bool{got.Runs[0].Steps[0].Predicted, got.Runs[1].Steps[0].Predicted}, []bool{true, false})
 }
 
 func TestRefreshFlapMessages(t *testing.T) {
 	const (
-		a, c    = "subnet-07ec3024a250b6c0e", "subnet-0b19dd958bd905452"
 		warmer  = "update Function warmer ~environment ~memorySize"
 		api     = "update Group api ~launchTemplate ~vpcZoneIdentifiers"
 		reports = "update Group reports ~launchTemplate ~vpcZoneIdentifiers"
 		counts  = "web-tier/dev [same:16 update:3]"
-		reorder = "update Group api -launchTemplate.name(api>) ~vpcZoneIdentifiers[0](" + c + ">" + a + ") ~vpcZoneIdentifiers[2](" + a + ">" + c + ")"
 	)
 	table := parse(t, readMessage(t, "refresh-flap.table.txt"))
 	hasOutline(t, table, 4, "PREVIEW update "+counts, warmer, api, reports)
@@ -196,14 +189,26 @@ func TestRefreshFlapMessages(t *testing.T) {
 		"refresh update Function warmer ~memorySize")
 	equal(t, "rows", len(ci.Steps()), 2*19)
 
-	hasOutline(t, parse(t, readMessage(t, "refresh-flap.diff-color.txt")), 8, "PREVIEW update "+counts, reorder,
-		"refresh update Queue jobs ^~approximateNumberOfMessages(8>11)",
-		"refresh update Function warmer ^~memorySize(128>512)",
-		"update Function warmer ~environment.variables.DEPLOYED_AT(2026-12-25T10:58:39.504Z>2026-12-25T11:11:32.974Z) ~memorySize(512>128)")
+	printed := parse(t, readMessage(t, "refresh-flap.diff-color.txt"))
+	hasOutline(t, printed, 8, "PREVIEW update "+counts, warmer, api,
+		"refresh update Queue jobs ~approximateNumberOfMessages", "refresh update Function warmer ~memorySize")
+	whole := parse(t, readMessage(t, "refresh-flap.preview.json.gz"))
+	hasOutline(t, whole, 7, "PREVIEW "+counts, warmer, api,
+		"refresh update Function warmer ~memorySize", "refresh update Group api ~launchTemplate.name ~vpcZoneIdentifiers")
+	for _, got := range []*Transcript{printed, whole} {
+		equal(t, "values", values(got, "warmer", "memorySize"), [2]any{512.0, 128.0})
+	}
+}
 
-	hasOutline(t, parse(t, readMessage(t, "refresh-flap.preview.json.gz")), 7, "PREVIEW "+counts, reorder,
-		"refresh update Function warmer ~memorySize(128>512)",
-		"update Function warmer ~environment.variables.DEPLOYED_AT(2026-12-25T10:58:39.504Z>2026-12-25T11:11:33.461Z) ~memorySize(512>128)")
+// values returns the old and the new value of an input, in the last step on a resource.
+func values(tr *Transcript, name, path string) (found [2]any) {
+	for _, s := range tr.Steps() {
+		if s.Name == name && s.Inputs != nil {
+			before, after := s.Inputs.Complete(nil)
+			found = [2]any{state.PathOf(path).Get(before), state.PathOf(path).Get(after)}
+		}
+	}
+	return found
 }
 
 func TestProviderCascadeMessages(t *testing.T) {
@@ -214,22 +219,17 @@ func TestProviderCascadeMessages(t *testing.T) {
 		"replace Namespace shop [provider]",
 		"replace Deployment search ~metadata [provider]")
 
-	const vmSize = "~agentPoolProfiles[0].vmSize(Standard_D2s_v3>Standard_D4s_v3)"
-	shared := []string{
-		"update Record api-dns ~content(898be4dd.aks.example.com>UNKNOWN)",
-		"replace Namespace shop [provider]",
-		"replace Deployment search ~metadata.namespace(shop>UNKNOWN) [provider]",
+	shared := []string{"update Record api-dns ~content", "replace Namespace shop [provider]", "replace kubernetes aks-provider ~kubeconfig"}
+	printed, logged := parse(t, readMessage(t, "provider-cascade.diff.txt")), parse(t, readMessage(t, "provider-cascade.events.jsonl.gz"))
+	hasOutline(t, printed, 15, append(shared, "PREVIEW update platform/prod [replace:13 same:3 update:1]",
+		"replace KubernetesCluster aks ~agentPoolProfiles -fqdn -id -kubeConfigRaw ~name")...)
+	hasOutline(t, logged, 15, append(shared, "PREVIEW platform/prod [replace:13 same:3 update:1]",
+		"replace KubernetesCluster aks ~agentPoolProfiles")...)
+	for _, got := range []*Transcript{printed, logged} {
+		equal(t, "size", values(got, "aks", "agentPoolProfiles[0].vmSize"), [2]any{"Standard_D2s_v3", "Standard_D4s_v3"})
+		equal(t, "content", values(got, "api-dns", "content"), [2]any{"898be4dd.aks.example.com", unknown})
+		equal(t, "secret", values(got, "aks-provider", "kubeconfig"), [2]any{oldSide.secret(), unknown})
 	}
-	hasOutline(t, parse(t, readMessage(t, "provider-cascade.diff.txt")), 15, append(shared,
-		"PREVIEW update platform/prod [replace:13 same:3 update:1]",
-		"replace KubernetesCluster aks "+vmSize+" -fqdn(898be4dd.aks.example.com>)"+
-			" -id(/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/platform-rg-5180aa3/managedClusters/aks-4c0fb9e>)"+
-			" -kubeConfigRaw(SECRET>) ~name(aks-4c0fb9e>aks-123bd86)",
-		"replace kubernetes aks-provider ~kubeconfig(SECRET>UNKNOWN)")...)
-	hasOutline(t, parse(t, readMessage(t, "provider-cascade.events.jsonl.gz")), 15, append(shared,
-		"PREVIEW platform/prod [replace:13 same:3 update:1]",
-		"replace KubernetesCluster aks !"+vmSize,
-		"replace kubernetes aks-provider !~kubeconfig(SECRET>UNKNOWN)")...)
 }
 
 // describe gives all of a transcript, in a form that is easy to compare by eye.

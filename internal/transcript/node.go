@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stackhist/hist/internal/state"
 )
 
 // node is one property as --diff prints it. Its strings are parts of the text, and are
@@ -75,4 +77,24 @@ func (n *node) entries() iter.Seq[entry] {
 			}
 		}
 	}
+}
+
+var changeOfSign = map[byte]ChangeKind{'+': Added, '-': Deleted, '~': Updated}
+
+// changes names the marked members of a picture's root.
+func (n *node) changes() []Change {
+	var changes []Change
+	for _, m := range n.members {
+		if m.shape == hiddenPath {
+			changes = append(changes, Change{m.key, Updated})
+		}
+	}
+	for e := range n.entries() {
+		if e.becomes != nil {
+			changes = append(changes, Change{state.Path{e.key}.String(), Updated})
+		} else if e.isMarked() && e.shape != unreadLines {
+			changes = append(changes, Change{state.Path{e.key}.String(), changeOfSign[e.sign]})
+		}
+	}
+	return changes
 }

@@ -21,6 +21,9 @@ func Parse(data []byte) (*Transcript, error) {
 	foreign := input.Recognise(data[:min(len(data), 512)])
 	text := clean(data)
 	p := &parser{jsonBudget: jsonRetries * len(text)}
+	if strings.TrimSpace(text) == "[]" { // what sst diff --json prints if nothing would change
+		p.readStepList(nil)
+	}
 	for text != "" {
 		text = p.readNext(text)
 	}
@@ -31,29 +34,17 @@ func Parse(data []byte) (*Transcript, error) {
 	return result, nil
 }
 
-// readNext reads a JSON object or a line, and returns the rest of the text.
+// readNext reads a line or some JSON, and returns the rest of the text.
 func (p *parser) readNext(text string) string {
-	inValue := p.diff != nil && p.diff.body != nil
-	if !inValue {
-		if n := p.readJSON(text); n > 0 {
-			return text[n:]
-		}
-	}
 	line, rest, _ := strings.Cut(text, "\n")
-	if !inValue {
-		if n := p.skipBrokenJSON(line); n > 0 {
-			return text[n:]
-		}
+	if p.diff != nil && p.diff.readValueLine(line, rest) {
+		return rest
 	}
-	// Within a diff, what looks like a dump is a value, unless the diff itself came in one.
-	if p.diff == nil || p.inDump {
-		var dump string
-		if dump, p.inDump = unescapeDump(line); p.inDump {
-			for line := range strings.Lines(dump) {
-				p.readLine(strings.TrimSuffix(line, "\n"))
-			}
-			return rest
-		}
+	if n := p.readJSON(text); n > 0 {
+		return text[n:]
+	}
+	if isDeep(line) {
+		line = stripFences(plain(line))
 	}
 	p.readLine(line)
 	return rest
@@ -83,7 +74,6 @@ type parser struct {
 	paused      bool // a blank line has followed it
 	errorIndent int
 	inCutJSON   bool // steps have come without their document
-	inDump      bool // the last line was an escaped string
 
 	// prose gathers the text that may hold error messages. These can be wrapped over lines, so
 	// they are read at the end.
@@ -103,17 +93,21 @@ func (p *parser) readLine(line string) {
 		return
 	}
 	text := strings.TrimSpace(line)
+	if p.isBrokenJSON(text) {
+		p.unreadStep("JSON that is cut short")
+		return
+	}
 	p.prose.WriteString(text)
 	p.prose.WriteByte('\n')
-	if len(p.runs) > 0 && (strings.HasPrefix(text, "^C received") || p.section == inPolicies && strings.HasPrefix(text, "- [mandatory]")) {
+	if len(p.runs) > 0 && (strings.HasPrefix(text, "^C received") || p.section == inPolicies && hasAnyPrefix(text, "- [mandatory]", "[mandatory]")) {
 		p.current().Failed = true
 	}
-	if p.readHeading(line) || p.readDiffHeader(line) || p.readRow(text) || p.readCount(text) {
+	if p.readPolicy(text) || p.readHeading(line) || p.readDiffHeader(line) || p.readRow(text) || p.readCount(text) {
 		p.continuing = false
 		return
 	}
-	if !p.readDiagnostic(line) && p.looksLikePlan(line) {
-		p.unread(line)
+	if !p.readDiagnostic(line) {
+		p.noteUnread(line)
 	}
 }
 

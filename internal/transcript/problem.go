@@ -94,7 +94,7 @@ func problemKind(message string) ProblemKind {
 
 // problemOf returns the known error that a diagnostic is, or nil.
 func problemOf(d Diagnostic) *Problem {
-	p := &Problem{Kind: problemKind(d.Message), Resource: d.Resource, Message: d.Message}
+	p := &Problem{Kind: problemKind(d.Message), Resource: d.Resource}
 	if p.Kind == "" {
 		return nil
 	}
@@ -111,7 +111,7 @@ func problemOf(d Diagnostic) *Problem {
 			p.Holder, p.Since = locks[0].Holder, locks[0].Since
 		}
 	case MissingPlugin:
-		p.readPlugin()
+		p.readPlugin(d.Message)
 	case ApplyConflict:
 		p.Conflicts = readConflicts(d.Message)
 	}
@@ -131,8 +131,8 @@ var pluginWordings = []func() *regexp.Regexp{
 
 var defaultProviderName = lazy(`^default_(\d+)_(\d+)_(\d+)$`)
 
-func (p *Problem) readPlugin() {
-	message := strings.Join(strings.Fields(p.Message), " ")
+func (p *Problem) readPlugin(message string) {
+	message = strings.Join(strings.Fields(message), " ")
 	for _, wording := range pluginWordings {
 		if m := wording().FindStringSubmatch(message); m != nil && (p.Package == "" || p.Package == m[1]) {
 			p.Package, p.Version = m[1], cmp.Or(p.Version, m[2])

@@ -141,8 +141,6 @@ func parseOpening(text string) (s shape, format string, ok bool) {
 func (r *properties) readBody(line string) bool {
 	b := r.body
 	switch {
-	case b == nil:
-		return false
 	case line == "":
 		return true
 	case b.lines != nil:

@@ -12,26 +12,25 @@ type wording struct {
 	kind    FaultKind
 	between string // the resource's URN and the target's
 	after   string // the target's URN
-	later   bool
 }
 
 // referenceWordings holds the texts of both of Pulumi's checkers, old and new. The first that
 // fits is taken, so those that ask for more come first.
 var referenceWordings = []wording{
-	{FaultProvider, "refers to unknown provider", "", false},
-	{FaultParent, "'s parent", "comes after it", true},
-	{FaultParent, "refers to missing parent", "", false},
-	{FaultDependency, "'s dependency", "comes after it", true},
-	{FaultDependency, "'s dependency", "refers to missing resource", false},
-	{FaultDependency, "dependency", "refers to missing resource", false},
-	{FaultDependency, "refers to missing dependency", "", false},
-	{FaultPropertyDependency, "'s property dependency", "comes after it", true},
-	{FaultPropertyDependency, "'s property dependency", "refers to missing resource", false},
-	{FaultPropertyDependency, "refers to missing property dependency", "", false},
-	{FaultDeletedWith, "is specified as being deleted with", ", which comes after it", true},
-	{FaultDeletedWith, "is specified as being deleted with", ", which is missing", false},
-	{FaultReplaceWith, "is specified as being replaced with", ", which comes after it", true},
-	{FaultReplaceWith, "is specified as being replaced with", ", which is missing", false},
+	{FaultProvider, "refers to unknown provider", ""},
+	{FaultParent, "'s parent", "comes after it"},
+	{FaultParent, "refers to missing parent", ""},
+	{FaultDependency, "'s dependency", "comes after it"},
+	{FaultDependency, "'s dependency", "refers to missing resource"},
+	{FaultDependency, "dependency", "refers to missing resource"},
+	{FaultDependency, "refers to missing dependency", ""},
+	{FaultPropertyDependency, "'s property dependency", "comes after it"},
+	{FaultPropertyDependency, "'s property dependency", "refers to missing resource"},
+	{FaultPropertyDependency, "refers to missing property dependency", ""},
+	{FaultDeletedWith, "is specified as being deleted with", ", which comes after it"},
+	{FaultDeletedWith, "is specified as being deleted with", ", which is missing"},
+	{FaultReplaceWith, "is specified as being replaced with", ", which comes after it"},
+	{FaultReplaceWith, "is specified as being replaced with", ", which is missing"},
 }
 
 // singleWordings are the texts that follow the one URN of a message.
@@ -57,10 +56,9 @@ const (
 
 // findings are the distinct facts that error messages gave.
 type findings struct {
-	faults     set[Fault]
-	properties map[Fault]string // kept apart, since only one of the two checkers names it
-	pending    set[Pending]
-	problems   set[refusal]
+	faults   set[Fault]
+	pending  set[Pending]
+	problems set[refusal]
 }
 
 // refusal is the part of a Problem that prose gives.
@@ -84,7 +82,7 @@ var mendPrefix = sync.OnceValue(func() *strings.Replacer {
 
 // readProse finds the known error messages in text whose lines are trimmed.
 func (p *parser) readProse(text string) {
-	f := findings{properties: map[Fault]string{}}
+	var f findings
 	var mended strings.Builder
 	mended.Grow(len(text))
 	_, _ = mendPrefix().WriteString(&mended, text) // a Builder never fails
@@ -106,10 +104,7 @@ func (p *parser) readProse(text string) {
 	}
 	f.readOtherErrors(text)
 
-	for _, fault := range f.faults.items {
-		fault.Property = f.properties[fault]
-		p.result.Faults = append(p.result.Faults, fault)
-	}
+	p.result.Faults = f.faults.items
 	if len(f.faults.items) > 0 {
 		for phrase := range occurrences(text, "refusing") {
 			_, refused := cutPhrase(phrase, "refusing to use it")
@@ -131,12 +126,9 @@ func (f *findings) readMessage(text, piece, next string) string {
 		rest := piece[end:]
 		for _, w := range referenceWordings {
 			if tail, ok := cutPhrase(rest, w.between); ok && strings.TrimSpace(tail) == "" {
-				if target, property := readTarget(w, text, next); target != "" {
-					fault := Fault{Kind: w.kind, URN: joinURN(piece[:end]), Target: target, OutOfOrder: w.later}
+				if target := readTarget(w, text, next); target != "" {
+					fault := Fault{Kind: w.kind, URN: joinURN(piece[:end]), Target: target}
 					f.faults.add(fault)
-					if property != "" {
-						f.properties[fault] = property
-					}
 					return fault.URN
 				}
 			}
@@ -171,23 +163,23 @@ func (f *findings) readMessage(text, piece, next string) string {
 }
 
 // readTarget reads the second URN of a message, which starts piece.
-func readTarget(w wording, before, piece string) (urn, property string) {
+func readTarget(w wording, before, piece string) string {
 	switch {
 	case w.kind == FaultProvider:
-		return providerReference(before, piece), ""
+		return providerReference(before, piece)
 	case w.after == "":
-		return lastURN(before, piece), ""
+		return lastURN(before, piece)
 	}
 	for end := range urnEnds(piece) {
 		rest := piece[end:]
 		if tail, ok := cutPhrase(rest, fromProperty); ok {
-			property, rest, _ = strings.Cut(tail[:min(len(tail), maxURNLength)], ")")
+			_, rest, _ = strings.Cut(tail[:min(len(tail), maxURNLength)], ")")
 		}
 		if _, ok := cutPhrase(rest, w.after); ok {
-			return joinURN(piece[:end]), strings.TrimSpace(strings.ReplaceAll(property, "\n", ""))
+			return joinURN(piece[:end])
 		}
 	}
-	return "", ""
+	return ""
 }
 
 // cutPhrase cuts phrase from the start of text, whatever the spacing of either.

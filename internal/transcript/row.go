@@ -57,8 +57,7 @@ const maxNameWords = 12
 type row struct {
 	Resource
 	status
-	hasStatus, failed, awaiting bool
-	underWay                    bool
+	hasStatus, failed, underWay bool
 	marker, info                string
 }
 
@@ -159,9 +158,11 @@ func (r *row) readStatus(word, rest string, nameEnded bool) bool {
 	case r.marker == "" && r.Type != state.RootType:
 		return false
 	}
-	r.failed, r.awaiting = word == "failed" || qualifier == "failed", word == "awaiting" || qualifier == "awaiting"
-	r.underWay = strings.HasSuffix(word, "ing") && !r.failed && !r.awaiting
-	if r.awaiting {
+	// A step that is awaiting is over: the provider did its part, and gave up waiting for the resource.
+	awaiting := word == "awaiting" || qualifier == "awaiting"
+	r.failed = word == "failed" || qualifier == "failed"
+	r.underWay = strings.HasSuffix(word, "ing") && !r.failed && !awaiting
+	if awaiting {
 		s.tense = happened
 	}
 	r.status, r.hasStatus = s, true
@@ -204,8 +205,7 @@ func (p *parser) readRow(text string) bool {
 	p.enter(inSteps)
 	r := p.runIn(parsed.tense)
 	s := p.record(r, parsed.Resource, "", parsed.status)
-	s.Failed, s.Awaiting = s.Failed || parsed.failed, s.Awaiting || parsed.awaiting
-	s.begun = parsed.underWay
+	s.Failed, s.begun = s.Failed || parsed.failed, parsed.underWay
 	s.Unfinished = s.Unfinished || parsed.underWay && r.tense == happened && strings.Contains(statusColumn(parsed.info), "(interrupted)")
 	// With --run-program, the row of a refresh that is under way can carry the program's own change.
 	if _, list, ok := strings.Cut(parsed.info, "[diff: "); ok && (!s.Refresh || !parsed.underWay) {
@@ -227,6 +227,7 @@ func (p *parser) readRow(text string) bool {
 func (s *step) readShortDiff(list string) {
 	list, updated, _ := strings.Cut(list, "~")
 	added, deleted, _ := strings.Cut(strings.TrimPrefix(list, "+"), "-")
+	var changes []Change
 	for _, group := range []struct {
 		kind ChangeKind
 		keys string
@@ -236,9 +237,10 @@ func (s *step) readShortDiff(list string) {
 			switch o := Option(key); {
 			case group.kind == Updated && (o == OptionProvider || o == OptionProtect || o == OptionTaint):
 				s.option(o)
-			case key != "" && !isBookkeeping(key):
-				s.change(Change{Path: childPath("", key), Kind: group.kind})
+			case key != "":
+				changes = append(changes, Change{state.Path{key}.String(), group.kind})
 			}
 		}
 	}
+	s.name(changes)
 }

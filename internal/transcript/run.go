@@ -30,8 +30,8 @@ type run struct {
 	tense   tense
 	steps   []*step
 	byKey   map[stepKey][]*step
-	refresh map[string]*refreshed // by URN; JSON only
-	total   int                   // of the changes in the summary, where it gives one
+	refresh map[state.URN]*refreshed // JSON only
+	total   int                      // of the changes in the summary, where it gives one
 	// countsRefresh is set if events name a refresh for what it found, as only `pulumi refresh` does.
 	countsRefresh bool
 
@@ -46,20 +46,14 @@ type stepKey struct {
 
 type step struct {
 	Step
-	changeAt map[changeKey]int
-	begun    bool // the last word on it was that it is under way
+	begun bool // the last word on it was that it is under way
 	// The ranks are those of the parts of a replacement that the pictures are from.
 	inputRank, outputRank int
 	column                int // of its properties in --diff
 }
 
-type changeKey struct {
-	path   string
-	output bool
-}
-
 func (p *parser) startRun(t tense) *run {
-	r := &run{tense: t, byKey: map[stepKey][]*step{}, refresh: map[string]*refreshed{}, roots: map[bool]*step{}}
+	r := &run{tense: t, byKey: map[stepKey][]*step{}, refresh: map[state.URN]*refreshed{}, roots: map[bool]*step{}}
 	p.endDiff()
 	p.runs = append(p.runs, r)
 	return r
@@ -207,37 +201,12 @@ func weight(op state.Op) int {
 	return 2
 }
 
-// fewChanges is the most for which a step, of which there may be thousands, keeps no map.
-const fewChanges = 32
-
-func (s *step) findChange(key changeKey) (at int, found bool) {
-	if len(s.Changes) <= fewChanges {
-		at = slices.IndexFunc(s.Changes, func(c Change) bool { return key == changeKey{c.Path, c.Output} })
-		return at, at >= 0
+// name takes a list of the step's changes. Pulumi may print several, of which some are cut short.
+func (s *step) name(changes []Change) {
+	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Path == "" || state.IsBookkeeping(state.Property(c.Path), true) })
+	if len(changes) > len(s.Changes) {
+		s.Changes = changes
 	}
-	if s.changeAt == nil {
-		s.changeAt = map[changeKey]int{}
-	}
-	for i := len(s.changeAt); i < len(s.Changes); i++ {
-		s.changeAt[changeKey{s.Changes[i].Path, s.Changes[i].Output}] = i
-	}
-	at, found = s.changeAt[key]
-	return at, found
-}
-
-// change adds a change, or what it says beyond an earlier one at the same path.
-func (s *step) change(c Change) {
-	at, seen := s.findChange(changeKey{c.Path, c.Output})
-	if !seen {
-		s.Changes = append(s.Changes, c)
-		return
-	}
-	known := &s.Changes[at]
-	if known.Kind != c.Kind {
-		known.Kind = Updated // --diff shows a change of type as a deletion and an addition
-	}
-	known.Replace = known.Replace || c.Replace
-	known.Old, known.New = cmp.Or(known.Old, c.Old), cmp.Or(known.New, c.New)
 }
 
 func (s *step) option(o Option) {
@@ -254,12 +223,10 @@ func (r *run) finish() Run {
 		if next := r.find(s.Resource, "", false, state.OpCreate); s.Refresh && next != nil && next.Op == state.OpCreate {
 			s.Op = state.OpDelete
 		}
-		s.Predicted = r.Preview
 		if s.Refresh && s.Op == state.OpSame && len(s.Changes) > 0 {
 			s.Op = state.OpUpdate
 		}
 		s.Unfinished = s.Unfinished || s.begun && !r.Preview && !r.Ended && s.acts()
-		s.Changes = dropCoarse(s.Changes)
 		r.Failed = r.Failed || s.Failed
 		r.Steps = append(r.Steps, s.Step)
 	}
@@ -269,18 +236,7 @@ func (r *run) finish() Run {
 
 // acts reports whether the step asks something of a provider.
 func (s *step) acts() bool {
-	return (s.Op != state.OpSame || s.Refresh) && s.Type != state.RootType && !s.Failed && !s.Awaiting
-}
-
-// dropCoarse drops a table's top-level change where a diff of the same step went deeper.
-func dropCoarse(changes []Change) []Change {
-	deeper := map[changeKey]bool{}
-	for _, c := range changes {
-		if top := topLevel(c.Path); top != c.Path {
-			deeper[changeKey{top, c.Output}] = true
-		}
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool { return deeper[changeKey{c.Path, c.Output}] })
+	return (s.Op != state.OpSame || s.Refresh) && s.Type != state.RootType && !s.Failed
 }
 
 // repeats reports whether a run is a second print of one of the last two, as in an error that

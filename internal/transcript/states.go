@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,9 +15,9 @@ import (
 // states are the two sides of a whole picture. They stay JSON until someone asks, since most
 // steps of a large preview change nothing.
 type states struct {
-	before, after compactJSON
+	before, after []byte
 	// oldOutputs is set if before is the inputs, and a mark may be about the outputs.
-	oldOutputs compactJSON
+	oldOutputs []byte
 	marks      []mark
 }
 
@@ -161,59 +160,17 @@ func firstTime(seen map[string]bool, key string) bool {
 	return first
 }
 
-func decodeProperties(text compactJSON) map[string]any {
-	var properties map[string]any
-	if json.Unmarshal(text, &properties) != nil || properties == nil {
-		return map[string]any{}
-	}
-	for key, value := range properties {
-		properties[key] = fromJSON(value)
-	}
-	return properties
-}
-
-// fromJSON turns, in place, what Pulumi serialised into a state's values.
-func fromJSON(value any) any {
-	switch value := value.(type) {
-	case string:
-		if value == secretMask {
+func decodeProperties(text []byte) map[string]any {
+	properties, _ := state.Decode(text, nil).(map[string]any)
+	return mapLeaves(properties, func(leaf any) any {
+		switch special, isSpecial := leaf.(state.Special); {
+		case leaf == secretMask, state.IsSecret(leaf):
 			return printedSecret
-		}
-		if value == state.UnknownMarker {
+		case leaf == state.UnknownMarker:
 			return unknown
+		case isSpecial: // a reference to a resource that has no id yet
+			return state.Special{Kind: special.Kind, Identity: strings.TrimSuffix(special.Identity, "::"+state.UnknownMarker)}
 		}
-	case []any:
-		for i, member := range value {
-			value[i] = fromJSON(member)
-		}
-	case map[string]any:
-		if value[sig.Key] == sig.Secret {
-			return printedSecret
-		}
-		if value[sig.Key] == sig.ByteString {
-			return state.Unwrap(value)
-		}
-		if special, ok := signedValue(value); ok {
-			return special
-		}
-		for key, member := range value {
-			value[key] = fromJSON(member)
-		}
-	}
-	return value
-}
-
-// signedValue reads an asset, an archive or a reference, from the fields that identify it.
-func signedValue(object map[string]any) (state.Special, bool) {
-	if object[sig.Key] == nil {
-		return state.Special{}, false
-	}
-	fields := map[string]string{}
-	for _, key := range []string{sig.Key, "hash", "urn", "id", "value"} {
-		text, _ := object[key].(string)
-		fields[key] = strings.TrimPrefix(text, state.UnknownMarker)
-	}
-	text, _ := json.Marshal(fields)
-	special, ok := state.Decode(text, nil).(state.Special)
-	return special, ok
+		return leaf
+	}).(map[string]any)
 }

@@ -46,7 +46,7 @@ func (p *parser) readCount(text string) bool {
 		r.tense = cmp.Or(r.tense, word.tense)
 		r.count(word.op, int(count))
 	case !isPart:
-		p.unreadStep(text, text)
+		p.unreadStep(text)
 	}
 	return true
 }

@@ -26,11 +26,9 @@ type Transcript struct {
 	// FaultOnRead is set if Pulumi met the faults in a state that it read, and did not write them.
 	FaultOnRead bool
 
-	// Unread holds the starts of the first lines that look like steps or properties and were not
-	// understood. UnreadCount counts all such lines.
-	Unread      []string
+	// UnreadCount counts the lines that look like steps or properties and were not understood.
 	UnreadCount int
-	// UnreadStep names the first of them that may be a whole step. Unlike those lines, it is safe to show.
+	// UnreadStep names the first of them that may be or hide a step. It holds no value of a property.
 	UnreadStep string
 }
 
@@ -89,15 +87,12 @@ const (
 type Step struct {
 	Resource
 	// ID is the resource's cloud id before the step, where the text has it.
-	ID        string
-	Op        state.Op
-	Predicted bool // its run is a preview
+	ID string
+	Op state.Op
 	// Refresh marks what a refresh found: state.OpSame for nothing, state.OpUpdate for a difference and
 	// state.OpDelete for a resource that is gone.
 	Refresh bool
 	Failed  bool
-	// Awaiting means that the provider did its part, and gave up waiting for the resource.
-	Awaiting bool
 	// Unfinished marks a step that began, and whose end the text does not show. --diff shows the
 	// end of no step, so in a run that has not Ended it marks them all.
 	Unfinished bool
@@ -115,8 +110,8 @@ type Step struct {
 	// and those of the root resource are the stack's. Where an update ran steps in parallel, --diff
 	// may print the outputs of one below another.
 	Inputs, Outputs *Picture
-	// Changes are as deep as the text shows: the table names top-level properties alone. For a
-	// replacement, --diff also lists the old outputs as deleted, and nothing tells them apart.
+	// Changes name what changed, and are all that a table has. Only JSON may go below the top level. For
+	// a replacement, --diff also lists the old outputs as deleted, and nothing tells them apart.
 	Changes []Change
 	// Options are changed resource options, which Pulumi lists among the properties.
 	Options []Option
@@ -141,31 +136,10 @@ const (
 	Updated ChangeKind = "update"
 )
 
-// Change is one changed property.
+// Change names a changed property. Its values are in the step's pictures.
 type Change struct {
 	Path string // in Pulumi's property-path syntax
 	Kind ChangeKind
-	// Replace means that this change forces the replacement. Only JSON output tells.
-	Replace bool
-	// Output means that it was seen among the outputs. An input may have the same path.
-	Output   bool
-	Old, New Value
-}
-
-// ValueKind says how much of a value the text gives.
-type ValueKind int
-
-const (
-	NotShown ValueKind = iota // absent, not printed, or not a single string, number or boolean
-	Shown
-	Unknown // not known until the update runs
-	Secret
-)
-
-// Value is one side of a Change. Only a Shown value has Text; a string's is without quotes.
-type Value struct {
-	Kind ValueKind
-	Text string
 }
 
 // FaultKind names the rule of Pulumi's integrity check that a state breaks.
@@ -192,11 +166,9 @@ const (
 // Fault is an integrity error. Pulumi reports only the first of a state's faults. Its URNs may be
 // shortened: compare them with Matches and MatchesTarget.
 type Fault struct {
-	Kind       FaultKind
-	URN        string // of the resource at fault, if the message names one
-	Target     string // the URN that it refers to; for FaultProvider, "<URN>::<id>"
-	Property   string // of a FaultPropertyDependency, if the message names it
-	OutOfOrder bool   // the target exists, but comes after the resource
+	Kind   FaultKind
+	URN    string // of the resource at fault, if the message names one
+	Target string // the URN that it refers to; for FaultProvider, "<URN>::<id>"
 }
 
 // Pending is an operation that an interrupted run left unfinished.
@@ -222,7 +194,6 @@ const (
 	MissingStack  ProblemKind = "missingStack"  // Stack does not exist
 	Protected     ProblemKind = "protected"     // URN cannot be deleted or replaced
 	DuplicateName ProblemKind = "duplicateName" // the program, not the state, has URN twice
-
 )
 
 // These kinds are found only in a Diagnostic.
@@ -245,7 +216,6 @@ type Problem struct {
 	// The rest is set only in a Diagnostic. Resource is the diagnostic's own or, where that is none
 	// or the stack, one whose URN is in the message.
 	Resource Resource
-	Message  string
 	Provider string // the URN of a provider that the message names
 
 	Package, Version string // of a missing plugin, such as "aws" and "6.70.0"

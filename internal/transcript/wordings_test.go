@@ -14,10 +14,7 @@ const (
 
 func TestIntegrityWordings(t *testing.T) {
 	expand := strings.NewReplacer("<U>", urnU, "<X>", urnX).Replace
-	to := func(kind FaultKind, later bool) Fault {
-		return Fault{Kind: kind, URN: urnU, Target: urnX, OutOfOrder: later}
-	}
-	via := func(f Fault) Fault { f.Property = "role"; return f }
+	to := func(kind FaultKind) Fault { return Fault{Kind: kind, URN: urnU, Target: urnX} }
 	for text, want := range map[string]Fault{
 		"magic cookie mismatch; possible tampering/corruption detected":      {Kind: FaultMagic},
 		"magic cookie mismatch: possible tampering/corruption detected":      {Kind: FaultMagic},
@@ -33,23 +30,23 @@ func TestIntegrityWordings(t *testing.T) {
 		"duplicate resource <U> (not marked for deletion)":                   {Kind: FaultDuplicate, URN: urnU},
 		"resource <U> refers to unknown provider <X>::0":                     {Kind: FaultProvider, URN: urnU, Target: urnX + "::0"},
 
-		"child resource <U>'s parent <X> comes after it":                                         to(FaultParent, true),
-		"child resource <U> refers to missing parent <X>":                                        to(FaultParent, false),
-		"resource <U>'s dependency <X> comes after it":                                           to(FaultDependency, true),
-		"resource <U>'s dependency <X> refers to missing resource":                               to(FaultDependency, false),
-		"resource <U> dependency <X> refers to missing resource":                                 to(FaultDependency, false),
-		"resource <U> refers to missing dependency <X>":                                          to(FaultDependency, false),
-		"resource <U>'s property dependency <X> (from property role) comes after it":             via(to(FaultPropertyDependency, true)),
-		"resource <U>'s property dependency <X> (from property role) refers to missing resource": via(to(FaultPropertyDependency, false)),
-		"resource <U>'s property dependency <X> comes after it":                                  to(FaultPropertyDependency, true),
-		"resource <U> refers to missing property dependency <X>":                                 to(FaultPropertyDependency, false),
-		"resource <U> is specified as being deleted with <X>, which comes after it":              to(FaultDeletedWith, true),
-		"resource <U> is specified as being deleted with <X>, which is missing":                  to(FaultDeletedWith, false),
-		"resource <U> is specified as being replaced with <X>, which comes after it":             to(FaultReplaceWith, true),
-		"resource <U> is specified as being replaced with <X>, which is missing":                 to(FaultReplaceWith, false),
+		"child resource <U>'s parent <X> comes after it":                                         to(FaultParent),
+		"child resource <U> refers to missing parent <X>":                                        to(FaultParent),
+		"resource <U>'s dependency <X> comes after it":                                           to(FaultDependency),
+		"resource <U>'s dependency <X> refers to missing resource":                               to(FaultDependency),
+		"resource <U> dependency <X> refers to missing resource":                                 to(FaultDependency),
+		"resource <U> refers to missing dependency <X>":                                          to(FaultDependency),
+		"resource <U>'s property dependency <X> (from property role) comes after it":             to(FaultPropertyDependency),
+		"resource <U>'s property dependency <X> (from property role) refers to missing resource": to(FaultPropertyDependency),
+		"resource <U>'s property dependency <X> comes after it":                                  to(FaultPropertyDependency),
+		"resource <U> refers to missing property dependency <X>":                                 to(FaultPropertyDependency),
+		"resource <U> is specified as being deleted with <X>, which comes after it":              to(FaultDeletedWith),
+		"resource <U> is specified as being deleted with <X>, which is missing":                  to(FaultDeletedWith),
+		"resource <U> is specified as being replaced with <X>, which comes after it":             to(FaultReplaceWith),
+		"resource <U> is specified as being replaced with <X>, which is missing":                 to(FaultReplaceWith),
 
 		"resource <U> refers to missing property dependency <X>\n" +
-			"Read Error: resource <U>'s property dependency <X> (from property role) refers to missing resource": via(to(FaultPropertyDependency, false)),
+			"Read Error: resource <U>'s property dependency <X> (from property role) refers to missing resource": to(FaultPropertyDependency),
 	} {
 		for _, frame := range []string{
 			"error: .pulumi/stacks/dev.json: snapshot integrity failure; refusing to use it: %\nDone\n",
@@ -147,7 +144,7 @@ Do you want to perform this update? details
   + url: "x"
 `, []string{
 		"PREVIEW update app/dev [update:1]",
-		`update ConfigMap app ~data["app.conf"] ~data.arrow(a => b>UNKNOWN) ~data.policy ~data.port(80>80) +data["a.b/c"]`,
+		`update ConfigMap app ~data`,
 		"create Bucket logs",
 	}},
 	"children after properties": {`Refreshing (dev):
@@ -162,7 +159,7 @@ Do you want to perform this update? details
         ~ a:b:Child: (update)
             [urn=urn:pulumi:dev::app::a:b:Parent$a:b:Child::inner]
           ~ size: 1 => 2
-`, []string{"RAN refresh app/dev", "refresh update Parent outer ~script", "refresh update Child inner ~size(1>2)"}},
+`, []string{"RAN refresh app/dev", "refresh update Parent outer ~script", "refresh update Child inner ~size"}},
 	"events of a failed update": {`{"resourcePreEvent":{"metadata":{"op":"refresh","urn":"urn:pulumi:dev::app::a:b:C::gone"}}}
 {"resOutputsEvent":{"metadata":{"op":"delete","urn":"urn:pulumi:dev::app::a:b:C::gone"}}}
 {"resourcePreEvent":{"metadata":{"op":"create","urn":"urn:pulumi:dev::app::a:b:C::gone"}}}
@@ -172,7 +169,7 @@ Do you want to perform this update? details
  "new":{"inputs":{"zones":["b"],"key":{"4dabf18193072939515e22adb298388d":"1b47061264138c4ac30d75fd1eb44270","plaintext":"hunter2"}}}}}}
 {"diagnosticEvent":{"urn":"urn:pulumi:dev::app::a:b:C::db","severity":"error","message":"<{%reset%}>no room<{%reset%}>\n"}}
 {"summaryEvent":{"resourceChanges":{"create":1,"create-replacement":1}}}
-`, []string{"RAN app/dev FAILED [create:1]", "refresh delete C gone", "create C gone", "replace C db FAILED +key(>SECRET) !~zones[0](a>b)"}},
+`, []string{"RAN app/dev FAILED [create:1]", "refresh delete C gone", "create C gone", "replace C db FAILED +key ~zones[0]"}},
 }
 
 func TestSamples(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -102,8 +103,8 @@ func suspectPath(f *runs.Failure, s *match.Step) string {
 			return c.Path.String()
 		}
 	}
-	if len(s.Said.Changes) > 0 {
-		return s.Said.Changes[0].Path
+	if at := slices.IndexFunc(s.Changes, func(c diff.Change) bool { return c.Side == diff.Inputs }); at >= 0 {
+		return s.Changes[at].Path.String()
 	}
 	return ""
 }

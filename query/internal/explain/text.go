@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/match"
+	"github.com/stackhist/hist/query/internal/review"
 	"github.com/stackhist/hist/query/internal/safe"
 )
 
@@ -78,7 +79,8 @@ func (w Writer) Unmatched(all []Unmatched) []string {
 }
 
 // NothingRecognised is what is unmatched in a text that holds nothing of Pulumi's.
-const NothingRecognised = "Nothing in the text looks like a Pulumi error, log or preview. Pulumi prints errors to stderr, so pipe it with 2>&1."
+const NothingRecognised = "The text could not be read as a Pulumi error, log or preview. Pulumi prints errors to stderr, so pipe it with 2>&1. " +
+	review.FormsThatWork + "."
 
 func (w Writer) unmatched(u Unmatched) string {
 	names := words.List(u.Names, 3)
@@ -111,7 +113,7 @@ func (w Writer) unmatched(u Unmatched) string {
 	case UnknownProvider:
 		return "A provider could not get in, and the error does not tell which. A refresh or a destroy uses the credentials that the state keeps."
 	case UnreadLines:
-		return words.Count(u.Count, "line was", "lines were") + " not understood" + words.After(", among them: ", w.Mask.Text(names)) + "."
+		return words.Count(u.Count, "line was", "lines were") + " not understood" + words.After(", among them: ", w.Mask.Text(names)) + ". " + review.FormsThatWork + "."
 	case MissingSteps:
 		return missingSteps(u.Count)
 	case DeclaredTwice:
@@ -121,8 +123,8 @@ func (w Writer) unmatched(u Unmatched) string {
 }
 
 func missingSteps(n int) string {
-	return "Pulumi's summary counts " + words.Count(n, "more step") + " than the text shows. " +
-		"A table has one row for resources that differ only in their parents; --diff shows each."
+	return "Pulumi's summary counts " + words.Count(n, "more step") + " than hist found. A part of the text could not be read, or it is a table, " +
+		"which has one row for resources that differ only in their parents. " + review.FormsThatWork + "."
 }
 
 // Untold is the note on critical verdicts that a text does not touch.

@@ -132,8 +132,8 @@ func (m *Matcher) Resolve(run, preview transcript.Run) *Run {
 	for _, said := range lists.Where(run.Steps, acts) {
 		key := m.keyOf(said)
 		reached[key] = true
-		if len(said.Changes) == 0 {
-			said.Changes, said.Inputs, said.ReplaceKeys = planned[key].Changes, cmp.Or(planned[key].Inputs, said.Inputs), planned[key].ReplaceKeys
+		if plan, wasPlanned := planned[key]; wasPlanned && len(said.Changes) == 0 {
+			said.Changes, said.Inputs, said.ReplaceKeys = plan.Changes, cmp.Or(plan.Inputs, said.Inputs), plan.ReplaceKeys
 		}
 		r.add(key.identity, said)
 	}

@@ -335,6 +335,9 @@ func (w Writer) Notes() []string {
 	if w.Form == transcript.Table && slices.ContainsFunc(w.Steps, func(s *Step) bool { return s.Verdict == Unknown }) {
 		notes = append(notes, "A table has no values to judge. Let hist run the preview: "+w.Hist("review")+" -- pulumi preview")
 	}
+	if w.Form == transcript.StepList {
+		notes = append(notes, "sst diff --json prints its list even if the preview failed halfway, so check its exit status too.")
+	}
 	if len(w.Unprotected) > 0 {
 		notes = append(notes, "The option protect would be taken off "+describe.Names(w.Unprotected, 4)+".")
 	}

@@ -31,7 +31,7 @@ func FlawOf(said *transcript.Transcript) Flaw {
 		return TookPlace
 	case run.Failed || hasError:
 		return Failed
-	case said.UnreadStep != "":
+	case said.UnreadStep != "", !run.Ended && said.UnreadCount > 0:
 		return StepUnread
 	case !run.Ended, len(run.Counts) == 0 && run.Form != transcript.StepList:
 		return CutShort
@@ -43,13 +43,17 @@ func FlawOf(said *transcript.Transcript) Flaw {
 	return Whole
 }
 
+// FormsThatWork is the advice for a text that hist cannot read.
+const FormsThatWork = "Let hist run the preview (hist review -- pulumi preview), or for SST give it the output of sst diff --json"
+
 var flaws = map[Flaw]string{
-	NoPreview:    "it holds no Pulumi preview. Pulumi prints errors to stderr, so save both: pulumi preview --diff > preview.txt 2>&1",
-	TookPlace:    "it is the log of a run that took place. hist explain reads those",
-	Failed:       "the preview failed, so it may lack steps. hist explain gives the history behind its error",
-	CutShort:     "it ends before Pulumi's summary, so it may lack steps",
-	StepUnread:   "a step in it is cut short, or of a kind that hist does not know",
-	StepsMissing: "it shows fewer steps than Pulumi's summary counts. It was cut, or is a table, which has one row for resources that differ only in their parents; --diff shows each",
+	NoPreview:  "it holds no Pulumi preview that hist can read. " + FormsThatWork,
+	TookPlace:  "it is the log of a run that took place. hist explain reads those",
+	Failed:     "the preview failed, so it may lack steps. hist explain gives the history behind its error",
+	CutShort:   "it ends before Pulumi's summary, so it may lack steps",
+	StepUnread: "a part of it could not be read, so it may lack steps. " + FormsThatWork,
+	StepsMissing: "it shows fewer steps than Pulumi's summary counts. It was cut or damaged, or is a table, " +
+		"which has one row for resources that differ only in their parents. " + FormsThatWork,
 }
 
 // Text says why a text is no whole preview, or returns "".
