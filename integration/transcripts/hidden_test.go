@@ -23,7 +23,7 @@ type outcome struct {
 var passes = outcome{}
 
 // gate reviews the program's preview in each form. The forms that except lacks must have the usual outcome.
-func gate(t *testing.T, p *harness.Project, usual outcome, except map[string]outcome, flags ...string) map[string]string {
+func gate(t *testing.T, p *harness.Project, usual outcome, except map[string]outcome, flags ...string) {
 	t.Helper()
 	preview := append([]string{"preview"}, flags...)
 	results := map[string]harness.Result{
@@ -32,15 +32,13 @@ func gate(t *testing.T, p *harness.Project, usual outcome, except map[string]out
 	for _, form := range []harness.Form{harness.Table, harness.Diff, harness.JSON} {
 		results[form.Name] = gateText(p, p.Print(form, preview...).Text)
 	}
-	answers := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(results)) {
 		want, isOther := except[name]
 		if !isOther {
 			want = usual
 		}
-		answers[name] = want.check(t, name, results[name])
+		want.check(t, name, results[name])
 	}
-	return answers
 }
 
 func gateText(p *harness.Project, text string) harness.Result {
@@ -48,15 +46,12 @@ func gateText(p *harness.Project, text string) harness.Result {
 	return p.TryHist("review", "--all", "--fail-on", "risk", "preview.txt")
 }
 
-// check returns the answer on one line.
-func (want outcome) check(t *testing.T, form string, got harness.Result) string {
+func (want outcome) check(t *testing.T, form string, got harness.Result) {
 	t.Helper()
 	answer := strings.Join(strings.Fields(got.Stdout), " ")
-	t.Logf("%s: %d\n%s", form, got.Code, got.Stdout)
 	if got.Code != want.status || !regexp.MustCompile(want.says).MatchString(answer) {
 		t.Errorf("%s: status %d, want %d with %q\n%s", form, got.Code, want.status, want.says, got.Output())
 	}
-	return answer
 }
 
 func program(resources ...toy.Resource) toy.Program { return toy.Program{Resources: resources} }
@@ -80,9 +75,9 @@ func TestADeletionWithinAReplacementStopsTheGate(t *testing.T) {
 	}
 	p := deployed(t, program(host("a"), toy.Resource{Name: "disk", Type: toy.CoarseType, Inputs: toy.Props{toy.RackInput: toy.Ref("host", "id")}}))
 	p.SetProgram(program(host("b")))
-	// With the replacement known to be harmless, only the deletion can stop the gate.
-	p.WriteFile(".hist.yaml", []byte("facts:\n  - type: "+toy.ThingType+"\n    role: stateless\n"))
-	gate(t, p, outcome{2, "Coarse disk would be deleted"}, nil)
+	// These two forms leave the step out, so only their counts give it away.
+	unaccounted := outcome{2, "does not account for 1 resource"}
+	gate(t, p, outcome{2, "Coarse disk would be deleted"}, map[string]outcome{harness.Diff.Name: unaccounted, harness.JSON.Name: unaccounted})
 }
 
 func TestADefaultProviderThatMovesStopsTheGate(t *testing.T) {
@@ -140,24 +135,22 @@ func TestARefreshThatRunsTheProgramFindsNoDrift(t *testing.T) {
 	}
 	p := deployed(t, vm(1))
 	p.SetProgram(vm(2))
-	p.WriteFile(".hist.yaml", []byte("facts:\n  - type: "+toy.BridgedType+"\n    role: stateless\n"))
-	gate(t, p, outcome{0, "vm would be replaced"}, nil, "--refresh", "--run-program")
+	gate(t, p, outcome{2, `^shop/dev: 1 step with a risk \(in all: 1 destructive\) UNVERIFIED Bridged vm would be replaced: its rack would change`}, nil, "--refresh", "--run-program")
 }
 
 func TestMakingAgainWhatWasDeletedByHandNeverPasses(t *testing.T) {
 	t.Parallel()
-	p := deployed(t, program(toy.Resource{Name: "queue"}))
+	p := deployed(t, program(toy.Resource{Name: "queue", Inputs: toy.Props{"size": 1}}))
 	must(t, p.Cloud.Delete("queue"))
 	gate(t, p, outcome{2, "queue would be created again"}, nil, "--refresh")
 
 	// Before 3.114, --diff printed no refresh.
 	printed := p.Print(harness.Diff, "preview", "--refresh").Text
-	old := regexp.MustCompile(`(?m)^.*: \(refresh\)\n(?: +(?:\[|--outputs).*\n)*`).ReplaceAllString(printed, "")
+	old := regexp.MustCompile(`(?s)~ pulumi:pulumi:Stack: \(refresh\).*?\n(  pulumi:pulumi:Stack: \(same\))`).ReplaceAllString(printed, "$1")
 	if old == printed {
 		t.Fatalf("no refresh in\n%s", printed)
 	}
-	t.Log(printed, old)
-	outcome{2, "queue would be created again"}.check(t, "old diff", gateText(p, old))
+	outcome{1, "does not account for 1 resource"}.check(t, "old diff", gateText(p, old))
 }
 
 func TestAReplacementByAReadIsNotPutDownToAFlag(t *testing.T) {
@@ -169,6 +162,6 @@ func TestAReplacementByAReadIsNotPutDownToAFlag(t *testing.T) {
 	must(t, err)
 	for _, db := range []toy.Resource{{Name: "db", ReadID: id}, {Name: "db", ImportID: id}} {
 		p.SetProgram(program(db))
-		gate(t, p, outcome{2, "db would be replaced.*the program now imports or only reads the resource"}, nil)
+		gate(t, p, outcome{2, `\(in all: 1 destructive\) UNVERIFIED Thing db would be replaced.*the program now imports or only reads`}, nil)
 	}
 }

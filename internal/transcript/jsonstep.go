@@ -27,6 +27,9 @@ func (p *parser) readStep(r *run, e engine.Step, finished bool) *step {
 		p.unreadStep(e.Op + " " + string(e.URN))
 		return nil
 	}
+	if e.Op == "import-replacement" { // its old state is what it has read, and not what it replaces
+		e.Old, e.New = nil, nil
+	}
 	compact(e.Old)
 	compact(e.New)
 	earlier := r.refresh[e.URN]

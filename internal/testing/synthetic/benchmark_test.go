@@ -1,6 +1,7 @@
 package synthetic_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/stackhist/hist/internal/checkpoint"
@@ -125,4 +126,30 @@ func BenchmarkQuery(b *testing.B) {
 	run("doctor", func(h *query.History) (any, error) { return h.Doctor(query.Filter{}) })
 	run("diff", func(h *query.History) (any, error) { return h.Diff("1", "latest", query.Filter{}) })
 	run("search", func(h *query.History) (any, error) { return h.Search(synthetic.CommonText, query.Filter{}) })
+}
+
+// BenchmarkReview takes a --diff of 10 MB through the parser, and then through the judge.
+func BenchmarkReview(b *testing.B) {
+	backend := write(b, synthetic.Shape{Resources: 5000, Versions: 6})
+	text, read := backend.Preview(1400, 102), ingested(b, backend)
+	parse := func(b *testing.B) *query.Message {
+		message, err := query.ReadMessage(bytes.NewReader(text))
+		check(b, err)
+		return message
+	}
+	b.Run("parse", func(b *testing.B) {
+		b.SetBytes(int64(len(text)))
+		for b.Loop() {
+			parse(b)
+		}
+	})
+	b.Run("judge", func(b *testing.B) {
+		message := parse(b)
+		for b.Loop() {
+			read(func(h *query.History) error {
+				_, err := h.Review(message)
+				return err
+			})
+		}
+	})
 }
