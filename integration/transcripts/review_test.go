@@ -61,7 +61,10 @@ func TestEveryFormOfAPreviewGetsTheSameVerdicts(t *testing.T) {
 	for _, printed := range p.PreviewInEveryForm() {
 		expected := maps.Clone(want)
 		if !printed.Values {
-			expected["released"], expected["follower"], expected["sorted"] = "unknown", "unknown", "unknown"
+			expected["released"], expected["sorted"] = "unknown", "unknown"
+		}
+		if printed.Name == harness.Summary.Name { // it does not even name the property that follows
+			expected["follower"] = "unknown"
 		}
 		if got := review(t, p, printed); !maps.Equal(got, expected) {
 			t.Errorf("%s: got %v, want %v\n%s", printed.Name, got, expected, printed.Text)
@@ -83,18 +86,20 @@ func TestAnOutputThatAnotherStackReads(t *testing.T) {
 	}})
 	network.Hist("ingest", "--all-stacks")
 
+	keepsWhatIsRead := toy.Program{Resources: []toy.Resource{vpc}, Outputs: toy.Props{"vpcId": toy.Ref("vpc", "id")}}
 	for _, c := range []struct {
 		program toy.Program
 		forms   []harness.Form
 		want    map[string]string
 	}{
-		{toy.Program{Resources: []toy.Resource{vpc}, Outputs: toy.Props{"vpcId": toy.Ref("vpc", "id")}}, harness.Forms, nil},
+		{keepsWhatIsRead, []harness.Form{harness.Table, harness.Diff, harness.EventLog}, nil},
+		{keepsWhatIsRead, []harness.Form{harness.JSON, harness.Summary}, map[string]string{"network-dev": "unknown"}},
 		{
 			toy.Program{Resources: []toy.Resource{vpc}, Outputs: toy.Props{"unused": "nobody reads this"}},
 			[]harness.Form{harness.Table, harness.Diff, harness.EventLog},
 			map[string]string{"network-dev": "destructive, critical"},
 		},
-		{toy.Program{}, []harness.Form{harness.JSON}, map[string]string{"vpc": "destructive, critical"}},
+		{toy.Program{}, []harness.Form{harness.JSON}, map[string]string{"vpc": "destructive, critical", "network-dev": "unknown"}},
 	} {
 		network.SetProgram(c.program)
 		for _, form := range c.forms {
