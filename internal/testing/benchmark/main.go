@@ -84,7 +84,7 @@ func run() error {
 	write := flag.Bool("write", false, "replace each table in "+usersPage+" or "+ownPage)
 	flag.StringVar(&b.hist, "hist", "", "`binary` to time (default: one built from this repository)")
 	flag.IntVar(&b.runs, "runs", 3, "how often each command is run")
-	flag.BoolVar(&b.keep, "keep", false, "keep the histories and indexes, for profiling")
+	flag.StringVar(&b.dir, "keep", "", "`folder` in which to keep the histories and indexes; the real histories in it are used again")
 	flag.BoolVar(&b.byCPU, "cpu", false, "count CPU seconds and not the clock's, for a machine that is busy")
 	flag.Parse()
 	chosen, err := choose(*only)
@@ -98,7 +98,7 @@ func run() error {
 		return errs.Errorf("-write: %w", err).Hint("run the benchmark from the repository's root")
 	}
 
-	if b.dir, err = os.MkdirTemp("", "hist-benchmark-"); err != nil {
+	if err := b.makeFolder(); err != nil {
 		return err
 	}
 	defer b.discard(b.dir)
@@ -122,6 +122,17 @@ func run() error {
 		return errors.New("missed: " + strings.Join(b.missed, "; "))
 	}
 	return nil
+}
+
+func (b *bench) makeFolder() (err error) {
+	if b.keep = b.dir != ""; !b.keep {
+		b.dir, err = os.MkdirTemp("", "hist-benchmark-")
+		return err
+	}
+	if b.dir, err = filepath.Abs(b.dir); err != nil {
+		return err
+	}
+	return os.MkdirAll(b.dir, 0o755)
 }
 
 func choose(names string) ([]part, error) {
@@ -178,7 +189,7 @@ func (b *bench) describeMachine() {
 	}
 	clock, runs := "by the clock", fmt.Sprintf("medians of %d runs", b.runs)
 	if b.byCPU {
-		clock = "CPU seconds of a busy machine"
+		clock = "CPU seconds on a shared machine"
 	}
 	if b.runs == 1 {
 		runs = "from one run"
@@ -203,5 +214,9 @@ func (b *bench) discard(dir string) {
 func (b *bench) generate(name string, shape synthetic.Shape) (*synthetic.Backend, error) {
 	b.progress("writing %s, %d resources by %d versions", name, shape.Resources, shape.Versions)
 	defer flushDisk()
-	return synthetic.Write(filepath.Join(b.dir, name), shape)
+	dir := filepath.Join(b.dir, name)
+	if err := os.RemoveAll(filepath.Join(dir, ".pulumi")); err != nil { // an earlier run may have added versions
+		return nil, err
+	}
+	return synthetic.Write(dir, shape)
 }

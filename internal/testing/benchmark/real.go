@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,10 +16,45 @@ import (
 // realCheckpoint is the size of a checkpoint in the made-up history.
 const realCheckpoint = 3_750_000
 
+// realSize is written beside a real history once that is whole.
+type realSize struct {
+	Resources, Versions int
+	Bytes               int64
+}
+
 func (b *bench) generateReal(name string, bodies []string, checkpointBytes, versions int) (*synthetic.Backend, error) {
+	dir := filepath.Join(b.dir, name)
+	note := filepath.Join(dir, "size.json")
+	var kept realSize
+	if text, err := os.ReadFile(note); err == nil && json.Unmarshal(text, &kept) == nil && kept.Versions == versions {
+		b.progress("using the kept %s", name)
+		shape := synthetic.Shape{Resources: kept.Resources, Versions: kept.Versions}
+		return &synthetic.Backend{History: &synthetic.History{Shape: shape}, Dir: dir, Bytes: kept.Bytes}, warm(dir)
+	}
 	b.progress("writing %s, %d versions of copies of real stacks", name, versions)
 	defer flushDisk()
-	return synthetic.WriteReal(filepath.Join(b.dir, name), bodies, checkpointBytes, versions)
+	backend, err := synthetic.WriteReal(dir, bodies, checkpointBytes, versions)
+	if err != nil {
+		return nil, err
+	}
+	text, _ := json.Marshal(realSize{backend.Resources, backend.Versions, backend.Bytes}) // numbers always encode
+	return backend, os.WriteFile(note, text, 0o644)
+}
+
+// warm brings a history's checkpoints into the system's cache, as writing them would.
+func warm(dir string) error {
+	paths, _ := filepath.Glob(filepath.Join(dir, ".pulumi", "history", "*", "*", "*")) // the pattern is valid
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bench) realBodies() error {
