@@ -38,9 +38,9 @@ type Verdict struct {
 }
 
 // OfChange judges one change. Before and after are the resource's properties on the change's side,
-// which say what the rest of a rule is. They may be nil or partial, and then less is found. The
+// which say what the rest of a rule is. They may be empty or partial, and then less is found. The
 // change's own values outrank them, so a change of a list may name only the members to be judged.
-func OfChange(t *facts.Type, before, after map[string]any, c diff.Change) Verdict {
+func OfChange(t *facts.Type, before, after *Properties, c diff.Change) Verdict {
 	if c.Side == diff.Options || len(c.Path) == 0 {
 		return Verdict{}
 	}
@@ -48,15 +48,12 @@ func OfChange(t *facts.Type, before, after map[string]any, c diff.Change) Verdic
 	if len(oldPath) == 0 {
 		oldPath = c.Path
 	}
-	isAboutAccess := isAccess(p) || scan(t, with(nil, oldPath, c.Old)).marks(oldPath) || scan(t, with(nil, c.Path, c.New)).marks(c.Path)
+	isAboutAccess := isAccess(p) || holdsAccess(t, oldPath, c.Old) || holdsAccess(t, c.Path, c.New)
 	if !isAboutAccess || p.Has(facts.Bookkeeping) {
 		return Verdict{}
 	}
-	if !t.Property(nil).Has(facts.Access) { // then no rule reaches beyond one property
-		before, after = only(before, c.Path.Property()), only(after, c.Path.Property())
-	}
-	was, is := scan(t, with(before, oldPath, c.Old)), scan(t, with(after, c.Path, c.New))
-	gained, lost := beyond(is.at(c.Path), was.grants), beyond(was.at(oldPath), is.grants)
+	was, is := before.scanWith(t, oldPath, c.Old), after.scanWith(t, c.Path, c.New)
+	gained, lost := beyond(is.at(c.Path), was.byKind), beyond(was.at(oldPath), is.byKind)
 	if slices.ContainsFunc(state.LeafValues(c.New), facts.IsUnread) { // it may grant all that it did
 		lost = nil
 	}
@@ -73,6 +70,17 @@ func OfChange(t *facts.Type, before, after map[string]any, c diff.Change) Verdic
 		return Verdict{Touches, lost[0].ended()}
 	}
 	return Verdict{Touches, "changes who can reach or do what"}
+}
+
+// holdsAccess reports whether a value at a path is about access, whatever is around it.
+func holdsAccess(t *facts.Type, path state.Path, value any) bool {
+	first := slices.Clone(path) // so that no empty members come before it in a list
+	for i, step := range first {
+		if _, isIndex := step.(int); isIndex {
+			first[i] = 0
+		}
+	}
+	return scan(t, with(nil, first, value)).marks(first)
 }
 
 // OfCreation judges a new resource by its inputs. What is open unless the program says otherwise, such
@@ -117,10 +125,6 @@ func (s *scanner) whole(t *facts.Type, say func(grant) string) Verdict {
 // isAccess leaves out what the cloud only reports of a type that is all about access, such as a role's id.
 func isAccess(p *facts.Property) bool {
 	return p.Has(facts.Access) && !p.Has(facts.ReadOnly) || p.Has(facts.Opens) || p.Has(facts.Source) || p.Has(facts.Grantee)
-}
-
-func only(properties map[string]any, key string) map[string]any {
-	return map[string]any{key: properties[key]}
 }
 
 // with returns a tree that has a value at a path, unless the value is absent. It leaves the given tree as it is.
@@ -176,12 +180,16 @@ func (g grant) covers(other grant) bool {
 	return g.ports[0] <= other.ports[0] && other.ports[1] <= g.ports[1] && facts.Glob(g.action, other.action) && facts.Glob(g.target, other.target)
 }
 
-// beyond returns the grants that none of some others covers.
-func beyond(grants, others []grant) (rest []grant) {
-	byKind := map[string][]grant{}
-	for _, other := range others {
-		byKind[other.kind] = append(byKind[other.kind], other)
+func byKind(grants []grant) map[string][]grant {
+	kinds := map[string][]grant{}
+	for _, g := range grants {
+		kinds[g.kind] = append(kinds[g.kind], g)
 	}
+	return kinds
+}
+
+// beyond returns the grants that none of some others covers.
+func beyond(grants []grant, byKind map[string][]grant) (rest []grant) {
 	for _, g := range grants {
 		if slices.ContainsFunc(byKind[g.kind], func(other grant) bool { return other.covers(g) }) {
 			continue

@@ -26,7 +26,7 @@ func props(members string) map[string]any {
 func worst(token string, before, after map[string]any) (v Verdict) {
 	rank := map[Effect]int{Touches: 1, Closes: 2, Opens: 3}
 	for _, c := range diff.Properties(diff.Outputs, before, after) {
-		if own := OfChange(facts.Builtin().Type(token), before, after, c); rank[own.Effect] > rank[v.Effect] {
+		if own := OfChange(facts.Builtin().Type(token), propertiesOf(before), propertiesOf(after), c); rank[own.Effect] > rank[v.Effect] {
 			v = own
 		}
 	}
@@ -171,12 +171,12 @@ func TestWholeResources(t *testing.T) {
 func TestHiddenValuesAndMissingRecords(t *testing.T) {
 	typ, open := facts.Builtin().Type(bucketPolicy), props(policy(everyone))["policy"]
 	for _, hidden := range []any{state.Secret{}, state.Special{Kind: state.UnknownKind}, state.UnknownMarker} {
-		if got := OfChange(typ, nil, nil, diff.Change{Path: state.Path{"policy"}, Old: open, New: hidden}); got.Effect != Touches {
+		if got := OfChange(typ, propertiesOf(nil), propertiesOf(nil), diff.Change{Path: state.Path{"policy"}, Old: open, New: hidden}); got.Effect != Touches {
 			t.Errorf("to %v: %v", hidden, got)
 		}
 	}
 	c := diff.Change{Path: state.Path{"ingress", 3, "cidrBlocks"}, Old: state.Absent, New: []any{"0.0.0.0/0"}}
-	if got := OfChange(facts.Builtin().Type(group), nil, nil, c); got.Effect != Opens {
+	if got := OfChange(facts.Builtin().Type(group), propertiesOf(nil), propertiesOf(nil), c); got.Effect != Opens {
 		t.Errorf("with no records: %v", got)
 	}
 }
@@ -203,4 +203,8 @@ func TestSecurityGroupsAgainstAModel(t *testing.T) {
 			t.Fatalf("from %v to %v: %v", before, after, got)
 		}
 	})
+}
+
+func propertiesOf(values map[string]any) *Properties {
+	return &Properties{Load: func() map[string]any { return values }}
 }

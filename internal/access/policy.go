@@ -209,5 +209,5 @@ func OfStatement(before, after map[string]any) string {
 		}
 		return tense(*g)
 	}
-	return cmp.Or(say(beyond(is, was), grant.begun), say(beyond(was, is), grant.ended))
+	return cmp.Or(say(beyond(is, byKind(was)), grant.begun), say(beyond(was, byKind(is)), grant.ended))
 }

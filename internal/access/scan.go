@@ -178,11 +178,6 @@ func asList(value any) []any {
 	return []any{value}
 }
 
-// at returns the grants that a change at a path may have made or ended.
-func (s *scanner) at(path state.Path) []grant {
-	return slices.DeleteFunc(slices.Clone(s.grants), func(g grant) bool { return !overlap(g.scope, path) })
-}
-
 // marks reports whether something at or below a path is about access.
 func (s *scanner) marks(path state.Path) bool {
 	return slices.ContainsFunc(s.marked, func(marked state.Path) bool { return overlap(marked, path) })

@@ -15,6 +15,7 @@ var notOptions = map[string]bool{"aliases": true, "deletedWith": true, "replaceW
 // comparer compares the bodies of two records, and decodes only the members whose text does not
 // prove them equal.
 type comparer struct {
+	decoder       Decoder
 	before, after *state.Resource
 	changes       []Change
 	// inputs are kept since an output often repeats one, and has then changed in the same way.
@@ -50,7 +51,7 @@ func (c *comparer) members(side Side, earlier, later []rawjson.Pair) {
 			s.changes = input.changes
 		} else {
 			var w walker
-			w.descend(key, key, decode(side, s.was, c.before), decode(side, s.is, c.after))
+			w.descend(key, key, c.decode(side, s.was, c.before), c.decode(side, s.is, c.after))
 			s.changes = w.changes
 		}
 		for _, change := range s.changes {
@@ -65,11 +66,11 @@ func (c *comparer) members(side Side, earlier, later []rawjson.Pair) {
 	}
 }
 
-func decode(side Side, text []byte, r *state.Resource) any {
+func (c *comparer) decode(side Side, text []byte, r *state.Resource) any {
 	if side == Options && string(text) == "false" {
 		return state.Absent
 	}
-	return state.Decode(text, r.Secrets)
+	return c.decoder(text, r.Secrets)
 }
 
 // findSuspects returns all members but those that are equal and as far from the start, or else

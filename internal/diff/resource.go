@@ -29,9 +29,17 @@ func (r Renames) ApplyToRef(ref state.ProviderRef) state.ProviderRef {
 // Resources compares two records of one resource: inputs, then outputs, then options.
 // A reference that only follows a rename is no change.
 func Resources(before, after *state.Resource, renames Renames) []Change {
+	return Decoder(state.Decode).Resources(before, after, renames)
+}
+
+// Decoder does what [state.Decode] does. It may return values that it has returned before.
+type Decoder func(text []byte, secrets []state.Secret) any
+
+// Resources is [Resources] with the values of this decoder.
+func (d Decoder) Resources(before, after *state.Resource, renames Renames) []Change {
 	var changes []Change
 	if before.Body != after.Body || len(after.Secrets) > 0 {
-		c := comparer{before: before, after: after}
+		c := comparer{decoder: d, before: before, after: after}
 		c.properties(Inputs, before.InputsText, after.InputsText)
 		c.properties(Outputs, before.OutputsText, after.OutputsText)
 		c.members(Options, before.Others, after.Others)

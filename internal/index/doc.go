@@ -49,6 +49,9 @@ const (
 // ErrNoKey means that the key of some versions is not at hand.
 var ErrNoKey = facts.ErrNoKey
 
+// Cache keeps what was made of rows lately.
+type Cache[T any] = facts.Cache[T]
+
 // These are the derived tables.
 
 type (

@@ -110,6 +110,9 @@ func (r *Reader) Update(ordinal int) *state.Update { return r.facts.Update(r.Ent
 // Snapshot returns a version's state, or nil for a gap.
 func (r *Reader) Snapshot(ordinal int) *state.Snapshot { return r.facts.Snapshot(r.Entry(ordinal)) }
 
+// Outline is like Snapshot, and quicker. Its resources are those of [Reader.WithoutCiphertext].
+func (r *Reader) Outline(ordinal int) *state.Snapshot { return r.facts.Outline(r.Entry(ordinal)) }
+
 // Frame returns a version's state without its resources, or nil for a gap.
 func (r *Reader) Frame(ordinal int) *state.Snapshot { return r.facts.Frame(r.Entry(ordinal)) }
 

@@ -25,10 +25,21 @@ func maskLogins(s string) string {
 	if !strings.Contains(s, "@") {
 		return s
 	}
-	for _, login := range logins {
-		s = maskLogin(s, login())
+	// No login has white space, and the patterns are slow on a long text.
+	var out strings.Builder
+	for s != "" {
+		word := s
+		if end := strings.IndexAny(s, " \t\n\f\r"); end >= 0 {
+			word = s[:end+1]
+		}
+		if s = s[len(word):]; strings.Contains(word, "@") {
+			for _, login := range logins {
+				word = maskLogin(word, login())
+			}
+		}
+		out.WriteString(word)
 	}
-	return s
+	return out.String()
 }
 
 func maskLogin(s string, login *regexp.Regexp) string {

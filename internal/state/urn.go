@@ -36,10 +36,16 @@ func (u URN) Name() string {
 
 // Type returns the resource's own type, without those of its ancestors.
 func (u URN) Type() string {
-	if !u.Valid() {
+	// The analyses ask this all the time, and Pulumi's own method checks the whole URN twice.
+	rest, valid := strings.CutPrefix(string(u), urn.Prefix)
+	var types string
+	for i := 0; i < 3 && valid; i++ {
+		types, rest, valid = strings.Cut(rest, urn.NameDelimiter)
+	}
+	if !valid {
 		return ""
 	}
-	return string(urn.URN(u).Type())
+	return types[strings.LastIndex(types, urn.TypeDelimiter)+1:]
 }
 
 // Stack returns the project and stack that u belongs to.

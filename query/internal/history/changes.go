@@ -24,7 +24,14 @@ func (c Change) Access(t *facts.Type) access.Verdict {
 		return access.Verdict{}
 	}
 	before, after := cmp.Or(c.Before, RecordOf(nil)), cmp.Or(c.After, RecordOf(nil))
-	return access.OfChange(t, before.Side(c.Side), after.Side(c.Side), c.Change)
+	return access.OfChange(t, before.forAccess(c.Side), after.forAccess(c.Side), c.Change)
+}
+
+func (r *Record) forAccess(side diff.Side) *access.Properties {
+	if r.granting[side] == nil {
+		r.granting[side] = &access.Properties{Load: func() map[string]any { return r.Side(side) }}
+	}
+	return r.granting[side]
 }
 
 // Comparison is what differs between two records.
@@ -41,12 +48,17 @@ func (h *History) Compare(e *index.Event) Comparison {
 	if h.IsPlanned(e.Ordinal) {
 		return h.plan.steps[e.Identity].Comparison
 	}
+	// Several rules ask about one event in turn.
+	if known := h.compared.Find(e.After); known != nil && known.Before.Row == e.Before {
+		return Comparison{known.Before, known.After, slices.Clone(known.Changes)}
+	}
 	before, after := h.Record(e.Before), h.Record(e.After)
-	changes := slices.DeleteFunc(diff.Resources(before.Resource, after.Resource, nil), func(c diff.Change) bool {
+	changes := slices.DeleteFunc(diff.Decoder(h.decoder.property).Resources(before.Resource, after.Resource, nil), func(c diff.Change) bool {
 		// The index knows which references only followed a rename.
 		return c.Side == diff.Options && !e.Created() && !Touches(e, diff.Options, c.Path.String())
 	})
-	return Comparison{before, after, changes}
+	h.compared.Add(e.After, &Comparison{before, after, changes}, 2*decodedWeight*(len(before.Text)+len(after.Text)))
+	return Comparison{before, after, slices.Clone(changes)}
 }
 
 // comparedInputs are the input changes of an event, by path.

@@ -20,9 +20,7 @@ func (h *History) EverDependents(id *index.Identity) []*index.Identity {
 				continue
 			}
 			for _, on := range h.StandsOn(&e) {
-				if known := h.dependents[on]; len(known) == 0 || known[len(known)-1] != dependent {
-					h.dependents[on] = append(known, dependent)
-				}
+				addOnce(h.dependents, on, dependent)
 			}
 		}
 	}
@@ -35,7 +33,7 @@ func movesResource(c index.Change) bool {
 
 // StandsOn returns the numbers of the parent and dependencies that an event left a cloud resource with.
 func (h *History) StandsOn(e *index.Event) []int {
-	r := h.Reader.Resource(e.After)
+	r := h.outline(e.After)
 	if r == nil || !r.Custom || r.Delete {
 		return nil
 	}

@@ -45,8 +45,12 @@ type History struct {
 	types      []string
 	byType     map[string][]*index.Identity
 	providers  []*Provider
+	upgrades   []int
 	unfinished []*index.Episode
 	dependents map[int][]*index.Identity
+	naming     map[string][]*index.Identity
+	inputs     map[string]*inputIndex
+	properties map[propertyKey]*facts.Property
 	previews   []*Preview
 	read       map[*state.Events][]Reading
 	lastRead   map[int]Reading
@@ -61,8 +65,10 @@ type History struct {
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
-	// lastRecords and lastCompared hold what was decoded last, the latest first.
-	lastRecords  [4]*Record
+	records      index.Cache[Record]
+	compared     index.Cache[Comparison]
+	decoder      *decoder
+	// lastCompared holds what was compared last, the latest first.
 	lastCompared []*comparedInputs
 }
 
@@ -89,7 +95,7 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 func newHistory(ctx context.Context, reader *index.Reader, dir index.Dir, options Options) *History {
 	return &History{
 		Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands, Facts: cmp.Or(options.Facts, facts.Builtin()),
-		dir: dir, options: options,
+		dir: dir, options: options, decoder: new(decoder), properties: map[propertyKey]*facts.Property{}, inputs: map[string]*inputIndex{},
 		updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
 		named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
 		generated: map[[2]uint64][]string{}, replaced: map[int]map[URN]state.ReplaceEvent{}, habits: map[habitKey]bool{},

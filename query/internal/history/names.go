@@ -104,10 +104,7 @@ func (h *History) Named(name string) []*index.Identity {
 	h.namesakes = map[string][]*index.Identity{}
 	for _, id := range h.AllIdentities() {
 		for _, urn := range id.URNs {
-			had := urn.Value.Name()
-			if known := h.namesakes[had]; len(known) == 0 || known[len(known)-1] != id {
-				h.namesakes[had] = append(known, id)
-			}
+			addOnce(h.namesakes, urn.Value.Name(), id)
 		}
 	}
 	return h.namesakes[name]
@@ -121,9 +118,7 @@ func (h *History) WithID(cloudID string) []*index.Identity {
 	h.byID = map[string][]*index.Identity{}
 	for _, id := range h.AllIdentities() {
 		for _, had := range id.IDs {
-			if known := h.byID[had.Value]; len(known) == 0 || known[len(known)-1] != id {
-				h.byID[had.Value] = append(known, id)
-			}
+			addOnce(h.byID, had.Value, id)
 		}
 	}
 	return h.byID[cloudID]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -101,7 +102,14 @@ func (h *History) AllEvents(ordinal int) []index.Event {
 	if h.IsPlanned(ordinal) {
 		return h.plan.events
 	}
-	return h.Reader.Events(ordinal)
+	return lists.Map(h.Reader.Changed(ordinal), func(number int) index.Event {
+		if _, loaded := h.timelines[number]; loaded {
+			if e := h.EventAt(h.Numbered(number), ordinal); e != nil {
+				return *e
+			}
+		}
+		return h.Reader.Event(number, ordinal)
+	})
 }
 
 // loadTimeline returns a resource's events in the index, and after them the one that is planned.

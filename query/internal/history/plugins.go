@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 )
 
 // PluginSpan is a stretch of a resource's life under one version of its provider's plugin.
@@ -26,13 +27,7 @@ func (h *History) PluginSpans(id *index.Identity) []PluginSpan {
 			starts = append(starts, e.Ordinal)
 		}
 	}
-	for _, p := range h.Providers() {
-		for _, e := range h.Timeline(p.Identity) {
-			if Touches(&e, diff.Inputs, "version") && born < e.Ordinal && e.Ordinal < end {
-				starts = append(starts, e.Ordinal)
-			}
-		}
-	}
+	starts = append(starts, lists.Where(h.pluginChanges(), func(ordinal int) bool { return born < ordinal && ordinal < end })...)
 	slices.Sort(starts)
 	var spans []PluginSpan
 	for _, start := range slices.Compact(starts) {
@@ -40,6 +35,22 @@ func (h *History) PluginSpans(id *index.Identity) []PluginSpan {
 		spans = extended(spans, PluginSpan{version, start, end})
 	}
 	return spans
+}
+
+// pluginChanges returns the versions in which any provider got another plugin.
+func (h *History) pluginChanges() []int {
+	if h.upgrades != nil {
+		return h.upgrades
+	}
+	h.upgrades = []int{}
+	for _, p := range h.Providers() {
+		for _, e := range h.Timeline(p.Identity) {
+			if Touches(&e, diff.Inputs, "version") {
+				h.upgrades = append(h.upgrades, e.Ordinal)
+			}
+		}
+	}
+	return h.upgrades
 }
 
 // PluginsOf divides a provider's own life in the same way.

@@ -2,8 +2,8 @@ package history
 
 import (
 	"cmp"
-	"slices"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -16,6 +16,8 @@ type Record struct {
 	*state.Resource
 	// decoded holds all of a side, and partial the properties that were asked for before that.
 	decoded, partial [diff.Options]map[string]any
+	decoder          *decoder
+	granting         [diff.Options]*access.Properties
 }
 
 // RecordOf wraps a resource, which may be nil.
@@ -34,16 +36,27 @@ func (h *History) Record(row uint64) *Record {
 	if row >= firstPlannedRow {
 		return h.plan.records[row-firstPlannedRow]
 	}
-	// A timeline reads most rows twice, as one event's end and the next one's start.
-	at := slices.IndexFunc(h.lastRecords[:], func(r *Record) bool { return r != nil && r.Row == row })
-	if at < 0 {
-		at = len(h.lastRecords) - 1
-		h.lastRecords[at] = RecordOf(h.Reader.Resource(row))
+	r := h.records.Find(row)
+	if r == nil {
+		r = &Record{Resource: h.Reader.Resource(row), decoder: h.decoder}
+		h.records.Add(row, r, min(decodedWeight*len(r.Text), heaviestRecord))
 	}
-	found := h.lastRecords[at]
-	copy(h.lastRecords[1:], h.lastRecords[:at])
-	h.lastRecords[0] = found
-	return found
+	return r
+}
+
+const (
+	// decodedWeight is about how many times the memory of its text a decoded record takes.
+	decodedWeight = 4
+	// heaviestRecord leaves room for the few records that one step is held against, however large they are.
+	heaviestRecord = 3 << 19
+)
+
+// outline returns the resource of a row, or nil. It may lack its ciphertext, which is slow to fetch.
+func (h *History) outline(row uint64) *state.Resource {
+	if row >= firstPlannedRow {
+		return h.Record(row).Resource
+	}
+	return h.Reader.WithoutCiphertext(row)
 }
 
 // RecordAt returns a resource as a version holds it.
@@ -59,18 +72,22 @@ func (h *History) RecordUpTo(id *index.Identity, ordinal int) *Record {
 	return h.Record(0)
 }
 
-// Side returns the inputs or outputs. Options are no set of properties, and give nil.
+// Side returns the inputs or outputs, which are shared and only to be read. Options are no set of properties, and give nil.
 func (r *Record) Side(side diff.Side) map[string]any {
-	switch {
-	case side == diff.Options:
+	if side == diff.Options {
 		return nil
-	case r.decoded[side] != nil:
-	case side == diff.Inputs:
-		r.decoded[side] = r.Inputs()
-	default:
-		r.decoded[side] = r.Outputs()
+	}
+	if r.decoded[side] == nil {
+		r.decoded[side] = r.decoder.members(r.textOf(side), r.Secrets, 0)
 	}
 	return r.decoded[side]
+}
+
+func (r *Record) textOf(side diff.Side) []byte {
+	if side == diff.Inputs {
+		return r.InputsText
+	}
+	return r.OutputsText
 }
 
 // fewProperties is how many are decoded one by one sooner than all at once.
@@ -85,11 +102,7 @@ func (r *Record) SideWith(side diff.Side, property string) map[string]any {
 		r.partial[side] = map[string]any{}
 	}
 	if _, known := r.partial[side][property]; !known {
-		text := r.InputsText
-		if side == diff.Outputs {
-			text = r.OutputsText
-		}
-		r.partial[side][property] = state.Decode(rawjson.Member(text, property), r.Secrets)
+		r.partial[side][property] = r.decoder.property(rawjson.Member(r.textOf(side), property), r.Secrets)
 	}
 	return r.partial[side]
 }
@@ -132,4 +145,17 @@ func (r *Record) Disagreements() []diff.Change {
 	return lists.Where(diff.Properties(diff.Inputs, r.Side(diff.Inputs), r.Side(diff.Outputs)), func(c diff.Change) bool {
 		return c.Cosmetic&ActionableSpellings != 0
 	})
+}
+
+// LacksChangedOutput reports whether an event left a resource without one of the top-level outputs that
+// it changed. It decodes no values.
+func (h *History) LacksChangedOutput(e *index.Event) bool {
+	if h.IsPlanned(e.Ordinal) { // its records have no text
+		return true
+	}
+	held := map[string]bool{}
+	for key, value := range rawjson.Members(h.outline(e.After).OutputsText) {
+		held[string(key)] = !rawjson.IsNull(value)
+	}
+	return e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && !held[state.Property(c.Path)] })
 }

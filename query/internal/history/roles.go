@@ -20,8 +20,16 @@ func (h *History) FactsOf(r *Record, path state.Path) *facts.Property {
 
 // FactsAt is FactsOf for a change of an event.
 func (h *History) FactsAt(e *index.Event, c index.Change) *facts.Property {
-	return h.Facts.Type(h.Numbered(e.Identity).URNAt(e.Ordinal).Type()).Property(state.PathOf(c.Path))
+	key := propertyKey{h.Numbered(e.Identity).URNAt(e.Ordinal).Type(), c.Path}
+	p := h.properties[key]
+	if p == nil {
+		p = h.Facts.Type(key.resourceType).Property(state.PathOf(c.Path))
+		h.properties[key] = p
+	}
+	return p
 }
+
+type propertyKey struct{ resourceType, path string }
 
 // IsBookkeeping reports whether a change is to an output that is the provider's or the server's own record.
 func (h *History) IsBookkeeping(e *index.Event, c index.Change) bool {

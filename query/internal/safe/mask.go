@@ -29,6 +29,8 @@ type Mask struct {
 	shown *redact.Secrets
 	// known are the stack's names and ids. It is set only for a comment.
 	known *redact.Public
+	// redacted holds the long texts that were masked last. One change shows a text several times.
+	redacted map[string]string
 }
 
 // Text masks the credentials in free text.
@@ -36,10 +38,26 @@ func (m Mask) Text(text string) string {
 	if text = m.shown.Mask(text); m.Reveal {
 		return text
 	}
-	if text = redact.Text(text); m.known != nil {
+	if text = m.redact(text); m.known != nil {
 		return redact.Random(text, m.known)
 	}
 	return text
+}
+
+func (m Mask) redact(text string) string {
+	const shortest, longest, mostKept = 64, 64 << 10, 128
+	if m.redacted == nil || len(text) < shortest || len(text) > longest {
+		return redact.Text(text)
+	}
+	masked, known := m.redacted[text]
+	if !known {
+		if len(m.redacted) == mostKept {
+			clear(m.redacted)
+		}
+		masked = redact.Text(text)
+		m.redacted[text] = masked
+	}
+	return masked
 }
 
 // Value makes a value safe. credential says that its place marks it as one.

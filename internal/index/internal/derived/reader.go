@@ -16,6 +16,7 @@ import (
 	"github.com/stackhist/hist/internal/index/internal/codec"
 	"github.com/stackhist/hist/internal/index/internal/facts"
 	"github.com/stackhist/hist/internal/index/internal/store"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -119,18 +120,23 @@ func (t *Tables) Timeline(identity *Identity) []Event {
 	return events
 }
 
-// Events returns the events of one version, in the order of its resources, with deletions last.
-func (t *Tables) Events(ordinal int) []Event {
-	numbers := store.One(t.store, store.Changed, codec.NumberKey(ordinal), func(_, record []byte) ([]int, error) {
+// Changed returns the resources that have an event in a version, in its order, with deletions last.
+func (t *Tables) Changed(ordinal int) []int {
+	return store.One(t.store, store.Changed, codec.NumberKey(ordinal), func(_, record []byte) ([]int, error) {
 		d := codec.NewDecoder(record)
 		numbers := d.Numbers()
 		return numbers, d.Done()
 	})
-	events := make([]Event, len(numbers))
-	for i, number := range numbers {
-		events[i] = store.One(t.store, store.Events, codec.NumberKey(number, ordinal), decodeEvent)
-	}
-	return events
+}
+
+// Event returns one of those events.
+func (t *Tables) Event(identity, ordinal int) Event {
+	return store.One(t.store, store.Events, codec.NumberKey(identity, ordinal), decodeEvent)
+}
+
+// Events returns all of them.
+func (t *Tables) Events(ordinal int) []Event {
+	return lists.Map(t.Changed(ordinal), func(identity int) Event { return t.Event(identity, ordinal) })
 }
 
 // usersPrefix goes by a provider's id, which unlike its URN survives a rename.

@@ -178,7 +178,7 @@ func (e *Event) Has(test func(Change) bool) bool { return slices.ContainsFunc(e.
 // its path or digests. List indexes are disregarded, as in [state.Overlap].
 func (e *Event) ChangedAt(path string, test func(Change) bool) bool {
 	if len(e.Changes) <= fewChanges {
-		return e.Has(func(c Change) bool { return test(c) && state.Overlap(c.Path, path) })
+		return e.Has(func(c Change) bool { return test(c) && !startApart(c.Path, path) && state.Overlap(c.Path, path) })
 	}
 	if e.kinds == nil {
 		e.kinds = new(state.PathIndex[Change])
@@ -189,6 +189,19 @@ func (e *Event) ChangedAt(path string, test func(Change) bool) bool {
 		}
 	}
 	return slices.ContainsFunc(e.kinds.Around(state.WithoutIndexes(path)), test)
+}
+
+// startApart is a quick test that two printed paths are in different properties. It spares parsing them.
+func startApart(a, b string) bool {
+	for i := range min(len(a), len(b)) {
+		if a[i] == '[' || b[i] == '[' {
+			break
+		}
+		if a[i] != b[i] {
+			return true
+		}
+	}
+	return false
 }
 
 // Created reports whether the resource entered the state.

@@ -1,8 +1,8 @@
 package facts
 
-// cache keeps what was used lately, in two generations. It is bounded by bytes, since one value
+// Cache keeps what was used lately, in two generations. It is bounded by bytes, since one value
 // can have megabytes. The zero value is ready to use.
-type cache[T any] struct {
+type Cache[T any] struct {
 	recent, older map[uint64]cached[T]
 	bytes, room   int
 }
@@ -19,22 +19,22 @@ const (
 )
 
 // reserve makes room for a whole snapshot, so that its neighbour can share its resources.
-func (c *cache[T]) reserve(values, bytes int) {
+func (c *Cache[T]) reserve(values, bytes int) {
 	bytes += values * cachedOverhead
 	c.room = max(c.room, bytes+bytes/4)
 }
 
-func (c *cache[T]) find(number uint64) *T {
+func (c *Cache[T]) Find(number uint64) *T {
 	found, ok := c.recent[number]
 	if !ok {
 		if found, ok = c.older[number]; ok {
-			c.add(number, found.value, found.bytes)
+			c.Add(number, found.value, found.bytes)
 		}
 	}
 	return found.value
 }
 
-func (c *cache[T]) add(number uint64, value *T, bytes int) {
+func (c *Cache[T]) Add(number uint64, value *T, bytes int) {
 	if c.recent == nil || c.bytes >= max(c.room, minCacheRoom) {
 		c.recent, c.older, c.bytes = map[uint64]cached[T]{}, c.recent, 0
 	}
@@ -42,12 +42,12 @@ func (c *cache[T]) add(number uint64, value *T, bytes int) {
 	c.bytes += bytes + cachedOverhead
 }
 
-func (c *cache[T]) get(number uint64, load func() (value *T, bytes int)) *T {
-	value := c.find(number)
+func (c *Cache[T]) get(number uint64, load func() (value *T, bytes int)) *T {
+	value := c.Find(number)
 	if value == nil {
 		var bytes int
 		value, bytes = load()
-		c.add(number, value, bytes)
+		c.Add(number, value, bytes)
 	}
 	return value
 }

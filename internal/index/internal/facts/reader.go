@@ -17,12 +17,12 @@ type Reader struct {
 	store             store.Reader
 	meta              *Meta
 	rows, sets, parts packReader
-	resources         cache[state.Resource]
+	resources         Cache[state.Resource]
 	// withoutSet holds, by row, what resources that were encrypted again have in common.
-	withoutSet cache[state.Resource]
-	bodies     cache[state.Body]
-	links      cache[state.Links]
-	traces     cache[string]
+	withoutSet Cache[state.Resource]
+	bodies     Cache[state.Body]
+	links      Cache[state.Links]
+	traces     Cache[string]
 }
 
 func NewReader(s store.Reader, meta *Meta) *Reader {
@@ -67,7 +67,9 @@ func (r *Reader) Frame(e Entry) *state.Snapshot {
 }
 
 // Snapshot returns an entry's state, or nil for a gap.
-func (r *Reader) Snapshot(e Entry) *state.Snapshot {
+func (r *Reader) Snapshot(e Entry) *state.Snapshot { return r.snapshot(e, r.Resource) }
+
+func (r *Reader) snapshot(e Entry, load func(ref uint64) *state.Resource) *state.Snapshot {
 	if e.Gap != "" {
 		return nil
 	}
@@ -76,7 +78,7 @@ func (r *Reader) Snapshot(e Entry) *state.Snapshot {
 	var missing []int
 	bytes := 0
 	for i, ref := range refs {
-		if snapshot.Resources[i] = r.resources.find(ref); snapshot.Resources[i] == nil {
+		if snapshot.Resources[i] = r.resources.Find(ref); snapshot.Resources[i] == nil {
 			missing = append(missing, i)
 		} else {
 			bytes += textBytes(snapshot.Resources[i])
@@ -85,7 +87,7 @@ func (r *Reader) Snapshot(e Entry) *state.Snapshot {
 	// In the order of storage, so that each pack is read once.
 	slices.SortFunc(missing, func(a, b int) int { return cmp.Compare(rowOf(refs[a]), rowOf(refs[b])) })
 	for _, i := range missing {
-		snapshot.Resources[i] = r.Resource(refs[i])
+		snapshot.Resources[i] = load(refs[i])
 		bytes += textBytes(snapshot.Resources[i])
 		r.resources.reserve(len(refs), bytes)
 		r.withoutSet.reserve(len(refs), bytes)
@@ -96,6 +98,9 @@ func (r *Reader) Snapshot(e Entry) *state.Snapshot {
 }
 
 func textBytes(r *state.Resource) int { return len(r.Text) + len(r.LinksText) + len(r.Stamps.Start) }
+
+// Outline is like Snapshot, but its resources are those of [Reader.WithoutCiphertext].
+func (r *Reader) Outline(e Entry) *state.Snapshot { return r.snapshot(e, r.WithoutCiphertext) }
 
 // Resource returns the resource with a reference, or nil for 0.
 func (r *Reader) Resource(ref uint64) *state.Resource {

@@ -29,7 +29,7 @@ func (w *Writer) Classify(ctx context.Context, decrypt Decrypter) (done, locked 
 	if err := w.Do(w.owner.Commit); err != nil {
 		return 0, 0, err
 	}
-	defer func() { w.r.resources = cache[state.Resource]{} }() // they lack the new classes
+	defer func() { w.r.resources = Cache[state.Resource]{} }() // they lack the new classes
 	c := &classifier{Writer: w, decrypt: decrypt}
 	// A failure to decrypt must not cost the facts, so it does not count as the Writer's.
 	for i := 0; i < len(w.entries) && err == nil; i++ {

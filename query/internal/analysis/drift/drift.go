@@ -214,7 +214,7 @@ func (l *Ledger) enterUpdate(s history.Scope, v *index.Version) {
 		notItsWork := func(c index.Change) bool {
 			if e.Unasked(c) {
 				// Without a refresh, only a new member of a list or a field with a known writer can be told from the update's work.
-				return (v.Refreshing || !providers.IsStatusName(c.Path) || h.FactsAt(&e, c).InSchema()) && mayMatter(c)
+				return (v.Refreshing || !isPlainTag(h, &e, c) && (!providers.IsStatusName(c.Path) || h.FactsAt(&e, c).InSchema())) && mayMatter(c)
 			}
 			return v.Refreshing && !e.Replaced && c.Side == diff.Outputs && c.Real() && h.Record(e.After).OptionCovers("ignoreChanges", state.PathOf(c.Path))
 		}
@@ -223,6 +223,14 @@ func (l *Ledger) enterUpdate(s history.Scope, v *index.Version) {
 			l.enter(step, l.judge(step), false)
 		}
 	}
+}
+
+// isPlainTag reports whether a change is to a tag or the like that has no known writer and grants nothing.
+// A provider's new default tag changes one on every resource, so their values are not loaded to see that.
+func isPlainTag(h *history.History, e *index.Event, c index.Change) bool {
+	property := h.FactsAt(e, c)
+	return property.Has(facts.Map) && !property.Has(facts.Access) && providers.InUsersMap(state.PathOf(c.Path)) &&
+		!providers.IsKubernetes(h.Numbered(e.Identity).URN().Type())
 }
 
 // enter sorts the edits of one step into the ledger.

@@ -69,6 +69,8 @@ type follower struct {
 	history.Step
 	// tracers find the edits' places in later rows.
 	tracers map[tracerKey]*diff.Tracer
+	// undeclared is the last version at which no relative accounted for the edit that is being followed.
+	undeclared int
 }
 
 type tracerKey struct {
@@ -77,7 +79,7 @@ type tracerKey struct {
 }
 
 func newFollower(h *history.History, o history.Step) *follower {
-	return &follower{h, o, map[tracerKey]*diff.Tracer{}}
+	return &follower{History: h, Step: o, tracers: map[tracerKey]*diff.Tracer{}}
 }
 
 func (f *follower) valueIn(row uint64, side diff.Side, e *Edit) any {
@@ -90,6 +92,7 @@ func (f *follower) valueIn(row uint64, side diff.Side, e *Edit) any {
 
 func (f *follower) follow(e *Edit) Resolution {
 	resolution, row := ended(NotEnded, index.Never), uint64(0)
+	f.undeclared = index.Never
 	// An update can settle what its own refresh found.
 	for later := f.Ordinal; later < len(f.Versions); later++ {
 		event := f.EventAt(f.Identity, later)
@@ -162,19 +165,29 @@ func (f *follower) adoption(e *Edit, row uint64, ordinal int) Ending {
 	if e.isAskedBy(desired) {
 		return TakenIn
 	}
-	o := history.Step{Identity: f.Identity, Comparison: history.Comparison{Before: r}, Base: ordinal, Ordinal: ordinal}
-	family := relatives.Of(f.History, o)
 	came := []any{e.New}
 	if e.Members != nil {
 		came = e.Members.Came
 	}
+	if len(came) == 0 || e.Asked || f.undeclared != index.Never && !f.familyChanged(f.undeclared, ordinal) {
+		return NotEnded
+	}
+	o := history.Step{Identity: f.Identity, Comparison: history.Comparison{Before: r}, Base: ordinal, Ordinal: ordinal}
+	family := relatives.Of(f.History, o)
 	undeclared := func(value any) bool {
 		return family.Brought(relatives.Part{Value: value, Path: e.place(), Whole: true}) == nil
 	}
-	if len(came) > 0 && !e.Asked && !slices.ContainsFunc(came, undeclared) {
+	if !slices.ContainsFunc(came, undeclared) {
 		return TakenIn
 	}
+	f.undeclared = ordinal
 	return NotEnded
+}
+
+// familyChanged reports whether the resource or a dependent has an event after one version, up to another.
+func (f *follower) familyChanged(since, until int) bool {
+	changed := func(id *index.Identity) bool { return f.LastEvent(id, since) != f.LastEvent(id, until) }
+	return changed(f.Identity) || slices.ContainsFunc(f.EverDependents(f.Identity), changed)
 }
 
 // same compares two values for the edit's place. If the edit is one of order or letter case, those count.

@@ -73,7 +73,7 @@ func Find(h *history.History, s history.Scope) []*Loss {
 }
 
 func lossIn(h *history.History, id *index.Identity, e *index.Event) *Loss {
-	if !e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Removed && c.Real() }) {
+	if !e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && c.Removed && c.Real() }) || !h.LacksChangedOutput(e) {
 		return nil
 	}
 	before, after := h.Record(e.Before), h.Record(e.After)
@@ -97,7 +97,7 @@ func lossIn(h *history.History, id *index.Identity, e *index.Event) *Loss {
 	case before.Type == state.RootType:
 		l.ReadingStacks = stacksMissing(h, before.URN, l.Missing)
 	default:
-		l.Readers = readersOf(h.Snapshot(h.Previous(e.Ordinal)), before, l.Missing)
+		l.Readers = readersOf(h, h.Previous(e.Ordinal), before, l.Missing)
 	}
 	// Providers retire outputs of their own, and programs their exports. That matters where
 	// something read them, or where the program's own code lost them.
@@ -179,13 +179,13 @@ func stacksMissing(h *history.History, root state.URN, keys []string) []index.St
 	return stacks
 }
 
-// readersOf returns the resources of a state that have one of a source's outputs in an input.
-func readersOf(snapshot *state.Snapshot, source *history.Record, keys []string) []state.URN {
+// readersOf returns the resources of a version that have one of a source's outputs in an input.
+func readersOf(h *history.History, ordinal int, source *history.Record, keys []string) []state.URN {
 	var readers []state.URN
-	for _, r := range snapshot.Resources {
+	for _, r := range h.Reader.Outline(ordinal).Resources {
 		reads := func(d state.PropertyDependency) bool {
 			return d.On == source.URN && slices.ContainsFunc(keys, func(key string) bool {
-				return history.Contains(r.Inputs()[d.Property], source.Side(diff.Outputs)[key])
+				return history.Contains(h.Record(r.Row).Side(diff.Inputs)[d.Property], source.Side(diff.Outputs)[key])
 			})
 		}
 		if slices.ContainsFunc(r.PropertyDependencies, reads) {

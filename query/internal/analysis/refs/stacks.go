@@ -112,12 +112,12 @@ func (l outputLoss) readers() []Reader {
 	reference, valid := l.Record(l.event.Before), l.Previous(l.event.Ordinal)
 	value := reference.StackOutputs()[l.output]
 	var readers []Reader
-	for _, r := range l.Snapshot(valid).Resources {
+	for _, r := range l.Reader.Outline(valid).Resources {
 		for _, dependency := range r.PropertyDependencies {
 			if dependency.On != reference.URN || r.Delete {
 				continue
 			}
-			state.Leaves(r.Inputs()[dependency.Property], state.Path{dependency.Property}, func(path state.Path, leaf any) {
+			state.Leaves(l.Record(r.Row).Side(diff.Inputs)[dependency.Property], state.Path{dependency.Property}, func(path state.Path, leaf any) {
 				if !Feeds(value, leaf) {
 					return
 				}

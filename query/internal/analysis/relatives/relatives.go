@@ -43,17 +43,17 @@ func Of(h *history.History, o history.Step) *Family {
 	return f
 }
 
-// ByName returns the relatives that name a resource by its id, with no dependency on it. It loads
-// the whole state, so it is for when the others have been tried.
+// ByName returns the relatives that name a resource by its id, with no dependency on it. It reads
+// every resource's inputs, so it is for when the others have been tried.
 func ByName(h *history.History, o history.Step) *Family {
 	f := &Family{owner: o.Before, table: h.Facts}
 	if len(o.Before.ID) < history.ShortestTelling {
 		return f
 	}
 	quoted, seen := []byte(`"`+o.Before.ID+`"`), h.LastSeen(o.Identity, o.Base+1)
-	for number, r := range h.LiveAt(o.Base) {
-		if r != nil && r.Custom && r.URN != o.Before.URN && bytes.Contains(r.InputsText, quoted) {
-			f.add(h, o, h.Numbered(number), seen, func(e *index.Event) bool { return !e.Deleted() })
+	for _, id := range h.EverNaming(o.Before.ID) {
+		if r := h.RecordAt(id, o.Base); r.Custom && r.URN != o.Before.URN && bytes.Contains(r.InputsText, quoted) {
+			f.add(h, o, id, seen, func(e *index.Event) bool { return !e.Deleted() })
 		}
 	}
 	return f
@@ -84,13 +84,14 @@ func Pictured(h *history.History, o history.Step, p Part) *index.Identity {
 // input that the two share, of which there must be one.
 func ByFacts(h *history.History, s history.Step, path state.Path) *Family {
 	f := &Family{owner: s.Before, table: h.Facts}
-	owner, inputs := h.Facts.Type(s.Before.Type), s.Before.Side(diff.Inputs)
+	owner := h.Facts.Type(s.Before.Type)
 	for _, resourceType := range h.Types() {
 		if _, shows := h.Facts.Type(resourceType).ShowsIn(owner, path); !shows {
 			continue
 		}
-		for _, id := range h.OfType(resourceType) {
-			f.add(h, s, id, h.LastSeen(s.Identity, s.Base+1), func(e *index.Event) bool {
+		inputs, seen := s.Before.Side(diff.Inputs), h.LastSeen(s.Identity, s.Base+1)
+		for _, id := range h.MayAgree(resourceType, inputs) {
+			f.add(h, s, id, seen, func(e *index.Event) bool {
 				return !e.Deleted() && sharesPlace(h.Record(e.After).Side(diff.Inputs), inputs)
 			})
 		}
@@ -140,7 +141,7 @@ func (f *Family) add(h *history.History, o history.Step, id *index.Identity, see
 		return
 	}
 	load := func(e *index.Event, recent bool) relative {
-		return relative{history.RecordOf(h.Reader.Resource(e.After)), id, recent}
+		return relative{h.Record(e.After), id, recent}
 	}
 	last := &events[len(events)-1]
 	switch peer, wasRead := o.Peers[id.Number]; {

@@ -84,7 +84,7 @@ func droppedIn(h *history.History, ordinal int) *Dropped {
 	if len(gone) <= counted || !slices.ContainsFunc(gone, (*history.Record).Managed) {
 		return nil
 	}
-	gone = leftInCloud(gone, h.Snapshot(ordinal))
+	gone = leftInCloud(gone, h.Reader.Outline(ordinal))
 	if len(gone) == 0 {
 		return nil
 	}
