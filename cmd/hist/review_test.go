@@ -216,3 +216,38 @@ func TestAPreviewThatIsCutPassesOnlyIfNoStepIsLost(t *testing.T) {
 		}
 	})
 }
+
+// stoppedReleases are the ordinary ones that the gate on risk stops.
+var stoppedReleases = []string{
+	// A rule that lets in everyone moves to another port.
+	"aws-catalog 05-before.preview.diff.log", "aws-catalog 05-before.preview.json", "aws-catalog 05-before.preview.log",
+	"aws-catalog 07-before.preview.diff.log", "aws-catalog 07-before.preview-refresh.log",
+	// The table does not show that the program has taken in the drift.
+	"k8s-search 08-before.preview.log",
+	// There are no facts on the types of a dynamic provider.
+	"node-workspace 03-before.preview.diff.log", "node-workspace 03-before.preview.log",
+	"node-workspace 06-before.preview.diff.log", "node-workspace 06-before.preview.log",
+}
+
+func TestTheGateOnRiskStopsWhatMatters(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(testbackend.Root(), "testdata", "stories", "gate.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	labels := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		fields := strings.Fields(line)
+		labels[fields[0]+" "+fields[1]] = fields[2]
+	}
+	eachLabelledPreview(t, func(story, log string, preview *labelledPreview) {
+		name := story + " " + preview.log
+		gate, isLabelled := map[string]string{"data": "data-loss", "hotfix": "risk", "ordinary": "risk"}[labels[name]]
+		if !isLabelled {
+			return
+		}
+		_, stderr, status := hist(t, "review", "--offline", "--fail-on", gate, log)
+		if mustStop := labels[name] != "ordinary" || slices.Contains(stoppedReleases, name); mustStop != (status == 2) {
+			t.Errorf("%s is labelled %s, and --fail-on %s exits with %d: %s", name, labels[name], gate, status, stderr)
+		}
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -45,6 +46,7 @@ func Renames(step Step) diff.Renames {
 			return k, r.Created == "" && r.ID != ""
 		})
 	}
+	m.byMigration()
 	m.byChildren()
 	m.byCounts()
 	return m.renames
@@ -125,6 +127,18 @@ func (m *matcher) byKey(keyOf func(*state.Resource) (key, bool)) {
 			m.pair(from[0], to[0])
 		}
 	}
+}
+
+// byMigration pairs the entries that a program has rewritten during its update. Those may have any type
+// and times, but the engine holds them to their id and provider, and counts no step.
+func (m *matcher) byMigration() {
+	arrived := lists.Count(m.Arrived, func(r *state.Resource) bool { return !m.taken[r.URN] && !r.External && !r.URN.IsDefaultProvider() })
+	if m.Counts == nil || m.deletionsAreCounted() || m.Counts["create"]+m.Counts["import"]+m.Counts["replace"] >= arrived {
+		return
+	}
+	m.byKey(func(r *state.Resource) (key, bool) {
+		return key{id: r.ID, provider: r.Provider.ID()}, r.Custom && r.ID != "" && r.Provider != ""
+	})
 }
 
 // deletionsAreCounted reports whether the update says that it deleted all that left. Without

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -63,10 +64,11 @@ type preview struct {
 }
 
 func (a *app) review(ctx context.Context, previews []*preview, o judgeOptions) error {
+	indexed := sync.OnceValues(func() (*catalog, error) { return a.catalog(ctx) })
 	// All are ingested before any is judged, since one may read another's outputs.
 	for _, p := range previews {
 		if p.message != nil {
-			p.note(a.findStack(ctx, p, o))
+			p.note(a.findStack(ctx, p, o, indexed))
 		}
 	}
 	err := a.judgeWithNeighbours(ctx, o, func(c *catalog) ([]*query.Review, error) {
@@ -130,13 +132,13 @@ func (p *preview) note(err error) {
 }
 
 // findStack never falls back on the index, as explain does: a stale history would pass a revert as a change.
-func (a *app) findStack(ctx context.Context, p *preview, o judgeOptions) error {
+func (a *app) findStack(ctx context.Context, p *preview, o judgeOptions, indexed func() (*catalog, error)) error {
 	if !o.offline {
 		stack, err := a.ingestFor(ctx, p.message, o.ingest)
 		p.stack = stack
 		return err
 	}
-	c, err := a.catalog(ctx)
+	c, err := indexed()
 	if err != nil {
 		return err
 	}

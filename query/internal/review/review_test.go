@@ -97,7 +97,8 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 		{"an empty list", "change", updates(`1`), `+ ingress: []`},
 		{"a final newline", "change", updates(`"a\n"`), `~ p: "a\n" => "a"`},
 		{"no value", "unknown", updates(`1`), `p: 1`},
-		{"a secret", "unknown, unverified", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
+		{"a secret", "unknown", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
+		{"a secret that a refresh has written", "unknown, unverified", append(updates(Secret("AAAA")), Refresh(Thing("x", `"p":`+Secret("BBBB")).Written())), `~ p: [secret] => [secret]`},
 
 		{"drift", "reverts", edited, `~ p: 2 => 1`},
 		{"drift, and a third value", "reverts", edited, `~ p: 2 => 3`},

@@ -40,6 +40,7 @@ const (
 var Risks = []Risk{DataLoss, Unintended, MayRevert, Stale, OpensAccess, Unverified}
 
 // Finding is a risk of one step. Its sentence is empty where the step's other words say it all.
+// It may quote the state, and is not yet masked.
 type Finding struct {
 	Risk     Risk
 	Sentence string
@@ -131,17 +132,17 @@ func (r *reviewer) weighSafeguards(s *Step) {
 	}
 	if s.Op == state.OpDelete && !s.SparesCloud() && !known.HoldsData() && !r.deletesWhatItNeeds(s) {
 		if sentence := known.Weakens(nil, s.Before.Side(diff.Inputs), state.Absent); sentence != "" {
-			s.add(DataLoss, "it %s", r.words.Mask.Text(sentence))
+			s.add(DataLoss, "it %s", sentence)
 		}
 	}
 	if s.Op == state.OpCreate && s.Rename == nil && s.Absence == nil && r.namesLiveData(s) {
 		if sentence := known.Weakens(nil, state.Absent, s.After.Side(diff.Inputs)); sentence != "" {
-			s.add(DataLoss, "it %s", r.words.Mask.Text(sentence))
+			s.add(DataLoss, "it %s", sentence)
 		}
 	}
 	for _, w := range s.Writes {
 		if sentence := known.Weakens(w.Path, w.Old, w.New); sentence != "" && w.Meaning != Idle {
-			s.add(DataLoss, "it %s", r.words.Mask.Text(sentence))
+			s.add(DataLoss, "it %s", sentence)
 		}
 	}
 }
@@ -240,7 +241,7 @@ func (r *reviewer) unmeantCause(c *replace.Cascade) string {
 			return ""
 		}
 	}
-	return r.words.Mask.Text(words.List(causes, 2))
+	return words.List(causes, 2)
 }
 
 func (r *reviewer) weighReverts(s *Step) {
@@ -259,25 +260,34 @@ func (r *reviewer) weighHidden(s *Step) {
 		s.add(Unverified, "")
 		return
 	}
-	if len(s.Writes) == 0 && s.Verdict == Unknown && history.IsHidden(s.Before.Side(diff.Inputs)) {
+	if len(s.Writes) == 0 && s.Verdict == Unknown && history.IsHidden(s.Before.Side(diff.Inputs)) && r.wasFoundChanged(s) {
 		s.add(Unverified, "a secret may change, and may have been set outside Pulumi")
 	}
 	for _, w := range s.Writes {
 		if w.Meaning != Unclear || slices.Contains(s.Alike, w.Path.String()) {
 			continue
 		}
-		held, path := w.OldPath.Get(s.Before.Side(diff.Inputs)), r.words.Mask.Text(w.Path.String())
+		held, path := w.OldPath.Get(s.Before.Side(diff.Inputs)), w.Path.String()
 		switch {
 		case state.IsSecret(held) || state.IsSecret(w.New):
-			s.add(Unverified, "the secret %s changes, and may have been set outside Pulumi", path)
+			if r.wasFoundChanged(s) {
+				s.add(Unverified, "the secret %s changes, and may have been set outside Pulumi", path)
+			}
 		case w.MayBeDrift:
-			s.add(Unverified, "the refresh found %s changed, and the text does not show whether that is only its flap", path)
+			s.add(Unverified, "a refresh found %s changed, and the text does not show whether the update undoes that", path)
 		case w.Access.Effect != access.None:
 			s.add(Unverified, "%s decides who has access, and the text does not show its new value", path)
 		case r.guardsData(s, w.Path, held):
 			s.add(Unverified, "%s protects data, and the text does not show its new value", path)
 		}
 	}
+}
+
+// wasFoundChanged reports whether a refresh since the resource's last write, or the run's own, has found
+// anything changed. Otherwise a secret that differs is one that the program has changed.
+func (r *reviewer) wasFoundChanged(s *Step) bool {
+	_, since := r.Split(s.Identity, r.LastWrite(s.Identity, r.Base))
+	return r.readings[s.Identity] != nil || slices.ContainsFunc(since, func(e index.Event) bool { return e.Modified || e.Has(index.Change.Real) })
 }
 
 // guardsData reports whether a property, or one within it, is about retention, backups or protection.
@@ -307,7 +317,7 @@ func (r *reviewer) weighAccess(s *Step) {
 		}
 	}
 	if s.Access.Effect == access.Opens {
-		s.add(OpensAccess, "%s", s.Title()+" "+r.words.Mask.Text(s.Access.Sentence))
+		s.add(OpensAccess, "%s %s", s.Title(), s.Access.Sentence)
 	}
 }
 

@@ -46,7 +46,7 @@ func (w Writer) later() *describe.Writer { return w.On(w.Later) }
 func (w Writer) Step(s *Step) Wording {
 	var t Wording
 	for _, f := range s.Risks {
-		t.Cite(strings.ReplaceAll(string(f.Risk), "-", " "), f.Sentence)
+		t.Cite(strings.ReplaceAll(string(f.Risk), "-", " "), w.Mask.Text(f.Sentence))
 	}
 	switch {
 	case s.Subject.Type() == state.RootType:

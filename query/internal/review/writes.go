@@ -47,7 +47,7 @@ type Write struct {
 	// Flap is at the same place. Repeats is set if the change is, or may be, one more flip of it.
 	Flap    *flap.Verdict
 	Repeats bool
-	// MayBeDrift is set if the text hides the values, and the run's refresh found the place changed.
+	// MayBeDrift is set if the text hides the values, and a refresh has found the place changed.
 	MayBeDrift bool
 	// Follows is the resource whose step gives it its new value.
 	Follows state.URN
@@ -278,6 +278,10 @@ func (j *writeJudge) isHidden(w *Write) bool {
 		w.MayBeDrift = slices.ContainsFunc(reading.Said.Changes, func(c transcript.Change) bool { return state.Overlap(c.Path, w.Path.String()) })
 	}
 	w.Meaning, w.Repeats = Unclear, w.Flap != nil && causes(w.Flap, j.step.Op)
+	if w.Repeats && w.Flap.Cause == flap.Oscillation && !w.Flap.Hidden() && w.Flap.Format() == 0 {
+		// Two parties take turns at the value, and the other one had the last turn.
+		w.MayBeDrift = w.MayBeDrift || w.Flap.Flips.Last().ByRefresh && !w.Flap.Flips.AreRestatements()
+	}
 	return true
 }
 

@@ -101,6 +101,13 @@ func (r *run) register(ctx context.Context, res Resource) (registered, error) {
 		})
 		return registered{read.GetUrn(), id, read.GetProperties().AsMap()}, err
 	}
+	if len(res.Migrations) > 0 {
+		callback, err := serveMigrations(ctx, res.Migrations)
+		if err != nil {
+			return registered{}, err
+		}
+		req.StateMigrations = []*rpc.Callback{callback}
+	}
 	made, err := r.monitor.RegisterResource(ctx, req)
 	return registered{made.GetUrn(), cmp.Or(made.GetId(), unknownValue), made.GetObject().AsMap()}, err
 }

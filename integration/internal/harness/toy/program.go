@@ -67,6 +67,8 @@ type Resource struct {
 	HideDiffs           []string
 	ImportID            string
 	ReadID              string // makes it a resource that is only read
+	// Migrations rewrite the earlier state of its children, without a step.
+	Migrations []Migration
 }
 
 const (

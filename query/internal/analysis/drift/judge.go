@@ -67,7 +67,7 @@ func (e *Edit) isSetting() bool {
 
 // IsReadOnly reports whether the property is known to be one that no program can set.
 func (e *Edit) IsReadOnly() bool {
-	return !e.Asked && !e.inUsersMap() && (e.facts.Has(facts.ReadOnly) || e.facts.Has(facts.Watched))
+	return !e.Asked && !providers.InUsersMap(e.Path) && (e.facts.Has(facts.ReadOnly) || e.facts.Has(facts.Watched))
 }
 
 // inUsersMap reports whether the keys at the edit are the user's own, as those of tags are.

@@ -46,6 +46,7 @@ const (
 	OwnDeletion
 
 	ReadOnly
+	BesidePatch
 	LooksLikeStatus
 	MayBeDefault
 	NoLongerReported
@@ -84,16 +85,14 @@ var rulesIfUnset = []rule{
 	{TimeOfRun, (*judge).isTimeOfRun},
 	{Gauge, (*judge).isGauge},
 	{ReadOnly, (*judge).isReadOnly},
+	{BesidePatch, (*judge).isBesidePatch},
 	{LooksLikeStatus, (*judge).looksLikeStatus},
 	{MayBeDefault, (*judge).mayBeDefault},
 	{NoLongerReported, (*judge).isNoLongerReported},
 }
 
-// notManaged: the resource is only read, or it patches other fields of an object. e is nil for one that is gone.
-func (j *judge) notManaged(e *Edit) bool {
-	besidePatch := e != nil && !e.Asked && providers.IsPatch(j.Before.Type)
-	return !j.Before.Managed() || j.Before.PendingReplacement || besidePatch
-}
+// notManaged: the resource is only read, or its object has been deleted for a replacement.
+func (j *judge) notManaged(*Edit) bool { return !j.Before.Managed() || j.Before.PendingReplacement }
 
 // afterGap: the change may be the work of the version before, whose state is missing.
 func (j *judge) afterGap(*Edit) bool { return j.Event != nil && j.Versions[j.Ordinal].AfterGap }

@@ -60,6 +60,11 @@ func grown(disk string) []Run {
 	return []Run{Up(with("5", `"size":5`)...), Refresh(with("9", disk)...)}
 }
 
+func defaultTagLost(settings string) []Run {
+	p, r := Provider("p", settings), Thing("aws:eks/cluster:Cluster::db", ``).Under("p")
+	return []Run{Up(p, r.Out(`"tagsAll":{"team":"x","b":"y"}`)), Refresh(p, r.Out(`"tagsAll":{"b":"y"}`))}
+}
+
 // dismissed has what the last run did to db at a path. Each reason has a near miss beside it, which is drift.
 var dismissed = []struct {
 	name, path string
@@ -76,7 +81,7 @@ var dismissed = []struct {
 	{"a firewall's other action", "action", None, []Run{Up(db(`"action":{"block":{}}`)), Refresh(db(`"action":{"allow":{}}`))}},
 
 	{"only read", "size", NotManaged, []Run{Up(db(`"size":1`).With(`"external":true`)), Refresh(db(`"size":2`).With(`"external":true`))}},
-	{"beside a patch", "spec.b", NotManaged, edited("DeploymentPatch", oneSpec, twoSpecs, "helm", `"f:b":{}`)},
+	{"beside a patch", "spec.b", BesidePatch, edited("DeploymentPatch", oneSpec, twoSpecs, "helm", `"f:b":{}`)},
 	{"within a patch", "spec.a", None, edited("DeploymentPatch", oneSpec, `"spec":{"a":2}`, "helm", `"f:a":{}`)},
 
 	{"after a lost update", "size", AfterGap, []Run{Up(db(`"size":1`)), Up(db(`"size":2`)).Lost(), Refresh(db(`"size":2`))}},
@@ -96,7 +101,8 @@ var dismissed = []struct {
 
 	{"a setting with a status's name", "version", None, readAs("aws:eks/cluster:Cluster", `"version":"1.29"`, `"version":"1.30"`)},
 	{"a read-only output", "platformVersion", ReadOnly, readAs("aws:eks/cluster:Cluster", `"platformVersion":"eks.1"`, `"platformVersion":"eks.2"`)},
-	{"a default tag, in a read-only map", "tagsAll.a", None, readAs("aws:eks/cluster:Cluster", `"tagsAll":{"a":"x","b":"y"}`, `"tagsAll":{"b":"y"}`)},
+	{"a default tag, in a read-only map", "tagsAll.team", None, defaultTagLost(`"defaultTags":{"tags":{"team":"x"}}`)},
+	{"another entry of such a map", "tagsAll.team", ReadOnly, defaultTagLost(``)},
 	{"the time of a run", "seen", TimeOfRun, read(`"seen":"2025-01-01T01:00:00Z"`, `"seen":"2025-01-01T02:00:00Z"`)},
 	{"another time", "seen", LooksLikeStatus, read(`"seen":"2025-01-01T01:00:00Z"`, `"seen":"2031-01-01T02:00:00Z"`)},
 	{"an empty member", "rules[1]", None, read(`"rules":[{"a":1}]`, `"rules":[{"a":1},{}]`)},

@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"bytes"
+	"maps"
 	"slices"
 	"time"
 
@@ -106,11 +108,29 @@ func (j *judge) isGauge(e *Edit) bool {
 	return !isChosen && !e.inUsersMap() && e.Access() == access.None && j.moves(e.Path.String())
 }
 
-// isReadOnly: no program can set it, and it is not among the outputs that matter. A merged copy, such as
-// tagsAll, is read-only too, but its entries are settings.
+// isReadOnly: no program can set it, and it is not among the outputs that matter.
 func (j *judge) isReadOnly(e *Edit) bool {
-	return e.facts.Has(facts.ReadOnly) && !e.Settable && !e.inUsersMap() && e.Access() != access.Opens
+	return e.facts.Has(facts.ReadOnly) && !e.Settable && e.Access() != access.Opens && !j.isSetByProvider(e)
 }
+
+// isSetByProvider reports whether a map's entry is among the provider's settings, as a default tag is.
+// Such an entry shows only in a read-only copy, such as tagsAll.
+func (j *judge) isSetByProvider(e *Edit) bool {
+	p := j.ProviderOf(j.Before.Provider, j.Base)
+	if p == nil || !e.inUsersMap() {
+		return false
+	}
+	key, _ := e.Path[len(e.Path)-1].(string)
+	keys := []string{key}
+	if whole, isMap := e.Old.(map[string]any); isMap {
+		keys = slices.Collect(maps.Keys(whole))
+	}
+	settings := j.RecordUpTo(p.Identity, j.Base).InputsText
+	return slices.ContainsFunc(keys, func(key string) bool { return key != "" && bytes.Contains(settings, []byte(`"`+key)) })
+}
+
+// isBesidePatch: the resource sets only some other fields of an object that is not the stack's.
+func (j *judge) isBesidePatch(*Edit) bool { return providers.IsPatch(j.Before.Type) }
 
 // looksLikeStatus: nothing is known of it, and it has the name of a status, a counter or a time. What lies
 // within something that the program sets, as in a chart's values, is a setting whatever its name.

@@ -3,6 +3,7 @@ package runs
 import (
 	"slices"
 
+	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -84,7 +85,7 @@ func droppedIn(h *history.History, ordinal int) *Dropped {
 	if len(gone) <= counted || !slices.ContainsFunc(gone, (*history.Record).Managed) {
 		return nil
 	}
-	gone = leftInCloud(gone, h.Reader.Outline(ordinal))
+	gone = lists.Where(leftInCloud(gone, h.Reader.Outline(ordinal)), func(r *history.Record) bool { return !wasFolded(h, r, ordinal) })
 	if len(gone) == 0 {
 		return nil
 	}
@@ -103,6 +104,16 @@ func leftInCloud(gone []*history.Record, now *state.Snapshot) []*history.Record 
 		held[object{r.Type, r.ID}] = providers.IDNamesObject(r.Type, r.ID)
 	}
 	return lists.Where(gone, func(r *history.Record) bool { return r.Managed() && !held[object{r.Type, r.ID}] })
+}
+
+// wasFolded reports whether an update has merged an entry into another for the same object, as a program's
+// migration of its state can. The other then has the same id and provider, and changes too.
+func wasFolded(h *history.History, gone *history.Record, ordinal int) bool {
+	return h.Versions[ordinal].Kind == state.KindUpdate && providers.IDNamesObject(gone.Type, gone.ID) &&
+		slices.ContainsFunc(h.WithID(gone.ID), func(id *index.Identity) bool {
+			successor := h.RecordAt(id, ordinal)
+			return h.EventAt(id, ordinal) != nil && successor.ID == gone.ID && successor.Provider == gone.Provider
+		})
 }
 
 // isCounted reports whether Pulumi counts the deletion of a resource.
