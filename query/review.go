@@ -140,7 +140,7 @@ func (h *History) review(found *explain.Result, run *review.Review) *Review {
 		step.Accepted = h.acceptance(step.ID, "", []URN{step.URN}, updatedPaths(run, steps)...)
 		r.Steps = append(r.Steps, step)
 		for _, s := range steps {
-			if s.Verdict != review.Destructive && len(s.Risks) == 0 {
+			if s.Verdict != review.Destructive && len(s.Risks) == 0 && s.Cascade == nil {
 				continue
 			}
 			for _, c := range found.OfStep[s] {

@@ -57,34 +57,52 @@ func (h *History) IgnoresFormat(id *index.Identity, path string, how diff.Labels
 	return known
 }
 
-// habitReads is how many refreshes must find one resource reformatted before that is no hand edit.
-// Two may be a hotfix, and the same hotfix again after an update undid it.
+// habitReads is how many refreshes must find one resource reformatted, in different ways, before that is no hand edit.
 const habitReads = 3
 
 // isHabit reports whether this history shows the cloud reformatting a property by itself: in its
-// answer to a write, at several refreshes, or on several resources.
+// answer to a write, twice in the same way, at several refreshes, or on several resources.
 func (h *History) isHabit(key habitKey) bool {
 	fits := func(path string, how diff.Labels) bool {
 		return how&key.how != 0 && state.WithoutIndexes(path) == key.path
 	}
 	resources := 0
 	for _, id := range h.OfType(key.resourceType) {
-		reads := 0
-		for _, e := range h.Timeline(id) {
-			if e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && fits(c.Path, c.Cosmetic) }) && h.Looks(e.Ordinal) {
-				reads++
-			}
-		}
-		if resources += min(reads, 1); reads >= habitReads || resources > 1 {
+		flips := h.reformattings(id, fits)
+		if resources += min(len(flips), 1); len(flips) >= habitReads || len(lists.Distinct(flips)) < len(flips) || resources > 1 {
 			return true
 		}
 	}
 	answered := func(id *index.Identity) bool {
-		written := h.RecordAt(id, h.LastWrite(id, h.Latest()))
-		return slices.ContainsFunc(written.Disagreements(), func(c diff.Change) bool { return fits(c.Path.String(), c.Cosmetic) })
+		// What an update with a refresh phase leaves may only have been read.
+		written := h.LastWrite(id, h.Latest())
+		if h.Versions[written].Refreshing {
+			written = h.Born(id, h.Latest())
+		}
+		return slices.ContainsFunc(h.RecordAt(id, written).Disagreements(), func(c diff.Change) bool { return fits(c.Path.String(), c.Cosmetic) })
 	}
 	const sampled = 8
 	return slices.ContainsFunc(lists.Head(h.OfType(key.resourceType), sampled), answered)
+}
+
+// reformattings returns the digests of the old and the new value, for each of the first few runs that found a
+// resource's output reformatted.
+func (h *History) reformattings(id *index.Identity, fits func(path string, how diff.Labels) bool) (flips [][2]uint64) {
+	for ordinal := id.URNs[0].Ordinal + 1; ordinal < len(h.Versions) && len(flips) < habitReads; ordinal++ {
+		if !h.Looks(ordinal) || h.IsPlanned(ordinal) {
+			continue
+		}
+		var changes []diff.Change
+		if r, e := h.ReadingIn(id, ordinal), h.EventAt(id, ordinal); r != nil {
+			changes = r.Changes
+		} else if e != nil && e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && fits(c.Path, c.Cosmetic) }) {
+			changes = h.Compare(e).Changes
+		}
+		if at := slices.IndexFunc(changes, func(c diff.Change) bool { return c.Side == diff.Outputs && fits(c.Path.String(), c.Cosmetic) }); at >= 0 {
+			flips = append(flips, [2]uint64{diff.Digest(changes[at].Old), diff.Digest(changes[at].New)})
+		}
+	}
+	return flips
 }
 
 // Looks reports whether a version read the cloud, as a refresh or as the first phase of an update.

@@ -97,7 +97,7 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 		{"an empty list", "change", updates(`1`), `+ ingress: []`},
 		{"a final newline", "change", updates(`"a\n"`), `~ p: "a\n" => "a"`},
 		{"no value", "unknown", updates(`1`), `p: 1`},
-		{"a secret", "unknown", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
+		{"a secret", "change", updates(Secret("AAAA")), `~ p: [secret] => [secret]`},
 		{"a secret that a refresh has written", "unknown, unverified", append(updates(Secret("AAAA")), Refresh(Thing("x", `"p":`+Secret("BBBB")).Written())), `~ p: [secret] => [secret]`},
 
 		{"drift", "reverts", edited, `~ p: 2 => 1`},
@@ -140,6 +140,7 @@ func TestVerdictOfAnUpdate(t *testing.T) {
 
 func TestVerdictOfOtherSteps(t *testing.T) {
 	x, other := Thing("x", `"p":1`), Thing("other", ``)
+	retained := func(p string) Resource { return Thing("x", `"q":1,"p":`+p).With(`"retainOnDelete":true`) }
 	database := func(p string) Resource { return Thing("aws:rds/instance:Instance::x", `"p":`+p) }
 	replacements := func(with func(p string) Resource) []Run {
 		return lists.Map([]string{"1", "2", "3"}, func(p string) Run { return Up(with(p).As("id-" + p).Made()) })
@@ -154,6 +155,7 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 		{"a deletion of an unknown type", "destructive, unverified", updates(`1`), "delete", nil},
 		{"of an object that another has too", "destructive, unintended, unverified", []Run{Up(bucket("x"), bucket("twin"))}, "delete", nil},
 		{"that leaves it in the cloud", "change", []Run{Up(bucket("x").With(`"retainOnDelete":true`), bucket("twin"))}, "delete", nil},
+		{"a retained replacement that loses drift", "reverts", []Run{Up(retained(`1`)), Refresh(retained(`1`)), Refresh(retained(`2`))}, "replace", []string{`~ q: 1 => 2`}},
 		{"of what holds data", "destructive, data-loss", []Run{Up(database(`1`))}, "delete", nil},
 		{"of what holds none", "destructive", []Run{Up(Thing("aws:ecs/taskDefinition:TaskDefinition::x", ``))}, "delete", nil},
 		{"a replacement of an unknown type", "destructive, unverified", updates(`1`), "replace", []string{`~ p: 1 => 2`}},

@@ -245,8 +245,7 @@ func (r *reviewer) unmeantCause(c *replace.Cascade) string {
 }
 
 func (r *reviewer) weighReverts(s *Step) {
-	undoes := slices.ContainsFunc(s.Writes, func(w *Write) bool { return w.Meaning == Undoes && w.Contest == nil })
-	if s.Verdict == Reverts || undoes || len(s.Undone)+len(s.MayUndo) > 0 {
+	if s.Verdict == Reverts || s.undoesDrift() || len(s.MayUndo) > 0 {
 		s.add(MayRevert, "")
 	}
 }

@@ -27,6 +27,9 @@ func (r *reviewer) judgeStep(s *Step) {
 	}
 	switch {
 	case s.Op.Destroys() && s.SparesCloud() && (s.Said.Retained || s.Before.Custom && !s.Subject.IsProvider()): // nothing is destroyed
+		if len(s.MayUndo) > 0 || s.undoesDrift() {
+			s.Verdict = Reverts
+		}
 	case s.Op.Destroys():
 		s.Verdict = Destructive
 	case s.Op == state.OpUpdate:
@@ -46,7 +49,7 @@ func (s *Step) verdictOfUpdate() Verdict {
 	switch {
 	case slices.ContainsFunc(s.Writes, func(w *Write) bool { return w.Contest != nil }): // it takes out a resource of the stack
 		return Destructive
-	case has(Undoes) || len(s.Undone) > 0:
+	case s.undoesDrift():
 		return Reverts
 	case s.IsStranger:
 		return Unknown
@@ -58,6 +61,10 @@ func (s *Step) verdictOfUpdate() Verdict {
 		return Unknown
 	}
 	return Noise
+}
+
+func (s *Step) undoesDrift() bool {
+	return len(s.Undone) > 0 || slices.ContainsFunc(s.Writes, func(w *Write) bool { return w.Meaning == Undoes && w.Contest == nil })
 }
 
 // Absence says why the stack or the cloud lacks a resource that it has had.

@@ -77,6 +77,7 @@ var writeRules = []func(*writeJudge, *Write) bool{
 	(*writeJudge).followsStep,
 	(*writeJudge).mendsOwnDeletion,
 	(*writeJudge).writesBackSecret,
+	(*writeJudge).setsSecret,
 	(*writeJudge).isHidden,
 	(*writeJudge).repeatsFlap,
 	(*writeJudge).isFormatOnly,
@@ -262,6 +263,15 @@ func (j *writeJudge) wasWrittenOutside() bool {
 	}
 	found := len(read.Unexplained) > 0 || slices.ContainsFunc(read.Ignored, isSign) || slices.ContainsFunc(j.ledgerOf(j.step.Identity).Unexplained, isSince)
 	return found && !providers.IsKubernetes(j.step.Before.Type)
+}
+
+// setsSecret: the text marks a secret as changed, and nothing but the program can have changed it.
+func (j *writeJudge) setsSecret(w *Write) bool {
+	if !w.BetweenSecrets() || w.Flap != nil || j.wasFoundChanged(j.step) {
+		return false
+	}
+	w.Meaning = Asks
+	return true
 }
 
 // isHidden: without the values, the history can say what a change probably is, but never that it is idle.

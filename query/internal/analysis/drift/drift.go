@@ -216,7 +216,10 @@ func (l *Ledger) enterUpdate(s history.Scope, v *index.Version) {
 				// Without a refresh, only a new member of a list or a field with a known writer can be told from the update's work.
 				return (v.Refreshing || !isPlainTag(h, &e, c) && (!providers.IsStatusName(c.Path) || h.FactsAt(&e, c).InSchema())) && mayMatter(c)
 			}
-			return v.Refreshing && !e.Replaced && c.Side == diff.Outputs && c.Real() && h.Record(e.After).OptionCovers("ignoreChanges", state.PathOf(c.Path))
+			if !v.Refreshing || e.Replaced || c.Side != diff.Outputs || !mayMatter(c) {
+				return false
+			}
+			return !history.Touches(&e, diff.Inputs, c.Path) && c.Cosmetic != 0 || h.Record(e.After).OptionCovers("ignoreChanges", state.PathOf(c.Path))
 		}
 		if e.Has(notItsWork) {
 			step := h.StepOf(&e)

@@ -24,22 +24,26 @@ func gaugesOf(h *history.History, id *index.Identity) map[string]bool {
 		if h.Reads(ordinal) {
 			reads++
 		}
+		for _, c := range h.ReadingIn(id, ordinal).OutputChanges("") {
+			changes[c.Path.String()]++
+		}
 	}
 	for _, e := range h.Timeline(id) {
 		for _, c := range e.Changes {
-			if c.Side == diff.Outputs && c.Real() && h.Looks(e.Ordinal) {
+			if c.Side == diff.Outputs && c.Real() && h.Looks(e.Ordinal) && !e.Replaced && h.ReadingIn(id, e.Ordinal) == nil {
 				changes[c.Path]++
 			}
 		}
 	}
 	// Each preview compares with the same state, so what counts is a value that the one before did not have.
 	const sampled = 32
-	previews, last := h.Previews(), map[string]uint64{}
+	previews, last, previewed := h.Previews(), map[string]uint64{}, map[string]int{}
 	for _, p := range previews[max(len(previews)-sampled, 0):] {
 		for _, c := range history.ReadingOf(h.ReadingsOf(p), id).OutputChanges("") {
 			if path, digest := c.Path.String(), diff.Digest(c.New); last[path] != digest {
 				last[path] = digest
-				changes[path]++
+				previewed[path]++
+				changes[path] = max(changes[path], previewed[path]) // a refresh finds again what a preview did
 			}
 		}
 	}

@@ -186,7 +186,7 @@ func (j *judge) wasReadSince(ordinal int) bool {
 func (j *judge) lastRead() int {
 	born := j.Born(j.Identity, j.Base)
 	for read := j.Base; read > born; read-- {
-		if j.Looks(read) {
+		if j.Looks(read) && (!j.Versions[read].Targeted || j.EventAt(j.Identity, read) != nil) {
 			return read
 		}
 	}

@@ -79,11 +79,13 @@ func (l *Ledger) enterPreviews(s history.Scope) {
 	}
 	l.Drift = slices.Concat(found, slices.DeleteFunc(l.Drift, func(v *Verdict) bool {
 		return slices.ContainsFunc(found, func(first *Verdict) bool {
-			return first.Previewed.Read == v.Ordinal && first.Identity.Number == v.Identity.Number && first.Path == v.Path
+			return first.Previewed.Read == v.Ordinal && first.Identity.Number == v.Identity.Number && first.Path == v.Path && sameValue(first.Edit, v.Edit)
 		})
 	}))
 	slices.SortStableFunc(l.Drift, func(a, b *Verdict) int { return b.Ordinal - a.Ordinal })
 }
+
+func sameValue(a, b *Edit) bool { return a == nil || b == nil || a.same(a.New, b.New) }
 
 func (w *watch) verdictOf(sp *streak) *Verdict {
 	first := sp.seen

@@ -112,9 +112,13 @@ func (j *judge) isTheUpdatesWork(e *Edit) bool {
 	}
 	onlyTakesAway := e.Removed() || e.Members != nil && len(e.Members.Came) == 0
 	changesInputs := j.Event.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Cosmetic == 0 })
+	// An update that asks for nothing new has no reason to leave a value that agreed with the program.
+	leavesProgram := refreshedFirst && !changesInputs && e.Asked && e.Members == nil && !e.Settable && e.same(e.desired, e.Old)
 	switch {
 	case onlyTakesAway:
 		return true
+	case leavesProgram && !j.providerChanged():
+		return false
 	case e.Manager != nil: // the server says that someone else wrote it, unless Pulumi has just taken it over
 		return e.Members == nil && e.Asked
 	case e.Settable || e.Cosmetic != 0:
@@ -134,7 +138,7 @@ func (j *judge) providerChanged() bool {
 
 // isBackAsSet: the value is what the program asks for, or what an update last left there.
 func (j *judge) isBackAsSet(e *Edit) bool {
-	if e.Members != nil || !history.IsKnown(e.New) {
+	if e.Members != nil || !history.IsKnown(e.New) || j.byUpdate && j.OnlyRead(j.Event, e.Path) {
 		return false
 	}
 	if e.Asked {

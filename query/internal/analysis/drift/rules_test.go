@@ -39,10 +39,11 @@ func readAs(resourceType string, outputs ...string) []Run {
 func after(runs []Run, more ...Run) []Run { return slices.Concat(runs, more) }
 
 const (
-	admin     = `"policies":["arn:aws:iam::aws:policy/AdministratorAccess"]`
-	oneSpec   = `"spec":{"a":1}`
-	twoSpecs  = `"spec":{"a":1,"b":2}`
-	noneAsked = ``
+	admin       = `"policies":["arn:aws:iam::aws:policy/AdministratorAccess"]`
+	oneSpec     = `"spec":{"a":1}`
+	twoSpecs    = `"spec":{"a":1,"b":2}`
+	noneAsked   = ``
+	ignoresSize = `"ignoreChanges":["size"]`
 )
 
 var (
@@ -74,6 +75,11 @@ var dismissed = []struct {
 	{"equal JSON", "doc", FormatOnly, []Run{Up(db(`"doc":"{\"a\":1}"`)), Refresh(db(`"doc":"{ \"a\": 1 }"`))}},
 	{"another case, once", "size", None, []Run{Up(db(`"size":"S"`)), Refresh(db(`"size":"s"`))}},
 	{"another case at every refresh", "size", FormatOnly, Times(3, Up(db(`"size":"S"`)), Refresh(db(`"size":"s"`)))},
+	{"the same order twice", "rules", FormatOnly, Times(2, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[1,2]`).Out(`"rules":[2,1]`)))},
+	{"an order that an update's refresh read", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Up(db(`"rules":[1,2]`).Out(`"rules":[2,1]`)).Flag("refresh")}},
+	{"an ignored value that it read", "size", None, []Run{Up(db(`"size":1`).With(ignoresSize)), Up(db(`"size":2`).With(ignoresSize)).Flag("refresh")}},
+	{"a setting that comes after every write", "tier", FilledIn, []Run{Up(db(`"n":1`)), Refresh(db(`"n":1,"tier":"a"`)), Up(db(`"n":2`)), Refresh(db(`"n":2,"tier":"a"`))}},
+	{"a hotfix that is made again", "tier", None, []Run{Up(db(`"n":1`)), Refresh(db(`"n":1`)), Refresh(db(`"n":1,"tier":"a"`)), Up(db(`"n":2`)), Refresh(db(`"n":2,"tier":"a"`))}},
 	{"another order, once", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))}},
 	{"another order of a set", "securityGroups", FormatOnly, readAs("aws:lb/loadBalancer:LoadBalancer", `"securityGroups":["a","b"]`, `"securityGroups":["b","a"]`)},
 	{"a new member of a list whose order flaps", "rules", None, after(Times(3, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))), Refresh(db(`"rules":[2,1,3]`)))},

@@ -54,13 +54,19 @@ func (j *judge) isFilledIn(e *Edit) bool {
 	if e.FirstRead && (isZero || e.facts.Has(facts.Computed) && e.Access() == access.None) {
 		return true
 	}
-	return state.IsAbsent(e.Old) && !e.Settable && j.wasDroppedByWrite(e) || e.FirstRead && j.othersGotIt(e)
+	// A setting that comes back after a write may be a hotfix made again, unless it came as soon as the resource did.
+	return state.IsAbsent(e.Old) && j.wasDroppedByWrite(e) && (!e.Settable || j.cameAtFirstRead(e)) || e.FirstRead && j.othersGotIt(e)
 }
 
 // wasDroppedByWrite reports whether the resource had the value before its last write, which no read has followed.
 func (j *judge) wasDroppedByWrite(e *Edit) bool {
 	written := j.LastWrite(j.Identity, j.Base)
 	return !j.wasReadSince(written) && diff.Equivalent(j.outputIn(j.RecordAt(j.Identity, written-1), e), e.New)
+}
+
+func (j *judge) cameAtFirstRead(e *Edit) bool {
+	first := j.NextRead(j.Born(j.Identity, j.Base))
+	return first != index.Never && first <= j.Base && diff.Equivalent(j.outputIn(j.RecordAt(j.Identity, first), e), e.New)
 }
 
 // othersGotIt reports whether another resource of the type got the same value in its own first read.
