@@ -87,8 +87,8 @@ func TestADefaultProviderThatMovesStopsTheGate(t *testing.T) {
 	p.Pulumi("config", "set", "toy:project", "one")
 	p.Up(program(toy.Resource{Name: "db", Type: toy.PlacedType}))
 	p.Pulumi("config", "set", "toy:project", "two")
-	// Known misses: these two forms print just what they would if nothing changed.
-	gate(t, p, outcome{2, "project"}, map[string]outcome{harness.Table.Name: passes, harness.Diff.Name: passes})
+	// A table and --diff print just what they would if nothing changed, so hist reads the stack's config file.
+	gate(t, p, outcome{2, "project"}, nil)
 }
 
 func TestAnExplicitProviderThatMovesStopsTheGate(t *testing.T) {

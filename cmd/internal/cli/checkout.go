@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/stackhist/hist/internal/ingest/workspace"
+	"github.com/stackhist/hist/internal/state"
 )
 
 // checkout is the git checkout that a previewed program comes from. Without git, or outside a
@@ -52,4 +57,19 @@ func (c *checkout) Contains(commit string) bool {
 
 func (c *checkout) IsShallow() bool {
 	return c.git("rev-parse", "--is-shallow-repository").output == "true"
+}
+
+func (c *checkout) Config(stack state.StackName) map[string]string {
+	project := workspace.Find(cmp.Or(c.folder, "."))
+	if project.Project.Value != stack.Project {
+		return nil
+	}
+	config := map[string]string{}
+	for key, value := range project.Config(stack.Stack) {
+		var text string
+		if json.Unmarshal(value, &text) == nil {
+			config[key] = text
+		}
+	}
+	return config
 }

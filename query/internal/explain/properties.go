@@ -108,11 +108,11 @@ func (s Property) describeChange(w Writer, e *Explanation) {
 	}
 	switch made := match.MadeIn(w.History, s.Step.Step, write.Change.Change); {
 	case s.Ordinal != index.Never:
-		e.Reason = "changed in " + w.Label(s.Ordinal)
+		e.Reason = "changed in " + w.VersionName(s.Ordinal)
 		e.Cite("match", w.fit(s.Run))
 		e.Cite(describe.Guess, words.After("the new value probably comes from ", write.Follows.Short()))
 	case made != nil:
-		e.Reason = "already made in " + w.Label(made.Ordinal)
+		e.Reason = "already made in " + w.VersionName(made.Ordinal)
 	case write.Follows != "":
 		e.Reason = "it follows " + write.Follows.Short()
 	case write.MayBeDrift:

@@ -27,6 +27,10 @@ func (x *explainer) explainRuns() {
 		if i > 0 && carriesOut(run, own[i-1]) {
 			preview = own[i-1]
 		}
+		// A table and --diff print nothing when the config points a default provider elsewhere.
+		if run.Preview && run.Config == nil && x.options.Checkout != nil {
+			run.Config = x.options.Checkout.Config(x.Stack().Name)
+		}
 		r := x.Resolve(run, preview)
 		x.explainRun(r)
 		last = r

@@ -274,7 +274,7 @@ func (s Absence) describe(w Writer) Explanation {
 		t.Summary = describe.OneOrCount(first.Subject, n) + " is gone, " + a.Dismissed.Why(w.Writer)
 		w.adviseLog(&t, first.Identity)
 	default:
-		t.Summary = describe.OneOrCount(first.Subject, n) + " left the state in " + w.Label(a.Left)
+		t.Summary = describe.OneOrCount(first.Subject, n) + " left the state in " + w.VersionName(a.Left)
 		t.Cite("left in", w.OriginLine(a.Left))
 		t.Advise("If that is not meant, check that the program is not older than that version.", w.DiffCommand(a.Left))
 	}

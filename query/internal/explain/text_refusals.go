@@ -20,7 +20,7 @@ func (w Writer) brokenState(s BrokenState) describe.Text {
 	}
 	t.Retell(ref)
 	if !s.Ref.Open {
-		t.Summary += "; it has healed since, in " + w.Label(s.Ref.Until)
+		t.Summary += "; it has healed since, in " + w.VersionName(s.Ref.Until)
 	}
 	if s.OnlyLive {
 		t.Cite("history", "every recorded version is valid; only the live state is broken")

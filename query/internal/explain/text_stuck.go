@@ -29,7 +29,7 @@ func (w Writer) taken(s Taken) describe.Text {
 		w.adviseImport(&t, &state.Resource{Body: &state.Body{URN: s.Pending.URN}, Links: &state.Links{}}, "ID", "with its id for ID")
 	case s.Left != nil:
 		last := w.Record(s.Left.Before)
-		t.Summary += fmt.Sprintf(": %s left the state in %s", w.holder(s), w.Label(s.Left.Ordinal))
+		t.Summary += fmt.Sprintf(": %s left the state in %s", w.holder(s), w.VersionName(s.Left.Ordinal))
 		t.Cite("left in", w.OriginLine(s.Left.Ordinal))
 		t.Cite("last id", last.ID)
 		if !s.Itself {
@@ -76,7 +76,7 @@ func (w Writer) refusal(r Refusal) describe.Text {
 	kept := words.List(r.Credentials, 3)
 	switch {
 	case r.Host != nil:
-		t.Summary += fmt.Sprintf(": %s left the state in %s", r.Host.URN().Short(), w.Label(r.Host.Gone))
+		t.Summary += fmt.Sprintf(": %s left the state in %s", r.Host.URN().Short(), w.VersionName(r.Host.Gone))
 		t.Cite("gone in", w.OriginLine(r.Host.Gone))
 		t.Prescribe(remedy.DropCluster, "PULUMI_K8S_DELETE_UNREACHABLE=true "+w.Pulumi("refresh"))
 		return t
@@ -133,7 +133,7 @@ func (w Writer) lostKey(k LostKey) describe.Text {
 		return t
 	}
 	change, _ := w.KeyChangeBetween(w.Previous(k.Changed), k.Changed)
-	t.Summary += ": " + describe.KeyChange(change) + " in " + w.Label(k.Changed)
+	t.Summary += ": " + describe.KeyChange(change) + " in " + w.VersionName(k.Changed)
 	t.Cite("changed in", w.OriginLine(k.Changed))
 	t.Cite("old key", "last used in "+w.VersionLine(w.Previous(k.Changed)))
 	t.Prescribe(remedy.UseKey, w.DiffCommand(k.Changed), w.Label(k.Changed))

@@ -62,7 +62,7 @@ func (m *Matcher) deletesCopy(s *Step, old *index.Episode, base int) {
 }
 
 // addDefaultProviders adds a step for each default provider that the run's config points elsewhere. Only
-// engine events have that step, but --json has the config.
+// engine events have that step, but --json and the checkout have the config.
 func (m *Matcher) addDefaultProviders(r *Run) {
 	for _, p := range m.Providers() {
 		urn := p.Identity.URN()

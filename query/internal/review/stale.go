@@ -18,6 +18,8 @@ type Checkout interface {
 	Knows(commit string) bool
 	// IsShallow reports whether the clone lacks older history.
 	IsShallow() bool
+	// Config returns the texts in a stack's config file, or nil if the checkout is not of that project.
+	Config(stack state.StackName) map[string]string
 }
 
 // weighStaleness finds a step that takes a resource back to how it was before an update that the checkout

@@ -152,7 +152,7 @@ func (w Writer) creation(t *Wording, s *Step) {
 	case a.Dismissed != nil:
 		t.Reason = "it is gone, " + a.Dismissed.Why(w.Writer)
 	case a.Left != index.Never:
-		t.Reason = "it left the state in " + w.Label(a.Left)
+		t.Reason = "it left the state in " + w.VersionName(a.Left)
 	}
 	t.Summary = s.Title() + " would be created again" + words.After(": ", t.Reason)
 }
@@ -283,9 +283,13 @@ func (w Writer) Phrase(s *match.Step, change history.Change) string {
 // whatUpdates says what an update changes that is no revert.
 func (w Writer) whatUpdates(s *Step) string {
 	var parts []string
-	for _, write := range s.Writes {
+	const shown = 4
+	for _, write := range lists.Where(s.Writes, func(write *Write) bool { return write.Meaning != Idle || s.Verdict == Noise }) {
+		if len(parts) > shown { // the rest is only counted
+			parts = append(parts, write.Path.String())
+			continue
+		}
 		switch made := w.Made(s, write); {
-		case write.Meaning == Idle && s.Verdict != Noise:
 		case write.Meaning == Idle:
 			parts = append(parts, w.Place(write.Change)+" ("+w.ProofOfNoise(write)+")")
 		case write.Mends != nil:
@@ -299,13 +303,14 @@ func (w Writer) whatUpdates(s *Step) string {
 		default:
 			parts = append(parts, made)
 		}
+		parts = lists.Distinct(parts)
 	}
 	for _, option := range s.Said.Options {
 		parts = append(parts, "its option "+string(option))
 	}
 	switch {
 	case len(parts) > 0:
-		return words.List(lists.Distinct(parts), 4)
+		return words.List(lists.Distinct(parts), shown)
 	case len(s.Writes) > 0:
 		return "what the text shows is noise, but a secret may change too"
 	}

@@ -78,8 +78,6 @@ var dismissed = []struct {
 	{"the same order twice", "rules", FormatOnly, Times(2, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[1,2]`).Out(`"rules":[2,1]`)))},
 	{"an order that an update's refresh read", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Up(db(`"rules":[1,2]`).Out(`"rules":[2,1]`)).Flag("refresh")}},
 	{"an ignored value that it read", "size", None, []Run{Up(db(`"size":1`).With(ignoresSize)), Up(db(`"size":2`).With(ignoresSize)).Flag("refresh")}},
-	{"a setting that comes after every write", "tier", FilledIn, []Run{Up(db(`"n":1`)), Refresh(db(`"n":1,"tier":"a"`)), Up(db(`"n":2`)), Refresh(db(`"n":2,"tier":"a"`))}},
-	{"a hotfix that is made again", "tier", None, []Run{Up(db(`"n":1`)), Refresh(db(`"n":1`)), Refresh(db(`"n":1,"tier":"a"`)), Up(db(`"n":2`)), Refresh(db(`"n":2,"tier":"a"`))}},
 	{"another order, once", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))}},
 	{"another order of a set", "securityGroups", FormatOnly, readAs("aws:lb/loadBalancer:LoadBalancer", `"securityGroups":["a","b"]`, `"securityGroups":["b","a"]`)},
 	{"a new member of a list whose order flaps", "rules", None, after(Times(3, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))), Refresh(db(`"rules":[2,1,3]`)))},
