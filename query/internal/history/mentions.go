@@ -2,11 +2,15 @@ package history
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/state"
 )
 
 // This file finds resources by their inputs. As with dependents, one pass over the timelines serves
@@ -36,29 +40,38 @@ func (h *History) EverNaming(cloudID string) []*index.Identity {
 	return h.naming[cloudID]
 }
 
-// inputIndex has the top-level strings in the inputs of all records of one type.
+// inputIndex has the settled inputs of the resources of one type: the top-level strings that they have
+// had all their lives. The timelines tell which those are, so only the first records are loaded.
 type inputIndex struct {
 	holders map[[2]string][]*index.Identity // by key and value
-	// withKey counts the records that have a string under a key.
-	withKey map[string]int
-	records int
+	settled map[*index.Identity]map[string]string
+	// unsettled are, by key, the other resources.
+	unsettled map[string][]*index.Identity
 }
 
-// MayAgree returns the resources of a type, but for some that never agreed with the given inputs
-// in every top-level string that both have.
+// MayAgree returns the resources of a type, in order. It leaves out some that have always had another
+// string than the given inputs under one of their keys.
 func (h *History) MayAgree(resourceType string, inputs map[string]any) []*index.Identity {
-	fewest := h.OfType(resourceType)
-	if len(fewest) <= fewOfType {
-		return fewest
+	all := h.OfType(resourceType)
+	if len(all) <= fewOfType {
+		return all
 	}
-	x := h.inputsOfType(resourceType)
+	x, fewest := h.inputsOfType(resourceType), [2][]*index.Identity{all}
 	for key, value := range inputs {
 		text, _ := value.(string)
-		if holders := x.holders[[2]string{key, text}]; text != "" && x.withKey[key] == x.records && len(holders) < len(fewest) {
-			fewest = holders
+		if text == "" {
+			continue
+		}
+		if _, known := x.unsettled[key]; !known {
+			x.unsettled[key] = lists.Where(all, func(id *index.Identity) bool { return x.settled[id][key] == "" })
+		}
+		if holders := x.holders[[2]string{key, text}]; len(holders)+len(x.unsettled[key]) < len(fewest[0])+len(fewest[1]) {
+			fewest = [2][]*index.Identity{holders, x.unsettled[key]}
 		}
 	}
-	return fewest
+	found := slices.Concat(fewest[:]...)
+	slices.SortFunc(found, func(a, b *index.Identity) int { return a.Number - b.Number })
+	return found
 }
 
 // fewOfType is how many resources are looked at sooner than indexed.
@@ -68,23 +81,38 @@ func (h *History) inputsOfType(resourceType string) *inputIndex {
 	if x := h.inputs[resourceType]; x != nil {
 		return x
 	}
-	x := &inputIndex{holders: map[[2]string][]*index.Identity{}, withKey: map[string]int{}}
+	x := &inputIndex{map[[2]string][]*index.Identity{}, map[*index.Identity]map[string]string{}, map[string][]*index.Identity{}}
 	h.inputs[resourceType] = x
 	for _, id := range h.OfType(resourceType) {
-		for _, e := range h.Timeline(id) {
-			if e.Deleted() {
-				continue
-			}
-			x.records++
-			for key, value := range h.Record(e.After).Side(diff.Inputs) {
-				if text, _ := value.(string); text != "" {
-					x.withKey[key]++
-					addOnce(x.holders, [2]string{key, text}, id)
-				}
-			}
+		x.settled[id] = h.settledInputs(id)
+		for key, text := range x.settled[id] {
+			addOnce(x.holders, [2]string{key, text}, id)
 		}
 	}
 	return x
+}
+
+func (h *History) settledInputs(id *index.Identity) map[string]string {
+	settled := map[string]string{}
+	for i, e := range h.Timeline(id) {
+		for _, c := range e.Changes {
+			if c.Side == diff.Inputs {
+				delete(settled, state.Property(c.Path))
+			}
+		}
+		if !e.Created() {
+			continue
+		}
+		inputs := h.Record(e.After).Side(diff.Inputs)
+		maps.DeleteFunc(settled, func(key, text string) bool { return inputs[key] != text })
+		for key, value := range inputs {
+			// No event reports a change of bookkeeping.
+			if text, _ := value.(string); i == 0 && text != "" && !state.IsBookkeeping(key, true) {
+				settled[key] = text
+			}
+		}
+	}
+	return settled
 }
 
 // addOnce adds a resource under a key, in a pass that takes one resource after the other.
