@@ -47,7 +47,7 @@ func (h *History) Doctor(f Filter) (*Diagnosis, error) {
 	p := analysis.NewPass(h.history, s)
 	notes := append(h.Gaps(), drift.HiddenDrift(h.words, drift.LedgerOf(p))...)
 	d := &Diagnosis{
-		Notes: append(notes, h.words.EngineFaults(s)...), NewestMissing: h.NewestMissing(),
+		Notes: append(notes, h.words.EngineFaults(s)...), NewestMissing: h.history.NewestUnread(),
 		Unexplained: lists.Map(drift.LedgerOf(p).Unexplained, h.notDrift),
 		Untraced:    replace.FoundIn(p).Untraced, verdicts: verdictsOf(p), ages: map[string]int{},
 	}

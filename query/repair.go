@@ -119,7 +119,7 @@ func (h *History) repairsAdvised() ([]*Choice, error) {
 	}
 	choices := []*Choice{}
 	for _, e := range d.Entries() {
-		if e.Open && slices.ContainsFunc(e.Next, func(s Step) bool { return strings.HasPrefix(s.Command, "hist repair ") }) {
+		if e.Open && e.Accepted == nil && slices.ContainsFunc(e.Next, func(s Step) bool { return strings.HasPrefix(s.Command, "hist repair ") }) {
 			choices = append(choices, &Choice{Kind: e.Kind, URNs: lists.Where([]URN{e.URN}, func(urn URN) bool { return urn != "" }), Finding: *e.Finding})
 		}
 	}

@@ -178,6 +178,17 @@ func TestRecoveryRules(t *testing.T) {
 	}
 }
 
+func TestUndoTellsOfWhatNoVersionHeld(t *testing.T) {
+	s := tb.New(t, t.TempDir())
+	s.Up(tb.Resource{Name: "a"}, tb.Resource{Name: "b"})
+	s.Run(tb.Update{Kind: "refresh", Counts: map[string]int{"delete": 3}})
+	repair, err := repairLive(t, s, query.RepairRequest{Undo: []string{"2"}})
+	check(t, err)
+	if !strings.Contains(fmt.Sprint(repair.Warnings), "also dropped 1 resource") {
+		t.Errorf("the warnings are %q", repair.Warnings)
+	}
+}
+
 func TestUndoGivesSurvivorsBackTheirReferences(t *testing.T) {
 	s := tb.New(t, t.TempDir())
 	s.Up(tb.Provider("p", nil), tb.Resource{Name: "role", Provider: "p"}, tb.Resource{Name: "app", Dependencies: []string{"role"}})

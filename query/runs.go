@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/analysis/runs"
@@ -55,6 +57,10 @@ type InputChange struct {
 type Dropped struct {
 	Version string `json:"version"`
 	URNs    []URN  `json:"urns"`
+	// Emptied is set if the state lost all that it had. LiveGone is set if the backend has no live
+	// state at all, and Version is then the last that has the resources.
+	Emptied  bool `json:"emptied"`
+	LiveGone bool `json:"live_gone"`
 	Finding
 }
 
@@ -80,9 +86,9 @@ func (h *History) failure(f *runs.Failure) *Failure {
 }
 
 func (h *History) dropped(d *runs.Dropped) *Dropped {
-	return &Dropped{Version: h.label(d.Ordinal), URNs: d.URNs, Finding: h.finding(d)}
+	return &Dropped{Version: h.label(d.Ordinal), URNs: d.URNs, Emptied: d.Emptied, LiveGone: d.LiveGone, Finding: h.finding(d)}
 }
 
 func (u *Unfinished) subject() (string, URN) { return u.Since, u.URN }
 func (f *Failure) subject() (string, URN)    { return f.Versions[0], "" }
-func (d *Dropped) subject() (string, URN)    { return d.Version, d.URNs[0] }
+func (d *Dropped) subject() (string, URN)    { return d.Version, append(slices.Clip(d.URNs), "")[0] }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/testing/testbackend"
 )
+
+var isCommand = regexp.MustCompile(`  (hist|pulumi|aws|gcloud|az) `).MatchString
 
 // Only what gets pasted may be wider than the terminal: a command, or one long word such as a URN.
 func TestAnswersFitTheTerminal(t *testing.T) {
@@ -28,7 +31,7 @@ func TestAnswersFitTheTerminal(t *testing.T) {
 					}
 					for line := range strings.Lines(stdout) {
 						words := strings.Fields(line)
-						if uniseg.StringWidth(line) > columns && len(words) > 2 && !strings.Contains(line, "  hist ") && !strings.Contains(line, "  pulumi ") {
+						if uniseg.StringWidth(line) > columns && len(words) > 2 && !isCommand(line) {
 							t.Errorf("hist %s at %d columns:\n%s", question, columns, line)
 						}
 					}

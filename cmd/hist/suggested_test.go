@@ -39,7 +39,7 @@ func TestEverySuggestedCommandRuns(t *testing.T) {
 			})
 		}
 	}
-	for _, command := range []string{"blame", "diff", "log", "export", "repair", "ingest"} {
+	for _, command := range []string{"blame", "diff", "log", "repair", "ingest"} {
 		if !ran[command] {
 			t.Errorf("nothing suggested %s: %v", command, ran)
 		}

@@ -1,7 +1,6 @@
 package remedies
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -43,22 +42,5 @@ func TestDrift(t *testing.T) {
 	undo := s.open().prescribed(t, "undo-by-hand", "role")
 	must(t, s.Cloud.Set("role", "policies", []any{}))
 	s.run(undo)
-	s.mustBeWell()
-}
-
-func TestARefreshWithTheWrongCredentials(t *testing.T) {
-	t.Parallel()
-	s := deploy(t,
-		toy.Resource{Name: "db", Inputs: toy.Props{"password": toy.Secret("hunter2")}},
-		toy.Resource{Name: "app", Inputs: toy.Props{"db": toy.Ref("db", "id")}},
-	)
-	cloud := string(s.Cloud)
-	must(t, os.Rename(cloud, cloud+"-away"))
-	s.Refresh()
-	must(t, os.Rename(cloud+"-away", cloud))
-
-	for _, next := range s.open().withRemedy(t, "restore-state", "gone") {
-		s.run(next)
-	}
 	s.mustBeWell()
 }

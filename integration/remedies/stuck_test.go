@@ -135,7 +135,7 @@ func TestADeletionOfASharedObjectIsCaughtInItsPreview(t *testing.T) {
 	s := deploy(t, named("a"), named("b"))
 	s.remove("b")
 
-	s.run(s.previewed().prescribed(t, "forget-entry", "live"))
+	s.run(s.previewed().prescribed(t, "forget-entry", "deleting"))
 	s.up()
 	if !s.objectExists() {
 		t.Error("the object is gone")

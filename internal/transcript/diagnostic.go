@@ -102,7 +102,7 @@ func (p *parser) readWrappedError(text string) bool {
 	}
 	before = strings.TrimSpace(before)
 	subject, named := parseSubject(strings.TrimSpace(strings.TrimPrefix(before, "Diagnostics:")), false)
-	if isAlphanumeric(before[len(before)-1]) && problemKind(message) == "" {
+	if isAlphanumeric(before[len(before)-1]) && KindOfError(message) == "" {
 		return false
 	}
 	if named {
@@ -122,11 +122,27 @@ func (p *parser) readBareError(text string) {
 	if len(text) > maxBareText || len(t.Runs)+len(t.Faults)+len(t.Pending)+len(t.Diagnostics)+len(t.Problems) > 0 {
 		return
 	}
-	d := Diagnostic{Resource: p.subject, Message: strings.Join(nonBlankLines(text), "\n")}
-	if d.Problem = problemOf(d); d.Problem != nil {
-		t.Diagnostics = append(t.Diagnostics, d)
+	found := []Diagnostic{{Resource: p.subject}}
+	for _, line := range nonBlankLines(text) {
+		last := &found[len(found)-1]
+		switch heading := sstError().FindStringSubmatch(line); {
+		case heading != nil:
+			found = append(found, Diagnostic{Resource: Resource{Name: heading[1], Type: heading[2]}})
+		case KindOfError(line) == AlreadyExists && KindOfError(last.Message) == AlreadyExists: // each is about another object
+			found = append(found, Diagnostic{Resource: p.subject, Message: line})
+		default:
+			last.Message = strings.TrimSpace(last.Message + "\n" + line)
+		}
+	}
+	for _, d := range found {
+		if d.Problem = problemOf(d); d.Problem != nil {
+			t.Diagnostics = append(t.Diagnostics, d)
+		}
 	}
 }
+
+// sstError matches the line with which SST heads an error: a component, and after an arrow its resource that failed.
+var sstError = lazy(`^(?:\|\s*)?Error\s+(?:.*→\s*)?(\S+) (\S+:\S+)$`)
 
 func nonBlankLines(text string) []string {
 	var lines []string

@@ -53,6 +53,12 @@ var problemWordings = []struct {
 		// Others
 		"401 Unauthorized", "Bad credentials", "code = Unauthenticated", "status code: 401",
 	}},
+	{ReleaseBusy, []string{"another operation (install/upgrade/rollback) is in progress"}},
+	{ChangedMeanwhile, []string{
+		"OptimisticLock", "the object has been modified", "Revision Id provided does not match", "InvalidIfMatchVersion",
+		"conditionNotMet", "concurrent policy changes", "fingerprint either invalid", "Invalid fingerprint", "ETag mismatch",
+		"etag does not match", "If-Match header is not satisfied",
+	}},
 	// What exists is the stack, or an entry of its state.
 	{"", []string{"resource 'urn:", "stack '"}},
 	{AlreadyExists, []string{
@@ -60,6 +66,7 @@ var problemWordings = []struct {
 		"DuplicateLoadBalancerName", "DuplicateTargetGroupName", "Function already exist", "already scheduled for deletion",
 		"cannot create already existing resource", "is already taken", "AlreadyTaken", "RoleAssignmentExists", "you already own it",
 		"cannot re-use a name that is still in use", "cannot reuse a name that is still in use",
+		"PriorityInUse", "name is already in use", "name already in use", "is already in use by", "InvalidSubnet.Conflict",
 	}},
 }
 
@@ -82,7 +89,8 @@ func squeeze(text string) string {
 	}, text)
 }
 
-func problemKind(message string) ProblemKind {
+// KindOfError returns the known error that a message is, or "".
+func KindOfError(message string) ProblemKind {
 	message = squeeze(message)
 	for i, phrases := range squeezedWordings() {
 		if containsAny(message, phrases...) {
@@ -94,7 +102,7 @@ func problemKind(message string) ProblemKind {
 
 // problemOf returns the known error that a diagnostic is, or nil.
 func problemOf(d Diagnostic) *Problem {
-	p := &Problem{Kind: problemKind(d.Message), Resource: d.Resource}
+	p := &Problem{Kind: KindOfError(d.Message), Resource: d.Resource}
 	if p.Kind == "" {
 		return nil
 	}

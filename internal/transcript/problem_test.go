@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stackhist/hist/internal/lists"
@@ -27,7 +28,14 @@ func TestProblemKinds(t *testing.T) {
 			"cannot create already existing resource '/subscriptions/0/resourceGroups/rg'",
 			`resource "shop/api" was not successfully created by the Kubernetes API server: services "api" already exists`,
 			"cannot re-use a name that is still in use",
+			"creating ELBv2 Listener Rule: PriorityInUse: The specified priority is in use.",
 		},
+		ChangedMeanwhile: {
+			"updating WAFv2 IPSet (1d1f): WAFOptimisticLockException: someone changed the resource",
+			"Operation cannot be fulfilled on deployments.apps \"api\": the object has been modified; please apply your changes",
+			"googleapi: Error 412: Labels fingerprint either invalid or resource labels have changed, conditionNotMet",
+		},
+		ReleaseBusy: {"another operation (install/upgrade/rollback) is in progress"},
 		CredentialsRefused: {
 			"Preview failed: 1 error occurred:\n\t* operation error STS: GetCallerIdentity, api error ExpiredToken: too old",
 			"error sending request: oauth2: cannot fetch token: 400 Bad Request",
@@ -57,6 +65,16 @@ func TestProblemKinds(t *testing.T) {
 				t.Errorf("%s gave %+v", message, got)
 			}
 		}
+	}
+}
+
+func TestEachErrorOfSSTIsADiagnostic(t *testing.T) {
+	got := lists.Map(parse(t, `|  Error       Uploads sst:aws:Bucket → UploadsBucket aws:s3:BucketV2
+|  creating S3 Bucket (uploads): BucketAlreadyExists
+|  Error       Assets aws:s3:BucketV2
+|  creating S3 Bucket (assets): BucketAlreadyExists`).Diagnostics, func(d Diagnostic) string { return d.Name })
+	if strings.Join(got, " ") != "UploadsBucket Assets" {
+		t.Errorf("the errors are about %q", got)
 	}
 }
 

@@ -203,7 +203,9 @@ const (
 	ClusterUnreachable ProblemKind = "clusterUnreachable"
 	MissingPlugin      ProblemKind = "missingPlugin"
 	CannotDecrypt      ProblemKind = "cannotDecrypt"
-	ApplyConflict      ProblemKind = "applyConflict" // of Kubernetes's server-side apply
+	ApplyConflict      ProblemKind = "applyConflict"    // of Kubernetes's server-side apply
+	ChangedMeanwhile   ProblemKind = "changedMeanwhile" // the object is not the version that an update was made for
+	ReleaseBusy        ProblemKind = "releaseBusy"      // Helm holds a release as pending
 )
 
 // Problem is a known error other than an integrity error.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -109,7 +110,9 @@ func (a *app) enforce(g *gate, stack string, d *query.Diagnosis) {
 	a.failClosed(g.isSet(), stack, d.NewestMissing)
 	var lines []string
 	for _, e := range d.Entries() {
-		if e.Open && e.Accepted == nil && g.stops(e.Severity, true, e.Kind) {
+		// Without a live state no other kind can be judged, so that stops every gate.
+		isLiveGone := slices.ContainsFunc(d.Dropped, func(gone *query.Dropped) bool { return gone.LiveGone && gone.ID == e.ID })
+		if e.Open && e.Accepted == nil && (g.stops(e.Severity, true, e.Kind) || isLiveGone && g.isSet()) {
 			lines = append(lines, e.ID+"  # "+strings.ReplaceAll(e.Summary, "\n", " "))
 		}
 	}

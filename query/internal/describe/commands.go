@@ -4,6 +4,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/browse"
+	"github.com/stackhist/hist/query/internal/remedy"
 )
 
 func (w *Writer) Hist(name string, arguments ...string) string {
@@ -53,13 +54,19 @@ func namedPathOf(text string) state.Path {
 }
 
 // AdviseRepair adds the steps to a mended state.
-func (w *Writer) AdviseRepair(t *Text, text string) {
-	if !w.Commands.FromFiles {
-		t.Advise(text, w.Hist("repair", "-o", "fixed.json"))
-		return
+func (w *Writer) AdviseRepair(t *Text, text string, flags ...string) {
+	arguments := append([]string{"-o", "fixed.json"}, flags...)
+	if w.Commands.FromFiles {
+		t.Advise("Save the state as it is now.", w.Commands.Export(w.Stack(), "state.json"))
+		arguments = append(arguments, "--state", "state.json", "--offline")
 	}
-	t.Advise("Save the state as it is now.", w.Commands.Export(w.Stack(), "state.json"))
-	t.Advise(text, w.Hist("repair", "-o", "fixed.json", "--state", "state.json", "--offline"))
+	t.Advise(text, w.Hist("repair", arguments...))
+}
+
+// PrescribeRepair is AdviseRepair for a remedy.
+func (w *Writer) PrescribeRepair(t *Text, r *remedy.Remedy, flags []string, arguments ...any) {
+	w.AdviseRepair(t, r.Text(arguments...), flags...)
+	t.Next[len(t.Next)-1].Remedy = r.ID
 }
 
 // ImportCommand returns the command that imports a cloud resource under the URN that it had.

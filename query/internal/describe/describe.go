@@ -82,9 +82,6 @@ func (w *Writer) Gaps() []string {
 	if w.StoppedEarly() {
 		notes = append(notes, "The last ingest stopped before it had the newest state, so hist cannot tell how the stack stands now. To go on: "+w.Hist("ingest"))
 	}
-	if w.Stack().LiveGone {
-		notes = append(notes, "The live state was gone from the backend at the last ingest, though its history was still there.")
-	}
 	if w.Stack().LiveDamaged {
 		notes = append(notes, "The live checkpoint was damaged at the last ingest, so Pulumi probably cannot read it either. "+
 			"Its .bak file, the bucket's earlier versions and hist export latest are copies, but each may lack the last changes.")

@@ -73,7 +73,7 @@ func (x *explainer) explainFailure(r *match.Run, f *runs.Failure) {
 	}
 	cause := Cause{Topic: AboutFailure}
 	for _, d := range x.Said.Diagnostics {
-		story.HasKnownError = story.HasKnownError || d.Problem != nil
+		story.HasKnownError = story.HasKnownError || d.Problem != nil || x.overtakenIn(d) != nil
 		if id := x.Culprit(d); id != nil && len(story.Erred) == 0 {
 			story.Named, cause.URN = id.URNAt(r.Ordinal), id.URNAt(r.Ordinal)
 		}
@@ -132,20 +132,28 @@ func (x *explainer) explainErrors() {
 	}
 }
 
-// runOfBareErrors makes up the run of errors that were pasted without it, if a version recorded them.
+// runOfBareErrors makes up the run of errors that were pasted without it: a version that recorded
+// them, or else the latest, which may have failed with them.
 func (x *explainer) runOfBareErrors() *match.Run {
 	erred := slices.Sorted(maps.Keys(x.VersionsWithError()))
-	if len(erred) == 0 || slices.ContainsFunc(x.Said.Runs, func(r transcript.Run) bool { return r.Kind != "" }) {
+	r := &match.Run{Ordinal: x.Latest()}
+	switch last := len(erred) - 1; {
+	case r.Ordinal == index.Never || slices.ContainsFunc(x.Said.Runs, func(r transcript.Run) bool { return r.Kind != "" }):
+		return nil
+	case last >= 0:
+		r = &match.Run{Ordinal: erred[last], Rivals: erred[:last], Fit: []match.Likeness{match.SameError}}
+	case x.Versions[r.Ordinal].Logged: // with other errors
 		return nil
 	}
-	last := len(erred) - 1
-	r := &match.Run{Ordinal: erred[last], Rivals: erred[:last], Fit: []match.Likeness{match.SameError}}
 	for _, d := range x.Said.Diagnostics {
 		if id := x.Culprit(d); id != nil {
 			step := transcript.Step{Resource: d.Resource, Failed: true}
 			r.Steps = append(r.Steps, step)
 			r.Known = append(r.Known, x.Attempt(id, step))
 		}
+	}
+	if len(r.Known) == 0 {
+		return nil
 	}
 	return r
 }

@@ -169,7 +169,7 @@ func (s Drift) describe(w Writer) Explanation {
 	if s.Step == nil {
 		if s.Verdict.Open && !s.Verdict.Gone() && s.Kind != state.KindRefresh && s.Ended && !s.Failed {
 			e.Next = nil
-			e.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "This update leaves it in place.")
+			drift.AdviseLeftInPlace(w.Writer, &e.Text, s.Verdict)
 		}
 		return e
 	}

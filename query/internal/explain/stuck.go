@@ -33,6 +33,10 @@ type Taken struct {
 	Left   *index.Event
 	// Itself is set if the holder is the very resource that the run creates.
 	Itself bool
+	// Former is the URN under which the state has the object, if the resource was moved.
+	Former state.URN
+	// Op is that of the step which failed, if the text shows it.
+	Op state.Op
 }
 
 // Refusal is a provider that cannot get in, or cannot reach its cluster.
@@ -82,12 +86,17 @@ func (s Conflict) describe(w Writer) Explanation { return Explanation{Text: w.co
 // explainStuck explains the known errors among the diagnostics. r is the run that they ended, or nil.
 func (x *explainer) explainStuck(r *match.Run) {
 	for _, d := range x.Said.Diagnostics {
+		if story := x.overtakenIn(d); story != nil {
+			x.settleWith(r, x.add(Cause{Topic: AboutFailure, URN: story.Identity.URN(), Path: story.Change.Path.String(), Story: story}, analysis.Warning, "overtaken"))
+		}
 		if d.Problem == nil {
 			continue
 		}
 		switch d.Problem.Kind {
 		case transcript.AlreadyExists:
-			x.explainTaken(d)
+			x.explainTaken(r, d)
+		case transcript.ChangedMeanwhile, transcript.ReleaseBusy:
+			x.explainOutdated(r, d)
 		case transcript.CredentialsRefused, transcript.ClusterUnreachable:
 			x.explainRefusal(r, d)
 		case transcript.MissingPlugin:
@@ -104,9 +113,13 @@ func (x *explainer) explainStuck(r *match.Run) {
 	}
 }
 
-func (x *explainer) explainTaken(d transcript.Diagnostic) {
+func (x *explainer) explainTaken(r *match.Run, d transcript.Diagnostic) {
 	named, creating := d.Problem.Resource, x.Identify(d.Problem.Resource)
 	story := Taken{Holder: cmp.Or(x.Mentioned(d.Message), creating), Pending: x.pendingIn(d)}
+	story.Op = failedOp(r, named)
+	if story.Holder == nil {
+		story.Holder = x.stillToDelete(r, named)
+	}
 	cause := Cause{Topic: AboutFailure}
 	switch {
 	case story.Pending != nil:
@@ -114,6 +127,10 @@ func (x *explainer) explainTaken(d transcript.Diagnostic) {
 	case story.Holder != nil:
 		cause.URN, story.Subject = story.Holder.URN(), story.Holder.URN().Short()
 		story.Itself = creating == story.Holder || named.Name == "" || named.Type == state.RootType
+		// To create what the state has under the same type and name is to have moved it to another parent.
+		if story.Op == state.OpCreate && story.Holder.Gone == index.Never && x.Holds(story.Holder, r.Base) {
+			story.Itself, story.Former = false, story.Holder.URNAt(r.Base)
+		}
 		if !story.Itself {
 			story.Subject = named.Short()
 		}
@@ -124,9 +141,38 @@ func (x *explainer) explainTaken(d transcript.Diagnostic) {
 		story.Subject = named.Short()
 	}
 	cause.Story = story
-	if c := x.add(cause, analysis.Warning, "taken", story.Subject); story.Pending != nil {
+	c := x.add(cause, analysis.Warning, "taken", story.Subject)
+	if story.Pending != nil {
 		restOn(c, story.Pending)
 	}
+	x.settleWith(r, c)
+}
+
+// failedOp returns the operation that failed on a resource in a run, which may be nil; or "".
+func failedOp(r *match.Run, resource transcript.Resource) state.Op {
+	if r == nil {
+		return ""
+	}
+	at := slices.IndexFunc(r.Steps, func(s transcript.Step) bool {
+		return s.Failed && s.Name == resource.Name && s.ShortType() == resource.ShortType()
+	})
+	if at < 0 {
+		return ""
+	}
+	return r.Steps[at].Op
+}
+
+// stillToDelete returns the resource that one was probably renamed from: the only one of its type
+// that the run's preview deletes, and that the run did not get to. It may be nil.
+func (x *explainer) stillToDelete(r *match.Run, created transcript.Resource) *index.Identity {
+	if r == nil {
+		return nil
+	}
+	deleted := lists.Where(r.Unreached, func(s transcript.Step) bool { return s.Op == state.OpDelete && s.ShortType() == created.ShortType() })
+	if len(deleted) != 1 {
+		return nil
+	}
+	return x.Identify(deleted[0].Resource)
 }
 
 // pendingIn returns the latest pending creation that an error is about, unless a later run has made it; or nil.
@@ -250,7 +296,5 @@ func (x *explainer) explainConflict(r *match.Run, d transcript.Diagnostic) {
 	cause.Story = story
 	c := x.add(cause, analysis.Warning, "conflict")
 	restOn(c, story.Drift...)
-	if failure := x.failureOf(r); failure != nil && !failure.Open {
-		c.Settle()
-	}
+	x.settleWith(r, c)
 }

@@ -38,7 +38,7 @@ func (w Writer) failedRun(f FailedRun) describe.Text {
 	// The failure counts what the whole series left, which is beside the point once that is over.
 	leftPart := len(f.Left) > 0 && len(f.Left) != len(f.Failure.Left)
 	t := w.matched(f.Run, f.Failure.DescribeWithout(w.Writer, runs.Omit{
-		Left: leftPart && !f.Failure.Open, Culprit: len(f.Erred) > 0 || f.Named != "",
+		Left: leftPart && !f.Failure.Open, Culprit: len(f.Erred) > 0 || f.Named != "", Cause: f.HasKnownError || len(f.Suspects) > 0,
 	}))
 	matches, on := "may be of", "; it shows an error on "
 	if f.Sure {
@@ -58,9 +58,6 @@ func (w Writer) failedRun(f FailedRun) describe.Text {
 	w.citeProgress(&t, f.Run)
 	w.citeSuspects(&t, f.Suspects)
 	if f.Failure.Open {
-		if f.HasKnownError { // whose own cause has the remedy
-			t.Next = []describe.Advice{{Text: "See what the run got done.", Command: w.DiffCommand(f.Ordinal)}}
-		}
 		return t
 	}
 	t.Summary += "; " + w.Label(f.Failure.Until) + " was clean again"

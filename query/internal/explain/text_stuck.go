@@ -10,6 +10,8 @@ import (
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
+	"github.com/stackhist/hist/query/internal/analysis/runs"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
@@ -18,6 +20,9 @@ import (
 func (w Writer) taken(s Taken) describe.Text {
 	t := describe.Text{Summary: cmp.Or(s.Subject, "a resource") + " cannot be created, since the cloud has the object already"}
 	switch {
+	case s.Op == state.OpUpdate || s.Op == state.OpDelete || s.Op == state.OpDeleteReplaced:
+		t.Summary = fmt.Sprintf("the %s of %s failed on something that exists already, or is in use", s.Op, cmp.Or(s.Subject, "a resource"))
+		t.Advise("Find out which object the error means, and whose it is.", "")
 	case s.Pending != nil:
 		t.Summary += ": an interrupted run was creating it"
 		t.Cite("pending", "since "+w.OriginLine(s.Pending.From))
@@ -36,17 +41,25 @@ func (w Writer) taken(s Taken) describe.Text {
 			t.Advise("The object was "+last.URN.Short()+". Import it under the new name and with that id.", w.LogCommand(s.Holder))
 			break
 		}
+		lost.AdviseRestore(w.Writer, &t, s.Holder, "If the object is still this stack's")
 		w.adviseImport(&t, last.Resource, last.ID, "by its last id")
 	case s.Holder != nil && !s.Itself:
-		t.Summary += ": " + w.holder(s) + " has it"
-		t.Prescribe(remedy.AddAlias, "", s.Subject, s.Holder.URN())
+		if s.Former != "" && s.Former.Short() == s.Subject {
+			t.Summary += ": the state has it under another parent"
+		} else {
+			t.Summary += ": " + w.holder(s) + " has it"
+		}
+		t.Prescribe(remedy.AddAlias, "", s.Subject, cmp.Or(s.Former, s.Holder.URN()))
+	case s.Holder != nil && s.Op == state.OpReplace:
+		t.Summary += ": it is the original, which a replacement deletes only afterwards"
+		t.Prescribe(remedy.DeleteFirst, "")
 	case s.Holder != nil:
 		t.Summary += ", and the state has it too"
 		t.Cite(describe.Guess, "the text is older than the state, or the run replaces the resource under the same name and creates before it deletes")
 		w.adviseLog(&t, s.Holder)
 	default:
-		t.Cite("history", "this stack has never had an object of that name or id")
-		t.Advise("Find out whose it is. Then give the resource another physical name, or import the object.", "")
+		t.Cite("history", "the error names no object that this stack has had")
+		runs.AdviseOnName(w.Writer, &t)
 	}
 	return t
 }

@@ -10,6 +10,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/stackhist/hist/internal/facts"
@@ -60,6 +61,8 @@ type History struct {
 	// replaced holds what the engine said of each replacement, by version.
 	replaced map[int]map[URN]state.ReplaceEvent
 	habits   map[habitKey]bool
+	// kept holds what other packages have worked out, by its type.
+	kept map[reflect.Type]any
 	// generated holds the paths that each replacement made up anew, by its rows.
 	generated map[[2]uint64][]string
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
@@ -92,6 +95,16 @@ func Read(ctx context.Context, dir index.Dir, stack index.Stack, options Options
 	})
 }
 
+// Keep returns the one value of a type that a history has, and makes it on first use.
+func Keep[T any](h *History, create func() T) T {
+	value, known := h.kept[reflect.TypeFor[T]()].(T)
+	if !known {
+		value = create()
+		h.kept[reflect.TypeFor[T]()] = value
+	}
+	return value
+}
+
 func newHistory(ctx context.Context, reader *index.Reader, dir index.Dir, options Options) *History {
 	return &History{
 		Context: ctx, Reader: reader, Versions: reader.Versions(), Commands: options.Commands, Facts: cmp.Or(options.Facts, facts.Builtin()),
@@ -99,6 +112,7 @@ func newHistory(ctx context.Context, reader *index.Reader, dir index.Dir, option
 		updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
 		named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
 		generated: map[[2]uint64][]string{}, replaced: map[int]map[URN]state.ReplaceEvent{}, habits: map[habitKey]bool{},
+		kept: map[reflect.Type]any{},
 	}
 }
 
@@ -111,8 +125,11 @@ func (h *History) StoppedEarly() bool {
 }
 
 // NewestMissing reports whether the index lacks the newest state that is known to exist.
-func (h *History) NewestMissing() bool {
-	return h.StoppedEarly() || h.Stack().LiveDamaged || h.Stack().LiveGone || h.EndsInGap()
+func (h *History) NewestMissing() bool { return h.NewestUnread() || h.Stack().LiveGone }
+
+// NewestUnread is NewestMissing, but for a live state that is known to be gone.
+func (h *History) NewestUnread() bool {
+	return h.StoppedEarly() || h.Stack().LiveDamaged || h.EndsInGap() || h.Stack().LiveGone && len(h.Versions) == 0
 }
 
 // Snapshot returns a version's state, or nil for a gap.

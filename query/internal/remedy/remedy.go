@@ -51,10 +51,26 @@ var (
 	KeepDrift = newRemedy("keep-drift", inCI, "The next update may put the program's value back. To keep the new one, put it in the program first.")
 	TakeField = newRemedy("force-field", onRig, "%s now owns the field, so an update may fail on the conflict. To keep the new value, put it "+
 		`in the program. To take the field back, add the annotation pulumi.com/patchForce: "true" for one update.`)
-	UndoByHand = newRemedy("undo-by-hand", inCI, "%s Undo it where it was made and refresh, or put it in the program.")
+	UndoByHand = newRemedy("undo-by-hand", inCI, "%s Undo it where it was made and refresh%s.")
 	MakeAgain  = newRemedy("create-again", inCI, "The next update creates it again. If it was deleted on purpose, take it out of the program first.")
-	RestoreIDs = newRemedy("restore-state", inCI, "Check the credentials before any update, which would create them all again. "+
-		"If the resources still exist, save the state that has them:")
+)
+
+// For what the state has lost, or is about to.
+var (
+	Undo       = newRemedy("restore-state", inCI, "%s, put it back. Later work is kept, and nothing changes until you import the file:")
+	Restore    = newRemedy("restore-resource", inCI, "%s, put it back. Nothing changes until you import the file:")
+	RestoreAll = newRemedy("restore-all", inCI, "Run no update, which would create everything again. Put back what the state held:")
+	Revive     = newRemedy("revive", inCI, "The replaced copy of %s still exists, and the next update deletes it. "+
+		"Undoing the change in the program does not bring it back, but replaces the resource again. To keep that copy:")
+	ReviveLost = newRemedy("revive-lost", inCI, "If the earlier objects still exist, they are unmanaged. To use them in place of the new ones:")
+)
+
+// For failures.
+var (
+	RefreshFirst = newRemedy("refresh-first", inCI, "The resource was changed outside Pulumi. Refresh, so that the state has what the cloud has.")
+	FollowCloud  = newRemedy("follow-cloud", untried, "If the cloud changed it by itself, as in an automatic upgrade, give %s the cloud's value in the program.")
+	RollBack     = newRemedy("helm-rollback", untried, "Roll the release back in Helm, and then update again.")
+	ForceReplace = newRemedy("force-replace", untried, "The next update would pass it over too, since its inputs are as they were. Force its replacement.")
 )
 
 // For replacements and hazards.
@@ -66,8 +82,9 @@ var (
 	RestoreOutputs = newRemedy("dynamic-outputs", onRig, "In one update that changes nothing else, give the provider an update method that "+
 		"returns every output, and a diff method that answers changes: true and replaces nothing when an old output is missing. "+
 		"With the update method alone, diff takes the missing output for a change, and may replace the resource.")
-	RefreshThenUpdate = newRemedy("refresh-then-update", inCI, "Refresh, so that the state knows what is gone. The next update then creates it again, empty.")
-	DropOneEntry      = newRemedy("drop-one-entry", inCI, "Take %s out of the program, and have what refers to it refer to %s. "+
+	RefreshThenUpdate   = newRemedy("refresh-then-update", inCI, "Refresh, so that the state knows what is gone. The next update then creates it again, empty.")
+	DeleteFirstNextTime = newRemedy("delete-first-next-time", inCI, "Give it the option deleteBeforeReplace, so that its next replacement does not delete it again.")
+	DropOneEntry        = newRemedy("drop-one-entry", inCI, "Take %s out of the program, and have what refers to it refer to %s. "+
 		"Before the next update, which would delete the object, take it out of the state too. That deletes nothing in the cloud:")
 	PointBack = newRemedy("point-back", inCI, "Set %s back to %s before any refresh. To move the resources, give them a new provider under another name.")
 	OneOwner  = newRemedy("one-owner", inCI, "Move %s into %s of %s in the program. Before the next update, whose deletion "+
@@ -79,7 +96,7 @@ var (
 var (
 	AddAlias = newRemedy("alias", inCI, "To Pulumi a new name or parent makes another resource. "+
 		"If it is meant to be the same, give %s the option aliases: [%q].")
-	DeleteFirst = newRemedy("delete-before-replace", untried, "If the object can be gone for a moment, set the option deleteBeforeReplace. "+
+	DeleteFirst = newRemedy("delete-before-replace", inCI, "If the object can be gone for a moment, set the option deleteBeforeReplace. "+
 		"Otherwise give it another name, or keep it from being replaced.")
 	ForgetEntry = newRemedy("forget-entry", inCI, "Take %s out of the state before you update. That deletes nothing in the cloud:")
 	ImportTaken = newRemedy("import", inCI, "If the object is this stack's, adopt it %s, and then update again. Do not adopt one that another stack manages.")

@@ -71,6 +71,8 @@ type Result struct {
 	// Key is the secrets provider of the mended state, and EarlierKey is set if that takes the place of another.
 	Key        []byte
 	EarlierKey bool
+	// Unindexed counts what an undone refresh dropped that the version before it lacks, since an edit had added it.
+	Unindexed int
 	// Unseen is set if it has cloud resources that the state lacked, and that may since have gone.
 	Unseen bool
 	// Mismatch is set if a given state is not the newest that is known.
@@ -114,7 +116,7 @@ type mender struct {
 // Mend mends a state. An error means that the state or the request is unfit.
 func Mend(h *history.History, request Request) (*Result, error) {
 	m := &mender{
-		History: h, request: request, result: &Result{}, finder: lost.NewFinder(h), stuck: map[string]bool{}, heeded: map[flagValue]bool{},
+		History: h, request: request, result: &Result{}, finder: lost.FinderOf(h), stuck: map[string]bool{}, heeded: map[flagValue]bool{},
 		detached: map[state.URN]bool{}, choseFor: map[string]state.ProviderRef{}, loaded: map[int]*state.Snapshot{},
 	}
 	for _, step := range []func() error{

@@ -72,6 +72,10 @@ func (w Writer) Warnings(r *Result) []string {
 		warnings = append(warnings, "the live state was not read, so the file is made from all of version "+
 			w.Label(w.LastBefore(index.Never))+", the last that is indexed; an import loses whatever was done since")
 	}
+	if r.Unindexed > 0 {
+		warnings = append(warnings, "the refresh also dropped "+words.Count(r.Unindexed, "resource")+" that a state edit had added since the version before, "+
+			"so look for creations in the preview; --restore brings back what any earlier version holds")
+	}
 	if r.EarlierKey && r.State != nil {
 		warnings = append(warnings, "the stack has got a new key along with its empty state, and the file has the earlier one: "+
 			"use the passphrase or key from before the loss, and the stack's settings file from then")
@@ -142,7 +146,7 @@ func (w Writer) hindrance(old *Relic) string {
 
 // citeLeaving says when and how an entry left the state.
 func (w Writer) citeLeaving(t *describe.Text, old *Relic) {
-	t.Cite("last held", w.VersionLine(old.Held))
+	t.Cite("last seen", w.VersionLine(old.Held))
 	t.Cite("cause", w.cause(old))
 }
 

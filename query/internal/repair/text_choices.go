@@ -126,7 +126,7 @@ func (w Writer) missingProvider(t *describe.Text, users []state.URN, p MissingPr
 	t.Summary = fmt.Sprintf("%s is gone, but %s still %s it", p.Ref.Short(), words.Count(len(users), "resource"), words.Choose(len(users), "uses", "use"))
 	t.Cite("used by", describe.Names(users, 3))
 	if p.Old != nil {
-		t.Cite("last held", w.VersionLine(p.Old.Held))
+		t.Cite("last seen", w.VersionLine(p.Old.Held))
 	}
 	t.Cite("why not", w.obstacle(p))
 	for _, option := range p.Options {

@@ -54,7 +54,7 @@ func (w Writer) Edit(e *Edit) describe.Text {
 		t.Summary = "drop the empty URNs among the dependencies of " + entries
 		t.Cite("why", "they name nothing, and Pulumi refuses to write them")
 	case Extension:
-		t.Summary = fmt.Sprintf("put %s back as it was in %s", refs.ExtensionName(grounds.Ref), w.Label(grounds.Ordinal))
+		t.Summary = fmt.Sprintf("put %s back as it was in %s", refs.ExtensionName(grounds.Ref), w.VersionName(grounds.Ordinal))
 		t.Cite("needed by", describe.Names(e.URNs, 3))
 	case OutOfOrder:
 		t.Summary = fmt.Sprintf("move %s, so that each resource follows what it needs", describe.Names(e.URNs, 3))
@@ -149,7 +149,7 @@ func (w Writer) succession(t *describe.Text, e *Edit, s Succession) {
 	t.Summary = pointing(e)
 	t.Cite("instead of", state.ProviderRef(e.From).Short()+", which is gone")
 	if s.Old != nil {
-		t.Cite("last held", w.VersionLine(s.Old.Held))
+		t.Cite("last seen", w.VersionLine(s.Old.Held))
 	}
 	t.Cite("why", words.Join("; ", decidingFlags[s.Flag], comparison(s.Next.Comparison)))
 	if e.Unverified {
@@ -167,7 +167,7 @@ func (w Writer) restoration(t *describe.Text, e *Edit, r *Restoration) {
 	if e.URNs[0].IsProvider() {
 		name = state.NewProviderRef(e.URNs[0], e.CloudID).Short()
 	}
-	t.Summary = fmt.Sprintf("put %s back as it was in %s", name, w.Label(r.Old.Held))
+	t.Summary = fmt.Sprintf("put %s back as it was in %s", name, w.VersionName(r.Old.Held))
 	if r.MarkedDelete {
 		t.Summary += ", marked delete"
 	}

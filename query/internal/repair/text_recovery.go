@@ -55,8 +55,8 @@ func (w Writer) citeRelics(t *describe.Text, relics []*Relic, remark func(*Relic
 
 func (w Writer) recovery(t *describe.Text, r Recovery) {
 	first, n := r.Entries[0], len(r.Entries)
-	t.Summary = fmt.Sprintf("put %s back as %s in %s", describe.OneOrCount(first.URN, n), words.Choose(n, "it was", "they were"), w.Label(first.Held))
-	t.Cite("last held", w.VersionLine(first.Held))
+	t.Summary = fmt.Sprintf("put %s back as %s in %s", describe.OneOrCount(first.URN, n), words.Choose(n, "it was", "they were"), w.VersionName(first.Held))
+	t.Cite("last seen", w.VersionLine(first.Held))
 	if first.Left != index.Never {
 		t.Cite("cause", w.cause(first))
 	}
@@ -79,12 +79,11 @@ func (w Writer) leftOut(t *describe.Text, out LeftOut) {
 	name, it := describe.OneOrCount(first.URN, n), words.Choose(n, "it", "them")
 	again := func(flag string, value func(*Relic) string) string {
 		var flags []string
-		for _, old := range lists.Head(out, mostListed) {
+		for _, old := range out {
 			flags = append(flags, flag, value(old))
 		}
 		return w.again(flags...)
 	}
-	restore := again("--restore", func(old *Relic) string { return old.Argument })
 	canRestore := !slices.ContainsFunc(out, func(old *Relic) bool { return old.Delete })
 	remark := func(*Relic) string { return "" }
 	switch {
@@ -108,7 +107,7 @@ func (w Writer) leftOut(t *describe.Text, out LeftOut) {
 		doubts := map[lost.Cause]string{lost.FoundGone: "a refresh found gone", lost.Uncertain: "may have been deleted"}
 		t.Summary = name + ", which " + cmp.Or(doubts[first.Cause], "the program has since done without")
 		if canRestore {
-			t.Advise("Look in the cloud. Name each one that is there, and that the program declares:", restore)
+			t.Advise("Look in the cloud. Name each one that is there, and that the program declares:", again("--restore", func(old *Relic) string { return old.Argument }))
 		}
 	}
 	t.Cite("cause", w.cause(first))

@@ -46,6 +46,9 @@ func (m *mender) undo() error {
 		if len(dropped) == 0 {
 			return errs.Errorf("--undo: version %s dropped nothing from the state", m.Label(ordinal)).Hint("%s", m.whatToUndo())
 		}
+		if m.IsRefresh(ordinal) {
+			m.result.Unindexed += max(0, m.Recorded(ordinal).Counts["delete"]-lists.Count(dropped, func(e *lost.Entry) bool { return isCloudResource(e.Resource) }))
+		}
 		// An update makes again each component and provider that it needs, so those then come back only for what needs them.
 		isStale := m.LastUpdate(len(m.Versions)) >= ordinal
 		m.putBackAll(lists.Where(dropped, func(e *lost.Entry) bool { return e.Managed() || !isStale }), Recovery{})
@@ -60,7 +63,7 @@ func (m *mender) whatToUndo() string {
 	const most = 5
 	var labels []string
 	for ordinal := m.Latest(); ordinal > 0 && len(labels) < most; ordinal-- {
-		if m.Versions[ordinal].Tally.Deleted > 0 && len(m.finder.Recoverable(ordinal)) > 0 {
+		if m.Versions[ordinal].Tally.Deleted > 0 && m.finder.CanUndo(ordinal) {
 			labels = append(labels, m.Label(ordinal))
 		}
 	}

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
 
 // UniqueType has its input "name" as its id, and creating one that exists fails.
 const UniqueType = "toy:index:Unique"
+
+// GuardedType cannot be updated while the cloud holds something else than the state.
+const GuardedType = "toy:index:Guarded"
 
 // TokenInput is the provider's credential. It is checked once the cloud has been given one to accept.
 const TokenInput = "apiToken"
@@ -40,6 +44,13 @@ func (s *strict) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.Creat
 		req.Type = NamedType
 	}
 	return s.quirky.Create(ctx, req)
+}
+
+func (s *strict) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
+	if held, _ := s.cloud.Get(req.GetId()); req.GetType() == GuardedType && !reflect.DeepEqual(held, req.GetOlds().AsMap()) {
+		return nil, errors.New("OptimisticLockException: someone changed the object after you read it")
+	}
+	return s.quirky.Update(ctx, req)
 }
 
 func (s *strict) Read(ctx context.Context, req *rpc.ReadRequest) (*rpc.ReadResponse, error) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/history"
 	. "github.com/stackhist/hist/query/internal/testhistory"
 )
@@ -291,7 +292,7 @@ func TestTheLedger(t *testing.T) {
 
 func TestIsMost(t *testing.T) {
 	for counts, want := range map[[2]int]bool{{1, 0}: false, {2, 0}: true, {2, 1}: false, {3, 2}: true, {3, 3}: false} {
-		if isMost(counts[0], counts[1]) != want {
+		if lost.IsMost(counts[0], counts[1]) != want {
 			t.Errorf("%d gone beside %d: %t", counts[0], counts[1], !want)
 		}
 	}

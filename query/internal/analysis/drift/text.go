@@ -9,11 +9,9 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
-	"github.com/stackhist/hist/query/internal/remedy"
 	"github.com/stackhist/hist/query/internal/safe"
 )
 
@@ -61,33 +59,6 @@ func CiteWriter(w *describe.Writer, t *describe.Text, v *Verdict) {
 	}
 	t.Cite("happened", span)
 	t.Cite("written by", describe.Manager(*v.Edit.Manager))
-}
-
-func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
-	preview := w.Pulumi("preview", "--diff")
-	isServerSide := v.Edit != nil && v.Edit.Manager != nil && !providers.AppliesClientSide(v.Edit.After.Side(diff.Outputs))
-	switch {
-	case !v.Open && v.Gone():
-		t.Advise(describe.NothingLeft, w.LogCommand(v.Identity))
-	case !v.Open:
-		t.Advise(describe.NothingLeft, w.BlameIfKnown(v.Identity, v.Path))
-	case v.Edit != nil && v.Edit.IsReadOnly():
-		t.Advise("No program can set this output, so no update puts it back. If the change is wrong, undo it where it was made.", w.BlameIfKnown(v.Identity, v.Path))
-	case v.Previewed.Unknown() && !v.Unmanaged():
-		adviseOnPreviewed(w, t, v)
-	case v.Gone():
-		t.Prescribe(remedy.MakeAgain, w.Pulumi("preview"))
-	case v.Resolution.Survived != index.Never && isServerSide && v.Edit.Manager.IsKubectl():
-		t.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "No preview shows this, yet the next update that changes the object may remove it.")
-	case v.Resolution.Survived != index.Never:
-		t.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "Pulumi will never revert this.")
-	case v.Unmanaged():
-		t.Prescribe(remedy.UndoByHand, w.Pulumi("refresh"), "Do not count on an update to revert this: the program does not set it.")
-	case isServerSide && !v.Edit.Removed():
-		t.Prescribe(remedy.TakeField, preview, v.Edit.Manager.Name)
-	default:
-		t.Prescribe(remedy.KeepDrift, preview)
-	}
 }
 
 // opening says in what way an open drift lets in everyone or allows everything, or returns "". The
@@ -251,13 +222,7 @@ func (v *Vanished) Describe(w *describe.Writer) describe.Text {
 	t.Cite("gone in", w.VersionLine(v.Ordinal))
 	t.Cite("resources", describe.Names(v.URNs, 3))
 	t.Cite("cause", wrongPlace)
-	if !v.Open {
-		t.Advise("If they were created again, the first ones may still exist; their ids are here.", w.DiffCommand(v.Ordinal))
-		return t
-	}
-	t.Prescribe(remedy.RestoreIDs, w.ExportCommand(held)+" > before.json")
-	t.Advise("Make sure that nothing else has changed since.", w.Hist("diff", w.Label(held), "latest"))
-	t.Advise("Only then import it.", w.Pulumi("stack", "import", "--file", "before.json"))
+	adviseOnVanished(w, &t, v)
 	return t
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/describe"
-	"github.com/stackhist/hist/query/internal/remedy"
 )
 
 // HiddenDrift returns the notes on what drift the history cannot show.
@@ -67,15 +66,4 @@ func resolutionInEvents(v *Verdict) string {
 		return "created again by the same run, as the engine's events show"
 	}
 	return ""
-}
-
-// adviseOnPreviewed is for drift that the state does not have.
-func adviseOnPreviewed(w *describe.Writer, t *describe.Text, v *Verdict) {
-	if v.Gone() {
-		t.Advise("First make sure that it is gone: to a refresh, credentials for another account, region or cluster look the same.", "")
-		t.Prescribe(remedy.RefreshThenUpdate, w.Pulumi("refresh"))
-		return
-	}
-	t.Advise("An update without a refresh does not see this. To keep the new value, put it in the program. "+
-		"This shows whether an update with --refresh would undo it:", w.Pulumi("preview", "--refresh", "--diff"))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
@@ -15,13 +16,6 @@ var VanishedAnalyzer = &analysis.Analyzer[*Vanished]{
 	Kind: analysis.Kind{Key: "vanished", Open: "VANISHED", Resolved: "VANISHED", One: "provider whose resources vanished", Many: "providers whose resources vanished"},
 	Run:  func(p *analysis.Pass) []*Vanished { return LedgerOf(p).Vanished },
 }
-
-// How many resources must go at once before their provider is suspected: if they are all that it
-// has, and if some survive, as global ones do when the region is wrong.
-const (
-	fewestOfAll  = 2
-	fewestOfMost = 3
-)
 
 // Vanished is most resources of one provider, found gone by one refresh.
 type Vanished struct {
@@ -53,14 +47,14 @@ func vanished(h *history.History, drift []*Verdict) []*Vanished {
 	for _, group := range lists.Group(lists.Where(drift, func(d *Verdict) bool { return d.Gone() && (!d.FromEvents || d.Planned) }), lossOf) {
 		at := lossOf(group[0])
 		p := h.ProviderOf(at.provider, at.ordinal)
-		if p == nil || len(group) < fewestOfAll {
+		if p == nil || len(group) == 1 {
 			continue
 		}
 		survivors := lists.Count(h.UsersAt(p, at.ordinal), func(id *index.Identity) bool { return h.RecordAt(id, at.ordinal).Managed() })
 		if group[0].Planned { // the state still has them
 			survivors -= len(group)
 		}
-		if !isMost(len(group), survivors) {
+		if !lost.IsMost(len(group), survivors) {
 			continue
 		}
 		open := slices.ContainsFunc(group, func(d *Verdict) bool { return d.Open })
@@ -74,9 +68,4 @@ func vanished(h *history.History, drift []*Verdict) []*Vanished {
 		found = append(found, v)
 	}
 	return found
-}
-
-// isMost reports whether so many of a provider's resources are gone that it may be looking in the wrong place.
-func isMost(gone, survivors int) bool {
-	return survivors == 0 && gone >= fewestOfAll || gone >= fewestOfMost && gone > survivors
 }

@@ -1,6 +1,7 @@
 package flap
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -8,6 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
 )
 
@@ -75,6 +77,31 @@ func isCloudsForm(v *Verdict) bool {
 	return v.Hidden() || v.Flips[0].Cosmetic != 0 || v.Flips.AreRestatements() || v.Flips.Returns() == len(v.Flips)-1
 }
 
+// asOfNow returns what the cloud would make of the value that the program asks for now, given what it
+// made of an earlier one; or nil if that does not tell. A refresh may also have read someone's edit,
+// so of a list only the order is taken.
+func asOfNow(asked any, read history.Change) *history.Change {
+	inCloud, _ := read.New.([]any)
+	members, isList := asked.([]any)
+	switch {
+	case read.Cosmetic&diff.Order != 0 && isList && inCloud != nil:
+		places := diff.Pair(inCloud, members)
+		if slices.Contains(places, -1) {
+			return nil
+		}
+		ordered := slices.Repeat([]any{state.Absent}, len(inCloud))
+		for i, place := range places {
+			if ordered[place] = members[i]; diff.Equivalent(members[i], inCloud[place]) {
+				ordered[place] = inCloud[place] // which may also be spelled in the cloud's way
+			}
+		}
+		read.New = slices.DeleteFunc(ordered, state.IsAbsent)
+	case !diff.Equivalent(asked, read.Old) && !diff.Equivalent(asked, read.New):
+		return nil
+	}
+	return &read
+}
+
 // longestToPaste is the length up to which advice has the value itself.
 const longestToPaste = 300
 
@@ -88,6 +115,13 @@ func cloudsValue(w *describe.Writer, v *Verdict) (text string, known bool) {
 	}
 	if change == nil {
 		return "", false
+	}
+	asked := change.OldPath.Get(w.Desired(v.Identity, w.Latest()).Side(diff.Inputs))
+	if change = asOfNow(asked, *change); change == nil {
+		return "the program has changed it since the last refresh, so refresh first, and hist then shows the value.", true
+	}
+	if !v.Flips.Last().ByRefresh && !state.IsAbsent(asked) && len(diff.Values(asked, change.New)) == 0 {
+		return "the last update did so, and the next refreshes will show whether that has ended it.", true
 	}
 	value := w.Mask.Change(*change).New
 	switch text = value.Short(longestToPaste + 1); {

@@ -131,7 +131,8 @@ func (f *Finder) quietRefreshes(flips Flips) int {
 func (f *Finder) isShuffled(flips Flips) bool {
 	read := map[uint64]uint64{}
 	for i, x := range flips {
-		if !x.ByRefresh {
+		// A refresh that also read an edit gives another list, in whatever order.
+		if !x.ByRefresh || x.ChangedAt(x.Path, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) {
 			continue
 		}
 		if earlier, seen := read[x.Old]; seen && earlier != x.New || i > 0 && flips[i-1].ByRefresh {

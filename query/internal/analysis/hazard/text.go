@@ -83,15 +83,10 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	if n > 2 {
 		t.Cite("resources", describe.Names(v.URNs, 8))
 	}
-	switch {
-	case !v.Open:
+	if !v.Open {
 		t.Cite("ended in", w.VersionLine(d.Restored))
-		t.Advise("What the objects held is not restored by creating them again.", w.DiffCommand(v.Ordinal))
-	case d.FoundGone == index.Never:
-		t.Prescribe(remedy.RefreshThenUpdate, w.Pulumi("refresh"))
-	default:
-		t.Prescribe(remedy.MakeAgain, w.Pulumi("preview"))
 	}
+	adviseOnDeletion(w, &t, v)
 	return t
 }
 

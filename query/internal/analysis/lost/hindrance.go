@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/stackhist/hist/internal/index"
-	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // Hindrance is a reason why a state cannot take an entry back.
@@ -104,29 +104,38 @@ func (t *Target) Hindrance(e *Entry, urn state.URN) (Hindrance, *state.Resource)
 // wasRolledBackTo reports whether a state's entry is one that the lost one had replaced, as after
 // the import of an old state.
 func (e *Entry) wasRolledBackTo(r *state.Resource) bool {
-	created := func(r *state.Resource) time.Time {
-		at, _ := time.Parse(time.RFC3339Nano, r.Created) // without one, the ids decide
-		return at
-	}
 	hadID := func(had index.Since[string]) bool { return had.Value == r.ID && had.Ordinal <= e.Held }
-	return e.Cause == Edited && e.Identity != nil && slices.ContainsFunc(e.Identity.IDs, hadID) && !created(r).After(created(e.Resource))
+	return e.Cause == Edited && e.Identity != nil && slices.ContainsFunc(e.Identity.IDs, hadID) && !createdAt(r).After(createdAt(e.Resource))
+}
+
+// createdAt is zero for the entries of early releases.
+func createdAt(r *state.Resource) time.Time {
+	at, _ := time.Parse(time.RFC3339Nano, r.Created)
+	return at
+}
+
+// WentBack reports whether an event gave a resource an earlier copy, which only a state edit does.
+func WentBack(h *history.History, e *index.Event) bool {
+	if !e.Replaced || h.IsPlanned(e.Ordinal) {
+		return false
+	}
+	after := createdAt(h.Record(e.After).Resource)
+	return !after.IsZero() && after.Before(createdAt(h.Record(e.Before).Resource))
+}
+
+// IsRevival reports whether an event went back to a copy that the stack had not deleted, as repair --revive does.
+func IsRevival(h *history.History, e *index.Event) bool {
+	if !WentBack(h, e) {
+		return false
+	}
+	revived := h.Record(e.After).Resource
+	return !slices.ContainsFunc(FinderOf(h).withID(revived.ID, index.Never), func(left *Entry) bool {
+		return left.Left < e.Ordinal && left.Cause == Deleted && isSameEntry(left.Resource, revived)
+	})
 }
 
 // LacksSecrets reports whether compact JSON has a marker where a secret's value should be: hist's
 // own, or the one in Pulumi's event logs.
 func LacksSecrets(text []byte) bool {
 	return bytes.Contains(text, []byte(`"`+state.RedactedKey+`":true`)) || bytes.Contains(text, []byte(`"ciphertext":"[secret]"`))
-}
-
-// Recoverable returns the cloud resources that undoing a version would put back into the last one.
-func (f *Finder) Recoverable(ordinal int) []*Entry {
-	entries := lists.Where(f.In(ordinal), func(e *Entry) bool { return e.Managed() && e.Cause.MayExist() && e.Identity != nil })
-	if len(entries) == 0 {
-		return nil
-	}
-	target := f.Into(f.h.Snapshot(f.h.LastBefore(index.Never)))
-	return lists.Where(entries, func(e *Entry) bool {
-		hindrance, _ := target.Hindrance(e, e.Identity.URN())
-		return hindrance == NoHindrance
-	})
 }

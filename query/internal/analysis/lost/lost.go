@@ -32,10 +32,17 @@ type Entry struct {
 type Finder struct {
 	h    *history.History
 	from map[int][]*Entry
+	// latest is the last version, and outlooks say whether what a version lost could go back into it.
+	latest   *Target
+	outlooks map[int]map[*index.Identity][]outlook
 }
 
-// NewFinder returns a Finder that has not looked at anything yet.
-func NewFinder(h *history.History) *Finder { return &Finder{h, map[int][]*Entry{}} }
+// FinderOf returns a history's Finder.
+func FinderOf(h *history.History) *Finder {
+	return history.Keep(h, func() *Finder {
+		return &Finder{h: h, from: map[int][]*Entry{}, outlooks: map[int]map[*index.Identity][]outlook{}}
+	})
+}
 
 // In returns what a version lacks of the one before. Of an object that came back and left again, it
 // returns the last entry.

@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
@@ -88,7 +89,7 @@ func Find(h *history.History, s history.Scope) *Found {
 func (f *Found) addVersion(h *history.History, s history.Scope, ordinal int) {
 	events := h.AllEvents(ordinal)
 	replaced := lists.Where(events, func(e index.Event) bool {
-		return e.Replaced && !h.Numbered(e.Identity).URN().IsDefaultProvider()
+		return e.Replaced && !h.Numbered(e.Identity).URN().IsDefaultProvider() && !lost.IsRevival(h, &e)
 	})
 	t := newTracer(h)
 	if reset := findReset(h, ordinal, events, replaced); reset != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
@@ -239,11 +240,14 @@ func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
 	}
 }
 
+const rolledBack = "The state went back to a copy that had been deleted, as after the import of an old state. If the later copy still exists"
+
 func adviceOnCascade(w *describe.Writer, c *Cascade) []describe.Advice {
 	var t describe.Text
 	switch root := c.Root.Link; {
 	case w.IsPlanned(c.Ordinal) && !root.CodeChanged() && c.Lack == nil:
 		adviseOnPlan(w, &t, c)
+	case c.Open && lost.WentBack(w.History, root.Event) && lost.Advise(w, &t, c.Ordinal, []state.URN{root.URN}, rolledBack):
 	case root.Cause == PossibleSecret && slices.ContainsFunc(root.Changes, diff.Change.BetweenSecrets):
 		t.Advise("With the key, hist can tell which secret changed.", w.Hist("ingest", "--decrypt"))
 	case c.Lack != nil:
@@ -297,6 +301,9 @@ func (r *Reset) Describe(w *describe.Writer) describe.Text {
 	case allFoundGone(w, r.URNs, r.Ordinal):
 		t.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, version)
 		t.Cite("cause", "found gone by the run's refresh, as the engine's events show")
+		if r.Open {
+			lost.Advise(w, &t, r.Ordinal, r.URNs, "If they still exist")
+		}
 		t.Advise("See what was made.", w.DiffCommand(r.Ordinal))
 		return t
 	default:
@@ -311,6 +318,9 @@ func (r *Reset) Describe(w *describe.Writer) describe.Text {
 		}
 	}
 	t.Title = strings.Replace(t.Summary, " in "+version+",", ",", 1)
+	if r.Open {
+		lost.Advise(w, &t, r.Ordinal, r.URNs, "If they still exist")
+	}
 	t.Advise(advice, w.DiffCommand(r.Ordinal))
 	w.AdviseWrites(&t, r.Ordinal)
 	return t

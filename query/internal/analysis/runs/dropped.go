@@ -22,7 +22,7 @@ var DroppedAnalyzer = &analysis.Analyzer[*Dropped]{
 // findDropped makes a removal the echo of a state that was started anew, or of the reference that it broke.
 func findDropped(p *analysis.Pass) []*Dropped {
 	found := FindDropped(p.History, p.Scope)
-	for _, d := range found {
+	for _, d := range lists.Where(found, func(d *Dropped) bool { return d.Severity != analysis.Critical }) {
 		reset := lists.Find(replace.ResetAnalyzer.On(p), func(r *replace.Reset) bool { return r.Ordinal == d.Ordinal && r.Whole })
 		ref := lists.Find(refs.Analyzer.On(p), func(ref *refs.Verdict) bool { return ref.From == d.Ordinal && state.URN(ref.Target) == d.URNs[0] })
 		switch {
@@ -44,6 +44,9 @@ type Dropped struct {
 	FirstID string
 	// Counted is how many deletions the run does count.
 	Counted int
+	// Emptied is set if the state lost all that it had. LiveGone is set if the backend has no live
+	// state at all, and Ordinal is then the last version that has the resources.
+	Emptied, LiveGone bool
 }
 
 // Places has each resource at the version that lacks it.
@@ -54,12 +57,36 @@ func (d *Dropped) Places(h *history.History) []analysis.Place {
 // FindDropped finds the versions that lack more resources than they count as deleted, newest first.
 func FindDropped(h *history.History, s history.Scope) []*Dropped {
 	var found []*Dropped
+	if last := h.LastBefore(index.Never); h.Stack().LiveGone && last != index.Never && !h.IsPlanned(last) {
+		found = append(found, liveGone(h, last)) // whatever the scope, since nothing else holds then
+	}
 	for ordinal := s.To; ordinal >= s.From; ordinal-- {
 		if d := droppedIn(h, ordinal); d != nil && h.AdmitsAny(s, ordinal-1, d.URNs...) {
 			found = append(found, d)
 		}
 	}
 	return found
+}
+
+func liveGone(h *history.History, last int) *Dropped {
+	live := lists.Where(h.Snapshot(last).Resources, func(r *state.Resource) bool { return !r.Delete })
+	live = lists.Prefer(live, func(r *state.Resource) bool { return history.RecordOf(r).Managed() })
+	return &Dropped{
+		Head:    analysis.New("dropped", true, analysis.Critical, "live", h.Onset(last+1)),
+		Ordinal: last, URNs: lists.Map(live, func(r *state.Resource) state.URN { return r.URN }), LiveGone: true,
+	}
+}
+
+// wasEmptied reports whether a version lacks even the stack's own resource, or has a new one. Only a destroy deletes that.
+func wasEmptied(h *history.History, ordinal int) bool {
+	return slices.ContainsFunc(h.OfType(state.RootType), func(root *index.Identity) bool {
+		e := h.EventAt(root, ordinal)
+		if e == nil || e.Created() {
+			return false
+		}
+		was := h.Record(e.Before).Created
+		return h.Versions[ordinal].Resources == 0 || !e.Deleted() && was != "" && was != h.Record(e.After).Created
+	})
 }
 
 func droppedIn(h *history.History, ordinal int) *Dropped {
@@ -75,7 +102,7 @@ func droppedIn(h *history.History, ordinal int) *Dropped {
 	case counted > 0 && v.Result != state.Succeeded: // a run that failed may not have counted its last steps
 		return nil
 	}
-	d := &Dropped{Ordinal: ordinal, Counted: counted}
+	d := &Dropped{Ordinal: ordinal, Counted: counted, Emptied: counted == 0 && wasEmptied(h, ordinal)}
 	var gone []*history.Record
 	for _, e := range h.AllEvents(ordinal) {
 		if e.Deleted() && isCounted(h.Record(e.Before)) && !h.FoundGone(h.Record(e.Before).URN, ordinal) {
@@ -91,7 +118,11 @@ func droppedIn(h *history.History, ordinal int) *Dropped {
 	}
 	d.URNs, d.FirstID = lists.Map(gone, func(r *history.Record) state.URN { return r.URN }), gone[0].ID
 	stillOut := slices.ContainsFunc(gone, func(r *history.Record) bool { return h.RecordAt(h.Holder(r.URN, ordinal-1), h.Latest()).ID != r.ID })
-	d.Head = analysis.New("dropped", stillOut && !h.CleanRunSince(ordinal), analysis.Warning, h.Onset(ordinal), string(d.URNs[0]))
+	severity := analysis.Warning
+	if d.Emptied {
+		severity = analysis.Critical
+	}
+	d.Head = analysis.New("dropped", stillOut && !h.CleanRunSince(ordinal), severity, h.Onset(ordinal), string(d.URNs[0]))
 	return d
 }
 

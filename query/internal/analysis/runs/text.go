@@ -22,7 +22,6 @@ func (u *Unfinished) Describe(w *describe.Writer) describe.Text {
 	if u.Running {
 		t.Cite("note", "the stack was locked when this was read, so a run may still be at work on it")
 	}
-	preview := w.Pulumi("preview", "--diff")
 	switch {
 	case u.Kind == index.PendingOperation:
 		t.Summary = fmt.Sprintf("%s %s %s pending: it may or may not have taken effect", u.Instance, name, is)
@@ -31,34 +30,32 @@ func (u *Unfinished) Describe(w *describe.Writer) describe.Text {
 			t.Cite("cause", fmt.Sprintf("a run after %s was interrupted", w.VersionName(before)))
 		}
 		t.Cite("look for", words.After("the name ", w.Mask.Text(u.Name)))
-		w.AdviseRepair(&t, "Look for it in the cloud. Repair then shows how to adopt it, or drops the operation.")
 	case u.Kind == index.InitErrors:
 		t.Summary = fmt.Sprintf("%s %s created but unhealthy", name, is)
 		for _, message := range lists.Head(u.Last.Messages, 3) {
 			t.Cite("error", w.ErrorLine(message))
 		}
-		t.Advise("Mend what the error names. The next update tries again, even with equal inputs.", preview)
 	case u.Kind == index.PendingReplacement:
 		t.Summary = fmt.Sprintf("%s %s deleted for a replacement, and not yet created again", name, is)
-		t.Advise("The next update that reaches it creates it.", preview)
 	case u.SameID:
 		t.Summary = fmt.Sprintf("an old copy of %s %s awaiting deletion, with the same cloud id as the live one", name, is)
 		t.Cite("id", u.Last.ID)
-		w.AdviseRepair(&t, "The next update may delete the live resource along with it. "+
-			"If both are the same object, take the copy marked delete out of the state first.")
 	default:
 		t.Summary = fmt.Sprintf("an old copy of %s %s awaiting deletion", name, is)
-		t.Advise("The next update deletes it.", preview)
+		t.Cite("id", u.Last.ID)
 	}
 	if !u.Open {
 		t.Cite("ended in", w.OriginLine(u.Until))
-		t.Next = []describe.Advice{{Text: describe.NothingLeft, Command: w.DiffCommand(u.Until)}}
 	}
+	adviseOnUnfinished(w, &t, u)
 	return t
 }
 
 // Omit says what to leave out of a failure, since a text tells it better.
-type Omit struct{ Left, Culprit bool }
+type Omit struct{ Left, Culprit, Cause bool }
+
+// mostTroubles is how many errors of a failure are shown.
+const mostTroubles = 2
 
 // DescribeWithout words a series of failed runs.
 func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
@@ -80,7 +77,7 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 	t.Cite("failed in", w.VersionLine(first))
 	t.Cite("and again", words.After("in ", w.VersionNames(f.Ordinals[1:], 6)))
 	t.Cite("config", w.ConfigLine(first))
-	for _, trouble := range lists.Head(f.Troubles, 2) {
+	for _, trouble := range lists.Head(f.Troubles, mostTroubles) {
 		t.Cite("failed on", words.Join(", under ", trouble.URN.Short(), trouble.Provider.Short()))
 		t.Cite("error", w.ErrorLine(trouble.Message))
 		t.Cite("last error", w.ErrorLine(trouble.Later))
@@ -95,15 +92,11 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 	if !omit.Left {
 		t.Cite("left behind", CountLeft(f.Left))
 	}
-	switch {
-	case !f.Open:
+	if f.Open {
+		adviseOnFailure(w, &t, f, omit.Cause)
+	} else {
 		t.Cite("good again", w.VersionLine(f.Until))
 		t.Advise(describe.NothingLeft, w.DiffCommand(first))
-	case f.LastClean != index.Never:
-		t.Advise("See what has changed since the last clean version. Undo it in the program: "+
-			"importing that old state would lose track of what was made since.", w.Hist("diff", w.Label(f.LastClean), "latest"))
-	default:
-		t.Advise("See what the run got done.", w.DiffCommand(last))
 	}
 	if f.Open && isUntold {
 		w.AdviseRecording(&t, last, "names the resource that failed, and its error")
@@ -163,6 +156,13 @@ func CountLeft(left []*Unfinished) string {
 }
 
 func (d *Dropped) Describe(w *describe.Writer) describe.Text {
+	if d.LiveGone {
+		t := describe.Text{Summary: "the live state is gone from the backend, and with it " + words.Count(len(d.URNs), "resource")}
+		t.Cite("last seen", w.VersionLine(d.Ordinal))
+		t.Cite("cause", "not Pulumi's own commands, which remove or rename the history too; perhaps a lifecycle rule or a deletion by hand")
+		adviseOnDropped(w, &t, d)
+		return t
+	}
 	n, held := len(d.URNs), w.Label(w.Previous(d.Ordinal))
 	t := describe.Text{Summary: fmt.Sprintf("%s left the state after %s, but no run reports deleting %s", describe.Names(d.URNs, 2), "version "+held, words.Choose(n, "it", "them"))}
 	if d.Counted > 0 {
@@ -170,8 +170,15 @@ func (d *Dropped) Describe(w *describe.Writer) describe.Text {
 		t.Cite("resources", describe.Names(d.URNs, 5))
 	}
 	t.Title = describe.OneOrCount(d.URNs[0], n) + " left the state with no deletion"
+	if d.Emptied {
+		t.Summary = fmt.Sprintf("the state was emptied after version %s with no destroy, and lost %s", held, words.Count(n, "resource"))
+		t.Title = "the state was emptied, and lost " + words.Count(n, "resource")
+		t.Cite("resources", describe.Names(d.URNs, 5))
+	}
 	t.Cite("gone in", w.VersionLine(d.Ordinal))
-	if v := &w.Versions[d.Ordinal]; v.Refreshing && !v.Logged {
+	if v := &w.Versions[d.Ordinal]; d.Emptied {
+		t.Cite("cause", "the import of an empty state, or pulumi stack init after the live state was lost")
+	} else if v.Refreshing && !v.Logged {
 		t.Cite("cause", "found gone by the run's refresh, or removed by a state edit after version "+held)
 	} else {
 		t.Cite("cause", w.WhoEdited("removed", d.Ordinal, history.NotCounted))
@@ -179,9 +186,7 @@ func (d *Dropped) Describe(w *describe.Writer) describe.Text {
 	if n == 1 {
 		t.Cite("last id", d.FirstID)
 	}
-	t.Advise("What left the state this way may still exist in the cloud, unmanaged. Its last id and values are here:",
-		w.BlameCommand(w.Holder(d.URNs[0], d.Ordinal-1), "", "--at", held))
-	w.AdviseWrites(&t, d.Ordinal)
+	adviseOnDropped(w, &t, d)
 	return t
 }
 
