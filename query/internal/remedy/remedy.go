@@ -48,7 +48,7 @@ var (
 
 // For drift.
 var (
-	KeepDrift = newRemedy("keep-drift", inCI, "The next update may put the program's value back. To keep the new one, put it in the program first.")
+	KeepDrift = newRemedy("keep-drift", inCI, "The next update may undo the change made outside Pulumi. To keep it, put it in the program first.")
 	TakeField = newRemedy("force-field", onRig, "%s now owns the field, so an update may fail on the conflict. To keep the new value, put it "+
 		`in the program. To take the field back, add the annotation pulumi.com/patchForce: "true" for one update.`)
 	UndoByHand = newRemedy("undo-by-hand", inCI, "%s Undo it where it was made and refresh%s.")
