@@ -135,10 +135,7 @@ func (h *History) explanation(c *explain.Cause) *Explanation {
 	worded := explain.Writer{Writer: h.words}.Cause(c)
 	e := &Explanation{
 		Topic: c.Topic, URN: c.URN, Path: h.mask.Text(c.Path), Predicted: c.Predicted, Finding: findingOf(&c.Head, worded.Text),
-		Reason: worded.Reason, Hazard: c.Hazard, Effect: worded.Effect, Findings: lists.Map(c.Verdicts, h.resultOf),
-	}
-	if worded.Change != nil {
-		e.Change = new(*worded.Change)
+		Reason: worded.Reason, Hazard: c.Hazard, Effect: worded.Effect, Change: worded.Change, Findings: lists.Map(c.Verdicts, h.resultOf),
 	}
 	if story, isCascade := c.Story.(explain.Replacements); isCascade {
 		e.Tree = h.node(story.Later, story.Cascade.Root, story.Cascade.Ordinal)

@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 
+	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -84,10 +84,4 @@ func withMarkers(value any) any {
 	return value
 }
 
-func encode(value any) json.RawMessage {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return bytes.TrimSpace(text.Bytes())
-}
+func encode(value any) json.RawMessage { return json.RawMessage(document.Close(value, document.JSON)) }

@@ -118,7 +118,7 @@ type Term struct {
 // properties are the outputs of its last record, which is what a provider deletes by, or else the inputs.
 func (t *Type) OnDelete(properties map[string]any) []Term {
 	var terms []Term
-	t.root.Walk(nil, properties, func(p *Property, _ state.Path, value any) bool {
+	t.root.Walk(properties, func(p *Property, value any) bool {
 		for _, role := range []Role{BlocksDelete, KeepsCopy, Abandons, Wipes} {
 			if row := p.RowFor(role, value); row != nil && !slices.Contains(terms, Term{role, row.Text(value)}) {
 				terms = append(terms, Term{role, row.Text(value)})

@@ -28,15 +28,15 @@ type Property struct {
 
 // Has reports whether a role holds, by a row for this path or, where the role passes down, for a parent.
 func (p *Property) Has(role Role) bool {
-	p.table.use(p.DecidedBy(role))
+	p.table.use(p.decidedBy(role))
 	return p.roles.has(role)
 }
 
 // InSchema reports whether a schema has the path. It has every key of a map.
 func (p *Property) InSchema() bool { return p.known }
 
-// DecidedBy returns the team's row without which Has would answer otherwise, or nil.
-func (p *Property) DecidedBy(role Role) *Row {
+// decidedBy returns the team's row without which Has would answer otherwise, or nil.
+func (p *Property) decidedBy(role Role) *Row {
 	if p.roles.has(role) == p.builtin.has(role) {
 		return nil
 	}
@@ -144,18 +144,18 @@ func (p *Property) isCalled(pattern string) bool {
 
 // Walk visits a value that is at this property's path and, where visit returns true, what is in it.
 // It also visits, as state.Absent, the keys that an object lacks and for which a row lists "absent".
-func (p *Property) Walk(path state.Path, value any, visit func(*Property, state.Path, any) bool) {
-	if !visit(p, path, value) {
+func (p *Property) Walk(value any, visit func(*Property, any) bool) {
+	if !visit(p, value) {
 		return
 	}
 	switch value := value.(type) {
 	case []any:
 		for i, member := range value {
-			p.Child(i).Walk(path.Child(i), member, visit)
+			p.Child(i).Walk(member, visit)
 		}
 	case map[string]any:
 		for _, key := range p.Keys(value) {
-			p.Child(key).Walk(path.Child(key), state.Step(value, key), visit)
+			p.Child(key).Walk(state.Step(value, key), visit)
 		}
 	}
 }

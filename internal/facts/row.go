@@ -19,8 +19,7 @@ type Row struct {
 	// Not takes the role away.
 	Not   bool
 	Value string
-	// File and Line say where the row was written.
-	File string
+	// Line is where the row stands in its file.
 	Line int
 
 	types TypePattern
@@ -186,7 +185,7 @@ func parseRows(file, text string) ([]*Row, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", file, i+1, err)
 		}
-		row.File, row.Line = file, i+1
+		row.Line = i + 1
 		rows = append(rows, &row)
 	}
 	return rows, nil

@@ -49,7 +49,7 @@ func (t *Table) With(rows []Row) *Table {
 }
 
 // Used returns the team's rows without which this table would have given another answer to some
-// question so far. [Property.DecidedBy] and [Type.DecidedBy] tell the same of one answer.
+// question so far.
 func (t *Table) Used() []*Row {
 	var rows []*Row
 	for i, row := range t.team {
@@ -114,17 +114,6 @@ func (t *Type) HoldsData() bool { return t.root.Has(HoldsData) }
 // Stateless reports whether the program can make such a resource again, whole.
 func (t *Type) Stateless() bool { return t.root.Has(Stateless) }
 
-// Known reports whether the type holds data or is stateless. If not, hist has no facts on what its deletion loses.
-func (t *Type) Known() bool { return t.HoldsData() || t.Stateless() }
-
-// InSchema reports whether the type is in one of the schemas that the table was generated from.
-func (t *Type) InSchema() bool { return t.root.InSchema() }
-
-// DecidedBy returns the team's row that changed the answer of HoldsData or Stateless, or nil.
-func (t *Type) DecidedBy() *Row {
-	return cmp.Or(t.root.DecidedBy(HoldsData), t.root.DecidedBy(Stateless))
-}
-
 // Property returns the facts of a path into the inputs or outputs, or of the whole type for an empty
 // path. It is never nil.
 func (t *Type) Property(path state.Path) *Property {
@@ -136,8 +125,8 @@ func (t *Type) Property(path state.Path) *Property {
 }
 
 // ShowsIn reports whether resources of this type show at or below a path of another type, as a rule
-// does in its security group. The link is the property in which they name that owner, or nil.
-func (t *Type) ShowsIn(owner *Type, path state.Path) (link state.Path, shows bool) {
+// does in its security group.
+func (t *Type) ShowsIn(owner *Type, path state.Path) bool {
 	for _, row := range slices.Backward(t.showsIn) {
 		if row.Not {
 			t.table.use(row)
@@ -145,27 +134,18 @@ func (t *Type) ShowsIn(owner *Type, path state.Path) (link state.Path, shows boo
 		}
 		if row.owner.Matches(owner) && row.inside.Covers(owner, path) {
 			t.table.use(row)
-			if row.Path != "" {
-				link = state.PathOf(row.Path)
-			}
-			return link, true
+			return true
 		}
 	}
-	return nil, false
+	return false
 }
 
-// Found is a value among a resource's properties.
-type Found struct {
-	Path  state.Path
-	Value any
-}
-
-// Find returns the outermost values that have a role, such as Name or Place, and are not empty.
-func (t *Type) Find(role Role, properties map[string]any) []Found {
-	var found []Found
-	t.root.Walk(nil, properties, func(p *Property, path state.Path, value any) bool {
+// Find returns the outermost values that have a role, such as Name, and are not empty.
+func (t *Type) Find(role Role, properties map[string]any) []any {
+	var found []any
+	t.root.Walk(properties, func(p *Property, value any) bool {
 		if p.Has(role) && !state.IsEmpty(value) {
-			found = append(found, Found{path, value})
+			found = append(found, value)
 			return false
 		}
 		return true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/ingest/source"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/suggest"
 )
 
@@ -63,7 +64,7 @@ func (b *Backend) find(ctx context.Context, asked source.Request) (StackName, er
 	case len(fits) == 1:
 		return fits[0], nil
 	case len(fits) > 1:
-		return StackName{}, errs.Errorf("%d stacks in %s fit: %s", len(fits), b.Location(), someOf(names(fits))).
+		return StackName{}, errs.Errorf("%d stacks in %s fit: %s", len(fits), b.Location(), someOf(lists.Map(fits, StackName.String))).
 			Hint("name one, or take them all with `hist ingest --all-stacks`")
 	case asked.Text == "":
 		return StackName{}, errs.Errorf("%s holds no stack", b.Location()).
@@ -77,24 +78,21 @@ func (b *Backend) find(ctx context.Context, asked source.Request) (StackName, er
 			Hint("check the backend with `pulumi whoami --verbose`")
 	}
 	return StackName{}, errs.Errorf("%w: %q in %s", ErrNoStack, asked.Text, b.Location()).
-		Hint("%s", suggest.Hint(asked.Text, names(all)))
+		Hint("%s", suggest.Hint(asked.Text, lists.Map(all, StackName.String)))
 }
 
 // narrow returns the stacks that the request may mean.
 func narrow(all []StackName, asked source.Request) []StackName {
-	where := func(names []StackName, keep func(StackName) bool) []StackName {
-		return slices.DeleteFunc(slices.Clone(names), func(name StackName) bool { return !keep(name) })
-	}
 	parts := strings.Split(asked.Text, "/")
-	fits := where(all, func(name StackName) bool { return asked.Text == "" || name.Matches(asked.Text) })
+	fits := lists.Where(all, func(name StackName) bool { return asked.Text == "" || name.Matches(asked.Text) })
 	if asked.Project != "" {
-		local := where(fits, func(name StackName) bool { return name.Project == asked.Project })
+		local := lists.Where(fits, func(name StackName) bool { return name.Project == asked.Project })
 		if len(local) > 0 || asked.Selected && len(parts) < 3 {
 			fits = local
 		}
 	}
 	if len(fits) == 0 { // the legacy layout does not show the project
-		fits = where(all, func(name StackName) bool { return name == StackName{Stack: parts[len(parts)-1]} })
+		fits = lists.Where(all, func(name StackName) bool { return name == StackName{Stack: parts[len(parts)-1]} })
 	}
 	return fits
 }
@@ -120,14 +118,6 @@ func (b *Backend) findUnlisted(ctx context.Context, asked source.Request) (Stack
 		}
 	}
 	return StackName{}, ErrNoStack
-}
-
-func names(stacks []StackName) []string {
-	list := make([]string, len(stacks))
-	for i, name := range stacks {
-		list[i] = name.String()
-	}
-	return list
 }
 
 func someOf(list []string) string {

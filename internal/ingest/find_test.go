@@ -63,8 +63,7 @@ func TestChoiceInASelfManagedBackend(t *testing.T) {
 	p.selectStack("prod")
 	p.wantChoice("", "", "shop/prod `pulumi stack select`")
 	wantEqual(t, "selection", ingest.Here(p.dir), ingest.Selection{
-		Backend: must(ingest.Location(filepath.Join(p.dir, "state"))), BackendFrom: filepath.Join(p.dir, "Pulumi.yaml"),
-		Project: "shop", ProjectFrom: filepath.Join(p.dir, "Pulumi.yaml"), Stack: "prod", StackFrom: "`pulumi stack select`",
+		Backend: must(ingest.Location(filepath.Join(p.dir, "state"))), Project: "shop", Stack: "prod",
 	})
 
 	other := testbackend.New(t, t.TempDir())

@@ -9,14 +9,7 @@ import (
 
 // Foreign is several files that are unreadable for one reason, as in a repository that git-crypt
 // still has locked.
-type Foreign struct {
-	// Looks follows "each is", as in "encrypted with git-crypt".
-	Looks, Remedy string
-	Files         []string
-}
-
-// String says it once for all the files, with the remedy on a second line.
-func (f Foreign) String() string { return source.Foreign(f).String() }
+type Foreign = source.Foreign
 
 // unread is the damaged files that an ingest met, each once.
 type unread struct {
@@ -46,7 +39,7 @@ func (r *run) warnOfDamage() {
 	}
 	groups, _ := source.GroupForeign(r.unread.files)
 	for _, group := range groups {
-		r.result.Foreign = append(r.result.Foreign, Foreign(group))
+		r.result.Foreign = append(r.result.Foreign, group)
 		r.warn("%s", group)
 	}
 	for i, damage := range r.result.Damage {

@@ -15,19 +15,16 @@ type Selection struct {
 	Project string
 	// Stack is stack, org/stack or org/project/stack.
 	Stack string
-	// Each of these is a phrase to follow "from", such as a variable's name or a file's path.
-	BackendFrom, ProjectFrom, StackFrom string
 }
 
 // Here returns Pulumi's selection in dir. It reads the environment and a few small files, and
 // neither writes nor asks a server or the keyring.
 func Here(dir string) Selection {
 	w := workspace.Find(dir)
-	stack := w.Stack("")
-	here := Selection{Project: w.Project.Value, ProjectFrom: w.Project.From, Stack: stack.Value, StackFrom: stack.From}
+	here := Selection{Project: w.Project.Value, Stack: w.Stack("").Value}
 	if url, err := w.BackendWithoutKeyring(); err == nil && !nobodyChose(url) {
 		if location, err := Location(relativeTo(dir, url.Value)); err == nil {
-			here.Backend, here.BackendFrom = location, url.From
+			here.Backend = location
 		}
 	}
 	return here

@@ -95,7 +95,7 @@ func (r *run) continues(ctx context.Context) (bool, error) {
 	if id := r.writer.Stack().SourceID; id != "" && r.listing.ID != "" {
 		return id == r.listing.ID, nil
 	}
-	shared := slices.ContainsFunc(entries, func(e index.Entry) bool { return lists(r.listing, e.Key) })
+	shared := slices.ContainsFunc(entries, func(e index.Entry) bool { return isListed(r.listing, e.Key) })
 	if shared || !r.listing.Backups && len(backupsOf(r.listing.Entries, entries)) > 0 {
 		return true, nil
 	}
@@ -149,7 +149,7 @@ func (r *run) noteBreak(e index.Entry, snapshot *state.Snapshot) {
 	}
 }
 
-func lists(listing *source.Listing, key string) bool {
+func isListed(listing *source.Listing, key string) bool {
 	_, found := slices.BinarySearchFunc(listing.Entries, key, func(entry source.Entry, key string) int { return strings.Compare(entry.Key, key) })
 	return found
 }
@@ -188,5 +188,5 @@ func (r *run) hasMovedHere(ctx context.Context, stack index.Stack) bool {
 		defer old.Close()
 	}
 	listing, err := old.List(ctx, stack.SourceName())
-	return errors.Is(err, source.ErrNoStack) || err == nil && !lists(listing, stack.LastKey)
+	return errors.Is(err, source.ErrNoStack) || err == nil && !isListed(listing, stack.LastKey)
 }

@@ -120,7 +120,7 @@ func (r *run) fetchLive(ctx context.Context, lastRound bool) (settled bool, err 
 // listAgain renews the listing of a stack that may have moved on.
 func (r *run) listAgain(ctx context.Context) error {
 	listing, err := r.source.List(ctx, r.name)
-	if errors.Is(err, source.ErrNoStack) || err == nil && !r.listing.Backups && lastKey(r.listing) != "" && !lists(listing, lastKey(r.listing)) {
+	if errors.Is(err, source.ErrNoStack) || err == nil && !r.listing.Backups && lastKey(r.listing) != "" && !isListed(listing, lastKey(r.listing)) {
 		return errs.Errorf("stack %s was removed or renamed while it was being read", r.name).
 			Hint("what was fetched is kept; ingest again")
 	} else if err == nil {

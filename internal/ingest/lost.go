@@ -31,7 +31,7 @@ func (r *run) findLost(ctx context.Context) error {
 		}
 		placeholders, before = nil, e.Key
 		// With its entry, it has lost the mark of a backup.
-		if e.Gap == index.Lost && !e.Backup && r.listing.Backups && lists(r.listing, e.Key) {
+		if e.Gap == index.Lost && !e.Backup && r.listing.Backups && isListed(r.listing, e.Key) {
 			if err := r.place(e, e.Key); err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func (r *run) findLost(ctx context.Context) error {
 
 // placeBetween gives placeholders the keys that are listed between those of their neighbours.
 func (r *run) placeBetween(placeholders []index.Entry, before, after string) error {
-	if len(placeholders) == 0 || r.listing.Backups && !lists(r.listing, after) {
+	if len(placeholders) == 0 || r.listing.Backups && !isListed(r.listing, after) {
 		return nil
 	}
 	listed := slices.DeleteFunc(slices.Clone(r.listing.Entries), func(entry source.Entry) bool {

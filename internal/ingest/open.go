@@ -25,9 +25,6 @@ var layouts = []func(context.Context, store.Store) (source.Source, error){
 	sst.Open,
 }
 
-// FilesLocation is the location of every stack that was read from exported files.
-const FilesLocation = files.Location
-
 // Open connects to a backend, given as in `pulumi login`. It uses the credentials that Pulumi would.
 func Open(ctx context.Context, url string) (*Backend, error) {
 	if strings.TrimSpace(url) == "" {

@@ -26,7 +26,7 @@ func (r *run) warnOfGaps() {
 			unfetched = append(unfetched, e.Label)
 		case recorded && r.can.RecordsRuns && !e.Described:
 			undescribed = append(undescribed, e.Label)
-		case recorded && r.can.ListsAll && !lists(r.listing, e.Key):
+		case recorded && r.can.ListsAll && !isListed(r.listing, e.Key):
 			lost = append(lost, e.Label)
 		}
 	}

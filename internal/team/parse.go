@@ -158,7 +158,7 @@ func (f *File) readFact(i item) *mistake {
 	if err != nil {
 		return at(i.node, err)
 	}
-	row.File, row.Line = f.Path, i.node.Line
+	row.Line = i.node.Line
 	f.Facts = append(f.Facts, row)
 	return nil
 }

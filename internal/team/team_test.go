@@ -61,7 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
 	for _, saved := range []string{text, byteOrderMark + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16, strings.TrimSpace(text), text + "---\n"} {
 		file := load(t, tree(t, FileName, saved))
-		if len(file.Accept) != 1 || file.Accept[0].Line != 5 || file.Accept[0].Reason != "ok" || file.Table().Type("acme:index:Db").DecidedBy().Line != 3 {
+		if len(file.Accept) != 1 || file.Accept[0].Line != 5 || file.Accept[0].Reason != "ok" || !file.Table().Type("acme:index:Db").HoldsData() || file.Facts[0].Line != 3 {
 			t.Errorf("%q gave %+v", saved, file)
 		}
 	}

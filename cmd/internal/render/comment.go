@@ -27,12 +27,11 @@ type piece struct {
 	rank          rank
 	before, after string
 	within        []*piece
-	outer         *piece
 	kept          bool
 }
 
 func (outer *piece) add(r rank, before, after string) *piece {
-	inner := &piece{rank: max(r, outer.rank), before: before, after: after, outer: outer}
+	inner := &piece{rank: max(r, outer.rank), before: before, after: after}
 	outer.within = append(outer.within, inner)
 	return inner
 }

@@ -31,7 +31,6 @@ const (
 type stackInfo struct {
 	ID               string
 	Version          int
-	ActiveUpdate     string
 	CurrentOperation *struct {
 		Kind, Author string
 		Started      int64

@@ -24,8 +24,6 @@ type Account struct {
 	Insecure bool
 	// Expires is zero if the token lasts, or if that is unknown.
 	Expires time.Time
-	// Username is known only for a stored token.
-	Username string
 }
 
 type credentials struct {
@@ -34,7 +32,6 @@ type credentials struct {
 	AccessTokens map[string]string `json:"accessTokens"`
 	Accounts     map[string]struct {
 		AccessToken      string `json:"accessToken"`
-		Username         string `json:"username"`
 		Insecure         bool   `json:"insecure"`
 		TokenInformation struct {
 			ExpiresAt time.Time `json:"expiresAt"`
@@ -58,7 +55,6 @@ func Login(backendURL string) (Account, error) {
 		Token:    setting(cmp.Or(stored.AccessToken, older), filepath.Join(credentialsDir(), credentialsFile)),
 		Insecure: stored.Insecure,
 		Expires:  stored.TokenInformation.ExpiresAt,
-		Username: stored.Username,
 	}, nil
 }
 

@@ -82,13 +82,16 @@ func (h *History) IsClean(ordinal int) bool {
 
 // CleanRunSince reports whether a clean run has followed a version. A finding about something
 // that happened, and does not last, is open until one has.
-func (h *History) CleanRunSince(ordinal int) bool {
+func (h *History) CleanRunSince(ordinal int) bool { return h.NextClean(ordinal) != index.Never }
+
+// NextClean returns the first clean run after a version, or index.Never.
+func (h *History) NextClean(ordinal int) int {
 	for later := ordinal + 1; later < len(h.Versions); later++ {
 		if h.IsClean(later) {
-			return true
+			return later
 		}
 	}
-	return false
+	return index.Never
 }
 
 // CountFull counts the full runs of a kind from one version until before another.
@@ -102,18 +105,15 @@ func (h *History) CountFull(kind string, from, until int) int {
 	return n
 }
 
-// LastOfKind returns the last version of a kind before ordinal, or index.Never.
-func (h *History) LastOfKind(kind string, ordinal int) int {
+// LastUpdate returns the last version before ordinal that ran the program, or index.Never.
+func (h *History) LastUpdate(ordinal int) int {
 	for earlier := ordinal - 1; earlier >= 0; earlier-- {
-		if h.Versions[earlier].Kind == kind {
+		if h.Versions[earlier].Kind == state.KindUpdate {
 			return earlier
 		}
 	}
 	return index.Never
 }
-
-// LastUpdate returns the last version before ordinal that ran the program, or index.Never.
-func (h *History) LastUpdate(ordinal int) int { return h.LastOfKind(state.KindUpdate, ordinal) }
 
 // IsRerun reports whether an update had the clean commit and config of the one before.
 func (h *History) IsRerun(ordinal int) bool {

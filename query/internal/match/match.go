@@ -93,11 +93,6 @@ func (s *Step) SparesCloud() bool {
 // HasValues reports whether the text gives more of a step than the names of its properties.
 func (s *Step) HasValues() bool { return s.Said.Inputs != nil || s.Said.Outputs != nil }
 
-// Subjects returns the URN of each step.
-func Subjects(steps []*Step) []state.URN {
-	return lists.Map(steps, func(s *Step) state.URN { return s.Subject })
-}
-
 // Readings returns what the run's refresh found.
 func (r *Run) Readings() []*Step {
 	return lists.Where(r.Known, func(s *Step) bool { return s.Said.Refresh })

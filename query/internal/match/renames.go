@@ -76,7 +76,7 @@ func inputsOf(s *Step) map[string]any {
 func (m *Matcher) fixedName(s *Step) string {
 	name := providers.PhysicalName(inputsOf(s))
 	if found := m.Facts.Type(s.Before.Type).Find(facts.Name, inputsOf(s)); len(found) > 0 {
-		name, _ = found[0].Value.(string)
+		name, _ = found[0].(string)
 	}
 	if providers.IsAutoName(s.Subject, name) {
 		return ""

@@ -291,7 +291,7 @@ func (r *reviewer) wasFoundChanged(s *Step) bool {
 
 // guardsData reports whether a property, or one within it, is about retention, backups or protection.
 func (r *reviewer) guardsData(s *Step, path state.Path, value any) (guards bool) {
-	r.FactsOf(s.Before, path).Walk(path, value, func(p *facts.Property, _ state.Path, _ any) bool {
+	r.FactsOf(s.Before, path).Walk(value, func(p *facts.Property, _ any) bool {
 		guards = guards || p.Has(facts.Retention) || p.Has(facts.Protects) || p.Has(facts.BlocksDelete)
 		return !guards
 	})

@@ -23,11 +23,8 @@ type Value struct {
 // standIn is text that takes the place of a value.
 type standIn string
 
-// Values that a text does not give.
-var (
-	Unknown  = Value{standIn("[unknown]"), true}
-	NotShown = Value{standIn("[not shown]"), true}
-)
+// NotShown is a value that a text does not give.
+var NotShown = Value{standIn("[not shown]"), true}
 
 // IsZero reports whether the property is not there.
 func (v Value) IsZero() bool { return !v.present }

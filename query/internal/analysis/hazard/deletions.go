@@ -122,7 +122,7 @@ func judgeDeletion(h *history.History, ordinal int, victims []victim) *Verdict {
 func outcomeFor(h *history.History, v victim, ordinal, read int) (affected bool, restored int) {
 	_, later := h.Split(v.identity, ordinal)
 	if e := h.EventAt(v.identity, read); e != nil && h.IsRefresh(read) && e.Has(isEmptied) && e == &later[0] {
-		return true, nextClean(h, read)
+		return true, h.NextClean(read)
 	}
 	at := slices.IndexFunc(later, func(e index.Event) bool { return e.Deleted() || e.Replaced })
 	switch {
@@ -137,17 +137,8 @@ func outcomeFor(h *history.History, v victim, ordinal, read int) (affected bool,
 	case at+1 < len(later):
 		return true, later[at+1].Ordinal
 	}
-	return true, nextClean(h, read)
+	return true, h.NextClean(read)
 }
 
 // isEmptied reports whether a value that the program sets is gone. An object such as a grant reads so once it is deleted.
 func isEmptied(c index.Change) bool { return c.Side == diff.Outputs && c.Governed && c.Removed }
-
-func nextClean(h *history.History, after int) int {
-	for next := after + 1; next < len(h.Versions); next++ {
-		if h.IsClean(next) {
-			return next
-		}
-	}
-	return index.Never
-}

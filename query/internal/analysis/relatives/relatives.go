@@ -86,7 +86,7 @@ func ByFacts(h *history.History, s history.Step, path state.Path) *Family {
 	f := &Family{owner: s.Before, table: h.Facts}
 	owner := h.Facts.Type(s.Before.Type)
 	for _, resourceType := range h.Types() {
-		if _, shows := h.Facts.Type(resourceType).ShowsIn(owner, path); !shows {
+		if !h.Facts.Type(resourceType).ShowsIn(owner, path) {
 			continue
 		}
 		inputs, seen := s.Before.Side(diff.Inputs), h.LastSeen(s.Identity, s.Base+1)

@@ -68,7 +68,7 @@ func (f *Family) mayDeclare(r relative, p Part) bool {
 		providers.OppositeDirection(r.URN, r.Side(diff.Inputs), p.Path.Property()) {
 		return false
 	}
-	if _, shows := f.table.Type(r.Type).ShowsIn(f.table.Type(f.owner.Type), p.Path); shows {
+	if f.table.Type(r.Type).ShowsIn(f.table.Type(f.owner.Type), p.Path) {
 		return true
 	}
 	// This only picks the relatives whose values are compared. The values are the evidence.

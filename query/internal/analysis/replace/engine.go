@@ -6,6 +6,7 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // The causes that only the engine's events show.
@@ -45,5 +46,5 @@ func (l *Link) Paths() []string {
 	if len(l.Changes) == 0 {
 		return append([]string{}, l.Keys...)
 	}
-	return lists.Map(l.Changes, func(c diff.Change) string { return c.Path.String() })
+	return history.Paths(l.Changes)
 }

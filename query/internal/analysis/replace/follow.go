@@ -60,7 +60,7 @@ func (q *inquiry) providerIsLikelier(differences []diff.Change) bool {
 }
 
 // configDifferences returns the settings that may be blamed when one provider takes another's place.
-// It errs towards too few, where timeline.SettingsThatDiffer, which guards a repair, errs towards too many.
+// It errs towards too few, where history.SettingsThatDiffer, which guards a repair, errs towards too many.
 func (q *inquiry) configDifferences(a, b *history.Provider) []diff.Change {
 	all := diff.Properties(diff.Inputs, q.Record(a.Row).Side(diff.Inputs), q.Record(b.Row).Side(diff.Inputs))
 	return lists.Where(all, func(c diff.Change) bool { return c.Cosmetic == 0 && !providers.IsPluginDetail(c.Path.String()) })

@@ -75,13 +75,8 @@ func (f *Failure) Places(*history.History) []analysis.Place {
 
 // Providers returns those under which a resource is known to have failed.
 func (f *Failure) Providers() []state.URN {
-	providers := []state.URN{}
-	for _, t := range f.Troubles {
-		if t.Provider != "" && !slices.Contains(providers, t.Provider) {
-			providers = append(providers, t.Provider)
-		}
-	}
-	return providers
+	providers := lists.Map(f.Troubles, func(t Trouble) state.URN { return t.Provider })
+	return lists.Distinct(lists.Where(providers, func(urn state.URN) bool { return urn != "" }))
 }
 
 // FindFailures lists the series of failed runs, newest first, and makes unfinished work their echo.
