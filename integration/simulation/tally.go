@@ -29,7 +29,7 @@ var (
 	shownAsUnknown = Measure{"habit-unexplained", "the same, listed as unexplained", 10}
 	newAsDrift     = Measure{"new-habit-drift", "signs of a habit without evidence that are listed as drift", 100}
 	newAsUnknown   = Measure{"new-habit-unexplained", "the same, listed as unexplained", 100}
-	editAsUnknown  = Measure{"edit-unexplained", "hand edits that look like bookkeeping, and are only unexplained", 100}
+	editAsUnknown  = Measure{"edit-unexplained", "hand edits that look like bookkeeping or a default, and are only unexplained", 100}
 	unknownCauses  = Measure{"unknown-cause", "replacements whose cause why does not know", 10}
 	falseHazards   = Measure{"false-hazards", "replacements that deleted first, and that doctor took for a hazard", 100}
 	hiddenUndoings = Measure{"unseen", "undone hand edits that no input could show", 100}

@@ -70,7 +70,9 @@ type handEdit struct {
 	fate fate
 	// isAccepted is set once a program has asked for the value, or has ignored the property.
 	isAccepted bool
-	sightings  []sighting
+	// wasUnset is set if no read had returned the property before the one that found the edit.
+	wasUnset  bool
+	sightings []sighting
 	// refreshedIn is the last run whose refresh found it.
 	refreshedIn int
 }
@@ -92,10 +94,10 @@ func (e *handEdit) isInState() bool {
 	return slices.ContainsFunc(e.sightings, func(s sighting) bool { return s.isProvable && !s.inPreview })
 }
 
-// mayBeUnexplained holds for a property that the program does not set, and that looks like bookkeeping.
-// Nothing tells an edit there from a provider's note, so it is to be shown, but need not fail a gate.
+// mayBeUnexplained holds for a property that the program does not set, and that looks like bookkeeping
+// or like a default. Nothing tells an edit there from a provider's note, so it is to be shown, but need not fail a gate.
 func (e *handEdit) mayBeUnexplained() bool {
-	return e.use == unmanaged && slices.Contains(bookkeepingNames, e.Property)
+	return e.use == unmanaged && (slices.Contains(bookkeepingNames, e.Property) || e.wasUnset)
 }
 
 // truthAfter replays a recording up to an outcome of a run. Runs count from 0 here.
@@ -251,6 +253,7 @@ func (t *truth) notice(call toy.Call, run int) error {
 		outputChanged := name == "" || !property.Same(call.OldOutputs[name], call.Outputs[name])
 		switch edit := t.standingAt(call.ID, name); {
 		case edit != nil && outputChanged:
+			edit.wasUnset = edit.wasUnset || call.OldOutputs[name] == nil && call.Inputs[name] == nil
 			edit.sightings, edit.refreshedIn = append(edit.sightings, seen), run
 		case !outputChanged && property.Same(call.OldInputs[name], call.Inputs[name]):
 			if !reflect.DeepEqual(call.OldOutputs[name], call.Outputs[name]) || !reflect.DeepEqual(call.OldInputs[name], call.Inputs[name]) {

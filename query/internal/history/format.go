@@ -95,7 +95,7 @@ func (h *History) reformattings(id *index.Identity, fits func(path string, how d
 		var changes []diff.Change
 		if r, e := h.ReadingIn(id, ordinal), h.EventAt(id, ordinal); r != nil {
 			changes = r.Changes
-		} else if e != nil && e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && fits(c.Path, c.Cosmetic) }) {
+		} else if e != nil && !e.Replaced && (h.IsRefresh(ordinal) || !h.Versions[ordinal].Logged) && e.Has(func(c index.Change) bool { return c.Side == diff.Outputs && fits(c.Path, c.Cosmetic) }) {
 			changes = h.Compare(e).Changes
 		}
 		if at := slices.IndexFunc(changes, func(c diff.Change) bool { return c.Side == diff.Outputs && fits(c.Path.String(), c.Cosmetic) }); at >= 0 {

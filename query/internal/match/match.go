@@ -140,6 +140,7 @@ func (m *Matcher) Resolve(run, preview transcript.Run) *Run {
 	if r.Ordinal != index.Never {
 		r.Base = m.Previous(r.Ordinal)
 	}
+	m.joinAliasedReplacements(r)
 	m.addUnprinted(r)
 	m.complete(r)
 	m.plan(r)

@@ -80,3 +80,22 @@ func (m *Matcher) addDefaultProviders(r *Run) {
 		}
 	}
 }
+
+// joinAliasedReplacements makes one step of a replacement that deletes first and has an alias. The engine
+// gives its deletion under the old URN, and the rest under the new one.
+func (m *Matcher) joinAliasedReplacements(r *Run) {
+	replacements := map[*index.Identity]*Step{}
+	for _, s := range r.Known {
+		if s.Op == state.OpReplace {
+			replacements[s.Identity] = s
+		}
+	}
+	r.Known = lists.Where(r.Known, func(s *Step) bool {
+		whole := replacements[s.Identity]
+		isPart := s.Op == state.OpDeleteReplaced && whole != nil && whole.Said.URN != s.Said.URN && s.Said.ID == m.RecordAt(s.Identity, r.Base).ID
+		if isPart {
+			whole.Order = state.DeletesFirst
+		}
+		return !isPart
+	})
+}

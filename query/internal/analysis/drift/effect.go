@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"slices"
+
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/state"
@@ -50,7 +52,11 @@ func (v *Verdict) EffectOf(h *history.History, s *history.Step, isShown bool) Ef
 
 // survivedWrite reports whether an update has written the resource since the drift, and left that in place.
 func (v *Verdict) survivedWrite(h *history.History, upTo int) bool {
-	return !v.Planned && v.Previewed == nil && h.LastWrite(v.Identity, upTo) >= v.Ordinal && v.Resolution.Survived != index.Never
+	_, later := h.Split(v.Identity, v.Ordinal)
+	return !v.Planned && v.Previewed == nil && v.Resolution.Survived != index.Never && slices.ContainsFunc(later, func(e index.Event) bool {
+		// What changes in an update with a refresh phase may only have been read.
+		return e.Ordinal <= upTo && h.IsClean(e.Ordinal) && history.Wrote(&e) && !h.Versions[e.Ordinal].Refreshing
+	})
 }
 
 // Place is the path of the list that gained or lost members, or else the drift's own.

@@ -48,7 +48,7 @@ func TestDriftInARecordedUpdate(t *testing.T) {
 	token := func(value string) Resource { return db(`"token":` + value) }
 	Check(t, []Case{
 		Says("put back", "size 1>2 at 2 reverted 2", Up(small), reverting(large)),
-		Says("a setting that comes after every write", "tier {}>a at 2 reverted 3",
+		Says("a setting that comes after every write", "",
 			Up(small), Refresh(db(`"size":1,"tier":"a"`)), putBack, putBack.Logged(Saw(small, db(`"size":1,"tier":"a"`)))),
 		Says("taken in", "size 1>2 at 2 adopted 2", Up(small), Up(large).Logged(Saw(small, large))),
 		Says("set to a third value", "size 1>2 at 2 reverted 2", Up(small), Up(huge).Logged(Saw(small, large))),

@@ -25,12 +25,15 @@ func gaugesOf(h *history.History, id *index.Identity) map[string]bool {
 			reads++
 		}
 		for _, c := range h.ReadingIn(id, ordinal).OutputChanges("") {
-			changes[c.Path.String()]++
+			if !c.Added() && !c.Removed() {
+				changes[c.Path.String()]++
+			}
 		}
 	}
 	for _, e := range h.Timeline(id) {
 		for _, c := range e.Changes {
-			if c.Side == diff.Outputs && c.Real() && h.Looks(e.Ordinal) && !e.Replaced && h.ReadingIn(id, e.Ordinal) == nil {
+			moves := c.Side == diff.Outputs && c.Real() && !c.Added && !c.Removed
+			if moves && h.Looks(e.Ordinal) && !e.Replaced && h.ReadingIn(id, e.Ordinal) == nil {
 				changes[c.Path]++
 			}
 		}
@@ -49,7 +52,8 @@ func gaugesOf(h *history.History, id *index.Identity) map[string]bool {
 	}
 	gauges := map[string]bool{}
 	for path, n := range changes {
-		gauges[path] = n >= gaugeReads && 2*n > reads
+		// However often it moves, what the program sets is no gauge.
+		gauges[path] = n >= gaugeReads && 2*n > reads && !h.RecordUpTo(id, h.Latest()).Has(diff.Inputs, path)
 	}
 	return gauges
 }

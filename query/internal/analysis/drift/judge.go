@@ -172,9 +172,12 @@ func (j *judge) apply(rules []rule, e *Edit) {
 	}
 }
 
-// flipsInFormat reports whether the format at a change's place is known to flap.
+// flipsInFormat reports whether the format at a change's place is known to flap. Where only modification
+// times show a flap, its place is a guess.
 func (j *judge) flipsInFormat(c diff.Change) bool {
-	return j.flapsAt().AnyAround(state.WithoutIndexes(c.Path.String()), func(f *flap.Verdict) bool { return f.Format()&c.Cosmetic != 0 })
+	return j.flapsAt().AnyAround(state.WithoutIndexes(c.Path.String()), func(f *flap.Verdict) bool {
+		return f.Format()&c.Cosmetic != 0 && (!f.Hidden() || f.Named != nil)
+	})
 }
 
 // wasReadSince reports whether a refresh has read the resource after a version and before this step.

@@ -111,9 +111,9 @@ func (j *judge) isTheUpdatesWork(e *Edit) bool {
 		return false // an update does not write what it ignores
 	}
 	onlyTakesAway := e.Removed() || e.Members != nil && len(e.Members.Came) == 0
-	changesInputs := j.Event.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Cosmetic == 0 })
+	changesInputs := j.Event.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
 	// An update that asks for nothing new has no reason to leave a value that agreed with the program.
-	leavesProgram := refreshedFirst && !changesInputs && e.Asked && e.Members == nil && !e.Settable && e.same(e.desired, e.Old)
+	leavesProgram := refreshedFirst && !changesInputs && e.Asked && !e.Settable && (e.Members != nil || e.same(e.desired, e.Old))
 	switch {
 	case onlyTakesAway:
 		return true
@@ -123,6 +123,8 @@ func (j *judge) isTheUpdatesWork(e *Edit) bool {
 		return e.Members == nil && e.Asked
 	case e.Settable || e.Cosmetic != 0:
 		return true
+	case e.Members == nil && diff.Equivalent(j.outputIn(j.RecordAt(j.Identity, j.Born(j.Identity, j.Base)), e), e.New):
+		return true // a write resets what the program leaves out
 	case e.Members != nil && !e.Asked && e.Access() != access.None:
 		// No update grants access that it was not asked for, but one that failed may have got halfway.
 		return changesInputs && j.Versions[j.Ordinal].Result != state.Succeeded

@@ -79,6 +79,10 @@ var dismissed = []struct {
 	{"the same order twice", "rules", FormatOnly, Times(2, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[1,2]`).Out(`"rules":[2,1]`)))},
 	{"an order that an update's refresh read", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Up(db(`"rules":[1,2]`).Out(`"rules":[2,1]`)).Flag("refresh")}},
 	{"an ignored value that it read", "size", None, []Run{Up(db(`"size":1`).With(ignoresSize)), Up(db(`"size":2`).With(ignoresSize)).Flag("refresh")}},
+	{"a member that an update's refresh read, beside a secret", "rules", None, []Run{
+		Up(db(`"rules":[1],"key":` + Secret("AAAA"))), Up(db(`"rules":[1],"key":` + Secret("BBBB")).Out(`"rules":[1,2]`)).Flag("refresh"),
+	}},
+	{"an edit between a default's coming and going", "tier", None, after(read(noneAsked, `"tier":"a"`), Up(db(`"size":2`)), Refresh(db(`"size":2`).Out(`"tier":"a"`)), Refresh(db(`"size":2`).Out(`"tier":"b"`)))},
 	{"another order, once", "rules", None, []Run{Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))}},
 	{"another order of a set", "securityGroups", FormatOnly, readAs("aws:lb/loadBalancer:LoadBalancer", `"securityGroups":["a","b"]`, `"securityGroups":["b","a"]`)},
 	{"a new member of a list whose order flaps", "rules", None, after(Times(3, Up(db(`"rules":[1,2]`)), Refresh(db(`"rules":[2,1]`))), Refresh(db(`"rules":[2,1,3]`)))},

@@ -54,8 +54,7 @@ func (j *judge) isFilledIn(e *Edit) bool {
 	if e.FirstRead && (isZero || e.facts.Has(facts.Computed) && e.Access() == access.None) {
 		return true
 	}
-	// A setting that comes back after a write may be a hotfix made again, unless it came as soon as the resource did.
-	return state.IsAbsent(e.Old) && j.wasDroppedByWrite(e) && (!e.Settable || j.cameAtFirstRead(e)) || e.FirstRead && j.othersGotIt(e)
+	return state.IsAbsent(e.Old) && (!e.Settable && j.wasDroppedByWrite(e) || j.comesWithReads(e)) || e.FirstRead && j.othersGotIt(e)
 }
 
 // wasDroppedByWrite reports whether the resource had the value before its last write, which no read has followed.
@@ -64,9 +63,39 @@ func (j *judge) wasDroppedByWrite(e *Edit) bool {
 	return !j.wasReadSince(written) && diff.Equivalent(j.outputIn(j.RecordAt(j.Identity, written-1), e), e.New)
 }
 
-func (j *judge) cameAtFirstRead(e *Edit) bool {
-	first := j.NextRead(j.Born(j.Identity, j.Base))
-	return first != index.Never && first <= j.Base && diff.Equivalent(j.outputIn(j.RecordAt(j.Identity, first), e), e.New)
+// comesWithReads reports whether the resource's very first read added this value, and another read has added it
+// again after a write. A hotfix that is made twice comes later than that.
+func (j *judge) comesWithReads(e *Edit) bool {
+	const sampled = 8
+	adds := func(c diff.Change) bool {
+		return c.Side == diff.Outputs && c.Added() && slices.Equal(c.Path, e.Path) && diff.Equivalent(c.New, e.New)
+	}
+	added, reads := 0, j.readsOf(j.Identity, sampled)
+	for i, changes := range reads {
+		if slices.ContainsFunc(changes, adds) {
+			added++
+		} else if i == 0 {
+			return false
+		}
+	}
+	isAmongThem := !j.InText && j.Preview == nil
+	return added > 1 || added == 1 && !isAmongThem && !e.FirstRead
+}
+
+// readsOf returns what each of the first few runs that read a resource found changed.
+func (j *judge) readsOf(id *index.Identity, most int) (reads [][]diff.Change) {
+	for ordinal := id.URNs[0].Ordinal + 1; ordinal < len(j.Versions) && len(reads) < most; ordinal++ {
+		r, e := j.ReadingIn(id, ordinal), j.EventAt(id, ordinal)
+		switch {
+		case r != nil:
+			reads = append(reads, r.Changes)
+		case j.Looks(ordinal) && e != nil && !e.Deleted() && !e.Created():
+			reads = append(reads, j.Compare(e).Changes)
+		case j.Reads(ordinal) && j.Holds(id, ordinal-1):
+			reads = append(reads, nil)
+		}
+	}
+	return reads
 }
 
 // othersGotIt reports whether another resource of the type got the same value in its own first read.

@@ -41,16 +41,37 @@ func ownDeletions(h *history.History, s history.Scope) []*Verdict {
 	}
 	for ordinal := s.To; ordinal >= first; ordinal-- {
 		v := &h.Versions[ordinal]
-		if v.Kind != state.KindUpdate || v.AfterGap || v.Tally.Replaced+v.Tally.Deleted == 0 {
+		if v.Kind != state.KindUpdate || v.AfterGap {
 			continue
 		}
-		for _, group := range lists.Group(victimsOf(h, ordinal, h.AllEvents(ordinal)), func(v victim) Kind { return v.kind }) {
+		victims := victimsOfOldCopies(h, ordinal)
+		if v.Tally.Replaced+v.Tally.Deleted > 0 {
+			victims = append(victims, victimsOf(h, ordinal, h.AllEvents(ordinal))...)
+		}
+		for _, group := range lists.Group(victims, func(v victim) Kind { return v.kind }) {
 			if verdict := judgeDeletion(h, ordinal, group); verdict != nil {
 				found = append(found, verdict)
 			}
 		}
 	}
 	return found
+}
+
+// victimsOfOldCopies finds the resources whose old copy an update deleted, although it had their own id.
+func victimsOfOldCopies(h *history.History, ordinal int) (victims []victim) {
+	for _, old := range h.UnfinishedWork() {
+		if old.Kind != index.PendingDelete || old.Until != ordinal || !old.Last.SameID {
+			continue
+		}
+		id := h.Holder(state.URN(old.Last.Target), h.Previous(ordinal))
+		if !h.Holds(id, ordinal) || h.Born(id, ordinal) == ordinal {
+			continue
+		}
+		if live := h.RecordAt(id, ordinal); live.ID == old.Last.ID && objects.DeletesObject(live) {
+			victims = append(victims, victim{kind: SameIDReplaced, identity: id, likely: true})
+		}
+	}
+	return victims
 }
 
 // victimsOf finds the resources that an update replaced under their id, made under the id of one that

@@ -71,6 +71,7 @@ func TestSharedIDs(t *testing.T) {
 	Check(t, []Case{
 		Says("two entries", "shared-id [a b] critical", Up(a, b)),
 		Says("one was deleted, and the object with it", "shared-id [a] critical", Up(a.Made(), b.Made()), Up(a)),
+		Says("an old copy with the live one's id is deleted", "same-id-replaced [a] critical", Up(a, a.With(`"delete":true`)).Failing(), Up(a)),
 		Says("two types", "", Up(a, queue("Policy::b", ``))),
 		Says("one is only read", "", Up(a, b.With(`"external":true`))),
 		Says("two ARNs", "", Up(a.Out(`"arn":"one"`), b.Out(`"arn":"two"`))),
