@@ -36,6 +36,7 @@ const firstPlannedRow = 1 << 60
 // analysis can judge that version as it judges the others. It fills in each step's Event and Ordinal.
 func (h *History) WithPlan(p *Plan) *History {
 	later := newHistory(h.Context, h.Reader, h.dir, h.options)
+	later.unfinished, later.previews = h.UnfinishedWork(), h.Previews() // these are read along with stored states
 	later.plan = &plan{Plan: p, ordinal: len(h.Versions), identities: slices.Clone(h.AllIdentities()), steps: map[int]*Step{}}
 	version := index.Version{Ordinal: later.plan.ordinal, Key: "planned", Label: "planned", Kind: p.Kind, Result: state.Succeeded}
 	counts := map[string]int{}

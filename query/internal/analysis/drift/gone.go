@@ -1,10 +1,14 @@
 package drift
 
 import (
+	"cmp"
+
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
 	"github.com/stackhist/hist/query/internal/analysis/objects"
 	"github.com/stackhist/hist/query/internal/analysis/relatives"
@@ -74,7 +78,7 @@ func (j *judge) revocation() *relatives.Contest {
 		events, _ := j.Split(owner, j.Base)
 		for i := len(events) - 1; i >= 0 && events[i].Ordinal >= since; i-- {
 			if e := &events[i]; !j.IsRefresh(e.Ordinal) && !e.Deleted() {
-				if list := j.takenOutOf(j.Compare(e)); list != "" {
+				if list := cmp.Or(j.takenOutOf(j.Compare(e)), j.takenOutUnseen(e)); list != "" {
 					return &relatives.Contest{Owner: owner, Relative: j.Identity, Path: list, Ordinal: e.Ordinal, TakenOut: true}
 				}
 			}
@@ -92,6 +96,23 @@ func (j *judge) takenOutOf(owner history.Comparison) string {
 			if c.Side == diff.Outputs && family.Brought(relatives.Part{Value: member, Path: x.List, Whole: true}) != nil {
 				return x.List.String()
 			}
+		}
+	}
+	return ""
+}
+
+// takenOutUnseen is takenOutOf for an update whose refresh read the judged resource into a list, and whose step then
+// emptied that again, so that no checkpoint shows either. The provider's facts say which list that can be.
+func (j *judge) takenOutUnseen(owner *index.Event) string {
+	if !j.Versions[owner.Ordinal].Refreshing || !owner.Modified {
+		return ""
+	}
+	after := j.Record(owner.After)
+	for property, value := range after.Side(diff.Outputs) {
+		path := state.Path{property}
+		shows := j.Facts.Type(j.Before.Type).ShowsIn(j.Facts.Type(after.Type), path)
+		if shows && state.IsEmpty(value) && !j.FactsOf(after, path).Has(facts.Computed) {
+			return path.String()
 		}
 	}
 	return ""

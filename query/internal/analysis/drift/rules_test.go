@@ -211,6 +211,8 @@ func TestWhyAResourceIsGone(t *testing.T) {
 	keep := Thing("keep", ``)
 	group := func(ports string) Resource { return Thing("Group::group", `"ingress":[`+ports+`]`) }
 	rule := Thing("GroupRule::db", `"port":443`).From("group", "group")
+	role := Thing("postgresql:index/role:Role::role", ``).As("app").Out(`"roles":[]`)
+	grant := Thing("postgresql:index/grantRole:GrantRole::db", `"role":"app"`).From("role", "role")
 	both := []Run{Up(group(`{"port":22}`), rule), Refresh(group(`{"port":22},{"port":443}`), rule)}
 	says := func(reason Reason, by int) string { return fmt.Sprint(reason, " by ", by) }
 	Check(t, []Case{
@@ -222,6 +224,8 @@ func TestWhyAResourceIsGone(t *testing.T) {
 		Says("after a read that found it", says(None, -1),
 			Up(keep.As("x").Made(), db(``).As("x").Made()), Up(db(``).As("x")), Refresh(db(``).As("x")), Refresh()),
 		Says("revoked by its group", says(Revoked, 2), after(both, Up(group(`{"port":22}`), rule), Refresh(group(`{"port":22}`)))...),
+		Says("revoked within an update that refreshed first", says(Revoked, 1),
+			Up(role, grant), Up(role.Written(), grant).Flag("refresh"), Refresh(role).Counting("delete", 1)),
 		Says("its group lost another rule", says(None, -1), after(both, Up(group(`{"port":443}`), rule), Refresh(group(``)))...),
 	}, func(h *history.History) []string {
 		o := h.StepOf(h.EventAt(Named(h, "db"), h.Latest()))

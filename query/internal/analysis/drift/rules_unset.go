@@ -123,10 +123,10 @@ func (j *judge) cameWithUpgrade(e *Edit) bool {
 	return upgraded
 }
 
-// isTimeOfRun: one time took the place of another, and it lies between this look and the last.
+// isTimeOfRun: a time came, or took the place of another, and it lies between this look and the last.
 func (j *judge) isTimeOfRun(e *Edit) bool {
 	was, is := providers.TimeOf(e.Old), providers.TimeOf(e.New)
-	if was.IsZero() || is.IsZero() || e.isSetting() {
+	if was.IsZero() && !state.IsAbsent(e.Old) || is.IsZero() || e.isSetting() {
 		return false
 	}
 	const slack = int64(time.Hour / time.Second) // clocks disagree
