@@ -12,6 +12,12 @@ import (
 // IsNamePath reports whether an input is a resource's own physical name.
 func IsNamePath(path string) bool { return strings.EqualFold(path, "name") || path == "metadata.name" }
 
+// IsNameKey reports whether an input's path ends as those of physical names do.
+func IsNameKey(path string) bool {
+	key := path[strings.LastIndexByte(path, '.')+1:]
+	return strings.HasSuffix(strings.ToLower(key), "name") || key == "bucket" || key == "identifier"
+}
+
 // Regenerated reports whether an input is an auto-name, which every replacement makes up anew.
 func Regenerated(after *state.Resource, c diff.Change) bool {
 	was, _ := c.Old.(string)
@@ -19,8 +25,7 @@ func Regenerated(after *state.Resource, c diff.Change) bool {
 	if was == "" || len(was) != len(is) {
 		return false
 	}
-	key, _ := c.Path[len(c.Path)-1].(string)
-	isName := strings.HasSuffix(strings.ToLower(key), "name") || key == "bucket" || key == "identifier"
+	isName := IsNameKey(c.Path.String())
 	random := hasRandomSuffix(was, is, after.URN.Name())
 	if FilledIn(after.Inputs(), c.Path) {
 		return isName || random

@@ -61,11 +61,12 @@ func mayBeScope(key string, value any) bool {
 	return false
 }
 
-// places are the settings of a provider that say where its resources are.
-var places = []string{"region", "project", "subscriptionId"}
+// Realms are the settings of a provider under which equal ids surely name different objects. A new
+// address or context, by contrast, may lead to the same server.
+var Realms = []string{"region", "project", "subscriptionId"}
 
-// Moved returns the setting by which a provider's later inputs point elsewhere, and its earlier value.
-func Moved(before, after map[string]any) (setting, from string, moved bool) {
+// Moved returns the one of some settings by which a provider's later inputs point elsewhere, and its earlier value.
+func Moved(places []string, before, after map[string]any) (setting, from string, moved bool) {
 	for _, setting := range places {
 		from, _ := before[setting].(string)
 		to, _ := after[setting].(string)
@@ -99,9 +100,6 @@ func PhysicalName(inputs map[string]any) string {
 	}
 	return ""
 }
-
-// IsPlace reports whether a provider's setting says where its resources are.
-func IsPlace(setting string) bool { return slices.Contains(places, setting) }
 
 // Address returns the output by which a cloud knows an object everywhere, such as an ARN, or "".
 func Address(outputs map[string]any) string {

@@ -143,7 +143,7 @@ func TestObjects(t *testing.T) {
 	divides(t, func(resourceType string) bool { return IDNamesObject(resourceType, "a") },
 		"aws:s3/a:Bucket kubernetes:core/v1:Secret", "random:index/a:RandomPet kubernetes:core/v1:SecretPatch")
 	divides(t, func(region string) bool {
-		_, _, moved := Moved(props(`"region":"west"`), props(`"region":`+region))
+		_, _, moved := Moved(Realms, props(`"region":"west"`), props(`"region":`+region))
 		return moved
 	}, `"east"`, `"West" null`)
 	divides(t, func(outputs string) bool { return IsIn(props(outputs), "region", "west") },

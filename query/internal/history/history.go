@@ -65,6 +65,7 @@ type History struct {
 	kept map[reflect.Type]any
 	// generated holds the paths that each replacement made up anew, by its rows.
 	generated map[[2]uint64][]string
+	generable map[inputKey]bool
 	// lastSnapshot is the state that was loaded last, and lastOrdinal its version.
 	lastSnapshot *state.Snapshot
 	lastOrdinal  int
@@ -111,7 +112,7 @@ func newHistory(ctx context.Context, reader *index.Reader, dir index.Dir, option
 		dir: dir, options: options, decoder: new(decoder), properties: map[propertyKey]*facts.Property{}, inputs: map[string]*inputIndex{},
 		updates: map[int]*state.Update{}, timelines: map[int][]index.Event{}, read: map[*state.Events][]Reading{},
 		named: map[URN][]*index.Identity{}, lastRead: map[int]Reading{}, changedPaths: map[int]map[string]bool{},
-		generated: map[[2]uint64][]string{}, replaced: map[int]map[URN]state.ReplaceEvent{}, habits: map[habitKey]bool{},
+		generated: map[[2]uint64][]string{}, generable: map[inputKey]bool{}, replaced: map[int]map[URN]state.ReplaceEvent{}, habits: map[habitKey]bool{},
 		kept: map[reflect.Type]any{},
 	}
 }

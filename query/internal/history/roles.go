@@ -1,6 +1,7 @@
 package history
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -48,9 +49,29 @@ func (h *History) Tally(events []index.Event) (tally index.Tally) {
 // IsGenerated reports whether a path is that of an input which the provider made up anew for a
 // replacement, such as a name.
 func (h *History) IsGenerated(e *index.Event, path string) bool {
-	if !e.Replaced {
-		return false
+	return e.Replaced && (h.IsPlanned(e.Ordinal) || h.mayBeGenerated(e, path)) && h.wasGenerated(e, path)
+}
+
+type inputKey struct {
+	identity int
+	path     string
+}
+
+// mayBeGenerated spares loading the records of every replacement. An input that is not named like a name
+// counts only if it was made up in the first replacement that changed it.
+func (h *History) mayBeGenerated(e *index.Event, path string) bool {
+	key := inputKey{e.Identity, path}
+	may, known := h.generable[key]
+	if !known {
+		events := h.Timeline(h.Numbered(e.Identity))
+		first := slices.IndexFunc(events, func(other index.Event) bool { return other.Replaced && Touches(&other, diff.Inputs, path) })
+		may = providers.IsNameKey(path) || first < 0 || h.wasGenerated(&events[first], path)
+		h.generable[key] = may
 	}
+	return may
+}
+
+func (h *History) wasGenerated(e *index.Event, path string) bool {
 	rows := [2]uint64{e.Before, e.After}
 	paths, known := h.generated[rows]
 	if !known {
@@ -80,4 +101,10 @@ func (h *History) IsReadableInput(e *index.Event, c index.Change) bool {
 // HasReadableInput reports whether any of an event's changes is [History.IsReadableInput].
 func (h *History) HasReadableInput(e *index.Event) bool {
 	return e.Has(func(c index.Change) bool { return h.IsReadableInput(e, c) })
+}
+
+// PlacesOf returns the settings of a provider that say where its resources are.
+func (h *History) PlacesOf(provider *Record) []string {
+	settings := slices.Sorted(maps.Keys(provider.Side(diff.Inputs)))
+	return lists.Where(settings, func(setting string) bool { return h.FactsOf(provider, state.Path{setting}).Has(facts.Place) })
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/history"
@@ -70,8 +69,9 @@ func (m *Matcher) addDefaultProviders(r *Run) {
 			continue
 		}
 		said := transcript.Step{Resource: transcript.Resource{URN: string(urn), Type: urn.Type(), Name: urn.Name()}, Op: state.OpUpdate}
-		for setting, held := range m.Record(p.Row).Side(diff.Inputs) {
-			if value, isSet := r.Config[urn.TypeName()+":"+setting]; isSet && providers.IsPlace(setting) && isPlain(held) && value != held {
+		for _, setting := range m.PlacesOf(m.Record(p.Row)) {
+			held := m.Record(p.Row).Side(diff.Inputs)[setting]
+			if value, isSet := r.Config[urn.TypeName()+":"+setting]; isSet && isPlain(held) && value != held {
 				said.Changes = append(said.Changes, transcript.Change{Path: setting, Kind: transcript.Updated})
 			}
 		}

@@ -96,6 +96,8 @@ func TestMovedProviders(t *testing.T) {
 	Check(t, []Case{
 		Says("left behind", "provider-moved [a] critical", in("west", regional), in("east", regional)),
 		Says("two moves", "provider-moved [a] critical", in("west", regional), in("east", regional), in("north", regional)),
+		Says("another place that the facts know", "provider-moved [a] critical",
+			Up(Provider("p", `"accountId":"1"`), regional.Under("p")), Up(Provider("p", `"accountId":"2"`), regional.Under("p"))),
 		Says("set back", "", in("west", regional), in("east", regional), in("west", regional)),
 		Says("a global resource", "", in("west", global), in("east", global)),
 		Says("one with a region of its own", "", in("west", pinned), in("east", pinned)),

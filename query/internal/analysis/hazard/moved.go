@@ -33,7 +33,7 @@ func movedProviders(h *history.History) []*Verdict {
 			if e.Created() || e.Deleted() || !history.Touches(&e, diff.Inputs, "") {
 				continue
 			}
-			setting, from, moved := providers.Moved(h.Record(e.Before).Side(diff.Inputs), settings)
+			setting, from, moved := providers.Moved(h.PlacesOf(h.Record(e.Before)), h.Record(e.Before).Side(diff.Inputs), settings)
 			if !moved || told[from] {
 				continue
 			}

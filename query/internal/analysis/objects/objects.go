@@ -33,7 +33,7 @@ func Same(h *history.History, a, b *history.Record, ordinal int) bool {
 	if was.Identity != is.Identity && was.LiveAt(ordinal) && is.LiveAt(ordinal) {
 		return len(history.SettingsThatDiffer(h.Record(was.Row), h.Record(is.Row))) == 0
 	}
-	_, _, moved := providers.Moved(h.Record(was.Row).Side(diff.Inputs), h.Record(is.Row).Side(diff.Inputs))
+	_, _, moved := providers.Moved(providers.Realms, h.Record(was.Row).Side(diff.Inputs), h.Record(is.Row).Side(diff.Inputs))
 	return !moved && !newHost(h, b, ordinal)
 }
 
