@@ -142,7 +142,7 @@ func TestRecoveryRules(t *testing.T) {
 		"a name with a star":        {func(s *tb.Stack) { s.Up(made("*.a", "w", 1), made("x.a", "", 2), c); s.Edit(c) }, restore("*.a"), "c w"},
 		"a pattern skips deletions": {func(s *tb.Stack) { s.Up(a, b); s.Run(counting("delete", 1), b); s.Edit() }, restore("*"), "b"},
 		"a pattern skips what was given up": {
-			func(s *tb.Stack) { s.Up(a, b); s.Run(counting("same", 1), b); s.Edit() }, restore("*"), "b [Thing a, which the program has since done without]",
+			func(s *tb.Stack) { s.Up(a, b); s.Run(counting("same", 1), b); s.Edit() }, restore("*"), "b [Thing a, which later updates did not declare]",
 		},
 		"an empty state with a new key": {
 			func(s *tb.Stack) {

@@ -23,7 +23,7 @@ func decisionsIn(r *query.Review) []decisions {
 	var steps []string
 	for _, s := range r.Steps {
 		if s.Accepted != nil {
-			steps = append(steps, acceptedLine(s.Summary+words.After("; its "+words.Choose(len(s.Risks), "risk is ", "risks are "), words.List(s.Risks, len(s.Risks))), s.Accepted))
+			steps = append(steps, acceptedLine(s.Summary+words.After(words.Choose(len(s.Risks), "; risk: ", "; risks: "), words.List(s.Risks, len(s.Risks))), s.Accepted))
 		}
 	}
 	return lists.Where([]decisions{

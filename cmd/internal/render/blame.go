@@ -54,7 +54,7 @@ func (p *Printer) blameBody(b *query.Blame) {
 		p.Line(Faint, words.Count(listed-len(shown), "output")+" of the provider's bookkeeping left out; --all shows them.")
 	}
 	if b.Skipped > 0 {
-		p.Line(Faint, words.Count(b.Skipped, "change")+" of format only left out; --all shows them.")
+		p.Line(Faint, "Not shown: "+words.Count(b.Skipped, "format-only change")+". Add --all to see every change.")
 	}
 }
 

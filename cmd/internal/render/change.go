@@ -14,7 +14,7 @@ const leastRoomForValues = 36
 func (p *Printer) configRows(changes []query.Change, lead string) []Row {
 	var rows []Row
 	for _, c := range changes {
-		rows = append(rows, Row{Lead: lead, Text: "config " + p.change(c, len(lead)+7)})
+		rows = append(rows, Row{Lead: lead, Text: p.change(c, len(lead))})
 	}
 	return rows
 }

@@ -45,7 +45,7 @@ func (p *Printer) updates(log *query.Log) {
 			notes[i] = append(notes[i], "pull request "+u.PullRequest)
 		}
 		for _, c := range lists.Head(v.Config, mostNotes) {
-			notes[i] = append(notes[i], "config "+p.change(c, 20))
+			notes[i] = append(notes[i], p.change(c, 13))
 		}
 		if len(v.Config) > mostNotes {
 			notes[i] = append(notes[i], "and "+words.Count(len(v.Config)-mostNotes, "more config change"))

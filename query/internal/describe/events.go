@@ -22,14 +22,14 @@ func (w *Writer) RecordCommand(arguments ...string) string {
 func (w *Writer) AdviseRecording(t *Text, ordinal int, gain string) {
 	if !w.Versions[ordinal].Logged && !w.IsPlanned(ordinal) && !w.IsSST() {
 		// It gives no command to paste, since an update may be the last thing that this stack needs now.
-		t.Advise("Run Pulumi through hist record, and next time hist "+gain+".", "")
+		t.Advise("If you record your runs with hist record, next time hist "+gain+".", "")
 	}
 }
 
 // AdviseWrites suggests reading the writes before a version, whose change may have been a state edit's.
 func (w *Writer) AdviseWrites(t *Text, ordinal int) {
 	if w.Reader.WritesMayTell(ordinal) {
-		t.Advise("If the backend has kept the state's earlier writes, they show whether and when it was edited.", w.Hist("ingest", "--writes"))
+		t.Advise("If the backend keeps old copies of the state file, hist can tell whether and when someone edited it.", w.Hist("ingest", "--writes"))
 	}
 }
 

@@ -29,7 +29,7 @@ func (w *Writer) AdviseLooking(t *Text, text string) {
 		t.Advise(text+" SST cannot preview a refresh, so look in the cloud before you run one.", "")
 		return
 	}
-	t.Advise(text+" This changes nothing:", w.Pulumi("refresh", "--preview-only"))
+	t.Advise(text+" This command changes nothing:", w.Pulumi("refresh", "--preview-only"))
 }
 
 // PrescribeRemoval is for a remedy that ends in taking one entry out of the state.

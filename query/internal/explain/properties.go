@@ -95,7 +95,7 @@ func (s Property) describe(w Writer) Explanation {
 		if s.Step.HasValues() {
 			e.Change = new(told.Printed(s.Step.Step, write.Change))
 		}
-		e.Advise("See every value that it has had.", values)
+		e.Advise("See every value that the property has had.", values)
 	}
 	return e
 }

@@ -60,8 +60,8 @@ var (
 	Undo       = newRemedy("restore-state", inCI, "%s, put it back. Later work is kept, and nothing changes until you import the file:")
 	Restore    = newRemedy("restore-resource", inCI, "%s, put it back. Nothing changes until you import the file:")
 	RestoreAll = newRemedy("restore-all", inCI, "Run no update, which would create everything again. Put back what the state held:")
-	Revive     = newRemedy("revive", inCI, "The replaced copy of %s still exists, and the next update deletes it. "+
-		"Undoing the change in the program does not bring it back, but replaces the resource again. To keep that copy:")
+	Revive     = newRemedy("revive", inCI, "The old copy of %s still exists, and the next update deletes it. "+
+		"Reverting your code would only replace the resource again. To keep the old copy:")
 	ReviveLost = newRemedy("revive-lost", inCI, "If the earlier objects still exist, they are unmanaged. To use them in place of the new ones:")
 )
 
@@ -76,7 +76,7 @@ var (
 // For replacements and hazards.
 var (
 	IdentifyCluster = newRemedy("cluster-identifier", onRig, "If the cluster stays the same, set clusterIdentifier on the Kubernetes provider "+
-		"and deploy that alone first. A kubeconfig that changes in a later update then replaces nothing; one that changes in the same update still does.")
+		"and deploy that alone first. After that, a new kubeconfig replaces nothing. If you change both in the same update, everything is still replaced.")
 	DiffRealInputs = newRemedy("dynamic-diff", onRig, "Give the dynamic provider a diff method that looks only at its real inputs, "+
 		"and answers changes: false if they are equal. Without that answer, a provider with no update method loses its outputs.")
 	RestoreOutputs = newRemedy("dynamic-outputs", onRig, "In one update that changes nothing else, give the provider an update method that "+

@@ -31,8 +31,8 @@ var prospects = map[Prospect]struct {
 	CreatedIfDeclared: {"If the program still declares %s, it is created.", "If the program still declares %s, they are created.", 5},
 	OldCopiesDeleted:  {"The old copy of %s is deleted.", "The old copies of %s are deleted.", 3},
 	DeletedUnlessDeclared: {
-		"The program has run without %s. Declare it again before any update, or that deletes it in the cloud.",
-		"The program has run without %s. Declare them again before any update, or that deletes them in the cloud.", 5,
+		"The program has run without %s. Declare it again, or the next update deletes it in the cloud.",
+		"The program has run without %s. Declare them again, or the next update deletes them in the cloud.", 5,
 	},
 	DroppedUnlessDeclared: {
 		"The program has run without %s. Declare it again, or the next update takes it out of the state again.",

@@ -70,7 +70,7 @@ func (w Writer) recovery(t *describe.Text, r Recovery) {
 		if inCloud < n {
 			t.Cite("also", words.Count(n-inCloud, "provider or component", "providers and components"))
 		}
-		t.Cite("risk", "hist cannot see the cloud, and the next update deletes what the program no longer declares")
+		t.Cite("risk", "hist cannot see the cloud, and so cannot tell what still exists there; the next update deletes any restored resource that your program no longer declares")
 	}
 }
 
@@ -105,9 +105,9 @@ func (w Writer) leftOut(t *describe.Text, out LeftOut) {
 		}
 	default:
 		doubts := map[lost.Cause]string{lost.FoundGone: "a refresh found gone", lost.Uncertain: "may have been deleted"}
-		t.Summary = name + ", which " + cmp.Or(doubts[first.Cause], "the program has since done without")
+		t.Summary = name + ", which " + cmp.Or(doubts[first.Cause], "later updates did not declare")
 		if canRestore {
-			t.Advise("Look in the cloud. Name each one that is there, and that the program declares:", again("--restore", func(old *Relic) string { return old.Argument }))
+			t.Advise("If a resource is still in the cloud and your program declares it, restore it by name:", again("--restore", func(old *Relic) string { return old.Argument }))
 		}
 	}
 	t.Cite("cause", w.cause(first))
@@ -170,11 +170,11 @@ func (w Writer) Steps(r *Result) []describe.Advice {
 		t.Advise("Import the mended one.", w.Pulumi("stack", "import", "--file", w.Output))
 	}
 	if r.Unseen {
-		w.AdviseLooking(&t, "With the right credentials, check that the cloud has what came back. A refresh drops what it does not have.")
+		w.AdviseLooking(&t, "With the right credentials, check that the restored resources exist in the cloud. A refresh would drop any that do not.")
 	}
 	check := "Check that Pulumi plans no change."
 	if len(r.Expect) > 0 {
-		check = "Read the preview before any update; it may show what follows."
+		check = "Read the preview before any update. It may show the changes that are listed below."
 	}
 	t.Advise(check, w.Pulumi("preview", "--expect-no-changes"))
 	return t.Next

@@ -175,7 +175,7 @@ func (w Writer) revert(t *Wording, s *Step) {
 	} else if len(undoing)+len(s.Undone) == 0 && len(s.Writes) > 0 {
 		would = "may"
 	}
-	t.Reason = fmt.Sprintf("%s %s lose what was set outside Pulumi", words.List(lists.Distinct(places), 3), would)
+	t.Reason = fmt.Sprintf("%s %s lose a change made outside Pulumi", words.List(lists.Distinct(places), 3), would)
 	t.Summary = s.Title() + ": " + t.Reason
 	w.citeDrift(&t.Text, s)
 	asked := lists.Where(s.Writes, func(write *Write) bool { return write.Meaning == Asks || write.Meaning == Unclear })

@@ -13,7 +13,7 @@ import (
 	"github.com/stackhist/hist/query/internal/remedy"
 )
 
-const ifTheyExist = "Check the credentials before any update, which would create what is missing again. If the cloud still has it"
+const ifTheyExist = "Check your credentials first, because an update would create every missing resource again. If a resource is still in the cloud"
 
 func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
 	preview := w.Pulumi("preview", "--diff")

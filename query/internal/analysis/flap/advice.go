@@ -52,7 +52,7 @@ func adviseOnFlap(w *describe.Writer, t *describe.Text, v *Verdict) {
 		t.Prescribe(remedy.IgnorePath, "", v.Path)
 	}
 	if v.Unreadable() {
-		t.Advise("With the key, hist can tell whether the secret changed.", w.Hist("ingest", "--decrypt"))
+		t.Advise("If you have the stack's passphrase or key, hist can tell whether the secret changed.", w.Hist("ingest", "--decrypt"))
 	}
 }
 

@@ -201,7 +201,7 @@ func adviseOnFault(w *describe.Writer, t *describe.Text, v *Verdict) {
 	case v.IsMissingProvider() && w.IsSST():
 		t.Advise("sst state repair cannot mend this.", "")
 	case v.IsMissingProvider():
-		t.Advise("pulumi state repair cannot mend this, and an import with --force only saves it again.", "")
+		t.Advise("pulumi state repair cannot mend this, and pulumi stack import --force only saves the broken state again.", "")
 	case v.Kind == integrity.ExtensionRef:
 		t.Advise("Pulumi's integrity check lets this pass, but its engine stops at it, or crashes: \"snapshot references unknown extensions\".", "")
 	case v.Problem == integrity.Missing && v.Kind == integrity.Parent:

@@ -45,7 +45,7 @@ func (c *Cascade) Describe(w *describe.Writer) describe.Text {
 		t.Cite("also", "the run was told to replace something; the history does not say what")
 	}
 	if l := lists.Find(c.Members, followsUnseen); l != nil {
-		t.Cite("inferred", fmt.Sprintf("%s of %s is a secret: the state shows what it depends on, but not that it changed", l.Through, l.URN.Short()))
+		t.Cite("inferred", fmt.Sprintf("%s of %s is a secret, so hist cannot see whether it changed, only that something it depends on did", l.Through, l.URN.Short()))
 	}
 	t.Cite("upgraded", words.List(lists.Map(c.Upgrades, upgrade), 3))
 	t.Next = adviceOnCascade(w, c)
@@ -221,7 +221,7 @@ func citeCertainty(w *describe.Writer, t *describe.Text, c *Cascade) {
 	case root.CodeChanged():
 		t.Cite("note", "__provider is a dynamic provider's serialised code: it changes with that code, with what the code captures, and with its libraries")
 	case root.Cause == ChangedInput && len(root.Changes) > 1:
-		t.Cite(describe.Guess, "several inputs change, and nothing says which forces the replacement; the likeliest is first")
+		t.Cite(describe.Guess, "several inputs change, and hist cannot tell which forces the replacement; the likeliest is listed first")
 	case unknown && w.Record(root.Before).External:
 		t.Cite(describe.Guess, "it had only been read, and is now managed")
 	case unknown && w.Versions[c.Ordinal].Refreshing:
@@ -249,7 +249,7 @@ func adviceOnCascade(w *describe.Writer, c *Cascade) []describe.Advice {
 		adviseOnPlan(w, &t, c)
 	case c.Open && lost.WentBack(w.History, root.Event) && lost.Advise(w, &t, c.Ordinal, []state.URN{root.URN}, rolledBack):
 	case root.Cause == PossibleSecret && slices.ContainsFunc(root.Changes, diff.Change.BetweenSecrets):
-		t.Advise("With the key, hist can tell which secret changed.", w.Hist("ingest", "--decrypt"))
+		t.Advise("If you have the stack's passphrase or key, hist can tell which secret changed.", w.Hist("ingest", "--decrypt"))
 	case c.Lack != nil:
 		t.Prescribe(remedy.RestoreOutputs, w.BlameCommand(root.Identity, providers.Code))
 	case root.CodeChanged():
@@ -259,7 +259,7 @@ func adviceOnCascade(w *describe.Writer, c *Cascade) []describe.Advice {
 	case root.Cause == Drifted:
 		t.Advise("See when it was changed.", w.Hist("drift", w.Argument(root.Identity)))
 	case len(root.Changes) > 0 && root.Cause != NewDependency:
-		t.Advise("See every value that it has had.", w.BlameCommand(root.Identity, root.Changes[0].Path.String()))
+		t.Advise("See every value that the property has had.", w.BlameCommand(root.Identity, root.Changes[0].Path.String()))
 	default:
 		t.Advise("See all that the update changed.", w.DiffCommand(c.Ordinal))
 	}
@@ -314,7 +314,7 @@ func (r *Reset) Describe(w *describe.Writer) describe.Text {
 		t.Summary = fmt.Sprintf("%s created again in %s, not replaced", were, version)
 		t.Cite("cause", "found gone by "+refresh+", or taken out of the state after "+before)
 		if r.SameIDs {
-			advice = "The cloud id is the same, so nothing is left behind. What a deleted object held is not restored by creating it again."
+			advice = "The cloud id is the same, so nothing is left behind. If the object had been deleted, creating it again did not restore its data."
 		}
 	}
 	t.Title = strings.Replace(t.Summary, " in "+version+",", ",", 1)

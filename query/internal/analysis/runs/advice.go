@@ -53,7 +53,7 @@ func adviseRevival(w *describe.Writer, t *describe.Text, copies []*Unfinished) {
 		flags = append(flags, "--revive", u.Last.ID)
 	}
 	w.PrescribeRepair(t, remedy.Revive, flags, describe.Names(lists.Map(copies, func(u *Unfinished) state.URN { return u.URN }), mostRevived))
-	t.Advise("If the replacement is meant, save what that copy holds, and update again.", w.Pulumi("preview", "--diff"))
+	t.Advise("If you intended the replacement, save the old copy's data, and then preview and update again.", w.Pulumi("preview", "--diff"))
 }
 
 // originals returns the first old copy that the failed runs left of each resource, those of troubled ones first.
@@ -163,7 +163,7 @@ func adviseOnDropped(w *describe.Writer, t *describe.Text, d *Dropped) {
 	if d.Open || d.Emptied {
 		lost.Advise(w, t, d.Ordinal, d.URNs, "If the program still declares what left, and no other stack has taken it over")
 	}
-	t.Advise("What left the state this way may still exist in the cloud, unmanaged. Its last id and values are here:",
+	t.Advise("A dropped resource may still exist in the cloud, where Pulumi no longer manages it. See its last id and values:",
 		w.BlameCommand(w.Holder(d.URNs[0], d.Ordinal-1), "", "--at", w.Label(w.Previous(d.Ordinal))))
 	w.AdviseWrites(t, d.Ordinal)
 }
