@@ -39,7 +39,7 @@ func TestInstalledFromAClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	output := run(t, work, []string{"HOME=" + work, "PULUMI_HOME=" + work}, "./hist", "doctor", "--backend", "file://backend")
-	for _, tag := range []string{"\nBROKEN", "\nDRIFT", "\nFLAPPING"} {
+	for _, tag := range []string{"\nBROKEN", " drift-", " flap-"} {
 		if !strings.Contains(output, tag) {
 			t.Errorf("no %q in:\n%s", tag, output)
 		}

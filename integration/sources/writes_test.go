@@ -115,7 +115,7 @@ func TestABadImportIsAVersionOfItsOwn(t *testing.T) {
 				t.Errorf("refs = %v", refs)
 			}
 			if refs := p.Hist("refs", "--json").Stdout; strings.Contains(refs, "--writes") ||
-				(name == "S3" || name == "GCS") && !strings.Contains(refs, "removed by the write of the state that is version 1+1") {
+				(name == "S3" || name == "GCS") && !strings.Contains(refs, "removed in version 1+1, by a state edit") {
 				t.Errorf("refs does not blame the import:\n%s", refs)
 			}
 			if before := p.Hist("export", "1").Stdout; !reflect.DeepEqual(decoded[any](t, before), decoded[any](t, good)) {

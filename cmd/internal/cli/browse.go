@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackhist/hist/cmd/internal/render"
 	"github.com/stackhist/hist/internal/errs"
+	"github.com/stackhist/hist/internal/team"
 	"github.com/stackhist/hist/query"
 )
 
@@ -37,6 +39,8 @@ func (a *app) logCommand() *cobra.Command {
 	}, (*render.Printer).Log)
 }
 
+var stepID = regexp.MustCompile(`^` + team.StepPrefix + `[0-9a-f]{7,}$`)
+
 func (a *app) showCommand() *cobra.Command {
 	var f query.Filter
 	cmd := &cobra.Command{
@@ -52,6 +56,10 @@ resource. The start of an id or a commit is enough, if only one starts so.`,
 		ValidArgsFunction: inOrder(a.completeResources),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			thing := args[0]
+			if stepID.MatchString(thing) {
+				return errs.Errorf("%s is the id of a step in a preview, and the history does not hold previews", thing).
+					Hint("run hist review again to see the step, or approve it with hist accept %s --reason TEXT", thing)
+			}
 			if stack, version := splitVersion(thing); query.IsVersion(version) {
 				a.stack, thing = cmp.Or(stack, a.stack), version
 			}

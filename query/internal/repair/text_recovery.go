@@ -172,11 +172,11 @@ func (w Writer) Steps(r *Result) []describe.Advice {
 	if r.Unseen {
 		w.AdviseLooking(&t, "With the right credentials, check that the restored resources exist in the cloud. A refresh would drop any that do not.")
 	}
-	check := "Check that Pulumi plans no change."
 	if len(r.Expect) > 0 {
-		check = "Read the preview before any update. It may show the changes that are listed below."
+		t.Advise("Read the preview before any update. It may show the changes that are listed below.", w.Pulumi("preview", "--diff"))
+	} else {
+		t.Advise("Check that Pulumi plans no change.", w.Pulumi("preview", "--expect-no-changes"))
 	}
-	t.Advise(check, w.Pulumi("preview", "--expect-no-changes"))
 	return t.Next
 }
 
