@@ -113,6 +113,11 @@ func (r *Reader) Snapshot(ordinal int) *state.Snapshot { return r.facts.Snapshot
 // Outline is like Snapshot, and quicker. Its resources are those of [Reader.WithoutCiphertext].
 func (r *Reader) Outline(ordinal int) *state.Snapshot { return r.facts.Outline(r.Entry(ordinal)) }
 
+// Apart is like Outline, but has only the resources that another version lacks or has changed. Neither may be a gap.
+func (r *Reader) Apart(ordinal, other int) []*state.Resource {
+	return r.facts.Apart(r.Entry(ordinal), r.Entry(other))
+}
+
 // Frame returns a version's state without its resources, or nil for a gap.
 func (r *Reader) Frame(ordinal int) *state.Snapshot { return r.facts.Frame(r.Entry(ordinal)) }
 

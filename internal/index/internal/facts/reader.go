@@ -102,6 +102,22 @@ func textBytes(r *state.Resource) int { return len(r.Text) + len(r.LinksText) + 
 // Outline is like Snapshot, but its resources are those of [Reader.WithoutCiphertext].
 func (r *Reader) Outline(e Entry) *state.Snapshot { return r.snapshot(e, r.WithoutCiphertext) }
 
+// Apart is like Outline, but loads only the resources that another entry lacks or has changed. Neither entry may be a gap.
+func (r *Reader) Apart(e, other Entry) []*state.Resource {
+	refs := r.references(other)
+	others := make(map[uint64]int, len(refs))
+	for _, ref := range refs {
+		others[rowOf(ref)]++
+	}
+	var apart []*state.Resource
+	for _, ref := range r.references(e) {
+		if others[rowOf(ref)]--; others[rowOf(ref)] < 0 {
+			apart = append(apart, r.WithoutCiphertext(ref))
+		}
+	}
+	return apart
+}
+
 // Resource returns the resource with a reference, or nil for 0.
 func (r *Reader) Resource(ref uint64) *state.Resource {
 	if ref == 0 {

@@ -89,7 +89,7 @@ func (f *Finder) judgeUnfound(unfound []*Entry, ordinal int) {
 		return
 	}
 	users := map[state.ProviderRef]int{}
-	for _, r := range h.Snapshot(h.Previous(ordinal)).Resources {
+	for _, r := range h.Reader.Outline(h.Previous(ordinal)).Resources {
 		if history.RecordOf(r).Managed() && !r.PendingReplacement {
 			users[r.Provider]++
 		}

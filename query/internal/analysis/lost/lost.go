@@ -4,6 +4,7 @@ package lost
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -23,7 +24,7 @@ type Entry struct {
 	// By is the version that Cause is about. It is Left, unless the object went before or after its entry.
 	By int
 
-	// key is the secrets provider of Held, and beside are its entries of the same type and id.
+	// key is the secrets provider of Held, and beside are its entries of the same type and id, if it may have several.
 	key    []byte
 	beside []*state.Resource
 }
@@ -32,6 +33,8 @@ type Entry struct {
 type Finder struct {
 	h    *history.History
 	from map[int][]*Entry
+	// oldCopyIDs are the cloud ids that old copies have ever had.
+	oldCopyIDs map[string]bool
 	// latest is the last version, and outlooks say whether what a version lost could go back into it.
 	latest   *Target
 	outlooks map[int]map[*index.Identity][]outlook
@@ -40,7 +43,13 @@ type Finder struct {
 // FinderOf returns a history's Finder.
 func FinderOf(h *history.History) *Finder {
 	return history.Keep(h, func() *Finder {
-		return &Finder{h: h, from: map[int][]*Entry{}, outlooks: map[int]map[*index.Identity][]outlook{}}
+		f := &Finder{h: h, from: map[int][]*Entry{}, oldCopyIDs: map[string]bool{}, outlooks: map[int]map[*index.Identity][]outlook{}}
+		for _, old := range h.UnfinishedWork() {
+			if old.Kind == index.PendingDelete {
+				f.oldCopyIDs[old.First.ID], f.oldCopyIDs[old.Last.ID] = true, true
+			}
+		}
+		return f
 	})
 }
 
@@ -54,7 +63,7 @@ func (f *Finder) Of(held int, fits func(*state.Resource) bool) *Entry {
 		return e
 	}
 	// No event tells of one of two entries with the same URN.
-	return lists.Find(f.entries(held, fits), func(*Entry) bool { return true })
+	return lists.Find(f.entries(held, lists.Where(f.h.Snapshot(held).Resources, fits)), func(*Entry) bool { return true })
 }
 
 // All returns the last entry of every resource, newest loss first. Those that the last version holds count as lost after it.
@@ -124,9 +133,9 @@ func (f *Finder) after(held int) []*Entry {
 		return found
 	}
 	if next := f.h.Next(held); next == index.Never {
-		found = f.entries(held, func(*state.Resource) bool { return true })
+		found = f.entries(held, f.h.Snapshot(held).Resources)
 	} else {
-		found = f.entries(held, f.lackedBy(next))
+		found = f.entries(held, lists.Where(f.h.Reader.Apart(held, next), f.lackedBy(next)))
 		f.judge(found, next)
 	}
 	for _, e := range found {
@@ -136,37 +145,54 @@ func (f *Finder) after(held int) []*Entry {
 	return found
 }
 
-func (f *Finder) entries(held int, keep func(*state.Resource) bool) []*Entry {
-	snapshot, namesakes := f.h.Snapshot(held), map[object][]*state.Resource{}
-	for _, r := range snapshot.Resources {
-		namesakes[objectOf(r)] = append(namesakes[objectOf(r)], r)
-	}
-	next, key := f.h.Next(held), snapshot.SecretsProvider()
-	return lists.Map(lists.Where(snapshot.Resources, keep), func(r *state.Resource) *Entry {
+func (f *Finder) entries(held int, resources []*state.Resource) []*Entry {
+	next, key := f.h.Next(held), f.h.Reader.Frame(held).SecretsProvider()
+	sharers := f.sharersIn(held)
+	return lists.Map(resources, func(r *state.Resource) *Entry {
 		return &Entry{
-			Record: history.RecordOf(r), Identity: f.h.Holder(r.URN, held), Held: held, Left: next, By: next,
-			key: key, beside: namesakes[objectOf(r)],
+			Record: f.h.Record(r.Row), Identity: f.h.Holder(r.URN, held), Held: held, Left: next, By: next,
+			key: key, beside: sharers(r),
 		}
 	})
 }
 
+// sharersIn returns a lookup of a version's entries for a resource's object, if more than one entry
+// can have its id. That is rare, and only then is the whole state read.
+func (f *Finder) sharersIn(ordinal int) func(*state.Resource) []*state.Resource {
+	byObject := sync.OnceValue(func() map[object][]*state.Resource {
+		all := map[object][]*state.Resource{}
+		for _, r := range f.h.Reader.Outline(ordinal).Resources {
+			all[objectOf(r)] = append(all[objectOf(r)], r)
+		}
+		return all
+	})
+	return func(r *state.Resource) []*state.Resource {
+		ofType := func(id *index.Identity) bool {
+			return history.HadURN(id, func(urn state.URN) bool { return urn.Type() == r.Type })
+		}
+		if lists.Count(f.h.WithID(r.ID), ofType) > 1 || f.oldCopyIDs[r.ID] {
+			return byObject()[objectOf(r)]
+		}
+		return nil
+	}
+}
+
 // lackedBy returns the test of whether a version lacks an entry of the one before.
 func (f *Finder) lackedBy(ordinal int) func(*state.Resource) bool {
-	kept := map[incarnation]bool{}
-	for _, r := range f.h.Snapshot(ordinal).Resources {
-		kept[incarnationOf(r)] = true
+	held, sharers := f.h.Previous(ordinal), f.sharersIn(ordinal)
+	isKept := func(r *state.Resource) bool {
+		return slices.ContainsFunc(sharers(r), func(other *state.Resource) bool { return other.Created == r.Created })
 	}
-	held := f.h.Previous(ordinal)
 	return func(r *state.Resource) bool {
 		id := f.h.Holder(r.URN, held)
 		if r.Delete || id == nil {
-			return !kept[incarnationOf(r)]
+			return !isKept(r)
 		}
 		e := f.h.EventAt(id, ordinal)
 		if e == nil || e.Deleted() {
 			return e != nil
 		}
-		return e.Replaced && f.h.Record(e.After).ID != r.ID && !kept[incarnationOf(r)]
+		return e.Replaced && f.h.Record(e.After).ID != r.ID && !isKept(r)
 	}
 }
 
@@ -206,5 +232,5 @@ func (f *Finder) sameObject(e *Entry, r *state.Resource) bool {
 }
 
 func (e *Entry) stoodBeside(r *state.Resource) bool {
-	return slices.ContainsFunc(e.beside, func(other *state.Resource) bool { return other != e.Resource && isSameEntry(other, r) })
+	return slices.ContainsFunc(e.beside, func(other *state.Resource) bool { return other.Row != e.Row && isSameEntry(other, r) })
 }
