@@ -219,9 +219,8 @@ func TestAPreviewThatIsCutPassesOnlyIfNoStepIsLost(t *testing.T) {
 
 // stoppedReleases are the ordinary ones that the gate on risk stops.
 var stoppedReleases = []string{
-	// A rule that lets in everyone moves to another port.
-	"aws-catalog 05-before.preview.diff.log", "aws-catalog 05-before.preview.json", "aws-catalog 05-before.preview.log",
-	"aws-catalog 07-before.preview.diff.log", "aws-catalog 07-before.preview-refresh.log",
+	// The table does not show to which port a rule moves that lets in everyone.
+	"aws-catalog 05-before.preview.log", "aws-catalog 07-before.preview-refresh.log",
 	// The table does not show that the program has taken in the drift.
 	"k8s-search 08-before.preview.log",
 	// There are no facts on the types of a dynamic provider.

@@ -60,8 +60,14 @@ func OfChange(t *facts.Type, before, after *Properties, c diff.Change) Verdict {
 	if g := widest(gained); g != nil && g.wide {
 		return Verdict{Opens, g.begun()}
 	}
+	if limit := limitIn(lost); limit != nil {
+		return Verdict{Opens, limit.ended()}
+	}
 	if g := widest(lost); g != nil && g.wide {
 		return Verdict{Closes, g.ended()}
+	}
+	if limit := limitIn(gained); limit != nil {
+		return Verdict{Closes, limit.begun()}
 	}
 	switch {
 	case len(gained) > 0:
@@ -69,7 +75,36 @@ func OfChange(t *facts.Type, before, after *Properties, c diff.Change) Verdict {
 	case len(lost) > 0:
 		return Verdict{Touches, lost[0].ended()}
 	}
+	if g := chosenWide(is.grants); g != nil && retargets(t, c) {
+		return Verdict{Opens, g.phrase + ", and now with another " + c.Path.String()}
+	}
 	return Verdict{Touches, "changes who can reach or do what"}
+}
+
+// retargets reports whether the program names something else in a resource that is all about access,
+// such as another role, bucket or group. What was open on the one is then open on the other.
+func retargets(t *facts.Type, c diff.Change) bool {
+	_, wasText := c.Old.(string)
+	_, isText := c.New.(string)
+	isSetting := c.Side == diff.Inputs && len(c.Path) == 1 && !t.Property(c.Path).Has(facts.Name)
+	_, isPolicy := policyGrants(c.New)
+	return t.Property(nil).Has(facts.Access) && isSetting && wasText && isText && !isPolicy && c.Real() && !facts.IsUnread(c.New)
+}
+
+// chosenWide returns a grant that is wide because the program says so, or nil.
+func chosenWide(grants []grant) *grant {
+	return firstGrant(grants, func(g grant) bool { return g.wide && !g.byDefault && !g.onlyIfWidened })
+}
+
+func limitIn(grants []grant) *grant {
+	return firstGrant(grants, func(g grant) bool { return g.limits })
+}
+
+func firstGrant(grants []grant, holds func(grant) bool) *grant {
+	if i := slices.IndexFunc(grants, holds); i >= 0 {
+		return &grants[i]
+	}
+	return nil
 }
 
 // holdsAccess reports whether a value at a path is about access, whatever is around it.
@@ -90,8 +125,7 @@ func OfCreation(t *facts.Type, inputs map[string]any) Verdict {
 		return Verdict{Closes, grant{phrase: row.Text(nil)}.ended()}
 	}
 	s := scan(t, inputs)
-	chosen := slices.DeleteFunc(slices.Clone(s.grants), func(g grant) bool { return g.byDefault })
-	if g := widest(chosen); g != nil && g.wide && !g.onlyIfWidened {
+	if g := chosenWide(s.grants); g != nil {
 		return Verdict{Opens, g.phrase}
 	}
 	return s.whole(t, func(g grant) string { return g.phrase })
@@ -103,8 +137,12 @@ func OfDeletion(t *facts.Type, inputs map[string]any) Verdict {
 		return Verdict{Opens, grant{phrase: row.Text(nil)}.begun()}
 	}
 	s := scan(t, inputs)
-	if g := widest(s.grants); g != nil && g.wide && !g.onlyIfWidened && !g.byDefault {
+	if g := chosenWide(s.grants); g != nil {
 		return Verdict{Closes, g.ended()}
+	}
+	// A resource with no grant of its own is there only to keep people out of something that stays.
+	if limit := limitIn(s.grants); limit != nil && len(s.grants) == 1 && t.Property(nil).Has(facts.Access) {
+		return Verdict{Opens, limit.ended()}
 	}
 	return s.whole(t, grant.ended)
 }
@@ -112,7 +150,7 @@ func OfDeletion(t *facts.Type, inputs map[string]any) Verdict {
 // whole judges a resource that comes or goes, and neither opens nor closes. Most resources have some
 // setting that is about access, so that alone does not count.
 func (s *scanner) whole(t *facts.Type, say func(grant) string) Verdict {
-	said := slices.DeleteFunc(slices.Clone(s.grants), func(g grant) bool { return g.implied })
+	said := slices.DeleteFunc(slices.Clone(s.grants), func(g grant) bool { return g.implied || g.limits })
 	switch {
 	case len(said) > 0:
 		return Verdict{Touches, say(*widest(said))}
@@ -124,7 +162,7 @@ func (s *scanner) whole(t *facts.Type, say func(grant) string) Verdict {
 
 // isAccess leaves out what the cloud only reports of a type that is all about access, such as a role's id.
 func isAccess(p *facts.Property) bool {
-	return p.Has(facts.Access) && !p.Has(facts.ReadOnly) || p.Has(facts.Opens) || p.Has(facts.Source) || p.Has(facts.Grantee)
+	return p.Has(facts.Access) && !p.Has(facts.ReadOnly) || p.Has(facts.Opens) || p.Has(facts.Source) || p.Has(facts.Grantee) || p.Has(facts.Restricts)
 }
 
 // with returns a tree that has a value at a path, unless the value is absent. It leaves the given tree as it is.
@@ -163,6 +201,8 @@ type grant struct {
 	phrase string
 	// wide is set if it lets in everyone or allows everything.
 	wide bool
+	// limits is set for the opposite of a grant: it keeps people out, and to lose it opens access.
+	limits bool
 	// onlyIfWidened is set for what is usual in a new policy, and wide only where a narrow grant was.
 	onlyIfWidened bool
 	// byDefault is set if it also holds where the program says nothing, and implied if the program did say nothing.
@@ -204,16 +244,10 @@ func beyond(grants []grant, byKind map[string][]grant) (rest []grant) {
 
 // widest returns the first grant that is wide in itself, or else the first that is wide, or else the first.
 func widest(grants []grant) *grant {
-	first := func(holds func(grant) bool) *grant {
-		if i := slices.IndexFunc(grants, holds); i >= 0 {
-			return &grants[i]
-		}
-		return nil
-	}
 	return cmp.Or(
-		first(func(g grant) bool { return g.wide && !g.onlyIfWidened }),
-		first(func(g grant) bool { return g.wide }),
-		first(func(grant) bool { return true }),
+		firstGrant(grants, func(g grant) bool { return g.wide && !g.onlyIfWidened }),
+		firstGrant(grants, func(g grant) bool { return g.wide }),
+		firstGrant(grants, func(grant) bool { return true }),
 	)
 }
 

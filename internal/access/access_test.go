@@ -48,6 +48,7 @@ const (
 	rolePolicy    = "aws:iam/rolePolicy:RolePolicy"
 	networkPolicy = "kubernetes:networking.k8s.io/v1:NetworkPolicy"
 	own           = `{'Effect':'Allow','Principal':{'AWS':'me'},'Action':'s3:Get'}`
+	fence         = `{'Effect':'Deny','Principal':'*','Action':'s3:*','Resource':'*','Condition':{'NotIpAddress':{'aws:SourceIp':'10.0.0.0/8'}}}`
 	everyone      = `{'Effect':'Allow','Principal':'*','Action':'s3:Get'}`
 )
 
@@ -94,6 +95,19 @@ func TestOpeningAndClosingAgain(t *testing.T) {
 		{"gcp:storage/bucketIAMBinding:BucketIAMBinding", `"role":"r","members":["user:a"]`, `"role":"r","members":["user:a","allUsers"]`, "now allows everyone (allUsers)", ""},
 		{"gcp:projects/iAMBinding:IAMBinding", `"role":"roles/owner","members":["user:a"]`, `"role":"roles/owner","members":["user:a","user:b"]`, "now gives roles/owner to user:b", ""},
 		{"github:index/repository:Repository", `"visibility":"private"`, `"visibility":"public"`, "is now public", ""},
+		{"gcp:storage/bucketIAMPolicy:BucketIAMPolicy", `"policyData":"{'bindings':[{'role':'roles/viewer','members':['user:a']}]}"`, `"policyData":"{'bindings':[{'role':'roles/viewer','members':['user:a','allUsers']}]}"`, "now gives roles/viewer to allUsers", ""},
+		{unknown, `"filter":{"from":["10.0.0.0/8"]}`, `"filter":{"from":["0.0.0.0/0"]}`, "now lists 0.0.0.0/0 in filter.from", ""},
+
+		// A restriction goes.
+		{bucketPolicy, policy(`{'Effect':'Allow','Principal':'*','Action':'s3:Get','Resource':'a'}`, fence), policy(`{'Effect':'Allow','Principal':'*','Action':'s3:Get','Resource':'a'}`), `now allows everyone (Principal "*")`, ""},
+		{"kubernetes:core/v1:Service", `"spec":{"type":"LoadBalancer","loadBalancerSourceRanges":["10.0.0.0/8"]}`, `"spec":{"type":"LoadBalancer"}`, "no longer limits its source ranges", ""},
+		{"aws:cognito/userPool:UserPool", `"adminCreateUserConfig":{"allowAdminCreateUserOnly":true,"a":1}`, `"adminCreateUserConfig":{"a":1}`, "now lets anyone sign up", ""},
+		{"aws:eks/cluster:Cluster", `"vpcConfig":{"a":1,"publicAccessCidrs":["10.0.0.0/8"]}`, `"vpcConfig":{"a":1}`, "no longer limits the addresses that can reach it", "now limits the addresses that can reach it"},
+		{unknown, `"authorizedIpRanges":["10.0.0.0/8"]`, `"authorizedIpRanges":[]`, "no longer limits the addresses that can reach it", ""},
+		{"aws:lb/listener:Listener", `"defaultActions":[{"type":"authenticate-oidc"},{"type":"forward"}]`, `"defaultActions":[{"type":"forward"}]`, "no longer needs a sign-in", ""},
+		{"aws:wafv2/webAcl:WebAcl", `"defaultAction":{"block":{}}`, `"defaultAction":{"allow":{}}`, "no longer blocks requests by default", ""},
+		{"gcp:compute/firewall:Firewall", `"targetTags":["bastion"]`, ``, "no longer applies only to some instances", ""},
+
 		{"postgresql:index/role:Role", `"superuser":false`, `"superuser":true`, "is now a superuser", ""},
 	} {
 		if got := worst(c.token, props(c.shut), props(c.open)); got != (Verdict{Opens, c.opens}) {
@@ -123,7 +137,7 @@ func TestWhatNeitherOpensNorCloses(t *testing.T) {
 		{group, `"ingress":[]`, `"ingress":[` + ingress(22, "10.0.0.0/8") + `]`, "now allows tcp/22 from 10.0.0.0/8"},
 		{group, `"egress":[]`, `"egress":[` + ingress(22, "0.0.0.0/0") + `]`, touches},
 		{"aws:ec2/securityGroupRule:SecurityGroupRule", `"type":"egress","cidrBlocks":[]`, `"type":"egress","cidrBlocks":["0.0.0.0/0"]`, touches},
-		{unknown, `"from":["10.0.0.0/8"]`, `"from":["10.0.0.0/8","10.1.0.0/16"]`, touches},
+		{unknown, `"from":["10.0.0.0/8"]`, `"from":["10.0.0.0/8","10.1.0.0/16"]`, "now lists 10.1.0.0/16 in from"},
 		{unknown, `"ingress":[]`, `"ingress":[{"action":"deny","cidrBlock":"0.0.0.0/0"}]`, touches},
 		{"azure:network/networkSecurityRule:NetworkSecurityRule", `"direction":"Outbound","sourceAddressPrefix":"a"`, `"direction":"Outbound","sourceAddressPrefix":"*"`, touches},
 		{"aws:apigatewayv2/route:Route", ``, `"authorizationType":"NONE"`, touches},
@@ -144,6 +158,30 @@ func TestWhatNeitherOpensNorCloses(t *testing.T) {
 	}
 }
 
+func TestAnOpenGrantThatGetsAnotherTarget(t *testing.T) {
+	const member, rule = "gcp:storage/bucketIAMMember:BucketIAMMember", "aws:ec2/securityGroupRule:SecurityGroupRule"
+	for _, c := range []struct {
+		token, rest, key string
+		to               any
+		want             Effect
+	}{
+		{member, `"member":"allUsers"`, "role", "b", Opens},
+		{member, `"member":"allUsers"`, "bucket", "b", Opens},
+		{member, `"member":"user:a"`, "bucket", "b", Touches},
+		{rule, `"cidrBlocks":["0.0.0.0/0"]`, "securityGroupId", "b", Opens},
+		{rule, `"cidrBlocks":["0.0.0.0/0"]`, "securityGroupId", state.UnknownMarker, Touches},
+		{rule, `"cidrBlocks":["0.0.0.0/0"]`, "description", "b", None},
+		{group, `"ingress":[` + ingress(443, "0.0.0.0/0") + `]`, "name", "b", None},
+	} {
+		before, after := props(c.rest), props(c.rest)
+		before[c.key], after[c.key] = "a", c.to
+		change := diff.Change{Side: diff.Inputs, Path: state.Path{c.key}, Old: "a", New: c.to}
+		if got := OfChange(facts.Builtin().Type(c.token), propertiesOf(before), propertiesOf(after), change); got.Effect != c.want {
+			t.Errorf("%s with %s, another %s: %v, want %v", c.token, c.rest, c.key, got, c.want)
+		}
+	}
+}
+
 func TestWholeResources(t *testing.T) {
 	for _, c := range []struct {
 		token, inputs    string
@@ -157,7 +195,9 @@ func TestWholeResources(t *testing.T) {
 		{rolePolicy, policy(`{'Effect':'Allow','Action':'ec2:Describe','Resource':'*'}`), Touches, Touches},
 		{"aws:iam/rolePolicyAttachment:RolePolicyAttachment", `"policyArn":"arn:aws:iam::aws:policy/AdministratorAccess"`, Opens, Closes},
 		{bucketPolicy, policy(everyone), Opens, Closes},
-		{networkPolicy, `"spec":{"podSelector":{}}`, Touches, Touches},
+		{networkPolicy, `"spec":{"podSelector":{}}`, Touches, Opens},
+		{networkPolicy, `"spec":{"podSelector":{"matchLabels":{"a":"b"}}}`, Touches, Touches},
+		{"aws:eks/cluster:Cluster", `"vpcConfig":{"endpointPublicAccess":false,"publicAccessCidrs":["10.0.0.0/8"]}`, Touches, Touches},
 		{networkPolicy, `"spec":{"podSelector":{},"ingress":[{}]}`, Opens, Closes},
 		{"aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock", `"blockPublicAcls":true`, Closes, Opens},
 	} {

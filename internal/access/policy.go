@@ -9,10 +9,11 @@ import (
 	"sync"
 
 	"github.com/stackhist/hist/internal/document"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/state"
 )
 
-// policyGrants reports whether a value is a policy of AWS, Vault or Consul, and returns what it allows.
+// policyGrants reports whether a value is a policy of AWS, Google Cloud, Vault or Consul, and returns what it allows.
 func policyGrants(value any) (grants []grant, isPolicy bool) {
 	text, isText := value.(string)
 	if isText && !strings.Contains(text, "{") && !strings.Contains(text, "=") {
@@ -23,10 +24,17 @@ func policyGrants(value any) (grants []grant, isPolicy bool) {
 	} else if isText {
 		return hclGrants(text)
 	}
-	for _, statement := range asList(field(value, "Statement")) {
+	statements := asList(field(value, "Statement"))
+	fences := slices.DeleteFunc(slices.Clone(statements), func(statement any) bool { return !isFence(statement) })
+	for _, statement := range statements {
 		effect, hasEffect := field(statement, "Effect").(string)
 		if isPolicy = isPolicy || hasEffect; strings.EqualFold(effect, "Allow") {
-			grants = append(grants, statementGrants(statement)...)
+			grants = append(grants, statementGrants(statement, fences)...)
+		}
+	}
+	for _, binding := range asList(field(value, "bindings")) {
+		if role, hasRole := field(binding, "role").(string); hasRole && strings.Contains(role, "roles/") {
+			grants, isPolicy = append(grants, bindingGrants(role, texts(field(binding, "members")))...), true
 		}
 	}
 	paths, _ := field(value, "path").(map[string]any) // Vault also takes its policies as JSON
@@ -60,7 +68,7 @@ func texts(value any) (all []string) {
 // mostGrants bounds what one statement's principals, actions and resources multiply to.
 const mostGrants = 2000
 
-func statementGrants(statement any) (grants []grant) {
+func statementGrants(statement any, fences []any) (grants []grant) {
 	actions, resources := texts(field(statement, "Action")), texts(field(statement, "Resource"))
 	if field(statement, "NotAction") != nil {
 		actions = []string{"*"}
@@ -69,7 +77,10 @@ func statementGrants(statement any) (grants []grant) {
 		resources = []string{"*"}
 	}
 	principals := texts(field(statement, "Principal"))
-	if everyone := everyoneIn(statement, principals); everyone != "" {
+	isFenced := slices.ContainsFunc(fences, func(fence any) bool {
+		return coversAll(fence, "Action", actions) && coversAll(fence, "Resource", resources)
+	})
+	if everyone := everyoneIn(statement, principals); everyone != "" && !isFenced {
 		principals = []string{everyone}
 	} else if len(principals) == 0 {
 		principals = []string{""}
@@ -84,6 +95,45 @@ func statementGrants(statement any) (grants []grant) {
 				}
 			}
 		}
+	}
+	return grants
+}
+
+// isFence reports whether a statement denies everyone but some callers, such as those in one network.
+func isFence(statement any) bool {
+	effect, _ := field(statement, "Effect").(string)
+	conditions, _ := field(statement, "Condition").(map[string]any)
+	if !strings.EqualFold(effect, "Deny") || !slices.Contains(texts(field(statement, "Principal")), "*") || len(conditions) == 0 {
+		return false
+	}
+	// All of a statement's conditions must hold, so any other kind lets some strangers through.
+	for operator, tests := range conditions {
+		byKey, _ := tests.(map[string]any)
+		for key, values := range byKey {
+			if !strings.Contains(operator, "Not") || !callerKeys().MatchString(key) || slices.ContainsFunc(texts(values), IsEveryone) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func coversAll(statement any, key string, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(text string) bool {
+		return !slices.ContainsFunc(texts(field(statement, key)), func(pattern string) bool { return facts.Glob(pattern, text) })
+	})
+}
+
+// bindingGrants reads one binding of a policy of Google Cloud, by the facts of the resource that makes one.
+func bindingGrants(role string, members []string) (grants []grant) {
+	binding := facts.Builtin().Type("gcp:projects/iAMBinding:IAMBinding")
+	opens := func(property, value string) bool {
+		return binding.Property(state.Path{property}).RowFor(facts.Opens, value) != nil
+	}
+	for _, member := range members {
+		g := grant{phrase: "gives " + quote(role) + " to " + quote(member), kind: "binding " + member, action: role}
+		g.wide = opens("role", role) || opens("members", member)
+		grants = append(grants, g)
 	}
 	return grants
 }

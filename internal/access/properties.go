@@ -45,6 +45,11 @@ func (p *Properties) scanWith(t *facts.Type, path state.Path, value any) *grante
 	if !state.IsAbsent(value) && !reflect.DeepEqual(path.Get(tree), value) {
 		return indexGrants(scan(t, with(tree, path, value)).grants)
 	}
+	// A row knows a key that is left out only in lower case, so the scan is told how the change spells it.
+	_, isKey := path[len(path)-1].(string)
+	if _, hasParent := path[:len(path)-1].Get(tree).(map[string]any); isKey && hasParent && state.IsAbsent(value) && t.Property(path).RowFor(facts.Opens, value) != nil {
+		return indexGrants(scan(t, with(tree, path, nil)).grants)
+	}
 	if p.known == nil {
 		p.known = map[reach]*granted{}
 	}

@@ -83,7 +83,12 @@ func (s *scanner) inspect(at place, value any) {
 		s.marked = append(s.marked, at.path)
 		if isAccess(at.facts) {
 			found = at.traffic(source)
+		} else {
+			found = []grant{rangeGrant(at.path, source)}
 		}
+	}
+	if row := at.facts.RowFor(facts.Restricts, value); row != nil && !isMember(at.path) && !admitsEveryone(value) {
+		found = append(found, grant{phrase: row.Text(value), kind: row.Text(value), limits: true, scope: at.path})
 	}
 	if len(found) > 0 {
 		s.marked = append(s.marked, at.path)
@@ -91,6 +96,22 @@ func (s *scanner) inspect(at place, value any) {
 	if !at.denied {
 		s.grants = append(s.grants, found...)
 	}
+}
+
+// admitsEveryone reports whether a list of sources, or a text with commas, has one that stands for anybody.
+func admitsEveryone(value any) bool {
+	sources := strings.FieldsFunc(strings.Join(texts(value), ","), func(r rune) bool { return r == ',' || r == ' ' })
+	return slices.ContainsFunc(sources, IsEveryone)
+}
+
+// rangeGrant is for a range of which nothing is known. It counts as open only where it has become everyone.
+func rangeGrant(path state.Path, source string) grant {
+	place := strings.TrimSuffix(state.WithoutIndexes(path.String()), "[0]")
+	g := grant{phrase: "lists " + quote(source) + " in " + quote(place), kind: "range " + place, target: source, implied: true, scope: path}
+	if IsEveryone(source) {
+		g.target, g.wide, g.onlyIfWidened = "*", true, true
+	}
+	return g
 }
 
 func isLeaf(value any) bool {

@@ -30,18 +30,78 @@ func (p *Property) weakens(path state.Path, before, after any) string {
 	if IsUnread(before) || IsUnread(after) {
 		return ""
 	}
-	if row := p.Row(Protects); row != nil && row.Fits(before) && !row.Fits(after) {
+	if row := p.Row(Protects); row != nil && row.Fits(before) != row.Fits(after) {
+		if row.Fits(after) { // a safeguard that is new can be no weaker than it was
+			return ""
+		}
 		return "turns off " + row.Text(before)
 	}
-	if row := p.Row(Retention); row != nil {
+	if row := p.RowFor(Expires, after); row != nil && !row.Fits(before) {
+		return "deletes " + row.Text(after)
+	}
+	if len(path) > 0 && p.Has(HoldsData) && !state.IsEmpty(before) && state.IsEmpty(after) {
+		return "removes " + path.String() + ", which holds data"
+	}
+	steps := append(stepsInto(before), stepsInto(after)...)
+	if row := p.Row(Retention); row != nil && len(steps) == 0 {
 		return shortening(row, path, before, after)
 	}
-	for _, step := range append(stepsInto(before), stepsInto(after)...) {
+	for _, step := range steps {
 		if sentence := p.Child(step).weakens(path.Child(step), state.Step(before, step), state.Step(after, step)); sentence != "" {
 			return sentence
 		}
 	}
 	return ""
+}
+
+// MayWeaken is for a change that does not weaken as far as hist can read it. It says why the change
+// still may, as a sentence without its subject, or returns "". Properties are the resource's after the change.
+func (t *Type) MayWeaken(properties map[string]any, path state.Path, before, after any) string {
+	if t.Stateless() && !t.root.Has(GuardsData) {
+		return ""
+	}
+	p := t.Property(path)
+	if row := p.Row(Retention); row != nil {
+		_, wasSet := period(row, before)
+		if wasSet && state.IsAbsent(after) && !row.IsDefault() && !p.Has(Computed) {
+			return fmt.Sprintf("no longer sets %s, and the default may keep %s for less time", path, row.text)
+		}
+		if _, isRead := period(row, after); isRead {
+			return ""
+		}
+	}
+	rule := ruleAround(path)
+	if state.IsAbsent(after) && len(rule) == len(path) {
+		return ""
+	}
+	if what := t.Property(rule).deletes(rule.Get(properties)); what != "" {
+		return fmt.Sprintf("changes %s, a rule that deletes %s, and hist cannot tell whether it then deletes more", rule, what)
+	}
+	return ""
+}
+
+// ruleAround returns the first member of a list on a path, or else the path.
+func ruleAround(path state.Path) state.Path {
+	if at := slices.IndexFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex }); at >= 0 {
+		return path[:at+1]
+	}
+	return path
+}
+
+// deletes names the data that a rule deletes, and that would stay without it; or returns "".
+func (p *Property) deletes(rule any) (what string) {
+	if row := p.Row(Protects); row != nil && row.Fits(rule) { // it deletes only copies that it made
+		return ""
+	}
+	p.Walk(rule, func(p *Property, value any) bool {
+		if row := p.RowFor(Expires, value); row != nil {
+			what = row.Text(value)
+		} else if row := p.Row(Retention); row != nil && row.IsDefault() && !row.Fits(value) {
+			what = row.text
+		}
+		return what == ""
+	})
+	return what
 }
 
 // IsUnread reports whether a value is a secret, is not yet known, or is otherwise hidden from hist.
@@ -85,7 +145,7 @@ func shortening(row *Row, path state.Path, before, after any) string {
 
 var isoUnits = map[byte]float64{'D': 1, 'W': 7, 'M': 30, 'Y': 365}
 
-// period reads a number, a duration such as "3600s" or "PT5M", or one such as "P7D".
+// period reads a number, a duration such as "3600s", "7d" or "PT5M", or one such as "P7D".
 func period(row *Row, value any) (length float64, isRead bool) {
 	if row.Fits(value) {
 		return math.Inf(1), true
@@ -96,6 +156,9 @@ func period(row *Row, value any) (length float64, isRead bool) {
 	}
 	if duration, err := time.ParseDuration(strings.ToLower(strings.TrimPrefix(text, "PT"))); err == nil {
 		return duration.Seconds(), true
+	}
+	if days, isDays := strings.CutSuffix(text, "d"); isDays {
+		text = "P" + days + "D"
 	}
 	if len(text) < len("P1D") || text[0] != 'P' {
 		return 0, false

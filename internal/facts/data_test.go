@@ -38,6 +38,12 @@ func TestWeakens(t *testing.T) {
 		{"gcp:pubsub/topic:Topic", "messageRetentionDuration", `"604800s"`, `"600s"`, "shortens the retention of messages (messageRetentionDuration 604800s → 600s)"},
 		{"gcp:sql/databaseInstance:DatabaseInstance", "deletionProtection", "", "false", "turns off deletion protection"},
 		{"azure:mssql/database:Database", "longTermRetentionPolicy.weeklyRetention", `"P1Y"`, `"P4W"`, "shortens the retention of backups (longTermRetentionPolicy.weeklyRetention P1Y → P4W)"},
+		{"aws:backup/plan:Plan", "rules[1]", `{"lifecycle":{"deleteAfter":7}}`, "", "turns off a rule that makes backups"},
+		{"aws:dynamodb/table:Table", "replicas[1]", `{"regionName":"a"}`, "", "removes replicas[1], which holds data"},
+		{"gcp:storage/bucket:Bucket", "lifecycleRules[0]", "", `{"action":{"type":"Delete"}}`, "deletes objects"},
+		{"gcp:spanner/database:Database", "versionRetentionPeriod", `"7d"`, `"1h"`, "shortens the retention of old versions (versionRetentionPeriod 7d → 1h)"},
+		{"acme:index:Database", "historyRetention", `{"days":1,"retentionSeconds":60}`, `{"days":1,"retentionSeconds":6}`, "shortens the retention of data (historyRetention.retentionSeconds 60 → 6)"},
+		{"acme:index:Database", "backups", "true", "false", "turns off backups"},
 		{"acme:index:Database", "deletionProtection", "true", "false", "turns off deletion protection"},
 	} {
 		typ, path := Builtin().Type(c.token), state.PathOf(c.path)
@@ -49,6 +55,28 @@ func TestWeakens(t *testing.T) {
 		}
 		if back := typ.Weakens(path, value(c.weak), value(c.safe)) + typ.Weakens(path, value(c.safe), state.Secret{}); back != "" {
 			t.Errorf("%s %s back to %s, or to a secret: %q", c.token, c.path, c.safe, back)
+		}
+	}
+}
+
+func TestMayWeaken(t *testing.T) {
+	const lifecycle, bucket = "aws:s3/bucketLifecycleConfigurationV2:BucketLifecycleConfigurationV2", "gcp:storage/bucket:Bucket"
+	for _, c := range []struct {
+		token, after, path, was string
+		want                    bool
+	}{
+		{lifecycle, `{"rules":[{"prefix":"","expiration":{"days":1}}]}`, "rules[0].prefix", `"tmp/"`, true},
+		{lifecycle, `{"rules":[{"prefix":"","transitions":[{"days":1}]}]}`, "rules[0].prefix", `"tmp/"`, false},
+		{lifecycle, `{"rules":[{"expiration":{"days":9}}]}`, "rules[0].expiration.days", `1`, false},
+		{bucket, `{"lifecycleRules":[{"action":{"type":"Delete"},"condition":{"age":7}}]}`, "lifecycleRules[0].condition.age", `365`, true},
+		{bucket, `{"lifecycleRules":[{"action":{"type":"SetStorageClass"},"condition":{"age":7}}]}`, "lifecycleRules[0].condition.age", `365`, false},
+		{"aws:backup/plan:Plan", `{"rules":[{"schedule":"b","lifecycle":{"deleteAfter":7}}]}`, "rules[0].schedule", `"a"`, false},
+		{"aws:sqs/queue:Queue", `{}`, "messageRetentionSeconds", `1209600`, true},
+		{"aws:cloudwatch/logGroup:LogGroup", `{}`, "retentionInDays", `7`, false},
+	} {
+		after, path := value(c.after).(map[string]any), state.PathOf(c.path)
+		if got := Builtin().Type(c.token).MayWeaken(after, path, value(c.was), path.Get(after)); (got != "") != c.want {
+			t.Errorf("%s %s from %s, in %s: %q", c.token, c.path, c.was, c.after, got)
 		}
 	}
 }

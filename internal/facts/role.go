@@ -33,6 +33,7 @@ const (
 	// ShowsIn is asked through [Type.ShowsIn].
 	ShowsIn
 
+	// HoldsData is a type, or a part of one such as a replica, that takes data with it when it goes.
 	HoldsData
 	Stateless
 	// GuardsData is a type that sets retention, versioning or backups for another resource.
@@ -51,11 +52,15 @@ const (
 	Protocol
 	// Denies has values with which the rule around it lets nobody in.
 	Denies
+	// Restricts has values that keep people out, so that to lose the last of them opens access.
+	Restricts
 
 	// Retention says how long data is kept.
 	Retention
 	// Protects has values with which backups, versioning or the like are on.
 	Protects
+	// Expires has values with which the rule around it deletes data.
+	Expires
 	// BlocksDelete, KeepsCopy, Abandons and Wipes have values that bear on a deletion. See [Term].
 	BlocksDelete
 	KeepsCopy
@@ -101,6 +106,8 @@ var roleForms = [...]struct {
 	Port:              {"port", optionalCondition},
 	Protocol:          {"protocol", optionalCondition},
 	Denies:            {"denies", valuesAlone},
+	Restricts:         {"restricts", valuesAndText},
+	Expires:           {"expires", valuesAndText},
 	Retention:         {"retention", valuesAndText},
 	Protects:          {"protects", valuesAndText},
 	BlocksDelete:      {"blocks-delete", valuesAndText},
@@ -117,7 +124,7 @@ type roles uint32
 const (
 	kindsOfProperty roles = 1<<Setting | 1<<ReadOnly | 1<<Bookkeeping | 1<<Watched
 	kindsOfType     roles = 1<<HoldsData | 1<<Stateless
-	kindsOfAccess   roles = 1<<Access | 1<<Opens | 1<<Source | 1<<Grantee
+	kindsOfAccess   roles = 1<<Access | 1<<Opens | 1<<Source | 1<<Grantee | 1<<Restricts
 
 	// ofWholeTypes need no path.
 	ofWholeTypes = kindsOfType | 1<<GuardsData | 1<<Access | 1<<Opens | 1<<Protects | 1<<ShowsIn | 1<<KeepsCopy | 1<<Wipes

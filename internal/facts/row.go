@@ -59,7 +59,7 @@ func NewRow(typePattern, pathPattern, role, value string) (Row, error) {
 	case pathPattern == "" && !ofWholeTypes.has(row.Role):
 		return row, errs.Errorf("the role %s needs a path", role).Hint("Name the property that it holds for, such as tags or rules[*].port.")
 	case pathPattern == "":
-	case kindsOfType.has(row.Role) || row.Role == GuardsData:
+	case row.Role == Stateless || row.Role == GuardsData:
 		return row, errs.Errorf("the role %s is for a whole type", role).Hint("Leave the path out.")
 	default:
 		if row.paths, err = ParsePathPattern(pathPattern); err != nil {

@@ -340,7 +340,7 @@ func (s Deletion) describe(w Writer) Explanation {
 		}
 	}
 	if first.Rename == nil {
-		t.Advise("See what it holds, and where it came from.", w.LogCommand(first.Identity))
+		t.Advise("See where it came from, and what has changed it.", w.LogCommand(first.Identity))
 	}
 	return Explanation{Text: t}
 }

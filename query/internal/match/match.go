@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -83,11 +85,13 @@ type Step struct {
 	Rename *Rename
 	// OldCopy is the one that the step deletes, if that is all it does.
 	OldCopy *index.Episode
+	// Abandoned is set if a setting of the resource has its provider leave the object in the cloud.
+	Abandoned bool
 }
 
 // SparesCloud reports whether a deletion of the resource only takes it out of the state.
 func (s *Step) SparesCloud() bool {
-	return s.Said.Retained || !s.IsStranger && (!s.Before.Managed() || s.Before.Option("retainOnDelete") == true)
+	return s.Said.Retained || s.Abandoned || !s.IsStranger && (!s.Before.Managed() || s.Before.Option("retainOnDelete") == true)
 }
 
 // HasValues reports whether the text gives more of a step than the names of its properties.
@@ -143,6 +147,10 @@ func (m *Matcher) Resolve(run, preview transcript.Run) *Run {
 	m.joinAliasedReplacements(r)
 	m.addUnprinted(r)
 	m.complete(r)
+	for _, s := range r.Writes() {
+		abandons := func(t facts.Term) bool { return t.Role == facts.Abandons }
+		s.Abandoned = s.Op.Destroys() && slices.ContainsFunc(m.Facts.Type(s.Before.Type).OnDelete(s.Before.Side(diff.Outputs)), abandons)
+	}
 	m.plan(r)
 	return r
 }

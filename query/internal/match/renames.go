@@ -74,9 +74,11 @@ func inputsOf(s *Step) map[string]any {
 
 // fixedName returns the physical name that the program gives a resource, or "" if a provider makes it up.
 func (m *Matcher) fixedName(s *Step) string {
-	name := providers.PhysicalName(inputsOf(s))
-	if found := m.Facts.Type(s.Before.Type).Find(facts.Name, inputsOf(s)); len(found) > 0 {
+	known, name := m.Facts.Type(s.Before.Type), ""
+	if found := known.Find(facts.Name, inputsOf(s)); len(found) > 0 {
 		name, _ = found[0].(string)
+	} else if !known.Property(nil).Has(facts.Access) { // what a grant names is what it is on
+		name = providers.PhysicalName(inputsOf(s))
 	}
 	if providers.IsAutoName(s.Subject, name) {
 		return ""
@@ -84,10 +86,17 @@ func (m *Matcher) fixedName(s *Step) string {
 	return name
 }
 
-// KeepsName returns the physical name that a replacement gives the new copy too, or "".
+// KeepsName returns the physical name that a replacement gives the new copy too, or "". In another
+// place, such as another namespace, the name is free.
 func (m *Matcher) KeepsName(s *Step) string {
 	old := *s
 	if old.Op = state.OpDelete; m.fixedName(&old) != m.fixedName(s) {
+		return ""
+	}
+	moves := func(c diff.Change) bool {
+		return c.Real() && history.IsKnown(c.New) && m.FactsOf(s.Before, c.Path).Has(facts.Place)
+	}
+	if slices.ContainsFunc(s.Side(diff.Inputs), moves) {
 		return ""
 	}
 	return m.fixedName(s)

@@ -145,6 +145,9 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 	replacements := func(with func(p string) Resource) []Run {
 		return lists.Map([]string{"1", "2", "3"}, func(p string) Run { return Up(with(p).As("id-" + p).Made()) })
 	}
+	function := func(code string) Resource {
+		return Thing("aws:lambda/function:Function::x", `"p":1`).Out(`"p":1,"codeSha256":"` + code + `"`)
+	}
 	bucket := func(name string) Resource { return Thing(name, `"name":"shop-orders"`).As("shop-orders") }
 	for _, c := range []struct {
 		name, want string
@@ -160,6 +163,14 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 		{"of what holds none", "destructive", []Run{Up(Thing("aws:ecs/taskDefinition:TaskDefinition::x", ``))}, "delete", nil},
 		{"a replacement of an unknown type", "destructive, unverified", updates(`1`), "replace", []string{`~ p: 1 => 2`}},
 		{"that the history shows to be routine", "destructive", replacements(func(p string) Resource { return Thing("x", `"p":`+p) }), "replace", []string{`~ p: 3 => 4`}},
+		{"but not for another input", "destructive, unverified", replacements(func(p string) Resource { return Thing("x", `"q":1,"p":`+p) }), "replace", []string{`~ q: 1 => 2`}},
+		{"nor is its deletion", "destructive, unverified", replacements(func(p string) Resource { return Thing("x", `"p":`+p) }), "delete", nil},
+		{"a deletion that the provider does not carry out", "change", []Run{Up(Thing("aws:cloudwatch/logGroup:LogGroup::x", `"skipDestroy":true`))}, "delete", nil},
+		{"a command that has nothing to undo", "destructive", []Run{Up(Thing("command:local:Command::x", `"create":"a"`))}, "delete", nil},
+		{"one that has", "destructive, unverified", []Run{Up(Thing("command:local:Command::x", `"delete":"dropdb app"`))}, "delete", nil},
+		{"retention that is not yet known", "change, unverified", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => [unknown]`}},
+		{"a release over code that was edited by hand", "reverts", []Run{Up(function("a")), Refresh(function("a")), Refresh(function("b"))}, "update", []string{`~ p: 1 => 2`}},
+		{"or edited before every refresh", "reverts", []Run{Up(function("a")), Refresh(function("b")), Refresh(function("c")), Refresh(function("d"))}, "update", []string{`~ p: 1 => 2`}},
 		{"but what holds data never is", "destructive, data-loss", replacements(database), "replace", []string{`~ p: 3 => 4`}},
 		{"one for drift", "destructive, unintended, reverts, unverified", []Run{Up(x), Refresh(x), Refresh(Thing("x", `"p":2`))}, "replace", []string{`~ p: 2 => 1`}},
 		{"shorter retention", "change, data-loss", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => 1`}},

@@ -3,14 +3,11 @@ package review
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
-	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
-	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis"
@@ -62,6 +59,7 @@ func (r *reviewer) weigh(s *Step) {
 			find(s)
 		}
 	}
+	s.Risks = lists.Distinct(s.Risks)
 	slices.SortStableFunc(s.Risks, func(a, b Finding) int { return slices.Index(Risks, a.Risk) - slices.Index(Risks, b.Risk) })
 	switch {
 	case s.Has(DataLoss) || s.Has(Unintended) || s.Has(OpensAccess):
@@ -69,98 +67,6 @@ func (r *reviewer) weigh(s *Step) {
 	case s.Verdict == Destructive || len(s.Risks) > 0:
 		s.Severity = analysis.Warning
 	}
-}
-
-// routineReplacements is how many updates must have replaced a resource before one more is routine.
-const routineReplacements = 2
-
-// weighDeletion asks what is lost with the object that a step deletes.
-func (r *reviewer) weighDeletion(s *Step) {
-	if !s.Op.Destroys() || s.SparesCloud() {
-		return
-	}
-	known, subject := r.Facts.Type(s.Before.Type), s.Title()
-	if s.OldCopy != nil {
-		subject = "the old copy " + s.Before.ID + " of " + subject
-	}
-	if !s.IsStranger {
-		for _, e := range r.Timeline(s.Identity) {
-			if e.Replaced && r.Versions[e.Ordinal].Result == state.Succeeded {
-				s.Replaced = append(s.Replaced, e.Ordinal)
-			}
-		}
-	}
-	terms := known.OnDelete(s.Before.Side(diff.Outputs))
-	switch wasProtected := !s.IsStranger && r.wasProtected(s); {
-	case slices.ContainsFunc(terms, func(t facts.Term) bool { return t.Role == facts.Abandons }):
-	case known.HoldsData():
-		notes := lists.Map(terms, func(t facts.Term) string { return t.Sentence })
-		if s.Op == state.OpReplace {
-			notes = append(notes, "the new copy starts empty")
-		}
-		s.add(DataLoss, "%s holds data, which is deleted with it%s", subject, words.After("; ", strings.Join(notes, "; ")))
-	case known.Stateless() || providers.IsLocal(s.Before.Type):
-		s.Routine = s.Op == state.OpReplace && len(s.Replaced) > 0
-	case len(s.Replaced) >= routineReplacements && !wasProtected:
-		s.Routine = s.Op == state.OpReplace
-	default:
-		s.add(Unverified, "hist does not know whether %s holds data. Say so under facts in .hist.yaml, with the role holds-data or stateless", s.Before.Type)
-	}
-}
-
-// narrowRoutine leaves a replacement routine only if all that have the same cause are.
-func (r *reviewer) narrowRoutine() {
-	notRoutine := map[*replace.Cascade]bool{}
-	for _, s := range r.Steps {
-		notRoutine[s.Cascade] = notRoutine[s.Cascade] || s.Op == state.OpReplace && (!s.Routine || len(s.Risks) > 0)
-	}
-	for _, s := range r.Steps {
-		s.Routine = s.Routine && !notRoutine[s.Cascade]
-	}
-}
-
-// wasProtected reports whether the resource has ever had the option protect, which says that somebody feared for it.
-func (r *reviewer) wasProtected(s *Step) bool {
-	return s.Before.Option("protect") == true || r.EverChanged(s.Identity, "protect")
-}
-
-// weighSafeguards finds the changes that shorten retention, or turn off backups or protection.
-func (r *reviewer) weighSafeguards(s *Step) {
-	known := r.Facts.Type(s.Before.Type)
-	if slices.Contains(r.Unprotected, s.Before.URN) && known.HoldsData() && !s.Op.Destroys() {
-		s.add(DataLoss, "the option protect is taken off %s, which holds data", s.Title())
-	}
-	if s.Op == state.OpDelete && !s.SparesCloud() && !known.HoldsData() && !r.deletesWhatItNeeds(s) {
-		if sentence := known.Weakens(nil, s.Before.Side(diff.Inputs), state.Absent); sentence != "" {
-			s.add(DataLoss, "it %s", sentence)
-		}
-	}
-	if s.Op == state.OpCreate && s.Rename == nil && s.Absence == nil && r.namesLiveData(s) {
-		if sentence := known.Weakens(nil, state.Absent, s.After.Side(diff.Inputs)); sentence != "" {
-			s.add(DataLoss, "it %s", sentence)
-		}
-	}
-	for _, w := range s.Writes {
-		if sentence := known.Weakens(w.Path, w.Old, w.New); sentence != "" && w.Meaning != Idle {
-			s.add(DataLoss, "it %s", sentence)
-		}
-	}
-}
-
-// namesLiveData reports whether a new resource has among its inputs the id of one that holds data already.
-func (r *reviewer) namesLiveData(s *Step) bool {
-	for _, value := range s.After.Side(diff.Inputs) {
-		text, _ := value.(string)
-		if slices.ContainsFunc(r.WithID(text), func(id *index.Identity) bool { return r.Holds(id, r.Base) && r.Facts.Type(id.URN().Type()).HoldsData() }) {
-			return true
-		}
-	}
-	return false
-}
-
-// deletesWhatItNeeds reports whether the run also deletes or replaces a resource that the step's own depends on.
-func (r *reviewer) deletesWhatItNeeds(s *Step) bool {
-	return slices.ContainsFunc(s.Before.Dependencies, func(urn state.URN) bool { return r.byURN[urn] != nil && r.byURN[urn].Op.Destroys() })
 }
 
 // weighIntent finds what a step destroys although the program did not mean to.
@@ -287,37 +193,6 @@ func (r *reviewer) weighHidden(s *Step) {
 func (r *reviewer) wasFoundChanged(s *Step) bool {
 	_, since := r.Split(s.Identity, r.LastWrite(s.Identity, r.Base))
 	return r.readings[s.Identity] != nil || slices.ContainsFunc(since, func(e index.Event) bool { return e.Modified || e.Has(index.Change.Real) })
-}
-
-// guardsData reports whether a property, or one within it, is about retention, backups or protection.
-func (r *reviewer) guardsData(s *Step, path state.Path, value any) (guards bool) {
-	r.FactsOf(s.Before, path).Walk(value, func(p *facts.Property, _ any) bool {
-		guards = guards || p.Has(facts.Retention) || p.Has(facts.Protects) || p.Has(facts.BlocksDelete)
-		return !guards
-	})
-	return guards
-}
-
-// weighAccess notes what a step does to access, and finds one that opens it.
-func (r *reviewer) weighAccess(s *Step) {
-	known := r.Facts.Type(s.Before.Type)
-	switch {
-	case s.Op == state.OpCreate && s.Absence == nil && s.Rename == nil: // otherwise it was as open before
-		s.Access = access.OfCreation(known, s.After.Side(diff.Inputs))
-	case s.Op == state.OpDelete && s.Rename == nil && !s.SparesCloud() && !r.deletesWhatItNeeds(s):
-		s.Access = access.OfDeletion(known, s.Before.Side(diff.Inputs))
-	}
-	weight := func(e access.Effect) int {
-		return slices.Index([]access.Effect{access.Touches, access.Closes, access.Opens}, e)
-	}
-	for _, w := range s.Writes {
-		if w.Meaning != Idle && !w.IsHidden() && weight(w.Access.Effect) > weight(s.Access.Effect) {
-			s.Access = w.Access
-		}
-	}
-	if s.Access.Effect == access.Opens {
-		s.add(OpensAccess, "%s %s", s.Title(), s.Access.Sentence)
-	}
 }
 
 // ID identifies the steps of one resource by their values and their risks, so that to accept one

@@ -23,6 +23,9 @@ func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
 		t.Advise(describe.NothingLeft, w.LogCommand(v.Identity))
 	case !v.Open:
 		t.Advise(describe.NothingLeft, w.BlameIfKnown(v.Identity, v.Path))
+	case v.Edit != nil && v.Edit.isWatched():
+		t.Advise("No program can set this output, so a preview does not show it. Find out what was changed before you update the resource, "+
+			"because an update may overwrite it.", w.BlameIfKnown(v.Identity, v.Path))
 	case v.Edit != nil && v.Edit.IsReadOnly():
 		t.Advise("No program can set this output, so no update puts it back. If the change is wrong, undo it where it was made.", w.BlameIfKnown(v.Identity, v.Path))
 	case v.Previewed.Unknown() && !v.Unmanaged():

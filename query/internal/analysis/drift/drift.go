@@ -194,7 +194,8 @@ func (l *Ledger) mayMatter(e *index.Event) func(index.Change) bool {
 			return false
 		}
 		property := h.FactsAt(e, c)
-		mayBeChosen := property.Has(facts.Setting) || property.Has(facts.Access) || c.Added || c.Removed || history.Touches(e, diff.Inputs, c.Path)
+		matters := property.Has(facts.Setting) || property.Has(facts.Access) || isWorthWatching(property)
+		mayBeChosen := matters || c.Added || c.Removed || history.Touches(e, diff.Inputs, c.Path)
 		return mayBeChosen || !l.isGauge(id, c.Path)
 	}
 }

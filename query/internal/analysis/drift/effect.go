@@ -30,6 +30,9 @@ func (v *Verdict) EffectOf(h *history.History, s *history.Step, isShown bool) Ef
 	if e == nil || !history.IsKnown(e.New) {
 		return MayUndo
 	}
+	if e.isWatched() { // it stands for something that a write may replace, such as a function's code
+		return MayUndo
+	}
 	if s.Before.OptionCovers("ignoreChanges", e.Path) || e.IsReadOnly() {
 		return Leaves
 	}

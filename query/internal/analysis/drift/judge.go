@@ -70,6 +70,9 @@ func (e *Edit) IsReadOnly() bool {
 	return !e.Asked && !providers.InUsersMap(e.Path) && (e.facts.Has(facts.ReadOnly) || e.facts.Has(facts.Watched))
 }
 
+// isWatched reports whether it is a read-only output that matters.
+func (e *Edit) isWatched() bool { return e.IsReadOnly() && e.facts.Has(facts.Watched) }
+
 // inUsersMap reports whether the keys at the edit are the user's own, as those of tags are.
 func (e *Edit) inUsersMap() bool { return e.facts.Has(facts.Map) || providers.InUsersMap(e.Path) }
 

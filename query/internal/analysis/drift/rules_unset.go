@@ -137,10 +137,14 @@ func (j *judge) isTimeOfRun(e *Edit) bool {
 	return from-slack <= is.Unix() && is.Unix() <= until+slack
 }
 
-// isGauge: whatever its name, an output that most refreshes change moves by itself.
+// isGauge: whatever its name, an output that most refreshes change moves by itself, unless it is known to matter.
 func (j *judge) isGauge(e *Edit) bool {
 	isChosen := e.facts.Has(facts.Setting) && !e.facts.Has(facts.Computed)
-	return !isChosen && !e.inUsersMap() && e.Access() == access.None && j.moves(e.Path.String())
+	return !isChosen && !isWorthWatching(e.facts) && !e.inUsersMap() && e.Access() == access.None && j.moves(e.Path.String())
+}
+
+func isWorthWatching(p *facts.Property) bool {
+	return p.Has(facts.Watched) || !p.Has(facts.ReadOnly) && (p.Has(facts.Retention) || p.Has(facts.Protects))
 }
 
 // isReadOnly: no program can set it, and it is not among the outputs that matter.
