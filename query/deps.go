@@ -47,7 +47,7 @@ func (h *History) Reads() []Edge { return lists.Map(fleet.EdgesFrom(h.history), 
 func edgeOf(found fleet.Edge) Edge {
 	e := Edge{From: found.From, To: found.To, Indexed: found.Indexed, Outputs: []string{}, Reads: []OutputRead{}}
 	for _, read := range found.Reads {
-		e.Outputs, e.Reads, e.Stale = append(e.Outputs, read.Output), append(e.Reads, OutputRead(read)), e.Stale || read.Stale
+		e.Outputs, e.Reads, e.Stale = append(e.Outputs, read.Output), append(e.Reads, OutputRead{read.Output, read.Readers, read.Guess, read.Stale, read.Gone}), e.Stale || read.Stale
 	}
 	return e
 }

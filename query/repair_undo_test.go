@@ -89,6 +89,19 @@ func TestRecoveryRules(t *testing.T) {
 		"made again, and deleted": {
 			func(s *tb.Stack) { s.Up(a, b); s.Run(refresh(2)); s.Up(a2, c); s.Run(counting("delete", 1), c) }, undo("2"), "c a b",
 		},
+		"named beside the undo": {
+			func(s *tb.Stack) { s.Up(a, b); s.Run(refresh(1), b); s.Up(a2, b); s.Run(counting("delete", 1), b) },
+			request{Undo: []string{"2"}, Restore: []string{"a"}},
+			"b a",
+		},
+		"adopted under a later spelling of its type": {
+			func(s *tb.Stack) {
+				s.Up(res{Name: "a", Type: "aws:s3/bucketV2:BucketV2"}, b)
+				s.Run(refresh(2))
+				s.Up(res{Name: "x", ID: "id-a", Type: "aws:s3/bucket:Bucket"})
+			},
+			undo("2"), "a b [BucketV2 a, since the state has it under another entry]",
+		},
 		"adopted under another name": {
 			func(s *tb.Stack) { s.Up(a, b); s.Run(refresh(2)); s.Up(made("x", "id-a", 9)) },
 			undo("2"), "a b [Thing a, since the state has it under another entry]",

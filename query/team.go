@@ -54,13 +54,16 @@ func (h *History) acceptance(id, echoOf string, urns []URN, paths ...string) *Ac
 }
 
 func (h *History) acceptFindings(d *Diagnosis) {
-	entries, severities := d.Entries(), map[string]Severity{}
+	entries, byID := d.Entries(), map[string]Entry{}
 	for _, e := range entries {
-		severities[e.ID] = e.Severity
+		byID[e.ID] = e
 	}
 	for _, e := range entries {
-		// To accept a cause is to accept what follows from it, unless that is graver.
-		if cause, known := severities[e.EchoOf]; known && cause != Critical && e.Severity == Critical {
+		// To accept a cause is to accept what follows from it, unless that is graver. A series of failures
+		// keeps its id as it grows, so what its later runs leave behind is news too.
+		cause, known := byID[e.EchoOf]
+		_, isLeftBehind := e.Result.(*Unfinished)
+		if known && (cause.Severity != Critical && e.Severity == Critical || isLeftBehind && e.Version != cause.Version) {
 			h.acceptFinding(e.Result, "")
 		} else {
 			h.acceptFinding(e.Result, e.EchoOf)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -165,6 +166,54 @@ func TestDepsMarksTheReadsThatAreStale(t *testing.T) {
 	says(t, []string{"deps"}, "cidr │ └─ app/dev Thing server (stale: the output is gone)", "vpc │ └─ app/dev Thing server (stale)", "zone └─ app/dev Thing server The next")
 	says(t, []string{"deps", "--format", "mermaid"}, `s0 -.->|"cidr is stale, vpc is stale, a#34;#60;b#62; and zone"| s1`)
 	says(t, []string{"deps", "--format", "dot"}, `"network/dev" -> "app/dev" [label="cidr is stale, vpc is stale, a\"<b> and zone", style=dashed];`)
+}
+
+func TestAnOutputThatAReaderMayNeed(t *testing.T) {
+	for name, c := range map[string]struct {
+		input, change string
+		status        int
+	}{
+		"it holds another output":     {"zone-aaaaa", `- url: "https://API.example.com"`, 0},
+		"it holds something computed": {"api.example.com", `- url: "https://API.example.com"`, 2},
+		"its output becomes null":     {"zone-aaaaa", `~ zone: "zone-aaaaa" => <null>`, 2},
+		"a key of its output goes":    {"vpc-11111", "~ net: {\n      - vpc: \"vpc-11111\"\n    }", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			network, app := testbackend.New(t, dir), testbackend.New(t, dir)
+			network.Project, app.Project = "network", "app"
+			network.Outputs = props{"url": "https://API.example.com", "zone": "zone-aaaaa", "net": props{"vpc": "vpc-11111", "cidr": "10.0.0.0/16"}}
+			network.Up(resource{Name: "net"})
+			app.Up(
+				resource{Name: "net", Type: "pulumi:pulumi:StackReference", Inputs: props{"name": "organization/network/dev"}, Outputs: props{"outputs": network.Outputs}},
+				resource{Name: "server", Inputs: props{"in": c.input}, Dependencies: []string{"net"}, PropertyDependencies: map[string][]string{"in": {"net"}}},
+			)
+			isolate(t, testbackend.URL(dir))
+			path := filepath.Join(dir, "preview.txt")
+			text := "Previewing update (dev):\n  pulumi:pulumi:Stack: (same)\n    [urn=urn:pulumi:dev::network::pulumi:pulumi:Stack::network-dev]\n" +
+				"    --outputs:--\n  " + c.change + "\nResources:\n    2 unchanged\n"
+			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if stdout, stderr, status := hist(t, "review", "--fail-on", "risk", path); status != c.status {
+				t.Errorf("status %d, want %d: %s%s", status, c.status, stdout, stderr)
+			}
+		})
+	}
+}
+
+func TestUndoLeavesOutWhatAnotherStackHasTakenOver(t *testing.T) {
+	dir := t.TempDir()
+	shop, data := testbackend.New(t, dir), testbackend.New(t, dir)
+	data.Project = "data"
+	moved := resource{Name: "orders", Outputs: props{"arn": "arn:aws:s3:::orders"}}
+	shop.Up(moved, resource{Name: "lost"}, resource{Name: "kept"})
+	shop.Edit(resource{Name: "kept"})
+	data.Up(moved)
+	isolate(t, testbackend.URL(dir))
+	ask[struct{}](t, "ingest", "--all-stacks")
+	says(t, []string{"repair", "-s", "shop/dev", "--undo", "1+1", "-o", filepath.Join(dir, "fixed.json")},
+		"put Thing lost back", "Thing orders, since another stack now has it", "held by Thing orders of data/dev")
 }
 
 func TestAnIngestThatStopsEarlyPassesNoGate(t *testing.T) {

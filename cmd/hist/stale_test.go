@@ -61,4 +61,26 @@ func TestAStaleBranch(t *testing.T) {
 	shallow := filepath.Join(t.TempDir(), "shallow")
 	git("clone", "--depth", "1", testbackend.URL(repository), shallow)
 	review("a shallow clone", shallow, 1, "a shallow clone cannot tell")
+
+	write := func(name, text string) string {
+		if err := os.WriteFile(filepath.Join(repository, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		git("add", name)
+		return commit(text)
+	}
+	git("checkout", "-b", "topic", second)
+	deploy(second, 1)
+	write("a", "one")
+	deploy(write("b", "two"), 2)
+	git("checkout", "main")
+	review("a branch that was deployed, and not merged", repository, 1, "this undoes v4")
+	git("merge", "--squash", "topic")
+	commit("squashed")
+	write("b", "reverted")
+	review("a revert after its squash merge", repository, 1, "")
+	git("checkout", "-b", "rebased", second)
+	write("c", "other work")
+	git("cherry-pick", "main..topic")
+	review("or after its rebase", repository, 1, "")
 }

@@ -69,6 +69,8 @@ func (t *Table) use(row *Row) {
 // Type is the facts of one type of resource.
 type Type struct {
 	table *Table
+	// kind is the last of its names in a schema, which is Terraform's if it has one.
+	kind string
 	// names are all its spellings, in lower case.
 	names   []string
 	root    *Property
@@ -88,6 +90,9 @@ func (t *Table) load(token string) *Type {
 		names = append(slices.Clone(given), terraformName(provider, module, name))
 	}
 	typ := &Type{table: t, names: slices.Concat(names, given)}
+	if schema != nil {
+		typ.kind = names[len(names)-1]
+	}
 	typ.root = &Property{table: t, field: field{shape: schema, known: schema != nil}}
 	var whole []*Row
 	for _, row := range slices.Concat(keptRows("all"), keptRows(provider), t.team) {
@@ -107,6 +112,9 @@ func (t *Table) load(token string) *Type {
 	typ.root.settle(whole)
 	return typ
 }
+
+// IsSameKind reports whether two tokens name one type, as those of two versions of a provider may.
+func (t *Type) IsSameKind(other *Type) bool { return t.kind != "" && t.kind == other.kind }
 
 // HoldsData reports whether deleting such a resource loses what the program cannot make again.
 func (t *Type) HoldsData() bool { return t.root.Has(HoldsData) }

@@ -82,3 +82,9 @@ func IsAutoName(urn state.URN, value any) bool {
 	stem := NameStem(name)
 	return stem != "" && lettersAndDigits(stem) == lettersAndDigits(urn.Name())
 }
+
+// FollowsName reports whether an input may change only because its resource is renamed: a name that a
+// provider makes up, or a tag that repeats the logical name.
+func FollowsName(urn state.URN, path state.Path, value any) bool {
+	return IsAutoName(urn, value) || IsMetadata(path)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
 	"github.com/stackhist/hist/internal/state"
 )
@@ -38,25 +39,28 @@ func IDNamesObject(resourceType, id string) bool {
 	return id != "" && id != "none" && id != "-" && id != state.UnknownMarker && !IsPatch(resourceType) && !IsLocal(resourceType)
 }
 
-// ScopesDiffer reports whether two resources have another name in one same input, which may be the
+// DifferingScopes returns the inputs in which two resources have different names, each of which may be the
 // bucket, function or zone within which their ids count.
-func ScopesDiffer(a, b map[string]any) bool {
+func DifferingScopes(a, b map[string]any) (keys []string) {
 	for key := range a {
-		if mayBeScope(key, a[key]) && mayBeScope(key, b[key]) && a[key] != b[key] {
-			return true
+		if mayBeScope(key, a[key]) && mayBeScope(key, b[key]) && !diff.Equivalent(a[key], b[key]) {
+			keys = append(keys, key)
 		}
 	}
-	return false
+	return keys
 }
 
-// mayBeScope rules out documents and scripts, which are what a resource holds. Each dynamic provider has ids of its own.
+// ScopesDiffer reports whether there is such an input.
+func ScopesDiffer(a, b map[string]any) bool { return len(DifferingScopes(a, b)) > 0 }
+
+// mayBeScope rules out documents, scripts and times, which are what a resource holds. Each dynamic provider has ids of its own.
 func mayBeScope(key string, value any) bool {
 	switch value := value.(type) {
 	case float64:
 		return strings.HasSuffix(key, "Id")
 	case string:
 		isContent := key != Code && (document.StartsAsJSON(value) || strings.Contains(value, "\n"))
-		return value != "" && !isContent && !IsMetadata(state.Path{key})
+		return value != "" && !isContent && !IsMetadata(state.Path{key}) && TimeOf(value).IsZero()
 	}
 	return false
 }

@@ -264,6 +264,9 @@ func (p *parser) readIdentity(line, text string) bool {
 	case d.outputs, len(d.root.members) > 0:
 		return false
 	case strings.HasPrefix(text, "[urn="):
+		if strings.HasPrefix(line, "\t") { // no width of a tab is sure to give back Pulumi's columns
+			p.unreadStep("a step that is indented with tabs")
+		}
 		p.readURN(text)
 	case strings.HasPrefix(text, "[id="):
 		d.id = strings.TrimSuffix(text[len("[id="):], "]")

@@ -57,14 +57,14 @@ var problemWordings = []struct {
 	{ChangedMeanwhile, []string{
 		"OptimisticLock", "the object has been modified", "Revision Id provided does not match", "InvalidIfMatchVersion",
 		"conditionNotMet", "concurrent policy changes", "fingerprint either invalid", "Invalid fingerprint", "ETag mismatch",
-		"etag does not match", "If-Match header is not satisfied",
+		"etag does not match", "If-Match header is not satisfied", "PreconditionFailed", "do not match the current values",
 	}},
 	// What exists is the stack, or an entry of its state.
 	{"", []string{"resource 'urn:", "stack '"}},
 	{AlreadyExists, []string{
 		"already exists", "already exist:", "BucketAlreadyOwnedByYou", "ResourceExistsException", "QueueNameExists", ".Duplicate",
 		"DuplicateLoadBalancerName", "DuplicateTargetGroupName", "Function already exist", "already scheduled for deletion",
-		"cannot create already existing resource", "is already taken", "AlreadyTaken", "RoleAssignmentExists", "you already own it",
+		"cannot create already existing resource", "is already taken", "has already been taken", "AlreadyTaken", "RoleAssignmentExists", "you already own it",
 		"cannot re-use a name that is still in use", "cannot reuse a name that is still in use",
 		"PriorityInUse", "name is already in use", "name already in use", "is already in use by", "InvalidSubnet.Conflict",
 	}},

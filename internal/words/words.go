@@ -92,13 +92,14 @@ func quote(argument string) string {
 	switch {
 	case argument != "" && !strings.ContainsFunc(argument, special):
 		return argument
-	case !strings.ContainsFunc(argument, func(c rune) bool { return !unicode.IsPrint(c) || c == unicode.ReplacementChar }):
+	// A CI runner acts on "##", so a log would show it escaped, and the command would no longer work.
+	case !strings.Contains(argument, "##") && !strings.ContainsFunc(argument, func(c rune) bool { return !unicode.IsPrint(c) || c == unicode.ReplacementChar }):
 		return "'" + strings.ReplaceAll(argument, "'", `'\''`) + "'"
 	}
 	// Quotes are escaped by number, so that a shell without $'…' still sees one harmless word.
 	var out strings.Builder
 	for _, c := range []byte(argument) {
-		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+		if c < ' ' || c > '~' || c == '\'' || c == '\\' || c == '#' {
 			fmt.Fprintf(&out, `\%03o`, c)
 		} else {
 			out.WriteByte(c)

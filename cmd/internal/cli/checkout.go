@@ -51,8 +51,24 @@ func (c *checkout) Knows(commit string) bool {
 	return isRepository && isCommit().MatchString(commit) && c.git("cat-file", "-e", commit+"^{commit}").ok
 }
 
+// Contains also counts a commit that was squashed or rebased into the checkout's history: an ancestor then
+// has the same files, or each of its own commits has one with the same patch.
 func (c *checkout) Contains(commit string) bool {
-	return c.Knows(commit) && c.git("merge-base", "--is-ancestor", commit, "HEAD").ok
+	if !c.Knows(commit) {
+		return false
+	}
+	if c.git("merge-base", "--is-ancestor", commit, "HEAD").ok {
+		return true
+	}
+	if c.git("diff", "--quiet", "HEAD..."+commit).ok { // it changes no file, so any commit is a copy of it
+		return false
+	}
+	tree := c.git("rev-parse", commit+"^{tree}")
+	if tree.ok && strings.Contains(c.git("log", "--format=%T", commit+"..HEAD").output, tree.output) {
+		return true
+	}
+	patches := c.git("cherry", "HEAD", commit).output
+	return patches != "" && !strings.Contains(patches, "+")
 }
 
 func (c *checkout) IsShallow() bool {

@@ -117,7 +117,7 @@ func (a *app) repair(ctx context.Context, o repairOptions) error {
 		return err
 	}
 	var mended render.Mended
-	if err := a.readStack(ctx, c, stack, isolated, func(s subject) (err error) {
+	if err := a.readStack(ctx, c, stack, withNeighbours, func(s subject) (err error) {
 		mended.Repair, err = s.Repair(o.RepairRequest)
 		return err
 	}); err != nil {

@@ -40,3 +40,24 @@ func (w *Writer) PrescribeRemoval(t *Text, r *remedy.Remedy, urn state.URN, argu
 			"It lists them first: go on only if this one is alone.", "")
 	}
 }
+
+// AdviseDeletingFirst is for a replacement whose new copy collides with the original. To delete that first
+// would let the update go through, and so lose the data that the collision has saved.
+func (w *Writer) AdviseDeletingFirst(t *Text, urn state.URN) {
+	if w.Facts.Type(urn.Type()).HoldsData() {
+		t.Advise("It holds data, so do not set deleteBeforeReplace, which would delete that data. "+
+			"Keep it from being replaced, or make a second one under another name and move the data.", "")
+		return
+	}
+	t.Prescribe(remedy.DeleteFirst, "")
+}
+
+// AdviseAlias gives the alias that makes a deletion and a creation one resource, unless it is unclear which belong together.
+func AdviseAlias(t *Text, name string, former state.URN, isAmbiguous bool) {
+	if isAmbiguous {
+		t.Advise("Several resources have the same inputs, so hist cannot tell which became which. "+
+			"Give each new one an alias to its own former name. A wrong alias would swap their objects.", "")
+		return
+	}
+	t.Prescribe(remedy.AddAlias, "", name, former)
+}

@@ -16,7 +16,6 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis/runs"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/match"
-	"github.com/stackhist/hist/query/internal/remedy"
 	"github.com/stackhist/hist/query/internal/review"
 )
 
@@ -336,7 +335,7 @@ func (s Deletion) describe(w Writer) Explanation {
 	}
 	for _, step := range lists.Head(s.Deleted, describe.MostPlaces) {
 		if step.Rename != nil {
-			t.Prescribe(remedy.AddAlias, "", step.Rename.To.Said.Name, step.Subject)
+			describe.AdviseAlias(&t, step.Rename.To.Said.Name, step.Subject, step.Rename.Ambiguous)
 		}
 	}
 	if first.Rename == nil {

@@ -39,6 +39,7 @@ func (w Writer) failedRun(f FailedRun) describe.Text {
 	leftPart := len(f.Left) > 0 && len(f.Left) != len(f.Failure.Left)
 	t := w.matched(f.Run, f.Failure.DescribeWithout(w.Writer, runs.Omit{
 		Left: leftPart && !f.Failure.Open, Culprit: len(f.Erred) > 0 || f.Named != "", Cause: f.HasKnownError || len(f.Suspects) > 0,
+		FailedOn: lists.Map(lists.Where(f.Culprits, func(s *match.Step) bool { return s.Op == state.OpDelete }), func(s *match.Step) state.URN { return s.Subject }),
 	}))
 	matches, on := "may be of", "; it shows an error on "
 	if f.Sure {

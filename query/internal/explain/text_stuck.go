@@ -41,6 +41,10 @@ func (w Writer) taken(s Taken) describe.Text {
 			t.Advise("The object was "+last.URN.Short()+". Import it under the new name and with that id.", w.LogCommand(s.Holder))
 			break
 		}
+		if lost.WasDeleted(w.History, s.Holder) {
+			t.Advise("That update deleted it, but some clouds keep a deleted object and its name for a while. "+
+				"Choose another name, or first recover the object in the cloud.", "")
+		}
 		lost.AdviseRestore(w.Writer, &t, s.Holder, "If the object is still this stack's")
 		w.adviseImport(&t, last.Resource, last.ID, "by its last id")
 	case s.Holder != nil && !s.Itself:
@@ -52,7 +56,7 @@ func (w Writer) taken(s Taken) describe.Text {
 		t.Prescribe(remedy.AddAlias, "", s.Subject, cmp.Or(s.Former, s.Holder.URN()))
 	case s.Holder != nil && s.Op == state.OpReplace:
 		t.Summary += ": it is the original, which a replacement deletes only afterwards"
-		t.Prescribe(remedy.DeleteFirst, "")
+		w.AdviseDeletingFirst(&t, s.Holder.URN())
 	case s.Holder != nil:
 		t.Summary += ", and the state has it too"
 		t.Cite(describe.Guess, "the text is older than the state, or the run replaces the resource under the same name and creates before it deletes")

@@ -42,7 +42,9 @@ type reference struct {
 	// ran is when that update began.
 	ran   int64
 	reads []Read
-	seen  map[string]fingerprint
+	// untraced are the outputs that no input shows, while some input is computed from the reference in another way.
+	untraced []Read
+	seen     map[string]fingerprint
 }
 
 // Edge is one stack's reading of another.
@@ -59,6 +61,8 @@ type Read struct {
 	Readers []state.URN
 	// Guess is set if the inputs are secrets or switches, which may as well come from a like output.
 	Guess bool
+	// Untraced is set if no input shows the value, and the readers may only have computed theirs from it.
+	Untraced bool
 	// Stale is set if the upstream value is another by now, and Gone if there is none.
 	Stale, Gone bool
 }
@@ -98,17 +102,24 @@ func referenceOf(h *history.History, via *index.Identity) reference {
 	r := h.RecordUpTo(via, ran)
 	found := reference{link: h.LinkOf(r), ran: h.Versions[ran].Start, seen: map[string]fingerprint{}}
 	outputs, fed := r.StackOutputs(), inputsFedBy(h.Snapshot(h.LastBefore(ran+1)), r.URN)
+	traced, unread := make([]bool, len(fed)), []string(nil)
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		read := Read{Output: name, Guess: hasLookAlike(outputs, name)}
-		for _, input := range fed {
-			feeds := func(leaf any) bool { return refs.Feeds(outputs[name], leaf) }
-			if slices.ContainsFunc(input.leaves, feeds) && !slices.Contains(read.Readers, input.urn) {
-				read.Readers = append(read.Readers, input.urn)
+		for i, input := range fed {
+			if slices.ContainsFunc(input.leaves, func(leaf any) bool { return refs.Feeds(outputs[name], leaf) }) {
+				traced[i], read.Readers = true, append(read.Readers, input.urn)
 			}
 		}
-		if len(read.Readers) > 0 {
+		if read.Readers = lists.Distinct(read.Readers); len(read.Readers) > 0 {
 			found.reads, found.seen[name] = append(found.reads, read), fingerprintOf(outputs[name])
+		} else {
+			unread = append(unread, name)
 		}
+	}
+	if at := slices.Index(traced, false); at >= 0 {
+		found.untraced = lists.Map(unread, func(name string) Read {
+			return Read{Output: name, Readers: []state.URN{fed[at].urn}, Guess: true, Untraced: true}
+		})
 	}
 	return found
 }

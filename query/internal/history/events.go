@@ -189,6 +189,9 @@ func (h *History) OnlyRead(e *index.Event, path state.Path) bool {
 	if h.Record(e.Before).OptionCovers("ignoreChanges", path) && after.OptionCovers("ignoreChanges", path) {
 		return true
 	}
+	if h.OnlyRefreshed(e.Ordinal) && !h.IsClean(e.Ordinal) && Touches(e, diff.Outputs, path.String()) {
+		return true
+	}
 	r := h.ReadingIn(h.Numbered(e.Identity), e.Ordinal)
 	if r == nil || !r.HasValues() || h.IsClean(e.Ordinal) {
 		return false

@@ -14,6 +14,10 @@ import (
 // is of the same version, or of a failed or targeted run that did not reach the dependent.
 func (h *History) Feeder(c Change, ordinal int) *index.Event {
 	dependencies, exact := c.After.SourcesOf(c.Path.Property())
+	if held, _ := c.Old.(string); h.IsPlanned(ordinal) && IsAwaited(c.New) && len(dependencies) == 0 {
+		// A refresh that finds a resource gone also drops the dependencies on it, but its id stays in their inputs.
+		dependencies = lists.Map(h.WithID(held), (*index.Identity).URN)
+	}
 	var plausible []*index.Event
 	for _, urn := range dependencies {
 		for _, source := range h.SinceLastFullUpdate(h.Holder(urn, ordinal), ordinal) {

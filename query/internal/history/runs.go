@@ -136,6 +136,12 @@ func (h *History) Uncounted(ordinal int, kinds ...string) bool {
 	return counts != nil && !slices.ContainsFunc(kinds, func(kind string) bool { return counts[kind] > 0 })
 }
 
+// OnlyRefreshed reports whether an update had a refresh phase, and then wrote no resource that it already had.
+// All that changed in their outputs was then read.
+func (h *History) OnlyRefreshed(ordinal int) bool {
+	return h.Versions[ordinal].Refreshing && h.Uncounted(ordinal, "update", "replace", "create-replacement", "import", "import-replacement")
+}
+
 // CountsNoDeletion reports whether a run's counts show that it did not remove a resource. Pulumi
 // never counts default providers.
 func (h *History) CountsNoDeletion(ordinal int, urn URN) bool {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
@@ -49,6 +50,37 @@ func (m *Matcher) predictLinks(writes []*Step) {
 			}
 		}
 		kept[s.Before.ID] = s.After.ID == s.Before.ID
+	}
+	m.predictTakeovers(writes)
+}
+
+// predictTakeovers finds the new copies that ask for the very object which another step deletes, as
+// when an item leaves a list whose resources are named by their positions.
+func (m *Matcher) predictTakeovers(writes []*Step) {
+	type request struct {
+		resourceType string
+		inputs       uint64
+	}
+	going := map[request]*Step{}
+	for _, s := range writes {
+		if s.Op.Destroys() && !s.IsStranger && s.Rename == nil && s.OldCopy == nil {
+			going[request{s.Before.Type, diff.Digest(m.Desired(s.Identity, s.Base).Side(diff.Inputs))}] = s
+		}
+	}
+	for _, s := range writes {
+		if s.After.ID != state.UnknownMarker || s.Rename != nil || !s.HasValues() {
+			continue
+		}
+		old := going[request{s.After.Type, diff.Digest(s.After.Side(diff.Inputs))}]
+		if old == nil || old == s {
+			continue
+		}
+		// A grant has no identity but what it says, whatever id its provider makes up.
+		known := m.Facts.Type(s.After.Type)
+		isGrant := known.Property(nil).Has(facts.Access) && len(known.Find(facts.Name, s.After.Side(diff.Inputs))) == 0
+		if isGrant || keepsID(old.Before, s.After, nil) {
+			s.After.ID, s.After.Provider = old.Before.ID, cmp.Or(s.After.Provider, old.Before.Provider)
+		}
 	}
 }
 
@@ -126,9 +158,17 @@ func textsOf(properties map[string]any) iter.Seq2[state.Path, string] {
 
 // hasPart reports whether an id has a text that is not in the middle of a word.
 func hasPart(id, part string) bool {
-	at := strings.LastIndex(id, part)
 	inWord := func(i int) bool {
 		return 0 <= i && i < len(id) && (unicode.IsLetter(rune(id[i])) || unicode.IsDigit(rune(id[i])))
 	}
-	return at >= 0 && !inWord(at-1) && !inWord(at+len(part))
+	for at := 0; at < len(id); at++ {
+		found := strings.Index(id[at:], part)
+		if found < 0 {
+			break
+		}
+		if at += found; !inWord(at-1) && !inWord(at+len(part)) {
+			return true
+		}
+	}
+	return false
 }

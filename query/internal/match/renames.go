@@ -1,6 +1,7 @@
 package match
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -8,6 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis/objects"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
@@ -16,6 +18,8 @@ type Rename struct {
 	From, To *Step
 	// Guessed is set if the text has no inputs to go by, and they are only the one deletion and the one creation of their type.
 	Guessed bool
+	// Ambiguous is set if several deleted resources fit equally well, so that From and To may not belong together.
+	Ambiguous bool
 }
 
 // pairRenames pairs deletions with creations of the same type: by name, and otherwise by their inputs.
@@ -29,6 +33,7 @@ func (m *Matcher) pairRenames(writes []*Step) {
 		deleted, created = pairBy(deleted, created, func(s *Step) string { return s.Said.Name })
 		deleted, created = pairBy(deleted, created, m.fixedName)
 		deleted, created = m.pairByInputs(deleted, created)
+		deleted, created = pairByID(deleted, created)
 		if len(deleted) == 1 && len(created) == 1 && (len(inputsOf(created[0])) == 0 || !deleted[0].Before.Custom) {
 			pair(deleted[0], created[0]).Guessed = true
 		}
@@ -110,14 +115,63 @@ func (m *Matcher) pairByInputs(deleted, created []*Step) (stillDeleted, stillCre
 			pair(deleted[from], created[to])
 		}
 	}
+	for _, alike := range lists.Group(deleted, essenceOf) {
+		if len(alike) > 1 {
+			pairAlikeByName(alike)
+		}
+	}
+	return lists.Where(deleted, isUnpaired), lists.Where(created, isUnpaired)
+}
+
+// essenceOf sums up the inputs of a deleted resource that a rename leaves as they are.
+func essenceOf(s *Step) uint64 {
+	inputs := maps.Clone(inputsOf(s))
+	maps.DeleteFunc(inputs, func(key string, value any) bool { return providers.FollowsName(s.Subject, state.Path{key}, value) })
+	return diff.Digest(inputs)
+}
+
+// pairAlikeByName pairs again the deletions that their inputs do not tell apart. A wrong alias would
+// swap two objects, so a pair stands only if one name holds the other and no further name does.
+func pairAlikeByName(deleted []*Step) {
+	var created []*Step
+	for _, s := range deleted {
+		if s.Rename != nil {
+			created = append(created, s.Rename.To)
+			s.Rename.To.Rename, s.Rename = nil, nil
+		}
+	}
+	akin := func(to *Step) func(*Step) bool {
+		return func(s *Step) bool { return hasPart(s.Said.Name, to.Said.Name) || hasPart(to.Said.Name, s.Said.Name) }
+	}
+	for _, s := range lists.Head(created, mostCompared) {
+		if from := lists.Where(deleted, akin(s)); len(from) == 1 && lists.Count(created, akin(from[0])) == 1 {
+			pair(from[0], s)
+		}
+	}
+	deleted = lists.Where(deleted, isUnpaired)
+	for i, s := range lists.Where(created, isUnpaired) {
+		pair(deleted[i], s).Ambiguous = len(deleted) > 1
+	}
+}
+
+// mostCompared bounds the steps that are each held against all the others.
+const mostCompared = 200
+
+// pairByID pairs the steps that would have the same cloud id although other inputs differ, as the
+// policies of one bucket do. It returns the rest.
+func pairByID(deleted, created []*Step) (stillDeleted, stillCreated []*Step) {
+	for _, s := range lists.Head(lists.Where(created, (*Step).HasValues), mostCompared) {
+		fits := func(old *Step) bool {
+			return isUnpaired(old) && providers.IDNamesObject(old.Before.Type, old.Before.ID) && keepsID(old.Before, s.After, nil) &&
+				!providers.ScopesDiffer(inputsOf(old), inputsOf(s))
+		}
+		if old := lists.Find(lists.Head(deleted, mostCompared), fits); old != nil {
+			pair(old, s)
+		}
+	}
 	return lists.Where(deleted, isUnpaired), lists.Where(created, isUnpaired)
 }
 
 func (m *Matcher) sameInputs(deleted, created *Step) bool {
-	desired := m.Desired(deleted.Identity, deleted.Base).Side(diff.Inputs)
-	return !slices.ContainsFunc(diff.Properties(diff.Inputs, desired, inputsOf(created)), func(c diff.Change) bool {
-		// A name that a provider makes up, and a tag that repeats the logical name, differ because of the rename.
-		followsName := providers.IsAutoName(deleted.Subject, c.Old) || providers.IsMetadata(c.Path)
-		return c.Real() && history.IsKnown(c.New) && !followsName
-	})
+	return objects.AskAlike(deleted.Subject, m.Desired(deleted.Identity, deleted.Base).Side(diff.Inputs), inputsOf(created))
 }

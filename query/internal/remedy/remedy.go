@@ -98,6 +98,10 @@ var (
 		"If it is meant to be the same, give %s the option aliases: [%q].")
 	DeleteFirst = newRemedy("delete-before-replace", inCI, "If the object can be gone for a moment, set the option deleteBeforeReplace. "+
 		"Otherwise give it another name, or keep it from being replaced.")
+	NameByContent = newRemedy("name-by-content", untried, "Name each resource after what it stands for. "+
+		"Give it an alias to the resource that has its object now, so that only what you removed is deleted.")
+	RenameAgain = newRemedy("rename-again", untried, "To keep the first object, call the resource %s again and update, which deletes the second. "+
+		"Then rename it to %s with the option aliases: [%q].")
 	ForgetEntry = newRemedy("forget-entry", inCI, "Take %s out of the state before you update. That deletes nothing in the cloud:")
 	ImportTaken = newRemedy("import", inCI, "If the object is this stack's, adopt it %s, and then update again. Do not adopt one that another stack manages.")
 	RunProgram  = newRemedy("run-program", inCI, "Put working credentials in the config, and have the run take them from the program:")

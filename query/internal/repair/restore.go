@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,7 +116,7 @@ func (m *mender) restoreNamed(text string) error {
 	if err != nil {
 		return fmt.Errorf("--restore: %w", err)
 	}
-	urn, old := m.spelled(id.URN()), m.relicOf(id)
+	urn, old := m.spelled(id.URN()), cmp.Or(m.undoneRelicOf(id), m.relicOf(id))
 	there := m.withURN(urn)
 	switch {
 	case !namesURN(text, urn) && !history.HadURN(id, func(had state.URN) bool { return namesURN(text, had) }):
@@ -131,6 +132,21 @@ func (m *mender) restoreNamed(text string) error {
 		return &CannotRestoreError{"--restore", old}
 	default:
 		m.restore(urn, &Restoration{Old: old, Need: Asked})
+	}
+	return nil
+}
+
+// undoneRelicOf returns the live entry of a resource that an undone version dropped, or nil. Beside
+// --undo, a name means that entry, and not one that the resource has had since.
+func (m *mender) undoneRelicOf(id *index.Identity) *Relic {
+	for _, text := range m.request.Undo {
+		ordinal, err := m.StateVersion(text)
+		if err != nil { // undo reports it
+			continue
+		}
+		if e := lists.Find(m.finder.In(ordinal), func(e *lost.Entry) bool { return e.Identity == id && !e.Delete }); e != nil {
+			return m.relic(e)
+		}
 	}
 	return nil
 }

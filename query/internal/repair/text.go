@@ -138,6 +138,8 @@ func (w Writer) hindrance(old *Relic) string {
 	switch old.Hindrance {
 	case lost.SecretsNotKept:
 		return fmt.Sprintf("version %s was read with its secrets in plain text, which hist does not keep", w.Label(old.Held))
+	case lost.InOtherStack:
+		return fmt.Sprintf("%s of stack %s now has its object, and either stack could delete it for both", old.Elsewhere.URN.Short(), old.Elsewhere.Stack)
 	case lost.KeyChanged:
 		return fmt.Sprintf("the stack's secrets provider or passphrase has changed since %s, so Pulumi could not decrypt its secrets", w.Label(old.Held))
 	}

@@ -97,6 +97,9 @@ func (w Writer) leftOut(t *describe.Text, out LeftOut) {
 	case first.Hindrance == lost.IDTaken:
 		t.Summary = name + ", since the state has " + it + " under another entry"
 		remark = func(old *Relic) string { return "held by " + old.InTheWay.URN.Short() }
+	case first.Hindrance == lost.InOtherStack:
+		t.Summary = name + ", since another stack now has " + it
+		remark = func(old *Relic) string { return "held by " + old.Elsewhere.URN.Short() + " of " + old.Elsewhere.Stack }
 	case first.isHindered():
 		t.Summary = name + ", whose secrets cannot be copied"
 		t.Cite("why not", w.hindrance(first))

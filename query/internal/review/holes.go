@@ -17,6 +17,7 @@ import (
 // hide any danger.
 func (r *reviewer) findHoles() {
 	var strangers, otherIDs, otherValues []string
+	isLive := func(id *index.Identity) bool { return r.Holds(id, r.Base) }
 	for _, s := range slices.Concat(r.Known, r.Strangers) {
 		switch {
 		case s.IsStranger && s.Op != state.OpCreate && s.Op != state.OpImport && s.Said.URN != "" && !s.Said.Shortened():
@@ -26,6 +27,13 @@ func (r *reviewer) findHoles() {
 			otherIDs = append(otherIDs, title(s))
 		case s.Misfit && !r.refreshMayExplain(s):
 			otherValues = append(otherValues, title(s))
+		}
+	}
+	for _, said := range r.Run.Steps {
+		// An alias gives an unchanged resource a new URN, but leaves it its id.
+		isUnchanged := said.Op == state.OpSame && !said.Refresh && said.URN != "" && !said.Shortened() && isWholeID(said.ID)
+		if isUnchanged && !r.Holds(r.Identify(said.Resource), r.Base) && !slices.ContainsFunc(r.WithID(said.ID), isLive) {
+			strangers = append(strangers, said.Short())
 		}
 	}
 	for _, misfit := range []struct {
@@ -46,9 +54,14 @@ func (r *reviewer) hole(format string, arguments ...any) {
 	r.Holes = append(r.Holes, fmt.Sprintf(format, arguments...))
 }
 
+// isWholeID reports whether a text shows a cloud id, and has neither cut nor masked it.
+func isWholeID(id string) bool {
+	return id != "" && id != state.UnknownMarker && !strings.Contains(id, "...") && !strings.ContainsAny(id, "[*")
+}
+
 func (r *reviewer) hasOtherID(s *match.Step) bool {
 	said := s.Said.ID
-	if said == "" || said == state.UnknownMarker || strings.Contains(said, "...") || strings.ContainsAny(said, "[*") || s.OldCopy != nil {
+	if !isWholeID(said) || s.OldCopy != nil {
 		return false
 	}
 	// A refresh reads the old copies too.

@@ -24,6 +24,14 @@ type Output struct {
 	Removed bool
 }
 
+// removal is how much of an output goes: a key within it, or all.
+type removal int
+
+const (
+	inPart removal = iota + 1
+	whole
+)
+
 // judgeOutputs finds what the preview does to other stacks. They are read only if it could matter.
 func (r *reviewer) judgeOutputs() {
 	root := lists.Find(r.OfType(state.RootType), func(id *index.Identity) bool { return id.Gone == index.Never })
@@ -52,9 +60,11 @@ func (r *reviewer) judgeOutputs() {
 			continue
 		}
 		found, _ := readers()
-		output := Output{name, found[name], removed[name]}
-		r.NeedsNeighbours = r.NeedsNeighbours || output.Removed || slices.ContainsFunc(holders, func(s *Step) bool { return s.Op == state.OpDelete })
+		output := Output{name, lists.Where(found[name], func(r fleet.Reader) bool { return !r.Untraced }), removed[name] == whole}
+		r.NeedsNeighbours = r.NeedsNeighbours || removed[name] != 0 || slices.ContainsFunc(holders, func(s *Step) bool { return s.Op == state.OpDelete })
 		switch isRead := len(output.Readers) > 0; {
+		case output.Removed && !isRead && len(found[name]) > 0, removed[name] == inPart && isRead:
+			stack.Outputs = append(stack.Outputs, Output{name, found[name], true})
 		case output.Removed && !isRead:
 			r.Unread = append(r.Unread, name)
 		case output.Removed:
@@ -106,8 +116,8 @@ func (r *reviewer) hidesOutputs() bool {
 
 // outputChanges returns the stack's outputs that a text shows as changed, those of them that go,
 // and whether it shows the outputs at all.
-func outputChanges(run *match.Run, exported map[string]any) (changed, removed map[string]bool, shown bool) {
-	changed, removed = map[string]bool{}, map[string]bool{}
+func outputChanges(run *match.Run, exported map[string]any) (changed map[string]bool, removed map[string]removal, shown bool) {
+	changed, removed = map[string]bool{}, map[string]removal{}
 	for _, s := range run.Steps {
 		if s.Type != state.RootType || s.Refresh {
 			continue
@@ -117,13 +127,17 @@ func outputChanges(run *match.Run, exported map[string]any) (changed, removed ma
 			before, after := s.Outputs.Complete(exported)
 			for _, c := range diff.Properties(diff.Outputs, before, after) {
 				name := c.Path.Property()
-				_, kept := after[name]
-				changed[name], removed[name] = changed[name] || c.Real(), !kept
+				changed[name] = changed[name] || c.Real()
+				if value, isThere := after[name]; !isThere || value == nil && c.Real() {
+					removed[name] = whole
+				} else if _, ofList := c.Exchange(); c.Removed() && c.Real() && !ofList {
+					removed[name] = inPart
+				}
 			}
 		}
 		if s.Op == state.OpDelete {
 			for name := range exported {
-				changed[name], removed[name] = true, true
+				changed[name], removed[name] = true, whole
 			}
 		}
 	}

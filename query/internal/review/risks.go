@@ -9,6 +9,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
@@ -55,7 +56,7 @@ func (s *Step) add(risk Risk, format string, arguments ...any) {
 // weigh finds a step's risks, and from them its severity.
 func (r *reviewer) weigh(s *Step) {
 	if s.Subject.Type() != state.RootType {
-		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden} {
+		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden, r.weighUnread} {
 			find(s)
 		}
 	}
@@ -188,6 +189,18 @@ func (r *reviewer) weighHidden(s *Step) {
 	}
 }
 
+// weighUnread finds a creation whose values were damaged in the text, and may hold any risk.
+func (r *reviewer) weighUnread(s *Step) {
+	if s.Op != state.OpCreate {
+		return
+	}
+	state.Leaves(s.After.Side(diff.Inputs), nil, func(path state.Path, _ any) {
+		if slices.Contains(path, any(transcript.UnreadKey)) {
+			s.add(Unverified, "hist could not read all of its values, so the text may have lost some lines")
+		}
+	})
+}
+
 // wasFoundChanged reports whether a refresh since the resource's last write, or the run's own, has found
 // anything changed. Otherwise a secret that differs is one that the program has changed.
 func (r *reviewer) wasFoundChanged(s *Step) bool {
@@ -208,6 +221,9 @@ func ID(h *history.History, steps []*Step) string {
 func (s *Step) identify(h *history.History) []string {
 	mask := safe.Mask{Facts: h.Facts}
 	parts := []string{string(s.Subject), string(s.Op), s.Before.ID}
+	if s.Op.Destroys() { // an object that is made again may get the same id
+		parts = append(parts, s.Before.Created)
+	}
 	for _, w := range s.Writes {
 		switch {
 		case w.Meaning == Idle: // a time of the run would give every preview another id

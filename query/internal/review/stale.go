@@ -12,7 +12,7 @@ import (
 
 // Checkout is the git checkout that the preview's program comes from.
 type Checkout interface {
-	// Contains reports whether a commit is among the ancestors of what is checked out.
+	// Contains reports whether a commit is among the ancestors of what is checked out, or was merged as a copy.
 	Contains(commit string) bool
 	// Knows reports whether the repository has the commit at all.
 	Knows(commit string) bool

@@ -89,7 +89,7 @@ func (w Writer) outputs(t *Wording, s *Step) {
 		t.Reason = "would lose " + names + ", which another stack reads"
 		t.Advise("Change the readers first, and deploy them.", w.Hist("deps"))
 	case s.Outputs[0].Removed:
-		t.Reason = "would lose " + names + ", which another stack may read"
+		t.Reason = "would lose all or part of " + names + ", which another stack may read"
 	default:
 		t.Reason = "may lose " + names + ", which another stack reads; this form of a preview does not show outputs"
 		t.Advise("Let hist run the preview.", w.Hist("review")+" -- pulumi preview")
@@ -125,7 +125,7 @@ func (w Writer) destruction(t *Wording, s *Step) {
 		t.Reason = words.Join("; ", t.Reason, "the original stays in the cloud")
 	}
 	if s.Rename != nil {
-		t.Prescribe(remedy.AddAlias, "", s.Rename.To.Said.Name, s.Subject)
+		describe.AdviseAlias(&t.Text, s.Rename.To.Said.Name, s.Subject, s.Rename.Ambiguous)
 	}
 	// Under another provider, the new copy is usually in another place.
 	if s.Op == state.OpReplace && s.Order != state.DeletesFirst && s.After.ID != s.Before.ID && s.After.Provider == s.Before.Provider && !s.Routine {
@@ -135,6 +135,9 @@ func (w Writer) destruction(t *Wording, s *Step) {
 }
 
 func renaming(r *match.Rename) string {
+	if r.Ambiguous {
+		return "renamed"
+	}
 	if r.From.Said.Name == r.To.Said.Name {
 		return "moved to another parent"
 	}

@@ -186,6 +186,9 @@ func (l *Ledger) mayMatter(e *index.Event) func(index.Change) bool {
 		switch {
 		case c.Side != diff.Outputs || c.Unknown:
 			return false
+		case c.Cosmetic == diff.Empty:
+			path := state.PathOf(c.Path)
+			return c.Added && providers.InUsersMap(path[:len(path)-1])
 		case c.Cosmetic != 0:
 			return c.Cosmetic&history.MayMeanSomething != 0 && !h.IgnoresFormat(id, c.Path, c.Cosmetic)
 		case c.Governed:
@@ -220,7 +223,7 @@ func (l *Ledger) enterUpdate(s history.Scope, v *index.Version) {
 			if !v.Refreshing || e.Replaced || c.Side != diff.Outputs || !mayMatter(c) {
 				return false
 			}
-			return !history.Touches(&e, diff.Inputs, c.Path) && c.Cosmetic != 0 || h.Record(e.After).OptionCovers("ignoreChanges", state.PathOf(c.Path))
+			return h.OnlyRefreshed(v.Ordinal) || !history.Touches(&e, diff.Inputs, c.Path) && c.Cosmetic != 0 || h.Record(e.After).OptionCovers("ignoreChanges", state.PathOf(c.Path))
 		}
 		if e.Has(notItsWork) {
 			step := h.StepOf(&e)

@@ -145,7 +145,7 @@ func (l *Ledger) newJudge(s history.Step) *judge {
 
 func (j *judge) judge(c diff.Change) *Edit {
 	e := &Edit{Change: j.With(c), facts: j.FactsOf(j.Before, c.Path), resource: j.Facts.Type(j.Before.Type)}
-	if j.IsFormatOnly(j.Identity, c) || c.Cosmetic != 0 && j.flipsInFormat(c) {
+	if j.IsFormatOnly(j.Identity, c) && !j.addsEmptyEntry(e) || c.Cosmetic != 0 && j.flipsInFormat(c) {
 		e.Reason = FormatOnly
 		return e
 	}
@@ -173,6 +173,12 @@ func (j *judge) apply(rules []rule, e *Edit) {
 			e.Reason = r.reason
 		}
 	}
+}
+
+// addsEmptyEntry reports whether a tag, a label or a variable came that has no text, and that the program
+// does not have. Its key is all that it needs to mean something.
+func (j *judge) addsEmptyEntry(e *Edit) bool {
+	return state.IsAbsent(e.Old) && e.New == "" && providers.InUsersMap(e.Path[:len(e.Path)-1]) && state.IsAbsent(e.Path.Get(j.desiredInputs))
 }
 
 // flipsInFormat reports whether the format at a change's place is known to flap. Where only modification

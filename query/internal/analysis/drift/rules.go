@@ -106,6 +106,9 @@ func (j *judge) isTheUpdatesWork(e *Edit) bool {
 	if !j.byUpdate {
 		return false
 	}
+	if j.OnlyRefreshed(j.Ordinal) && len(j.After.InitErrors) == 0 { // a write that fails halfway is not counted
+		return false
+	}
 	refreshedFirst := j.Versions[j.Ordinal].Refreshing
 	if refreshedFirst && j.After.OptionCovers("ignoreChanges", e.Path) && j.Before.OptionCovers("ignoreChanges", e.Path) {
 		return false // an update does not write what it ignores
@@ -166,6 +169,12 @@ func (j *judge) repeated(e *Edit) string {
 			return other.Path.Property()
 		}
 	}
+	for own, value := range j.After.Side(diff.Outputs) {
+		// A new version of a provider may add such a copy, with what the resource has had all along.
+		if e.Added() && providers.IsMergedCopy(e.Path.Property(), own) && e.inUsersMap() && diff.Equivalent(e.Path[1:].Get(value), e.New) {
+			return own
+		}
+	}
 	_, isText := e.New.(string)
 	if e.Cosmetic != diff.Order && (!isText || e.isSetting() || e.Manager != nil) {
 		return ""
@@ -198,7 +207,8 @@ func (j *judge) repeatsFlap(e *Edit) bool {
 		others := lists.Where(f.Flips, func(x flap.Flip) bool { return x.ByRefresh && (j.Event == nil || x.Ordinal != j.Ordinal) })
 		nearest := sort.Search(len(others), func(i int) bool { return others[i].Ordinal > j.Ordinal })
 		return slices.ContainsFunc(lists.Head(others[max(nearest-sampledReads/2, 0):], sampledReads), func(x flap.Flip) bool {
-			return e.isAllIn(j.outputIn(j.Record(x.After), e))
+			// A list item that the program had asked for by then was none of the cloud's doing.
+			return e.isAllIn(j.outputIn(j.Record(x.After), e)) && (e.Members == nil || !e.isAllIn(j.outputIn(j.Record(x.Before), e)))
 		})
 	})
 }

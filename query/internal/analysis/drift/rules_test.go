@@ -178,6 +178,14 @@ var dismissed = []struct {
 	{"a part of one goes, in a later read", "log.to", None, read(`"log":{"to":"a","n":1}`, `"log":{"to":"a","n":1}`, `"log":{"n":1}`)},
 
 	{"it moves in every read", "depth", Gauge, read(`"depth":1`, `"depth":2`, `"depth":3`, `"depth":4`)},
+	{"a list grows in every read", "users", None, read(`"users":[]`, `"users":["a"]`, `"users":["a","b"]`, `"users":["a","b","c"]`, `"users":["a","b","c","d"]`)},
+	{"a retention moves in every read", "retentionDays", None, read(`"retentionDays":9`, `"retentionDays":8`, `"retentionDays":7`, `"retentionDays":6`)},
+	{"a tag with no text", "tags.skip", None, read(`"tags":{"a":"x"}`, `"tags":{"a":"x","skip":""}`)},
+	{"a new copy of the labels", "effectiveLabels.a", Repeat, read(`"labels":{"a":"x"}`, `"labels":{"a":"x"}`, `"labels":{"a":"x"},"effectiveLabels":{"a":"x"}`)},
+	{
+		"read by a failed update that wrote nothing", "size", None,
+		[]Run{Up(db(`"size":1`)), Up(db(`"size":2`)).Flag("refresh").Counting("same", 1).Failing()},
+	},
 	{"it has moved twice", "depth", None, read(`"depth":1`, `"depth":2`, `"depth":3`)},
 	{"access moves in every read", "acl", None, read(`"acl":"a"`, `"acl":"b"`, `"acl":"c"`, `"acl":"d"`)},
 }

@@ -137,10 +137,13 @@ func (j *judge) isTimeOfRun(e *Edit) bool {
 	return from-slack <= is.Unix() && is.Unix() <= until+slack
 }
 
-// isGauge: whatever its name, an output that most refreshes change moves by itself, unless it is known to matter.
+// isGauge: whatever its name, an output that most refreshes change moves by itself, unless it is known to
+// matter. Of the settings, a cloud moves only numbers that the program leaves to it. A list that only grows is no gauge.
 func (j *judge) isGauge(e *Edit) bool {
-	isChosen := e.facts.Has(facts.Setting) && !e.facts.Has(facts.Computed)
-	return !isChosen && !isWorthWatching(e.facts) && !e.inUsersMap() && e.Access() == access.None && j.moves(e.Path.String())
+	_, isNumber := e.New.(float64)
+	isChosen := e.facts.Has(facts.Setting) && (!e.facts.Has(facts.Computed) || !isNumber)
+	onlyGrows := e.Members != nil && len(e.Members.Went) == 0 && !e.facts.Has(facts.ReadOnly)
+	return !isChosen && !onlyGrows && !isWorthWatching(e.facts) && !e.inUsersMap() && e.Access() == access.None && j.moves(e.Path.String())
 }
 
 func isWorthWatching(p *facts.Property) bool {

@@ -135,7 +135,7 @@ func (f *Finder) isShuffled(flips Flips) bool {
 		if !x.ByRefresh || x.ChangedAt(x.Path, func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() }) {
 			continue
 		}
-		if earlier, seen := read[x.Old]; seen && earlier != x.New || i > 0 && flips[i-1].ByRefresh {
+		if earlier, seen := read[x.Old]; seen && earlier != x.New || i > 0 && flips[i-1].ByRefresh && flips[i-1].New == x.Old {
 			return true
 		}
 		read[x.Old] = x.New

@@ -126,6 +126,7 @@ func TestWhetherItGoesOn(t *testing.T) {
 func TestAShuffledList(t *testing.T) {
 	Check(t, []Case{
 		plays("sorted", "false", `c1=[2,1,3] r=[1,2,3] c1=[2,1,3] r=[1,2,3]`),
+		plays("sorted, with a new item", "false", `c1=[2,1] r=[1,2] c1=[2,1] r=[1,2] c2=[2,1,3] r=[1,2,3] c2=[2,1,3] r=[1,2,3]`),
 		plays("by the program", "false", `u=[1,2] u=[2,1] u=[1,2] u=[2,1]`),
 		plays("another order in each read", "true", `c1=[2,1,3] r=[1,2,3] c1=[2,1,3] r=[3,2,1]`),
 		plays("from read to read", "true", `c1=[1,2] r=[2,1] r=[1,2] r=[2,1]`),

@@ -78,7 +78,7 @@ func victimsOfOldCopies(h *history.History, ordinal int) (victims []victim) {
 // it deleted, or left in the state while it deleted another entry for their object.
 func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 	var victims []victim
-	deleted := map[string][]*history.Record{}
+	deleted := map[string][]*index.Event{}
 	for _, e := range events {
 		if e.Deleted() && h.Uncounted(ordinal, "delete") || !e.Deleted() && !e.Replaced {
 			continue
@@ -87,9 +87,7 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 		if !objects.DeletesObject(r) {
 			continue
 		}
-		if e.Deleted() {
-			deleted[r.ID] = append(deleted[r.ID], r)
-		}
+		deleted[r.ID] = append(deleted[r.ID], &e)
 		for _, twin := range objects.Twins(h, h.Numbered(e.Identity), h.Previous(ordinal)) {
 			if own := h.EventAt(twin, ordinal); own == nil || !own.Deleted() && !own.Replaced {
 				victims = append(victims, victim{SharedID, twin, r.URN, true})
@@ -102,14 +100,29 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 			if likely, possible := objects.ReplacedItself(h, &e); possible {
 				victims = append(victims, victim{kind: SameIDReplaced, identity: h.Numbered(e.Identity), likely: likely})
 			}
-		case e.Created() && len(deleted) > 0:
+		case (e.Created() || e.Replaced) && len(deleted) > 0:
 			r := h.Record(e.After)
-			if old := lists.Find(deleted[r.ID], func(old *history.Record) bool { return objects.Same(h, old, r, ordinal) }); old != nil {
-				victims = append(victims, victim{RenamedUnaliased, h.Numbered(e.Identity), old.URN, true})
+			old := lists.Find(deleted[r.ID], func(old *index.Event) bool {
+				return old.Identity != e.Identity && objects.Same(h, h.Record(old.Before), r, ordinal) && (old.Deleted() || deletesOriginalLast(h, old))
+			})
+			if old == nil {
+				continue
 			}
+			kind := TakenOver
+			if e.Created() && old.Deleted() {
+				kind = RenamedUnaliased
+			}
+			victims = append(victims, victim{kind, h.Numbered(e.Identity), h.Record(old.Before).URN, true})
 		}
 	}
 	return victims
+}
+
+// deletesOriginalLast reports whether a replacement gave a resource another object, and may have deleted
+// the original at the end of its run.
+func deletesOriginalLast(h *history.History, e *index.Event) bool {
+	return history.Touches(e, diff.Options, "id") && !h.LeftOldCopy(h.Record(e.Before).URN, e.Ordinal) &&
+		!h.Uncounted(e.Ordinal, "replace", "create-replacement") && h.StepOf(e).Order != state.DeletesFirst
 }
 
 // judgeDeletion goes by the first refresh after the update. Those that it finds are no victims.

@@ -41,6 +41,7 @@ type Kind string
 const (
 	SameIDReplaced   Kind = "same-id-replaced"
 	RenamedUnaliased Kind = "renamed-without-alias"
+	TakenOver        Kind = "taken-over"
 	SharedID         Kind = "shared-id"
 	ProviderMoved    Kind = "provider-moved"
 	TwoOwners        Kind = "two-owners"

@@ -42,10 +42,18 @@ func TestDeletionsOfALiveObject(t *testing.T) {
 		return under(Provider("p", ``).As(id).From("config", "cluster"), Thing("cluster", ``).As(id+"-cluster"))
 	}
 	plain := []Resource{keep, a.Made()}
+	const object = "aws:s3/bucketObject:BucketObject::"
+	member := func(name, user string) Resource { return Thing(name, `"user":"`+user+`"`).As(user).Made() }
 	Check(t, []Case{
 		Says("a rename", "renamed-without-alias [b] critical", renamed(a, b)...),
 		Says("with another policy", "renamed-without-alias [b] critical", renamed(queue("a", `"policy":"{\"a\":1}"`), queue("b", `"policy":"{\"a\":2}"`))...),
-		Says("in another bucket", "", renamed(queue("a", `"bucket":"one"`), queue("b", `"bucket":"two"`))...),
+		Says("in another bucket", "", renamed(queue(object+"a", `"bucket":"one"`), queue(object+"b", `"bucket":"two"`))...),
+		Says("in another resource", "", renamed(queue("a", `"in":"one"`), queue("b", `"in":"two"`).From("in", "keep"))...),
+		Says("with an edit of which nothing is known", "renamed-without-alias [b] critical", renamed(queue("a", `"mode":"one"`), queue("b", `"mode":"two"`))...),
+		Says("to a later spelling of its type", "renamed-without-alias [b] critical",
+			renamed(queue("aws:s3/bucketV2:BucketV2::a", ``), queue("aws:s3/bucket:Bucket::b", ``))...),
+		Says("each takes the object of the next", "taken-over [a] critical",
+			Up(member("a", "ann"), member("b", "bob")), Up(member("a", "bob")).Counting("replace", 1).Counting("delete", 1)),
 		Says("the old one is retained", "", renamed(a.With(`"retainOnDelete":true`), b)...),
 		Says("a refresh finds it there", "", renamed(a, b, Refresh(keep, b))...),
 		Says("a refresh finds it gone", "renamed-without-alias [b] critical", renamed(a, b, Refresh(keep))...),
@@ -54,6 +62,7 @@ func TestDeletionsOfALiveObject(t *testing.T) {
 		Says("a replacement with the same uid", "same-id-replaced [a] critical", replaced(role("one"), role("one"))...),
 		Says("with another", "", replaced(role("one"), role("two"))...),
 		Says("one that the provider asked for", "", replaced(plain, plain)...),
+		Says("one that was forced", "same-id-replaced [a] critical", Up(plain...), Up(plain...).Counting("replace", 1).Flag("replace")),
 		Says("which is then found gone", "same-id-replaced [a] critical", replaced(plain, plain, Refresh(keep))...),
 		Says("for a new provider", "same-id-replaced [a] critical", replaced(under(Provider("p", `"role":"a"`).As("one")), under(Provider("p", `"role":"b"`).As("two")))...),
 		Says("in another region", "", replaced(under(Provider("p", `"region":"a"`).As("one")), under(Provider("p", `"region":"b"`).As("two")))...),
@@ -72,6 +81,9 @@ func TestSharedIDs(t *testing.T) {
 		Says("two entries", "shared-id [a b] critical", Up(a, b)),
 		Says("one was deleted, and the object with it", "shared-id [a] critical", Up(a.Made(), b.Made()), Up(a)),
 		Says("an old copy with the live one's id is deleted", "same-id-replaced [a] critical", Up(a, a.With(`"delete":true`)).Failing(), Up(a)),
+		Says("in two scopes", "", Up(queue("a", `"in":"one"`), queue("b", `"in":"two"`))),
+		Says("what changes in place is no scope", "shared-id [a b] critical", Up(queue("a", `"in":"one"`), queue("b", `"in":"one"`)), Up(queue("a", `"in":"one"`), queue("b", `"in":"two"`))),
+		Says("nor is a time", "shared-id [a b] critical", Up(queue("a", `"at":"2026-01-01T10:00:00Z"`), queue("b", `"at":"2026-01-02T10:00:00Z"`))),
 		Says("two types", "", Up(a, queue("Policy::b", ``))),
 		Says("one is only read", "", Up(a, b.With(`"external":true`))),
 		Says("two ARNs", "", Up(a.Out(`"arn":"one"`), b.Out(`"arn":"two"`))),

@@ -27,6 +27,8 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 	return ownDeletion(w, v)
 }
 
+const positionsShift = "the inputs move from one resource to another, as when resources are named by their positions in a list"
+
 func plannedDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	var t describe.Text
 	n, names, former := len(v.URNs), describe.Names(v.URNs, 3), describe.Names(v.Deletion.Former, 3)
@@ -41,6 +43,10 @@ func plannedDeletion(w *describe.Writer, v *Verdict) describe.Text {
 		for i, urn := range lists.Head(v.URNs, describe.MostPlaces) {
 			t.Prescribe(remedy.AddAlias, "", urn.Name(), v.Deletion.Former[i])
 		}
+	case TakenOver:
+		t.Summary = fmt.Sprintf("%s would take over the object of %s, which the update then deletes", names, former)
+		t.Cite("cause", positionsShift)
+		t.Prescribe(remedy.NameByContent, "")
 	default:
 		t.Summary = fmt.Sprintf("%s would be replaced under the same cloud id, so the update would fail with \"already exists\" or delete the live object", names)
 		t.Cite("cause", "the new copy is the same object as the original, which Pulumi deletes afterwards")
@@ -48,7 +54,7 @@ func plannedDeletion(w *describe.Writer, v *Verdict) describe.Text {
 			t.Cite("if", "the new provider still reaches the same cluster or account")
 			t.Advise("Keep the provider from being replaced.", "")
 		} else {
-			t.Prescribe(remedy.DeleteFirst, "")
+			w.AdviseDeletingFirst(&t, v.URNs[0])
 		}
 	}
 	if n > 3 {
@@ -61,7 +67,7 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	var t describe.Text
 	d, n, names := v.Deletion, len(v.URNs), describe.Names(v.URNs, 2)
 	did := fmt.Sprintf("replaced %s under the same cloud id, and then deleted the original", words.Choose(n, "it", "each"))
-	if v.Kind == RenamedUnaliased {
+	if v.Kind == RenamedUnaliased || v.Kind == TakenOver {
 		did = fmt.Sprintf("created %s under the cloud id of %s, and then deleted that", words.Choose(n, "it", "them"), describe.Names(d.Former, 2))
 	}
 	if v.Kind == SharedID {
@@ -79,6 +85,9 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	}
 	if v.Kind == RenamedUnaliased {
 		t.Cite("cause", "to Pulumi a resource with a new name is another resource, unless it has an alias")
+	}
+	if v.Kind == TakenOver {
+		t.Cite("cause", positionsShift)
 	}
 	if n > 2 {
 		t.Cite("resources", describe.Names(v.URNs, 8))

@@ -7,6 +7,7 @@ import (
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/describe"
+	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/remedy"
 )
 
@@ -97,4 +98,9 @@ func (f *Finder) CanUndo(ordinal int) bool {
 		}
 	}
 	return false
+}
+
+// WasDeleted reports whether the stack deleted the object of a resource that has left the state.
+func WasDeleted(h *history.History, id *index.Identity) bool {
+	return slices.ContainsFunc(FinderOf(h).outlookOf(id.Gone)[id], func(e outlook) bool { return !e.Delete && e.Cause == Deleted })
 }

@@ -20,6 +20,8 @@ const (
 	IsBack
 	// IDTaken means that another resource manages its object.
 	IDTaken
+	// InOtherStack means that another stack has taken its object over.
+	InOtherStack
 	SecretsNotKept
 	KeyChanged
 	// MadeAgain means that another object has its URN.
@@ -31,17 +33,17 @@ type Target struct {
 	// Key is the secrets provider that the state has once entries are back in it.
 	Key []byte
 
-	f        *Finder
-	live     map[state.URN]*state.Resource
-	byObject map[object][]*state.Resource
-	added    map[*state.Resource]bool
+	f     *Finder
+	live  map[state.URN]*state.Resource
+	byID  map[string][]*state.Resource
+	added map[*state.Resource]bool
 }
 
 // Into returns a state as a Target.
 func (f *Finder) Into(s *state.Snapshot) *Target {
-	t := &Target{f.keyFor(s), f, s.Live(), map[object][]*state.Resource{}, map[*state.Resource]bool{}}
+	t := &Target{f.keyFor(s), f, s.Live(), map[string][]*state.Resource{}, map[*state.Resource]bool{}}
 	for _, r := range s.Resources {
-		t.byObject[objectOf(r)] = append(t.byObject[objectOf(r)], r)
+		t.byID[r.ID] = append(t.byID[r.ID], r)
 	}
 	return t
 }
@@ -62,7 +64,7 @@ func (f *Finder) keyFor(s *state.Snapshot) []byte {
 
 // Add notes an entry that was put back.
 func (t *Target) Add(r *state.Resource) {
-	t.byObject[objectOf(r)], t.added[r] = append(t.byObject[objectOf(r)], r), true
+	t.byID[r.ID], t.added[r] = append(t.byID[r.ID], r), true
 	if !r.Delete {
 		t.live[r.URN] = r
 	}
@@ -71,7 +73,7 @@ func (t *Target) Add(r *state.Resource) {
 // Hindrance says why an entry cannot go back under a URN, and which entry of the state is in its way.
 // With no hindrance, that is an earlier copy which it is to take the place of, or nil.
 func (t *Target) Hindrance(e *Entry, urn state.URN) (Hindrance, *state.Resource) {
-	holder, namesakes := t.live[urn], t.byObject[objectOf(e.Resource)]
+	holder, namesakes := t.live[urn], t.byID[e.ID]
 	if holder != nil && !e.Delete && holder.ID == e.ID {
 		return IsBack, holder
 	}
@@ -86,6 +88,12 @@ func (t *Target) Hindrance(e *Entry, urn state.URN) (Hindrance, *state.Resource)
 			default:
 				return IDTaken, r
 			}
+		}
+	}
+	if mayHaveMoved := e.Managed() && (e.Cause == Edited || e.Cause == Retained) && e.Left != index.Never; mayHaveMoved {
+		if holders := t.f.census.HoldersOf(t.f.h, e.Record); len(holders) > 0 {
+			e.Elsewhere = &holders[0]
+			return InOtherStack, nil
 		}
 	}
 	switch {

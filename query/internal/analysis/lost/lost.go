@@ -23,6 +23,8 @@ type Entry struct {
 	Cause      Cause
 	// By is the version that Cause is about. It is Left, unless the object went before or after its entry.
 	By int
+	// Elsewhere is set by [Target.Hindrance] if another stack now has its object.
+	Elsewhere *objects.Holder
 
 	// key is the secrets provider of Held, and beside are its entries of the same type and id, if it may have several.
 	key    []byte
@@ -35,6 +37,7 @@ type Finder struct {
 	from map[int][]*Entry
 	// oldCopyIDs are the cloud ids that old copies have ever had.
 	oldCopyIDs map[string]bool
+	census     objects.Census
 	// latest is the last version, and outlooks say whether what a version lost could go back into it.
 	latest   *Target
 	outlooks map[int]map[*index.Identity][]outlook
@@ -218,7 +221,7 @@ func isSameEntry(a, b *state.Resource) bool {
 func (f *Finder) sameObject(e *Entry, r *state.Resource) bool {
 	other := history.RecordOf(r)
 	switch {
-	case objectOf(r) != objectOf(e.Resource) || !other.Managed():
+	case !objects.ShareID(f.h, e.Record, other):
 		return false
 	case isSameEntry(e.Resource, r):
 		return true

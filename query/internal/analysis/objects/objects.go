@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
@@ -16,13 +17,13 @@ import (
 // Same reports whether two records with one id stand for one object in the cloud, as far as
 // anything tells. Many ids are unique only within a bucket, a function or a region.
 func Same(h *history.History, a, b *history.Record, ordinal int) bool {
-	if a.Type != b.Type || a.ID != b.ID || !a.Managed() || !b.Managed() || !providers.IDNamesObject(a.Type, a.ID) {
+	if !ShareID(h, a, b) || !providers.IDNamesObject(a.Type, a.ID) || !providers.IDNamesObject(b.Type, b.ID) {
 		return false
 	}
 	if same, known := providers.SameObject(a.Side(diff.Outputs), b.Side(diff.Outputs)); known {
 		return same
 	}
-	if a.URN != b.URN && providers.ScopesDiffer(a.Side(diff.Inputs), b.Side(diff.Inputs)) {
+	if a.URN != b.URN && inOtherScopes(h, a, b, ordinal) {
 		return false
 	}
 	was, is := h.ProviderOf(a.Provider, ordinal), h.ProviderOf(b.Provider, ordinal)
@@ -35,6 +36,39 @@ func Same(h *history.History, a, b *history.Record, ordinal int) bool {
 	}
 	_, _, moved := providers.Moved(providers.Realms, h.Record(was.Row).Side(diff.Inputs), h.Record(is.Row).Side(diff.Inputs))
 	return !moved && !newHost(h, b, ordinal)
+}
+
+// ShareID reports whether two managed resources have one id and are of one kind, as a Bucket and a BucketV2 are.
+func ShareID(h *history.History, a, b *history.Record) bool {
+	return a.ID == b.ID && a.Managed() && b.Managed() && (a.Type == b.Type || h.Facts.Type(a.Type).IsSameKind(h.Facts.Type(b.Type)))
+}
+
+// inOtherScopes reports whether an input may put two resources with one id into different places. One that has
+// changed without a replacement cannot. If one resource goes just as the other comes, that is more likely
+// a rename with an edit, so on a type without facts the input must be known to name something.
+func inOtherScopes(h *history.History, a, b *history.Record, ordinal int) bool {
+	first, second := h.Holder(a.URN, ordinal), h.Holder(b.URN, ordinal)
+	takeTurns := h.Holds(first, ordinal) != h.Holds(second, ordinal) && !h.Facts.Type(a.Type).Property(nil).InSchema()
+	return slices.ContainsFunc(providers.DifferingScopes(a.Side(diff.Inputs), b.Side(diff.Inputs)), func(key string) bool {
+		if changedInPlace(h, first, key) || changedInPlace(h, second, key) {
+			return false
+		}
+		return !takeTurns || namesPlace(h, a, key) || namesPlace(h, b, key)
+	})
+}
+
+func changedInPlace(h *history.History, id *index.Identity, key string) bool {
+	return id != nil && key != providers.Code && slices.ContainsFunc(h.Timeline(id), func(e index.Event) bool {
+		return !e.Replaced && history.Touches(&e, diff.Inputs, state.Path{key}.String())
+	})
+}
+
+// namesPlace reports whether an input is known to refer to something: a place, another resource or an id.
+func namesPlace(h *history.History, r *history.Record, key string) bool {
+	value := r.Side(diff.Inputs)[key]
+	text, isText := value.(string)
+	return !isText || key == providers.Code || len(r.DependenciesOf(key)) > 0 || len(h.WithID(text)) > 0 || providers.IsIdentifier(value) ||
+		h.FactsOf(r, state.Path{key}).Has(facts.Place)
 }
 
 // Twins returns the other live resources that stand for the same object as one at a version.
@@ -70,7 +104,8 @@ func ReplacedItself(h *history.History, e *index.Event) (likely, possible bool) 
 	_, proven := providers.SameObject(before.Side(diff.Outputs), after.Side(diff.Outputs))
 	keptItsUID := proven && providers.IsKubernetes(after.Type)
 	engineDecided := hasOtherProvider(h, before, after, e.Ordinal) && !newHost(h, after, e.Ordinal)
-	return keptItsUID || engineDecided, true
+	wasForced := h.ToldToReplace(e.Ordinal) && !h.HasReadableInput(e)
+	return keptItsUID || engineDecided || wasForced, true
 }
 
 // hasOtherProvider is false for a mere upgrade, which gives a default provider a new name and replaces nothing.
@@ -134,13 +169,9 @@ func deletedTwin(h *history.History, id *index.Identity, r *history.Record, ordi
 	return false
 }
 
-// SameAcrossStacks is Same for records of two stacks. Those often have equal ids in different accounts
-// or clusters, so it takes an output that is unique everywhere, or an input that names the place.
-func SameAcrossStacks(a, b *history.Record) bool {
-	if same, known := providers.SameObject(a.Side(diff.Outputs), b.Side(diff.Outputs)); known {
-		return same
-	}
-	inputs := a.Side(diff.Inputs)
-	namesPlace := inputs["project"] != nil && inputs["project"] == b.Side(diff.Inputs)["project"] || providers.IsIdentifier(a.ID)
-	return namesPlace && !providers.ScopesDiffer(inputs, b.Side(diff.Inputs))
+// AskAlike reports whether other inputs ask for the same as a resource's own, but for what a rename changes.
+func AskAlike(urn state.URN, own, other map[string]any) bool {
+	return !slices.ContainsFunc(diff.Properties(diff.Inputs, own, other), func(c diff.Change) bool {
+		return c.Real() && history.IsKnown(c.New) && !providers.FollowsName(urn, c.Path, c.Old)
+	})
 }

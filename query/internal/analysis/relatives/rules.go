@@ -47,7 +47,7 @@ func (f *Family) isItself(r relative, p Part) bool {
 	}
 	return r.ID != f.owner.ID && slices.ContainsFunc(candidates, func(value any) bool {
 		text, _ := value.(string)
-		return text != "" && strings.EqualFold(text, r.ID)
+		return text != "" && (strings.EqualFold(text, r.ID) || text == providers.Address(r.Side(diff.Outputs)))
 	})
 }
 
@@ -154,10 +154,17 @@ func declarer(relatives []relative, p Part) *index.Identity {
 func (r relative) has(l leaf) bool {
 	for _, side := range []diff.Side{diff.Inputs, diff.Outputs} {
 		for _, own := range state.LeafValues(r.Side(side)) {
-			if !state.IsSecret(own) && diff.Equivalent(own, l.value) || !l.decisive && history.Contains(own, l.value) {
+			if !state.IsSecret(own) && (diff.Equivalent(own, l.value) || isLinkTo(l.value, own)) || !l.decisive && history.Contains(own, l.value) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// isLinkTo reports whether a value is a URL that ends in an id of several parts, as Google Cloud's self links do.
+func isLinkTo(value, id any) bool {
+	link, _ := value.(string)
+	path, _ := id.(string)
+	return strings.HasPrefix(link, "https://") && strings.Contains(path, "/") && strings.HasSuffix(link, "/"+path)
 }

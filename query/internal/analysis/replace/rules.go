@@ -55,6 +55,7 @@ func init() {
 		(*inquiry).takenAlong,
 		(*inquiry).ownEdit,
 		(*inquiry).forced,
+		(*inquiry).undoesDrift,
 		(*inquiry).respelling,
 		(*inquiry).possibleSecret,
 		(*inquiry).resumed,
@@ -169,6 +170,26 @@ func (q *inquiry) forced() *answer {
 		return &answer{cause: Forced}
 	}
 	return nil
+}
+
+// undoesDrift applies if refreshes had found outputs changed, and the new copy has the program's values there again.
+func (q *inquiry) undoesDrift() *answer {
+	if !q.unexplained() || q.IsPlanned(q.event.Ordinal) {
+		return nil
+	}
+	earlier, _ := q.Split(q.link.Identity, q.event.Ordinal-1)
+	written := q.LastWrite(q.link.Identity, q.event.Ordinal-1)
+	sinceWrite := lists.Where(earlier, func(e index.Event) bool { return e.Ordinal > written })
+	undone := lists.Where(q.Side(diff.Outputs), func(c diff.Change) bool {
+		wasRead := func(e index.Event) bool {
+			return q.IsRefresh(e.Ordinal) && history.Touches(&e, diff.Outputs, c.Path.String())
+		}
+		return c.Real() && q.After.Has(diff.Inputs, c.Path.Property()) && slices.ContainsFunc(sinceWrite, wasRead)
+	})
+	if len(undone) == 0 {
+		return nil
+	}
+	return &answer{cause: Drifted, changes: lists.Map(undone, func(c diff.Change) diff.Change { c.Side = diff.Inputs; return c })}
 }
 
 func (q *inquiry) respelling() *answer {

@@ -86,6 +86,11 @@ var answers = []struct {
 	},
 	{rule: (*inquiry).ownEdit, want: "input", applies: alone(vm(`"tags":{"a":1}`), next(`"tags":{"a":2}`)), miss: alone(vm(`"name":"vm-1a2b3c4"`), next(`"name":"vm-9f8e7d6"`))},
 	{rule: (*inquiry).forced, want: "forced", applies: []Run{Up(vm(``)), Up(next(``)).Flag("replace")}, miss: []Run{Up(vm(``)), Up(next(``)).Flag("target")}},
+	{
+		rule: (*inquiry).undoesDrift, want: "drift",
+		applies: []Run{Up(vm(`"a":1`)), Refresh(vm(`"a":1`).Out(`"a":2`)), Up(next(`"a":1`))},
+		miss:    []Run{Up(vm(`"a":1`).Out(`"a":2`)), Up(next(`"a":1`))},
+	},
 	{rule: (*inquiry).respelling, want: "spelling", applies: alone(vm(`"a":"A"`), next(`"a":"a"`)), miss: alone(vm(`"a":"A"`), next(`"a":"b"`))},
 	{rule: (*inquiry).possibleSecret, want: "secret", applies: alone(vm(oldKey), next(newKey)), miss: alone(vm(oldKey), next(oldKey))},
 	{rule: (*inquiry).resumed, want: "resumed", applies: alone(vm(``).With(`"pendingReplacement":true`), next(``)), miss: alone(vm(``), next(``))},

@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis/lost"
+	"github.com/stackhist/hist/query/internal/analysis/objects"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/remedy"
 )
@@ -118,6 +119,27 @@ func adviseOnTrouble(w *describe.Writer, t *describe.Text, trouble Trouble) bool
 		}
 		t.Prescribe(remedy.AddAlias, "", trouble.URN.Name(), moved[0].URN())
 	}
+	return true
+}
+
+// adviseOnTwin is for a rename without an alias that got halfway: the run made a second object, and failed on
+// the first. It reports whether that is the case.
+func adviseOnTwin(w *describe.Writer, t *describe.Text, f *Failure, urn state.URN) bool {
+	original := w.Holder(urn, f.Ordinals[0])
+	if !w.Holds(original, w.Latest()) || original.URNs[0].Ordinal >= f.Ordinals[0] {
+		return false
+	}
+	was := w.RecordAt(original, w.Latest())
+	twins := lists.Where(w.OfType(urn.Type()), func(id *index.Identity) bool {
+		return id.Gone == index.Never && slices.Contains(f.Ordinals, id.URNs[0].Ordinal) &&
+			objects.AskAlike(urn, was.Side(diff.Inputs), w.RecordAt(id, w.Latest()).Side(diff.Inputs))
+	})
+	if len(twins) != 1 {
+		return false
+	}
+	twin := twins[0].URN()
+	t.Cite(describe.Guess, fmt.Sprintf("%s was renamed to %s with no alias, so the run made a second object and tried to delete the first", urn.Short(), twin.Name()))
+	t.Prescribe(remedy.RenameAgain, w.Pulumi("preview", "--diff"), urn.Name(), twin.Name(), urn)
 	return true
 }
 

@@ -52,7 +52,11 @@ func (u *Unfinished) Describe(w *describe.Writer) describe.Text {
 }
 
 // Omit says what to leave out of a failure, since a text tells it better.
-type Omit struct{ Left, Culprit, Cause bool }
+type Omit struct {
+	Left, Culprit, Cause bool
+	// FailedOn are the resources that the text blames.
+	FailedOn []state.URN
+}
 
 // mostTroubles is how many errors of a failure are shown.
 const mostTroubles = 2
@@ -93,7 +97,8 @@ func (f *Failure) DescribeWithout(w *describe.Writer, omit Omit) describe.Text {
 		t.Cite("left behind", CountLeft(f.Left))
 	}
 	if f.Open {
-		adviseOnFailure(w, &t, f, omit.Cause)
+		isRename := slices.ContainsFunc(lists.Head(slices.Concat(troubled, omit.FailedOn), mostTroubles), func(urn state.URN) bool { return adviseOnTwin(w, &t, f, urn) })
+		adviseOnFailure(w, &t, f, omit.Cause || isRename)
 	} else {
 		t.Cite("good again", w.VersionLine(f.Until))
 		t.Advise(describe.NothingLeft, w.DiffCommand(first))
