@@ -115,6 +115,8 @@ func (j *judge) describe(edit *handEdit) string {
 // checkEntry demands a reason for what hist lists as drift, or as unexplained.
 func (j *judge) checkEntry(e driftEntry, isDrift bool) {
 	habits := j.habitsBehind(e)
+	// A difference that stands, however often it is read, is what one hand edit would leave too.
+	moves := slices.DeleteFunc(slices.Clone(j.habits), func(h habitSighting) bool { return !h.movedOutput })
 	switch {
 	case slices.ContainsFunc(j.edits, func(edit *handEdit) bool { return j.isAboutAny(e, edit.sightings) }):
 	case j.isAboutAny(e, j.ownDoing):
@@ -124,7 +126,7 @@ func (j *judge) checkEntry(e driftEntry, isDrift bool) {
 		}
 	case len(habits) == 0:
 		j.fail(j.where("drift"), "drift with no hand edit", "%s", e)
-	case isDrift && e.Open && !slices.ContainsFunc(habits, func(h habitSighting) bool { return !isShown(h, j.habits) }):
+	case isDrift && e.Open && !slices.ContainsFunc(habits, func(h habitSighting) bool { return !isShown(h, moves) }):
 		j.fail(j.where("drift"), "a habit with evidence is open drift: the cloud "+string(habits[0].habit), "%s", e)
 	}
 }

@@ -49,7 +49,9 @@ type sighting struct {
 
 type habitSighting struct {
 	sighting
-	habit toy.Habit
+	// movedOutput is false if the refresh only copied into the inputs again what the outputs already had.
+	movedOutput bool
+	habit       toy.Habit
 	// about names the object, the property and its meaning, which is as far as evidence reaches.
 	about string
 	flip  string
@@ -275,7 +277,7 @@ func (t *truth) notice(call toy.Call, run int) error {
 func (t *truth) addHabit(seen sighting, call toy.Call, property toy.Property) {
 	name := seen.property
 	t.habits = append(t.habits, habitSighting{
-		sighting: seen, habit: property.Habit,
+		sighting: seen, habit: property.Habit, movedOutput: !reflect.DeepEqual(call.OldOutputs[name], call.Outputs[name]),
 		about: compact([]any{call.ID, t.lives[call.ID], name, property.Meaning(call.Outputs[name])}),
 		flip:  compact([]any{call.OldInputs[name], call.OldOutputs[name], call.Inputs[name], call.Outputs[name]}),
 	})

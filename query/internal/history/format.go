@@ -74,10 +74,10 @@ func (h *History) isHabit(key habitKey) bool {
 		}
 	}
 	answered := func(id *index.Identity) bool {
-		// What an update with a refresh phase leaves may only have been read.
-		written := h.LastWrite(id, h.Latest())
-		if h.Versions[written].Refreshing {
-			written = h.Born(id, h.Latest())
+		// What an update leaves may only have been read, if it had a refresh phase or did not set the property.
+		written := h.Born(id, h.Latest())
+		if set := h.LastSet(id, diff.Inputs, key.path, h.Latest()); set != nil && !h.Versions[set.Ordinal].Refreshing {
+			written = max(written, set.Ordinal)
 		}
 		return slices.ContainsFunc(h.RecordAt(id, written).Disagreements(), func(c diff.Change) bool { return fits(c.Path.String(), c.Cosmetic) })
 	}

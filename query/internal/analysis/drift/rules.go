@@ -71,6 +71,7 @@ var rules = []rule{
 	{Repeat, func(j *judge, e *Edit) bool { e.Repeats = j.repeated(e); return e.Repeats != "" }},
 	{Flaps, (*judge).repeatsFlap},
 	{AnotherResource, (*judge).followsRelative},
+	{AnotherResource, (*judge).followsTwin},
 	{OwnDeletion, (*judge).wasEmptiedByStack},
 	{MayBeFlap, (*judge).mayBeFlap},
 }
@@ -233,6 +234,15 @@ func (j *judge) followsRelative(e *Edit) bool {
 	// The members of a list move, so the program's value at that index may be another member's.
 	inMovedMember := e.Settable && slices.ContainsFunc(e.Path, isIndex)
 	return e.Relative != nil && (!e.Asked || inMovedMember)
+}
+
+// followsTwin: another entry stands for the same object, and an update has since given that one this value.
+func (j *judge) followsTwin(e *Edit) bool {
+	e.Relative = lists.Find(objects.Twins(j.History, j.Identity, j.Base), func(twin *index.Identity) bool {
+		written := j.LastWrite(twin, j.Base)
+		return written > j.LastWrite(j.Identity, j.Base) && e.isAllIn(j.outputIn(j.RecordAt(twin, written), e))
+	})
+	return e.Relative != nil
 }
 
 // wasEmptiedByStack: the value is gone at the first look after an update deleted another entry for the

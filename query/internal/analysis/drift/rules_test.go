@@ -151,6 +151,10 @@ var dismissed = []struct {
 	{"a disk that grew, in its server's list", "disks[0].gigabytes", AnotherResource, grown(`"size":9`)},
 	{"the disk says otherwise", "disks[0].gigabytes", None, grown(`"size":5`)},
 
+	{"written through its twin", "size", AnotherResource, []Run{
+		Up(Thing("twin", `"size":1`).As("x"), db(`"size":1`).As("x")), Up(Thing("twin", `"size":2`).As("x").Written(), db(`"size":1`).As("x")),
+		Refresh(Thing("twin", `"size":2`).As("x"), db(`"size":2`).As("x")),
+	}},
 	{"emptied by the deletion of its twin", "grants", OwnDeletion, []Run{
 		Up(Thing("twin", `"grants":["a"]`).As("x").Made(), db(`"grants":["a"]`).As("x").Made()), Up(db(`"grants":["a"]`).As("x")), Refresh(db(`"grants":[]`).As("x")),
 	}},

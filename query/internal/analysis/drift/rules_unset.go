@@ -84,7 +84,7 @@ func (j *judge) comesWithReads(e *Edit) bool {
 
 // readsOf returns what each of the first few runs that read a resource found changed.
 func (j *judge) readsOf(id *index.Identity, most int) (reads [][]diff.Change) {
-	for ordinal := id.URNs[0].Ordinal + 1; ordinal < len(j.Versions) && len(reads) < most; ordinal++ {
+	for ordinal := j.Born(id, j.Base) + 1; ordinal < len(j.Versions) && len(reads) < most; ordinal++ {
 		r, e := j.ReadingIn(id, ordinal), j.EventAt(id, ordinal)
 		switch {
 		case r != nil:

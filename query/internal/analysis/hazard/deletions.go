@@ -89,7 +89,9 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 		}
 		deleted[r.ID] = append(deleted[r.ID], &e)
 		for _, twin := range objects.Twins(h, h.Numbered(e.Identity), h.Previous(ordinal)) {
-			if own := h.EventAt(twin, ordinal); own == nil || !own.Deleted() && !own.Replaced {
+			own := h.EventAt(twin, ordinal)
+			// Deletions come last, so a new copy under the same id goes too.
+			if own == nil || !own.Deleted() && (!own.Replaced || e.Deleted() && !history.Touches(own, diff.Options, "id")) {
 				victims = append(victims, victim{SharedID, twin, r.URN, true})
 			}
 		}
