@@ -98,9 +98,12 @@ func (h *History) IsReadableInput(e *index.Event, c index.Change) bool {
 	return c.Side == diff.Inputs && !c.Unknown && !h.IsGenerated(e, c.Path)
 }
 
-// HasReadableInput reports whether any of an event's changes is [History.IsReadableInput].
+// HasReadableInput reports whether an event has such a change. It first tries those that need no records.
 func (h *History) HasReadableInput(e *index.Event) bool {
-	return e.Has(func(c index.Change) bool { return h.IsReadableInput(e, c) })
+	isSurely := func(c index.Change) bool {
+		return c.Side == diff.Inputs && !c.Unknown && (!e.Replaced || !h.IsPlanned(e.Ordinal) && !h.mayBeGenerated(e, c.Path))
+	}
+	return e.Has(isSurely) || e.Has(func(c index.Change) bool { return h.IsReadableInput(e, c) })
 }
 
 // PlacesOf returns the settings of a provider that say where its resources are.

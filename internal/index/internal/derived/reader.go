@@ -49,6 +49,7 @@ type Tables struct {
 	versions     []Version
 	identities   []*Identity
 	lastIdentity *Identity
+	lookups      int
 }
 
 func NewTables(s store.Reader, meta *facts.Meta) *Tables { return &Tables{store: s, meta: meta} }
@@ -87,6 +88,10 @@ func (t *Tables) Identity(number int) *Identity {
 		return t.identities[number]
 	}
 	if t.lastIdentity == nil || t.lastIdentity.Number != number {
+		// After as many lookups as there are resources, reading them all costs no more than was spent.
+		if t.lookups++; t.lookups > t.meta.Identities && number < t.meta.Identities {
+			return t.Identities()[number]
+		}
 		t.lastIdentity = store.One(t.store, store.Identities, codec.NumberKey(number), decodeIdentity)
 	}
 	return t.lastIdentity

@@ -162,9 +162,9 @@ func (f *Finder) isIdleWrite(e *index.Event) bool {
 // isIdleReplacement reports whether an event replaced a resource for no reason but the provider's own.
 func (f *Finder) isIdleReplacement(e *index.Event) bool {
 	isReason := func(c index.Change) bool {
-		return c.Side == diff.Inputs && !f.IsGenerated(e, c.Path) || c.Side == diff.Options && c.Path != "id"
+		return c.Side == diff.Inputs && c.Unknown || c.Side == diff.Options && c.Path != "id"
 	}
-	if !e.Replaced || e.Has(isReason) || f.ToldToReplace(e.Ordinal) || !f.IsRerun(e.Ordinal) && f.newContent(e) != "" {
+	if !e.Replaced || e.Has(isReason) || f.HasReadableInput(e) || f.ToldToReplace(e.Ordinal) || !f.IsRerun(e.Ordinal) && f.newContent(e) != "" {
 		return false
 	}
 	after := f.Record(e.After)

@@ -80,7 +80,7 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 	var victims []victim
 	deleted := map[string][]*index.Event{}
 	for _, e := range events {
-		if e.Deleted() && h.Uncounted(ordinal, "delete") || !e.Deleted() && !e.Replaced {
+		if e.Deleted() && h.Uncounted(ordinal, "delete") || !e.Deleted() && !e.Replaced || !mayShareID(h, &e) {
 			continue
 		}
 		r := h.Record(e.Before)
@@ -118,6 +118,14 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 		}
 	}
 	return victims
+}
+
+// mayShareID tells without its record whether another resource has ever had the id that an event found a
+// resource with. The index does not have the ids that a plan predicts.
+func mayShareID(h *history.History, e *index.Event) bool {
+	ids := h.Numbered(e.Identity).IDs
+	before, _ := slices.BinarySearchFunc(ids, e.Ordinal, func(had index.Since[string], ordinal int) int { return had.Ordinal - ordinal })
+	return h.IsPlanned(e.Ordinal) || before > 0 && len(h.WithID(ids[before-1].Value)) > 1
 }
 
 // deletesOriginalLast reports whether a replacement gave a resource another object, and may have deleted
