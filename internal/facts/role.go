@@ -4,6 +4,7 @@ package facts
 type Role uint8
 
 // A property has at most one of the first four roles, and a type at most one of HoldsData and Stateless.
+// The generated schemas hold the roles up to ForcesReplacement by their numbers.
 const (
 	// Setting is a property that a program can set.
 	Setting Role = iota
@@ -32,6 +33,8 @@ const (
 	ForcesReplacement
 	// ShowsIn is asked through [Type.ShowsIn].
 	ShowsIn
+	// Automatic is a setting that the cloud changes by itself, if what the row names is there. See [Row.Automates].
+	Automatic
 
 	// HoldsData is a type, or a part of one such as a replica, that takes data with it when it goes.
 	HoldsData
@@ -75,6 +78,7 @@ const (
 	optionalCondition valueForm = iota
 	keyNames
 	ownerAndPath
+	pathOrType
 	valuesAlone
 	valuesAndText
 )
@@ -88,6 +92,7 @@ var roleForms = [...]struct {
 	Bookkeeping:       {"bookkeeping", optionalCondition},
 	Watched:           {"watched", optionalCondition},
 	Computed:          {"computed", optionalCondition},
+	Automatic:         {"automatic", pathOrType},
 	Map:               {"map", optionalCondition},
 	Set:               {"set", optionalCondition},
 	ListKey:           {"list-key", keyNames},
@@ -119,7 +124,7 @@ var roleForms = [...]struct {
 func (r Role) String() string { return roleForms[r].name }
 
 // roles is a set of them.
-type roles uint32
+type roles uint64
 
 const (
 	kindsOfProperty roles = 1<<Setting | 1<<ReadOnly | 1<<Bookkeeping | 1<<Watched

@@ -27,7 +27,7 @@ type Row struct {
 	// values and text are the first word of Value, split at each |, and the rest.
 	values []string
 	text   string
-	// owner and inside are the two parts of the value of shows-in.
+	// owner and inside are the two parts of the value of shows-in. The value of automatic is one of them.
 	owner  TypePattern
 	inside PathPattern
 	// team counts a team's rows from 1, and is 0 for the others.
@@ -104,6 +104,16 @@ func (r *Row) readValue() (example string) {
 		return "the values that it holds for, such as deny|drop"
 	case form == valuesAndText && r.text == "":
 		return `the values that it holds for and then a few words, such as "true is public"`
+	case form == pathOrType:
+		var err error
+		if strings.ContainsAny(first, "_:") {
+			r.owner, err = ParseTypePattern(r.Value)
+		} else if first != "-" {
+			r.inside, err = ParsePathPattern(r.Value)
+		}
+		if err != nil {
+			return `the property that turns it on, such as autoscaling, the type of a resource that does, or "-" for always`
+		}
 	case form == ownerAndPath:
 		var badOwner, badPath error
 		r.owner, badOwner = ParseTypePattern(first)
@@ -189,4 +199,16 @@ func parseRows(file, text string) ([]*Row, error) {
 		rows = append(rows, &row)
 	}
 	return rows, nil
+}
+
+// Automates reports whether the condition of a row with the role Automatic holds for a resource: that one
+// of its properties is on, or that a resource of some type depends on it.
+func (r *Row) Automates(t *Type, properties map[string]any, dependents func() []*Type) (holds bool) {
+	if r.owner != nil {
+		return slices.ContainsFunc(dependents(), r.owner.Matches)
+	}
+	state.Leaves(properties, nil, func(path state.Path, value any) {
+		holds = holds || !state.IsEmpty(value) && value != false && value != 0.0 && r.inside.Covers(t, path)
+	})
+	return holds || r.inside == nil
 }

@@ -79,7 +79,7 @@ func TestRolesOfProperties(t *testing.T) {
 		"azure-native:network:VirtualNetwork subnets[0].etag":         "bookkeeping computed",
 		"kubernetes:apps/v1:DeploymentPatch spec.replicas":            "setting computed",
 		"kubernetes:apps/v1:Deployment status.conditions[0].reason":   "bookkeeping",
-		"kubernetes:core/v1:ConfigMap data.status":                    "setting map",
+		"kubernetes:core/v1:ConfigMap data.status":                    "setting map forces-replacement",
 		"kubernetes:example.com/v1:Schedule metadata.resourceVersion": "bookkeeping ?",
 		"kubernetes:example.com/v1:Schedule spec.status":              "setting ?",
 		"kubernetes:helm.sh/v3:Release values.metadata.uid":           "setting map",

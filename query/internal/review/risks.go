@@ -6,8 +6,10 @@ import (
 
 	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/internal/words"
@@ -106,6 +108,11 @@ func (r *reviewer) weighReplacement(s *Step) {
 		s.add(Unintended, "the program did not ask for this: %s", cause)
 	}
 	if s.After.ID != s.Before.ID || len(s.Hazards) > 0 {
+		return
+	}
+	// The Kubernetes provider deletes first whenever it asks for a replacement under a fixed name.
+	forces := func(w *Write) bool { return r.FactsOf(s.Before, w.Path).Has(facts.ForcesReplacement) }
+	if providers.IsKubernetes(s.Before.Type) && s.After.Provider == s.Before.Provider && slices.ContainsFunc(s.Writes, forces) {
 		return
 	}
 	if _, possible := objects.ReplacedItself(r.Later, s.Event); possible {

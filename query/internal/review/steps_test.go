@@ -118,6 +118,12 @@ func TestStepsThatBearOnEachOther(t *testing.T) {
 			},
 			"do not set deleteBeforeReplace", "gone for a moment",
 		},
+		{
+			"a Job is replaced under its name",
+			[]Resource{Thing("kubernetes:batch/v1:Job::job", `"metadata":{"name":"migrate"},"spec":{"template":{"a":1}}`).As("migrate")},
+			[]string{block("replace", "kubernetes:batch/v1:Job", "job", `~ spec: {|    ~ template: {|        ~ a: 1 => 2|      }|  }`)},
+			"", "job: ",
+		},
 		{"a creation has lost lines", open, []string{block("create", rule, "ssh", `  toPort: 22|      }|  ]`)}, "ssh: unverified", "opens-access"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

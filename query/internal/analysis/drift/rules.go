@@ -46,6 +46,7 @@ const (
 	OwnDeletion
 
 	ReadOnly
+	Automatic
 	BesidePatch
 	LooksLikeStatus
 	MayBeDefault
@@ -86,6 +87,7 @@ var rulesIfUnset = []rule{
 	{TimeOfRun, (*judge).isTimeOfRun},
 	{Gauge, (*judge).isGauge},
 	{ReadOnly, (*judge).isReadOnly},
+	{Automatic, (*judge).isAutomatic},
 	{BesidePatch, (*judge).isBesidePatch},
 	{LooksLikeStatus, (*judge).looksLikeStatus},
 	{MayBeDefault, (*judge).mayBeDefault},

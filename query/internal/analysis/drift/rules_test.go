@@ -54,6 +54,14 @@ var (
 	policy  = Thing("ThingPolicy::policy", `"policy":"{\"a\":1}"`).From("thing", "db")
 )
 
+var scaler = Thing("aws:appautoscaling/target:Target::scaler", ``).From("resourceId", "db")
+
+// scaled is a refresh that finds a service with more tasks.
+func scaled(inputs string, others ...Resource) []Run {
+	service := Thing("aws:ecs/service:Service::db", inputs)
+	return []Run{Up(append([]Resource{service.Out(`"desiredCount":1`)}, others...)...), Refresh(append([]Resource{service.Out(`"desiredCount":3`)}, others...)...)}
+}
+
 // grown is a refresh that finds a larger disk in db, and the disk itself with some inputs.
 func grown(disk string) []Run {
 	with := func(gigabytes, disk string) []Resource {
@@ -190,6 +198,11 @@ var dismissed = []struct {
 		"read by a failed update that wrote nothing", "size", None,
 		[]Run{Up(db(`"size":1`)), Up(db(`"size":2`)).Flag("refresh").Counting("same", 1).Failing()},
 	},
+	{"a pool that scales by itself", "nodeCount", Automatic, readAs("gcp:container/nodePool:NodePool", `"autoscaling":{"maxNodeCount":9},"nodeCount":1`, `"autoscaling":{"maxNodeCount":9},"nodeCount":3`)},
+	{"one that does not", "nodeCount", None, readAs("gcp:container/nodePool:NodePool", `"nodeCount":1`, `"nodeCount":3`)},
+	{"a service with a scaler", "desiredCount", Automatic, scaled(``, scaler)},
+	{"one without", "desiredCount", None, scaled(``)},
+	{"one whose count the program sets", "desiredCount", None, scaled(`"desiredCount":1`, scaler)},
 	{"it has moved twice", "depth", None, read(`"depth":1`, `"depth":2`, `"depth":3`)},
 	{"access moves in every read", "acl", None, read(`"acl":"a"`, `"acl":"b"`, `"acl":"c"`, `"acl":"d"`)},
 }

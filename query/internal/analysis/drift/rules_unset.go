@@ -171,6 +171,15 @@ func (j *judge) isSetByProvider(e *Edit) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return key != "" && bytes.Contains(settings, []byte(`"`+key)) })
 }
 
+// isAutomatic: the stack has the cloud scale or upgrade the resource. A person could have made the same change.
+func (j *judge) isAutomatic(e *Edit) bool {
+	row := e.facts.Row(facts.Automatic)
+	return row != nil && row.Automates(e.resource, j.Before.Side(diff.Outputs), func() []*facts.Type {
+		live := lists.Where(j.EverDependents(j.Identity), func(id *index.Identity) bool { return j.Holds(id, j.Base) })
+		return lists.Map(live, func(id *index.Identity) *facts.Type { return j.Facts.Type(id.URN().Type()) })
+	})
+}
+
 // isBesidePatch: the resource sets only some other fields of an object that is not the stack's.
 func (j *judge) isBesidePatch(*Edit) bool { return providers.IsPatch(j.Before.Type) }
 

@@ -180,6 +180,7 @@ var reasons = map[Reason]string{
 	RemovedByEdit:    "the refresh counted no deletion, so a state edit removed it",
 	Rotated:          "its provider dropped it so that it is made anew, as for a planned rotation",
 	ReadOnly:         "a read-only output",
+	Automatic:        "the program leaves it to the cloud, which scales or upgrades the resource by itself",
 	BesidePatch:      "the stack only patches other fields of this object",
 	LooksLikeStatus:  "it looks like a status, a counter or a time",
 	MayBeDefault:     "it may be a default that the cloud filled in",
