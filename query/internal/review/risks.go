@@ -173,7 +173,7 @@ func (r *reviewer) weighHidden(s *Step) {
 		s.add(Unverified, "")
 		return
 	}
-	if len(s.Writes) == 0 && s.Verdict == Unknown && history.IsHidden(s.Before.Side(diff.Inputs)) && r.wasFoundChanged(s) {
+	if len(s.Writes) == 0 && s.Verdict == Unknown && history.IsHidden(s.Before.Side(diff.Inputs)) && r.mayBeFoundChanged(s) {
 		s.add(Unverified, "a secret may change, and may have been set outside Pulumi")
 	}
 	for _, w := range s.Writes {
@@ -183,7 +183,7 @@ func (r *reviewer) weighHidden(s *Step) {
 		held, path := w.OldPath.Get(s.Before.Side(diff.Inputs)), w.Path.String()
 		switch {
 		case state.IsSecret(held) || state.IsSecret(w.New):
-			if r.wasFoundChanged(s) {
+			if r.mayBeFoundChanged(s) {
 				s.add(Unverified, "the secret %s changes, and may have been set outside Pulumi", path)
 			}
 		case w.MayBeDrift:
@@ -208,11 +208,13 @@ func (r *reviewer) weighUnread(s *Step) {
 	})
 }
 
-// wasFoundChanged reports whether a refresh since the resource's last write, or the run's own, has found
-// anything changed. Otherwise a secret that differs is one that the program has changed.
-func (r *reviewer) wasFoundChanged(s *Step) bool {
+// mayBeFoundChanged reports whether a refresh since the resource's last write, or the run's own, has found
+// anything changed. Printed text does not show a secret that its refresh finds changed. Otherwise a secret
+// that differs is one that the program has changed.
+func (r *reviewer) mayBeFoundChanged(s *Step) bool {
 	_, since := r.Split(s.Identity, r.LastWrite(s.Identity, r.Base))
-	return r.readings[s.Identity] != nil || slices.ContainsFunc(since, func(e index.Event) bool { return e.Modified || e.Has(index.Change.Real) })
+	isPrinted := r.Form == transcript.Diff || r.Form == transcript.Table
+	return isPrinted && r.hasRefreshPhase() || r.readings[s.Identity] != nil || slices.ContainsFunc(since, func(e index.Event) bool { return e.Modified || e.Has(index.Change.Real) })
 }
 
 // ID identifies the steps of one resource by their values and their risks, so that to accept one
@@ -251,4 +253,8 @@ func (s *Step) identify(h *history.History) []string {
 		parts = append(parts, v.Path)
 	}
 	return parts
+}
+
+func (r *reviewer) hasRefreshPhase() bool {
+	return slices.ContainsFunc(r.Run.Steps, func(s transcript.Step) bool { return s.Refresh })
 }

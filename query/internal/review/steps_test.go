@@ -124,6 +124,15 @@ func TestStepsThatBearOnEachOther(t *testing.T) {
 			[]string{block("replace", "kubernetes:batch/v1:Job", "job", `~ spec: {|    ~ template: {|        ~ a: 1 => 2|      }|  }`)},
 			"", "job: ",
 		},
+		{
+			"a secret differs after a refresh that prints none",
+			[]Resource{Thing(database+"::db", `"password":`+Secret("AAAA"))},
+			[]string{
+				"~ pulumi:pulumi:Stack: (refresh)\n    [urn=urn:pulumi:dev::shop::pulumi:pulumi:Stack::shop-dev]\n",
+				block("update", database, "db", "~ password: [secret] => [secret]"),
+			},
+			"db: unverified", "data-loss",
+		},
 		{"a creation has lost lines", open, []string{block("create", rule, "ssh", `  toPort: 22|      }|  ]`)}, "ssh: unverified", "opens-access"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -267,7 +267,7 @@ func (j *writeJudge) wasWrittenOutside() bool {
 
 // setsSecret: the text marks a secret as changed, and nothing but the program can have changed it.
 func (j *writeJudge) setsSecret(w *Write) bool {
-	if !w.BetweenSecrets() || w.Flap != nil || j.wasFoundChanged(j.step) {
+	if !w.BetweenSecrets() || w.Flap != nil || j.mayBeFoundChanged(j.step) {
 		return false
 	}
 	w.Meaning = Asks
