@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -42,6 +43,11 @@ func (p *Property) weakens(path state.Path, before, after any) string {
 	if len(path) > 0 && p.Has(HoldsData) && !state.IsEmpty(before) && state.IsEmpty(after) {
 		return "removes " + path.String() + ", which holds data"
 	}
+	if len(path) > 0 && p.Has(HoldsData) {
+		if name := lostMember(before, after); name != "" {
+			return fmt.Sprintf("removes %s from %s, and its data with it", name, path)
+		}
+	}
 	steps := append(stepsInto(before), stepsInto(after)...)
 	if row := p.Row(Retention); row != nil && len(steps) == 0 {
 		return shortening(row, path, before, after)
@@ -49,6 +55,24 @@ func (p *Property) weakens(path state.Path, before, after any) string {
 	for _, step := range steps {
 		if sentence := p.Child(step).weakens(path.Child(step), state.Step(before, step), state.Step(after, step)); sentence != "" {
 			return sentence
+		}
+	}
+	return ""
+}
+
+// lostMember returns the name of a member that a list within a JSON text no longer has, as when a
+// table's column is dropped or renamed; or "".
+func lostMember(before, after any) string {
+	changes, _ := diff.Inside(before, after)
+	for _, c := range changes {
+		name := c.Old
+		if member, isObject := c.Old.(map[string]any); isObject && c.Removed() {
+			name = member["name"]
+		} else if len(c.Path) == 0 || c.Path[len(c.Path)-1] != "name" {
+			continue
+		}
+		if text, _ := name.(string); text != "" && c.Real() {
+			return text
 		}
 	}
 	return ""

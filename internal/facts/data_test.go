@@ -19,6 +19,7 @@ func value(text string) (v any) {
 }
 
 func TestWeakens(t *testing.T) {
+	const table = "gcp:bigquery/table:Table"
 	const logs, database, lifecycle = "aws:cloudwatch/logGroup:LogGroup", "aws:index/dbInstance:DbInstance", "aws:s3/bucketLifecycleConfigurationV2:BucketLifecycleConfigurationV2"
 	for _, c := range []struct{ token, path, safe, weak, want string }{
 		{logs, "retentionInDays", "30", "7", "shortens the retention of logs (retentionInDays 30 → 7)"},
@@ -40,6 +41,8 @@ func TestWeakens(t *testing.T) {
 		{"azure:mssql/database:Database", "longTermRetentionPolicy.weeklyRetention", `"P1Y"`, `"P4W"`, "shortens the retention of backups (longTermRetentionPolicy.weeklyRetention P1Y → P4W)"},
 		{"aws:backup/plan:Plan", "rules[1]", `{"lifecycle":{"deleteAfter":7}}`, "", "turns off a rule that makes backups"},
 		{"aws:dynamodb/table:Table", "replicas[1]", `{"regionName":"a"}`, "", "removes replicas[1], which holds data"},
+		{table, "schema", `"[{\"name\":\"id\"},{\"name\":\"email\"}]"`, `"[{\"name\":\"id\"}]"`, "removes email from schema, and its data with it"},
+		{table, "schema", `"[{\"name\":\"id\",\"mode\":\"REQUIRED\"}]"`, `"[{\"name\":\"id\"}]"`, ""},
 		{"gcp:storage/bucket:Bucket", "lifecycleRules[0]", "", `{"action":{"type":"Delete"}}`, "deletes objects"},
 		{"gcp:spanner/database:Database", "versionRetentionPeriod", `"7d"`, `"1h"`, "shortens the retention of old versions (versionRetentionPeriod 7d → 1h)"},
 		{"acme:index:Database", "historyRetention", `{"days":1,"retentionSeconds":60}`, `{"days":1,"retentionSeconds":6}`, "shortens the retention of data (historyRetention.retentionSeconds 60 → 6)"},
