@@ -49,6 +49,9 @@ func (c Change) Removed() bool { return appears(c.New, c.Old) }
 // BetweenSecrets reports whether both values are secrets, which the stack's key would let hist compare.
 func (c Change) BetweenSecrets() bool { return state.IsSecret(c.Old) && state.IsSecret(c.New) }
 
+// ChangesSecrecy reports whether a value became a secret or stopped being one. No key can tell whether it also changed.
+func (c Change) ChangesSecrecy() bool { return c.Unknown && !c.BetweenSecrets() }
+
 func appears(before, after any) bool {
 	return state.IsAbsent(before) || state.IsEmpty(before) && !state.IsEmpty(after)
 }

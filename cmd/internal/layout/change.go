@@ -28,7 +28,7 @@ func FormatOnly(labels []string) string {
 // real ones first.
 func Telling(changes []query.Change) []query.Change {
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c query.Change) bool {
-		return c.EchoesInput || c.Bookkeeping || c.Unknown && c.Side == "outputs" || c.Side == "options" && state.Within(c.Path, "propertyDependencies")
+		return c.EchoesInput || c.Bookkeeping || c.Unknown && c.Secrecy == "" && c.Side == "outputs" || c.Side == "options" && state.Within(c.Path, "propertyDependencies")
 	})
 	doubt := func(c query.Change) int {
 		if c.Unknown {

@@ -76,6 +76,8 @@ func (p *Printer) insideRows(inside []query.Inner, row Row) []Row {
 func (p *Printer) change(c query.Change, indent int) string {
 	name, remark := layout.Name(c), ""
 	switch {
+	case c.Secrecy != "":
+		return name + "  " + c.Doubt()
 	case c.Unknown && c.Side == "config":
 		return name + "  [secret] was set again"
 	case c.Unknown:

@@ -111,7 +111,7 @@ func (t text) line(inner query.Inner) (shown change, ok bool) {
 
 func (t text) change(c query.Change) change {
 	if c.Unknown {
-		return change{Name: t.clean(layout.Name(c)), Remark: "a secret, which may have changed"}
+		return change{Name: t.clean(layout.Name(c)), Remark: c.Doubt()}
 	}
 	shown := t.difference(c.Path, c.Old, c.New)
 	shown.Name, shown.Remark = t.clean(layout.Name(c)), words.Join("; ", shown.Remark, layout.FormatOnly(c.Cosmetic))

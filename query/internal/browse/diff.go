@@ -65,7 +65,7 @@ func newDifference(c history.Comparison, replaced, renamed bool) Difference {
 		d.Action, d.Renamed = Deleted, false
 	case replaced:
 		d.Action = Replaced
-	case slices.ContainsFunc(c.Changes, diff.Change.Real):
+	case slices.ContainsFunc(c.Changes, diff.Change.Real), slices.ContainsFunc(c.Changes, diff.Change.ChangesSecrecy):
 		d.Action = Changed
 	case renamed:
 		d.Action = Renamed

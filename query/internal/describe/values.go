@@ -30,7 +30,7 @@ func Phrase(c safe.Change) string {
 	place := c.Place()
 	switch policy := Policy(c); {
 	case c.Unknown:
-		return place + " (a secret, which may have changed)"
+		return place + " (" + c.Doubt() + ")"
 	case policy != "":
 		return place + " at " + policy
 	case len(c.Inside) > 0:

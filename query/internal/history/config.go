@@ -28,6 +28,21 @@ func (h *History) ConfigAt(ordinal int) *state.Update {
 	return nil
 }
 
+// lastConfigs returns, for each config key, the last update that had it.
+func (h *History) lastConfigs() map[string]*state.Update {
+	return Keep(h, func() map[string]*state.Update {
+		last := map[string]*state.Update{}
+		for ordinal, v := range h.Versions {
+			if v.Config != 0 && (ordinal == 0 || v.Config != h.Versions[ordinal-1].Config) {
+				for key := range h.Recorded(ordinal).Config {
+					last[key] = h.Recorded(ordinal)
+				}
+			}
+		}
+		return last
+	})
+}
+
 // CompareConfig compares each config key as if it were a resource's only input. It finds nothing
 // if either update is nil.
 func CompareConfig(before, after *state.Update) []Change {
@@ -57,6 +72,7 @@ func ConfigPath(path state.Path) string {
 
 func configRecord(u *state.Update, key string) *Record {
 	r := RecordOf(nil)
+	r.configKey = key
 	r.decoded[diff.Inputs] = map[string]any{key: withSecrets(u.ConfigValue(key))}
 	return r
 }

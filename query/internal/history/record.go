@@ -18,6 +18,8 @@ type Record struct {
 	decoded, partial [diff.Options]map[string]any
 	decoder          *decoder
 	granting         [diff.Options]*access.Properties
+	// configKey is set if the record stands for one key of the stack's config.
+	configKey string
 }
 
 // RecordOf wraps a resource, which may be nil.
@@ -70,6 +72,17 @@ func (h *History) RecordUpTo(id *index.Identity, ordinal int) *Record {
 		return h.Record(cmp.Or(e.After, e.Before))
 	}
 	return h.Record(0)
+}
+
+// LastOf returns the last record of the resource or config key that a record is of.
+func (h *History) LastOf(r *Record) *Record {
+	if id := h.Holder(r.URN, h.Latest()); id != nil {
+		return h.RecordUpTo(id, h.Latest())
+	}
+	if r.configKey != "" && h.lastConfigs()[r.configKey] != nil {
+		return configRecord(h.lastConfigs()[r.configKey], r.configKey)
+	}
+	return r
 }
 
 // Side returns the inputs or outputs, which are shared and only to be read. Options are no set of properties, and give nil.

@@ -2,12 +2,14 @@ package repair
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/errs"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/providers"
+	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis/lost"
@@ -33,7 +35,7 @@ func (Revival) grounds() {}
 // revive makes old copies live again, with those of the same replacement that they belong with.
 func (m *mender) revive() error {
 	for _, cloudID := range m.request.Revive {
-		named, err := m.copiesWithID(cloudID)
+		named, err := m.copiesWithID(m.unmasked(cloudID))
 		if err != nil {
 			return err
 		}
@@ -50,6 +52,21 @@ func (m *mender) revive() error {
 		return nil
 	}
 	return m.aim()
+}
+
+// unmasked returns the cloud id that hist printed with a credential masked, if only one fits.
+func (m *mender) unmasked(printed string) string {
+	if !strings.Contains(printed, redact.Mask) {
+		return printed
+	}
+	ids := lists.Map(m.entries, func(e *draftEntry) string { return e.ID })
+	for _, id := range m.AllIdentities() {
+		ids = append(ids, lists.Map(id.IDs, func(had index.Since[string]) string { return had.Value })...)
+	}
+	if fitting := lists.Distinct(lists.Where(ids, func(id string) bool { return redact.Text(id) == printed })); len(fitting) == 1 {
+		return fitting[0]
+	}
+	return printed
 }
 
 // copiesWithID returns the old copies that have a cloud id. If the state has lost that copy, it is put back as one.
@@ -70,6 +87,9 @@ func (m *mender) copiesWithID(cloudID string) ([]*draftEntry, error) {
 		return nil, errs.Errorf("--revive: %s is the id of the live %s", cloudID, holders[0].URN.Short()).Hint("%s", m.whatToRevive())
 	}
 	past := lists.Prefer(m.finder.WithID(cloudID), func(e *lost.Entry) bool { return e.Cause != lost.Deleted })
+	if len(past) == 0 && strings.Contains(cloudID, redact.Mask) {
+		return nil, errs.Errorf("--revive: a part of the cloud id %q is masked", cloudID).Hint("hist doctor --reveal shows it whole")
+	}
 	if len(past) == 0 || cloudID == "" {
 		return nil, errs.Errorf("--revive: no copy of a resource has the cloud id %q", cloudID).Hint("%s", m.whatToRevive())
 	}

@@ -44,6 +44,11 @@ func (m Mask) change(c history.Change, hide bool) Change {
 		Cosmetic: c.Cosmetic.Names(), Unknown: c.Unknown,
 		Bookkeeping: c.Side == diff.Outputs && providers.IsBookkeeping(c.After.Type, c.Path.String()),
 	}
+	if c.ChangesSecrecy() && state.IsSecret(c.New) {
+		shown.Secrecy = secrecyGained
+	} else if c.ChangesSecrecy() && state.IsSecret(c.Old) {
+		shown.Secrecy = secrecyLost
+	}
 	if c.Real() && (!hide || m.Reveal) && !isInitError(c.Side, c.Path) {
 		shown.Inside = m.Inside(c.Old, c.New, diff.Change.Real)
 	}

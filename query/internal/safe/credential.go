@@ -19,18 +19,45 @@ func (m Mask) HoldsCredential(r *history.Record, side diff.Side, path state.Path
 	if providers.HoldsCredentials(r.Type, property) || m.property(r, path).Has(facts.Secret) {
 		return true
 	}
-	// What is a secret on the other side is one here too.
-	var there any = r.SideWith(diff.Outputs-side, property)
-	for _, step := range path {
-		there = state.Step(there, step)
-		if state.IsSecret(there) {
-			return true
-		}
+	// What is a secret on the other side, or has become one since, is one here too.
+	if state.IsSecret(valueOrSecret(r, diff.Outputs-side, path)) || state.IsSecret(m.lastValue(r, side, path)) {
+		return true
 	}
 	if redact.IsValueKey(property) { // its siblings decide
 		return leadsToCredential(r.Side(side), path)
 	}
 	return leadsToCredential(r.SideWith(side, property), path)
+}
+
+// lastValue is valueOrSecret in the resource's last record, on whichever side has a secret there.
+func (m Mask) lastValue(r *history.Record, side diff.Side, path state.Path) any {
+	if m.lastOf == nil || len(path) == 0 {
+		return state.Absent
+	}
+	last := m.lastOf(r)
+	if last.Row != 0 && len(last.Secrets) == 0 {
+		return state.Absent
+	}
+	if other := valueOrSecret(last, diff.Outputs-side, path); state.IsSecret(other) {
+		return other
+	}
+	return valueOrSecret(last, side, path)
+}
+
+// valueOrSecret returns what a record holds at a path, or the secret that the path leads into.
+func valueOrSecret(r *history.Record, side diff.Side, path state.Path) any {
+	var value any = r.SideWith(side, path.Property())
+	for _, step := range path {
+		value = stepOrSecret(value, step)
+	}
+	return value
+}
+
+func stepOrSecret(value, step any) any {
+	if state.IsSecret(value) {
+		return value
+	}
+	return state.Step(value, step)
 }
 
 // leadsToCredential reports whether the names along a path into a tree mark its end as a credential.

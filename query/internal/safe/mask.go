@@ -25,6 +25,8 @@ type Mask struct {
 
 	// hadSecrets reports whether the stack ever had one, which its errors may then quote.
 	hadSecrets func() bool
+	// lastOf returns a resource's last record. What is a secret there may have the same value in earlier ones.
+	lastOf func(*history.Record) *history.Record
 	// shown are the secrets that a preview has printed.
 	shown *redact.Secrets
 	// known are the stack's names and ids. It is set only for a comment.
@@ -78,7 +80,7 @@ func (m Mask) valueAt(r *history.Record, side diff.Side, path state.Path, value 
 	if isInitError(side, path) {
 		value = m.initErrors(r, value)
 	} else if side != diff.Options && !m.Reveal {
-		value = withoutSecrets(value, m.property(r, path))
+		value = withoutSecrets(value, m.property(r, path), m.lastValue(r, side, path))
 	}
 	return m.Value(value, credential && !namesScheme(path, value))
 }
@@ -104,20 +106,25 @@ func (m Mask) property(r *history.Record, path state.Path) *facts.Property {
 	return cmp.Or(m.Facts, facts.Builtin()).Type(r.Type).Property(path)
 }
 
-// withoutSecrets masks what a provider's schema calls secret. The state may have it in the clear, as
-// after an import or from an old provider. That a schema is silent proves nothing: many leave passwords unmarked.
-func withoutSecrets(value any, at *facts.Property) any {
+// withoutSecrets masks what a provider's schema calls secret, and what has since become one. The state may
+// have it in the clear, as after an import or from an old provider. That a schema is silent proves nothing:
+// many leave passwords unmarked.
+func withoutSecrets(value any, at *facts.Property, last any) any {
 	switch value := value.(type) {
 	case []any:
-		return lists.Map(value, func(member any) any { return withoutSecrets(member, at.Child(0)) })
+		list := make([]any, len(value))
+		for i, member := range value {
+			list[i] = withoutSecrets(member, at.Child(0), stepOrSecret(last, i))
+		}
+		return list
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, member := range value {
-			object[key] = withoutSecrets(member, at.Child(key))
+			object[key] = withoutSecrets(member, at.Child(key), stepOrSecret(last, key))
 		}
 		return object
 	case string, float64:
-		if value != "" && at.Has(facts.Secret) {
+		if value != "" && (at.Has(facts.Secret) || state.IsSecret(last)) {
 			return standIn(redact.Mask)
 		}
 	}

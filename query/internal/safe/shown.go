@@ -13,7 +13,7 @@ import (
 // New returns the mask for answers about one history. For a comment on a pull request, it also masks
 // what looks random and is no name or id of the stack.
 func New(h *history.History, reveal, comment bool) Mask {
-	m := Mask{Reveal: reveal, hadSecrets: sync.OnceValue(h.EverHadSecret), shown: new(redact.Secrets), redacted: map[string]string{}}
+	m := Mask{Reveal: reveal, hadSecrets: sync.OnceValue(h.EverHadSecret), lastOf: h.LastOf, shown: new(redact.Secrets), redacted: map[string]string{}}
 	if !comment {
 		return m
 	}

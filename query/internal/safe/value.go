@@ -103,6 +103,8 @@ type Change struct {
 	Cosmetic []string `json:"cosmetic,omitempty"`
 	// Unknown is set for a secret that has new ciphertext, which may or may not be a change.
 	Unknown bool `json:"unknown,omitempty"`
+	// Secrecy is "gained" or "lost" if only one of the values is a secret.
+	Secrecy string `json:"secrecy,omitempty"`
 	// EchoesInput is set for an output that changed just as the input of the same path did.
 	EchoesInput bool `json:"echoes_input,omitempty"`
 	// Bookkeeping is set for an output that the provider or the server keeps for itself.
@@ -111,6 +113,19 @@ type Change struct {
 
 // Place is the path as it is shown to people.
 func (c Change) Place() string { return cmp.Or(c.NamedPath, c.Path) }
+
+// Doubt words a change that is Unknown.
+func (c Change) Doubt() string {
+	switch c.Secrecy {
+	case secrecyGained:
+		return "became a secret, and may have changed"
+	case secrecyLost:
+		return "no longer a secret, and may have changed"
+	}
+	return "a secret, which may have changed"
+}
+
+const secrecyGained, secrecyLost = "gained", "lost"
 
 // Inner is a difference within a string.
 type Inner struct {

@@ -55,7 +55,8 @@ func (s *step) event(before, after *state.Resource) (event Event, happened bool)
 			}
 			c.Governed = governed(found, oldInputs)
 		}
-		happened = happened || !c.Unknown
+		// Without an event for a value that became a secret, its plain text would stand as the current one.
+		happened = happened || !c.Unknown || found.ChangesSecrecy()
 		event.Changes = append(event.Changes, c)
 	}
 	return event, happened

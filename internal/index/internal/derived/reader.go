@@ -30,7 +30,8 @@ import (
 //	5: a version says whether it has the engine's events.
 //	6: nothing depends on what is known of providers, which a team can change without a rebuild.
 //	7: a run is targeted or refreshing also by a PULUMI_OPTION_ variable.
-const Format = 7
+//	8: a value that becomes a secret, or stops being one, makes an event.
+const Format = 8
 
 // Empty is the progress of tables that cover nothing.
 var Empty = facts.Progress{DerivedFormat: Format}
