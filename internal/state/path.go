@@ -116,6 +116,14 @@ func Overlap(a, b string) bool {
 	return Within(a, b) || Within(b, a)
 }
 
+// FirstIndex returns the position of the first step into a list, or -1.
+func (p Path) FirstIndex() int {
+	return slices.IndexFunc(p, func(step any) bool { _, isIndex := step.(int); return isIndex })
+}
+
+// InList reports whether the path leads into a member of a list.
+func (p Path) InList() bool { return p.FirstIndex() >= 0 }
+
 // WithoutIndexes returns a printed path with 0 for every index.
 func WithoutIndexes(path string) string {
 	if !strings.Contains(path, "[") {

@@ -71,19 +71,23 @@ func (r *reviewer) undoneUpdates(s *Step) []int {
 // lookedBack is how many of an input's earlier values a change is compared with.
 const lookedBack = 16
 
-// lastSetFrom returns the update that took an input away from the value that a change gives it, or index.Never.
+// lastSetFrom returns the last update whose work on an input a change takes back, or index.Never.
 func (r *reviewer) lastSetFrom(s *Step, w *Write) int {
 	path, upTo := w.Path, r.Base
 	if x, ofList := w.Exchange(); ofList {
 		path = x.List
 	}
+	askedAt := func(ordinal int) any { return path.Get(r.Desired(s.Identity, ordinal).Side(diff.Inputs)) }
 	next := path.Get(s.After.Side(diff.Inputs))
+	planned := editOf(path, askedAt(r.Base), next)
 	for range lookedBack {
 		set := r.LastAsked(s.Identity, path, upTo)
-		if set == nil || set.Created() || !history.IsKnown(next) {
+		if set == nil || set.Created() {
 			break
 		}
-		if upTo = set.Ordinal - 1; diff.Equivalent(path.Get(r.Desired(s.Identity, upTo).Side(diff.Inputs)), next) {
+		upTo = set.Ordinal - 1
+		isAllBack := history.IsKnown(next) && diff.Equivalent(askedAt(upTo), next)
+		if isAllBack || planned.takesBack(editOf(path, askedAt(upTo), askedAt(set.Ordinal))) {
 			return set.Ordinal
 		}
 	}

@@ -72,6 +72,9 @@ func (w Writer) Step(s *Step) Wording {
 	if t.Summary == "" {
 		t.Summary = s.Title() + " would be " + cmp.Or(opsDone[s.Op], "deleted") + words.After(": ", t.Reason)
 	}
+	if s.Has(Stale) {
+		t.Advise("Merge or rebase onto the branch that was deployed, and preview again.", "")
+	}
 	if s.Access.Effect == access.Closes {
 		t.Cite("closes access", "it "+w.Mask.Text(s.Access.Sentence))
 	}
