@@ -94,6 +94,7 @@ func TestOpeningAndClosingAgain(t *testing.T) {
 		{"azure:storage/account:Account", `"networkRules":{"defaultAction":"Deny"}`, ``, "now allows every network", ""},
 		{"gcp:storage/bucketIAMBinding:BucketIAMBinding", `"role":"r","members":["user:a"]`, `"role":"r","members":["user:a","allUsers"]`, "now allows everyone (allUsers)", ""},
 		{"gcp:projects/iAMBinding:IAMBinding", `"role":"roles/owner","members":["user:a"]`, `"role":"roles/owner","members":["user:a","user:b"]`, "now gives roles/owner to user:b", ""},
+		{"gitlab:index/project:Project", `"visibilityLevel":"private"`, `"visibilityLevel":"public"`, "is now public", ""},
 		{"github:index/repository:Repository", `"visibility":"private"`, `"visibility":"public"`, "is now public", ""},
 		{"gcp:storage/bucketIAMPolicy:BucketIAMPolicy", `"policyData":"{'bindings':[{'role':'roles/viewer','members':['user:a']}]}"`, `"policyData":"{'bindings':[{'role':'roles/viewer','members':['user:a','allUsers']}]}"`, "now gives roles/viewer to allUsers", ""},
 		{unknown, `"filter":{"from":["10.0.0.0/8"]}`, `"filter":{"from":["0.0.0.0/0"]}`, "now lists 0.0.0.0/0 in filter.from", ""},

@@ -134,7 +134,7 @@ func (o object) denies() bool {
 
 // listed returns what a value grants that a row lists as opening.
 func (at place) listed(row *facts.Row, value any) []grant {
-	inList := slices.ContainsFunc(at.path, func(step any) bool { _, isIndex := step.(int); return isIndex })
+	inList := at.path.InList()
 	g := grant{phrase: row.Text(value), wide: true, scope: at.path}
 	g.byDefault = row.IsDefault() && !inList
 	g.implied = g.byDefault && state.IsEmpty(value)

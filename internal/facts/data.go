@@ -106,7 +106,7 @@ func (t *Type) MayWeaken(properties map[string]any, path state.Path, before, aft
 
 // ruleAround returns the first member of a list on a path, or else the path.
 func ruleAround(path state.Path) state.Path {
-	if at := slices.IndexFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex }); at >= 0 {
+	if at := path.FirstIndex(); at >= 0 {
 		return path[:at+1]
 	}
 	return path

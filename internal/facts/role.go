@@ -35,10 +35,14 @@ const (
 	ShowsIn
 	// Automatic is a setting that the cloud changes by itself, if what the row names is there. See [Row.Automates].
 	Automatic
+	// Down has values with which the object is stopped, revoked or otherwise out of service.
+	Down
 
 	// HoldsData is a type, or a part of one such as a replica, that takes data with it when it goes.
 	HoldsData
 	Stateless
+	// MayHoldData is a guess from a type's name, for one that has neither of those.
+	MayHoldData
 	// GuardsData is a type that sets retention, versioning or backups for another resource.
 	GuardsData
 
@@ -93,6 +97,7 @@ var roleForms = [...]struct {
 	Watched:           {"watched", optionalCondition},
 	Computed:          {"computed", optionalCondition},
 	Automatic:         {"automatic", pathOrType},
+	Down:              {"down", valuesAndText},
 	Map:               {"map", optionalCondition},
 	Set:               {"set", optionalCondition},
 	ListKey:           {"list-key", keyNames},
@@ -103,6 +108,7 @@ var roleForms = [...]struct {
 	ShowsIn:           {"shows-in", ownerAndPath},
 	HoldsData:         {"holds-data", optionalCondition},
 	Stateless:         {"stateless", optionalCondition},
+	MayHoldData:       {"may-hold-data", optionalCondition},
 	GuardsData:        {"guards-data", optionalCondition},
 	Access:            {"access", optionalCondition},
 	Opens:             {"opens", valuesAndText},
@@ -132,7 +138,7 @@ const (
 	kindsOfAccess   roles = 1<<Access | 1<<Opens | 1<<Source | 1<<Grantee | 1<<Restricts
 
 	// ofWholeTypes need no path.
-	ofWholeTypes = kindsOfType | 1<<GuardsData | 1<<Access | 1<<Opens | 1<<Protects | 1<<ShowsIn | 1<<KeepsCopy | 1<<Wipes
+	ofWholeTypes = kindsOfType | 1<<MayHoldData | 1<<GuardsData | 1<<Access | 1<<Opens | 1<<Protects | 1<<ShowsIn | 1<<KeepsCopy | 1<<Wipes
 	// passToKeys hold for all that is below a property, and passToMembers for the members of a list.
 	passToKeys    = kindsOfProperty | 1<<Map | 1<<Secret | 1<<ForcesReplacement | 1<<Access
 	passToMembers = ^roles(1<<Set | 1<<ListKey)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -97,6 +98,12 @@ func (a Audit) awsName() string {
 			owners = append(owners, owner)
 		}
 	}
+	inputs := a.Inputs()
+	for _, key := range slices.Sorted(maps.Keys(inputs)) { // a program may also spell the owner's id out
+		if owner, _ := inputs[key].(string); fitsShorthand.MatchString(owner) && strings.HasPrefix(a.ID, owner) && owner != a.ID && strings.HasSuffix(key, "Id") {
+			owners = append(owners, owner)
+		}
+	}
 	if at := slices.IndexFunc(owners, func(owner string) bool { return strings.Contains(a.ID, owner) }); at >= 0 {
 		return owners[at]
 	}
@@ -105,7 +112,8 @@ func (a Audit) awsName() string {
 
 func (a Audit) cloudLogging() []string {
 	name, _ := a.Outputs()["name"].(string)
-	filter := fmt.Sprintf(`log_id("cloudaudit.googleapis.com/activity") AND protoPayload.resourceName:%q AND timestamp>=%q`, path.Base(cmp.Or(name, a.ID)), stamp(a.From))
+	owner, _, _ := strings.Cut(a.ID, "/roles/") // a grant is logged under the resource whose policy it is in
+	filter := fmt.Sprintf(`log_id("cloudaudit.googleapis.com/activity") AND protoPayload.resourceName:%q AND timestamp>=%q`, path.Base(cmp.Or(name, owner)), stamp(a.From))
 	if !a.Until.IsZero() {
 		filter += fmt.Sprintf(" AND timestamp<=%q", stamp(a.Until))
 	}

@@ -24,6 +24,9 @@ func TestAuditCommand(t *testing.T) {
 		`"type":"aws:ssm/parameter:Parameter","id":"a,b=c"`: trail + `{"AttributeKey":"ResourceName","AttributeValue":"a,b=c"}` + window + " --region eu-west-1",
 		`"type":"gcp:compute/firewall:Firewall","id":"projects/p/global/firewalls/web"`: `gcloud logging read log_id("cloudaudit.googleapis.com/activity") AND ` +
 			`protoPayload.resourceName:"web" AND timestamp>="2025-01-01T00:00:00Z" AND timestamp<="2025-01-02T00:00:00Z" --project shop`,
+		`"type":"aws:route53/record:Record","id":"Z1_a.example_A","inputs":{"zoneId":"Z1"}`: named + "Z1" + window + " --region us-east-1",
+		`"type":"gcp:storage/bucketIAMBinding:BucketIAMBinding","id":"b/logs/roles/viewer"`: `gcloud logging read log_id("cloudaudit.googleapis.com/activity") AND ` +
+			`protoPayload.resourceName:"logs" AND timestamp>="2025-01-01T00:00:00Z" AND timestamp<="2025-01-02T00:00:00Z" --project shop`,
 		`"type":"azure-native:web:WebApp","id":"` + site + `"`: "az monitor activity-log list --resource-id " + site + " --subscription s1" + window,
 		`"type":"azure:storage/blob:Blob","id":"https://a/b"`:  "",
 		`"type":"kubernetes:core/v1:Pod","id":"a/b"`:           "",

@@ -2,8 +2,10 @@ package providers
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/document"
@@ -72,14 +74,26 @@ var Realms = []string{"region", "project", "subscriptionId"}
 // Moved returns the one of some settings by which a provider's later inputs point elsewhere, and its earlier value.
 func Moved(places []string, before, after map[string]any) (setting, from string, moved bool) {
 	for _, setting := range places {
-		from, _ := before[setting].(string)
-		to, _ := after[setting].(string)
+		from, to := PlaceIn(before[setting]), PlaceIn(after[setting])
 		_, unseen := after[setting].(state.Special) // a preview's table says only that it changes
 		if from != "" && (unseen || to != "" && !strings.EqualFold(from, to)) {
 			return setting, from, true
 		}
 	}
 	return "", "", false
+}
+
+// awsAccount is an account's number in the ARN of a role to assume, or as the only one in a list.
+var awsAccount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:iam::(\d{12}):|^\[\s*"(\d{12})"\s*]$`) })
+
+// PlaceIn returns the place that a provider's setting names, or "". Of several roles, the last is the one that acts.
+func PlaceIn(setting any) string {
+	text, _ := setting.(string)
+	if accounts := awsAccount().FindAllStringSubmatch(text, -1); accounts != nil {
+		last := accounts[len(accounts)-1]
+		return last[1] + last[2]
+	}
+	return text
 }
 
 // IsIn reports whether a resource's outputs say that it is in a region, a project or the like.

@@ -41,8 +41,8 @@ the ids. A step's id covers its values, so the next change is not accepted too.`
 			switch {
 			case len(ids) == 0:
 				return errs.Errorf("there is no id to accept").Hint("a gate that fails prints the ids, and so does --json")
-			case strings.TrimSpace(reason) == "":
-				return errs.Errorf("an acceptance needs a reason").Hint("add --reason, and a few words for whoever reads the review")
+			case strings.TrimSpace(reason) == "", reason == reasonToFillIn:
+				return errs.Errorf("an acceptance needs a reason").Hint("give --reason a few words of your own, for whoever reads the review")
 			}
 			lastDay, err := parseUntil(until, time.Now())
 			if err != nil {
@@ -158,9 +158,12 @@ func (a *app) entryFor(id string, known []team.Entry) (team.Entry, error) {
 
 // acceptCommandFor returns the command that a failed gate offers. It must find the same file as the gate did.
 func (a *app) acceptCommandFor(id, stack string) string {
-	command := words.Command("hist", "accept", id, "-s", stack, "--reason", "WHY")
+	command := words.Command("hist", "accept", id, "-s", stack, "--reason", reasonToFillIn)
 	if folder := a.projectFolder(); folder != "." {
 		return "(" + words.Command("cd", folder) + " && " + command + ")"
 	}
 	return command
 }
+
+// reasonToFillIn stands for the reason in a suggested command.
+const reasonToFillIn = "WHY"

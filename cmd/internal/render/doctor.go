@@ -129,6 +129,20 @@ func (p *Printer) leftOut(d *query.Diagnosis, o layout.Outline, listed []layout.
 
 var statusStyles = map[string]Style{string(query.Critical): Red, string(query.Warning): Yellow, string(query.Info): Green, layout.Resolved: Faint}
 
+// cutTitle first takes the middle out of a resource's long name. Such names often differ only at their end,
+// and what happened comes after them.
+func cutTitle(title string, room int) string {
+	const kept = 10
+	parts := strings.SplitN(title, " ", 3)
+	if over := width(title) - room; over > 0 && len(parts) == 3 {
+		if name := []rune(parts[1]); len(name) > 3*kept {
+			end := max(kept, (len(name)-over-1)/2)
+			title = parts[0] + " " + string(name[:end]) + "…" + string(name[len(name)-end:]) + " " + parts[2]
+		}
+	}
+	return cut(title, room)
+}
+
 // headlines prints one line for each finding. Only the title is ever cut.
 func (p *Printer) headlines(lines []layout.Headline) {
 	if p.Markdown {
@@ -146,9 +160,9 @@ func (p *Printer) headlines(lines []layout.Headline) {
 		lead := p.styled(statusStyles[h.Status], pad(h.Status, status)) + "  " + p.styled(Cyan, pad(h.ID, id)) + "  "
 		if room < leastTitle {
 			p.write(lead + p.styled(Faint, p.clean(h.Version)))
-			p.write("  " + cut(p.clean(h.Title), p.Width-gutter))
+			p.write("  " + cutTitle(p.clean(h.Title), p.Width-gutter))
 			continue
 		}
-		p.write(lead + pad(cut(p.clean(h.Title), room), min(title, room)) + "  " + p.styled(Faint, p.clean(h.Version)))
+		p.write(lead + pad(cutTitle(p.clean(h.Title), room), min(title, room)) + "  " + p.styled(Faint, p.clean(h.Version)))
 	}
 }

@@ -3,7 +3,6 @@ package match
 import (
 	"cmp"
 	"iter"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -148,7 +147,7 @@ func textsOf(properties map[string]any) iter.Seq2[state.Path, string] {
 	return func(yield func(state.Path, string) bool) {
 		more := true
 		state.Leaves(properties, nil, func(path state.Path, leaf any) {
-			inList := slices.ContainsFunc(path, func(step any) bool { _, isIndex := step.(int); return isIndex })
+			inList := path.InList()
 			if text, _ := leaf.(string); more && text != "" && !inList {
 				more = yield(path, text)
 			}

@@ -104,7 +104,7 @@ func (m *mender) restoreAsked() error {
 			return err
 		}
 	}
-	if len(m.request.Restore) > 0 && len(m.original.Resources) == 0 {
+	if len(m.request.Restore) > 0 {
 		m.noteAbsent(lists.Where(m.finder.All(), m.isRecent()))
 	}
 	return nil

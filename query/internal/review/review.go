@@ -137,7 +137,9 @@ func Judge(m *match.Matcher, run *match.Run, w *describe.Writer, options Options
 	r.traceReplacements()
 	r.findHazards()
 	// Pulumi neither shows nor counts default providers.
-	r.Steps = lists.Where(r.Steps, func(s *Step) bool { return !s.Subject.IsDefaultProvider() || len(s.Hazards) > 0 })
+	r.Steps = lists.Where(r.Steps, func(s *Step) bool {
+		return !s.Subject.IsDefaultProvider() || len(s.Hazards) > 0 || r.doubtOfMove(s) != ""
+	})
 	r.findLeft()
 	if run.Preview {
 		r.noteFailures()

@@ -145,6 +145,9 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 	replacements := func(with func(p string) Resource) []Run {
 		return lists.Map([]string{"1", "2", "3"}, func(p string) Run { return Up(with(p).As("id-" + p).Made()) })
 	}
+	instance := func(is string) Resource {
+		return Thing("aws:ec2/instance:Instance::x", `"p":1`).Out(`"instanceState":"` + is + `"`)
+	}
 	function := func(code string) Resource {
 		return Thing("aws:lambda/function:Function::x", `"p":1`).Out(`"p":1,"codeSha256":"` + code + `"`)
 	}
@@ -163,6 +166,10 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 		{"of what holds none", "destructive", []Run{Up(Thing("aws:ecs/taskDefinition:TaskDefinition::x", ``))}, "delete", nil},
 		{"a replacement of an unknown type", "destructive, unverified", updates(`1`), "replace", []string{`~ p: 1 => 2`}},
 		{"that the history shows to be routine", "destructive", replacements(func(p string) Resource { return Thing("x", `"p":`+p) }), "replace", []string{`~ p: 3 => 4`}},
+		{"but not if its name suggests data", "destructive, unverified", replacements(func(p string) Resource { return Thing("acme:index:Volume::x", `"p":`+p) }), "replace", []string{`~ p: 3 => 4`}},
+		{"a release of a stopped instance", "change", []Run{Up(instance("running")), Refresh(instance("stopped"))}, "update", []string{`~ p: 1 => 2`}},
+		{"a provider for another server", "change, unverified", []Run{Up(Provider("x", `"host":"a"`), other.Under("x"))}, "update", []string{`~ host: "a" => "b"`}},
+		{"that has no resources", "change", []Run{Up(Provider("x", `"host":"a"`), other)}, "update", []string{`~ host: "a" => "b"`}},
 		{"but not for another input", "destructive, unverified", replacements(func(p string) Resource { return Thing("x", `"q":1,"p":`+p) }), "replace", []string{`~ q: 1 => 2`}},
 		{"nor is its deletion", "destructive, unverified", replacements(func(p string) Resource { return Thing("x", `"p":`+p) }), "delete", nil},
 		{"a deletion that the provider does not carry out", "change", []Run{Up(Thing("aws:cloudwatch/logGroup:LogGroup::x", `"skipDestroy":true`))}, "delete", nil},
@@ -173,6 +180,7 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 		{"or edited before every refresh", "reverts", []Run{Up(function("a")), Refresh(function("b")), Refresh(function("c")), Refresh(function("d"))}, "update", []string{`~ p: 1 => 2`}},
 		{"but what holds data never is", "destructive, data-loss", replacements(database), "replace", []string{`~ p: 3 => 4`}},
 		{"one for drift", "destructive, unintended, reverts, unverified", []Run{Up(x), Refresh(x), Refresh(Thing("x", `"p":2`))}, "replace", []string{`~ p: 2 => 1`}},
+		{"or for drift in the outputs alone", "destructive, unintended, reverts, unverified", []Run{Up(x), Refresh(x), Refresh(x.Out(`"p":2`))}, "replace", []string{`  p: 1`}},
 		{"shorter retention", "change, data-loss", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => 1`}},
 		{"longer retention", "change", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => 14`}},
 		{"access for all", "change, opens-access", []Run{Up(database(`1,"publiclyAccessible":false`))}, "update", []string{`~ publiclyAccessible: false => true`}},

@@ -19,6 +19,7 @@ import (
 	"github.com/stackhist/hist/query/internal/analysis/hazard"
 	"github.com/stackhist/hist/query/internal/analysis/objects"
 	"github.com/stackhist/hist/query/internal/analysis/replace"
+	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
 	"github.com/stackhist/hist/query/internal/safe"
 )
@@ -58,7 +59,7 @@ func (s *Step) add(risk Risk, format string, arguments ...any) {
 // weigh finds a step's risks, and from them its severity.
 func (r *reviewer) weigh(s *Step) {
 	if s.Subject.Type() != state.RootType {
-		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden, r.weighUnread} {
+		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighMove, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden, r.weighUnread} {
 			find(s)
 		}
 	}
@@ -156,6 +157,38 @@ func (r *reviewer) unmeantCause(c *replace.Cascade) string {
 		}
 	}
 	return words.List(causes, 2)
+}
+
+func (r *reviewer) weighMove(s *Step) {
+	if doubt := r.doubtOfMove(s); doubt != "" {
+		s.add(Unverified, "%s", doubt)
+	}
+}
+
+// doubtOfMove is for a provider that gets another server, profile or the like, which its resources do not
+// name. It may reach the same objects as before, or none of them.
+func (r *reviewer) doubtOfMove(s *Step) string {
+	if !r.Preview || s.Op != state.OpUpdate || !s.Subject.IsProvider() || s.IsStranger || len(s.Hazards) > 0 {
+		return ""
+	}
+	// A resource that is in a region or a project says so, and a place that flaps is that of a tunnel.
+	places := lists.Where(r.PlacesOf(s.Before), func(setting string) bool {
+		return !slices.Contains(providers.Realms, setting) && FlapAt(r.flaps, s.Identity, setting, r.Ordinal) == nil &&
+			!history.IsAwaited(s.After.At(diff.Inputs, setting))
+	})
+	setting, _, moved := providers.Moved(places, s.Before.Side(diff.Inputs), s.After.Side(diff.Inputs))
+	provider := r.ProviderOf(s.Before.Ref(), r.Base)
+	if !moved || provider == nil {
+		return ""
+	}
+	staying := lists.Where(lists.Map(r.UsersAt(provider, r.Base), (*index.Identity).URN), func(urn state.URN) bool {
+		return r.byURN[urn] == nil || !r.byURN[urn].Op.Destroys()
+	})
+	if len(staying) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("with another %s, the provider may no longer reach %s, and a refresh would then drop what it does not find",
+		setting, describe.OneOrCount(staying[0], len(staying)))
 }
 
 func (r *reviewer) weighReverts(s *Step) {

@@ -44,7 +44,7 @@ func (r *reviewer) weighDeletion(s *Step) {
 		s.add(DataLoss, "%s holds data, which is deleted with it%s", subject, words.After("; ", strings.Join(notes, "; ")))
 	case known.Stateless() || providers.IsLocal(s.Before.Type) && len(terms) == 0:
 		s.Routine = s.Op == state.OpReplace && len(s.Replaced) > 0
-	case r.hasHappenedBefore(s) && !r.wasProtected(s):
+	case r.hasHappenedBefore(s) && !r.wasProtected(s) && !known.Property(nil).Has(facts.MayHoldData):
 		s.Routine = s.Op == state.OpReplace
 	default:
 		s.add(Unverified, "hist does not know whether %s holds data%s. Say so under facts in .hist.yaml, with the role holds-data or stateless",

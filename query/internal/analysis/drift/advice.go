@@ -23,6 +23,8 @@ func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
 		t.Advise(describe.NothingLeft, w.LogCommand(v.Identity))
 	case !v.Open:
 		t.Advise(describe.NothingLeft, w.BlameIfKnown(v.Identity, v.Path))
+	case v.Edit != nil && v.Edit.IsReadOnly() && v.Edit.outage() != "":
+		t.Advise("No update changes this. Find out whether it was meant, and act in the cloud if it was not.", w.BlameIfKnown(v.Identity, v.Path))
 	case v.Edit != nil && v.Edit.isWatched():
 		t.Advise("No program can set this output, so a preview does not show it. Find out what was changed before you update the resource, "+
 			"because an update may overwrite it.", w.BlameIfKnown(v.Identity, v.Path))

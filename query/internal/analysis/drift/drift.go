@@ -197,7 +197,7 @@ func (l *Ledger) mayMatter(e *index.Event) func(index.Change) bool {
 			return false
 		}
 		property := h.FactsAt(e, c)
-		matters := property.Has(facts.Setting) || property.Has(facts.Access) || isWorthWatching(property)
+		matters := property.Has(facts.Setting) || property.Has(facts.Access) || property.Has(facts.Down) || isWorthWatching(property)
 		mayBeChosen := matters || c.Added || c.Removed || history.Touches(e, diff.Inputs, c.Path)
 		return mayBeChosen || !l.isGauge(id, c.Path)
 	}

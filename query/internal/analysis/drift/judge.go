@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/stackhist/hist/internal/access"
@@ -72,6 +73,14 @@ func (e *Edit) IsReadOnly() bool {
 
 // isWatched reports whether it is a read-only output that matters.
 func (e *Edit) isWatched() bool { return e.IsReadOnly() && e.facts.Has(facts.Watched) }
+
+// outage says how the new value takes the object out of service, as in "is stopped", or returns "".
+func (e *Edit) outage() string {
+	if row := e.facts.RowFor(facts.Down, e.New); row != nil && !row.Fits(e.Old) {
+		return strings.ToLower(row.Text(e.New))
+	}
+	return ""
+}
 
 // inUsersMap reports whether the keys at the edit are the user's own, as those of tags are.
 func (e *Edit) inUsersMap() bool { return e.facts.Has(facts.Map) || providers.InUsersMap(e.Path) }
@@ -161,7 +170,7 @@ func (j *judge) judge(c diff.Change) *Edit {
 	}
 	j.dismissMembers(e)
 	j.apply(rules, e)
-	if !e.Asked {
+	if !e.Asked && !j.tookDown(e) {
 		j.apply(rulesIfUnset, e)
 	}
 	return e

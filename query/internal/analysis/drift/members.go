@@ -73,7 +73,7 @@ func (j *judge) hadFromTheStart(list state.Path, members []any) []any {
 
 // relativeOf asks the resource's relatives about a part of an edit.
 func (j *judge) relativeOf(e *Edit, ask func(*relatives.Family, relatives.Part) *index.Identity, p relatives.Part) *index.Identity {
-	if at := slices.IndexFunc(e.place(), isIndex); at >= 0 && at < len(e.Path)-1 {
+	if at := e.place().FirstIndex(); at >= 0 && at < len(e.Path)-1 {
 		p.Member = e.Path[:at+1].Get(j.After.Side(diff.Outputs))
 		if state.IsAbsent(e.New) {
 			p.Member = e.OldPath[:at+1].Get(j.Before.Side(diff.Outputs))
@@ -93,9 +93,4 @@ func (j *judge) relativeOf(e *Edit, ask func(*relatives.Family, relatives.Part) 
 		return found
 	}
 	return ask(j.byName(), p)
-}
-
-func isIndex(step any) bool {
-	_, is := step.(int)
-	return is
 }

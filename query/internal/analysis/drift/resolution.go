@@ -139,7 +139,11 @@ func (f *follower) ending(e *Edit, event *index.Event, row uint64, ordinal int) 
 		return ResourceDeleted
 	}
 	now := f.valueIn(row, diff.Outputs, e)
+	// An update that writes a list may keep some of the new members, if the program has taken them in.
+	wasWritten := e.Members != nil && event != nil && !f.IsRefresh(ordinal) && history.Wrote(event)
 	switch {
+	case wasWritten && e.isIn(now) && !e.isAllIn(now) && diff.Equivalent(now, f.valueIn(row, diff.Inputs, e)):
+		return SetToThirdValue
 	case e.isIn(now) && f.IsClean(ordinal):
 		return f.adoption(e, row, ordinal)
 	case e.isIn(now):

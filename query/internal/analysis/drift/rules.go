@@ -210,6 +210,9 @@ func (j *judge) repeatsFlap(e *Edit) bool {
 		others := lists.Where(f.Flips, func(x flap.Flip) bool { return x.ByRefresh && (j.Event == nil || x.Ordinal != j.Ordinal) })
 		nearest := sort.Search(len(others), func(i int) bool { return others[i].Ordinal > j.Ordinal })
 		return slices.ContainsFunc(lists.Head(others[max(nearest-sampledReads/2, 0):], sampledReads), func(x flap.Flip) bool {
+			if x.Change != nil && x.Cosmetic != 0 && e.Real() { // a new format of a value does not account for the value
+				return false
+			}
 			// A list item that the program had asked for by then was none of the cloud's doing.
 			return e.isAllIn(j.outputIn(j.Record(x.After), e)) && (e.Members == nil || !e.isAllIn(j.outputIn(j.Record(x.Before), e)))
 		})
@@ -234,7 +237,7 @@ func (j *judge) followsRelative(e *Edit) bool {
 		e.Relative = j.relativeOf(e, (*relatives.Family).Brought, relatives.Part{Value: e.New, Path: e.Path, Whole: e.Added()})
 	}
 	// The members of a list move, so the program's value at that index may be another member's.
-	inMovedMember := e.Settable && slices.ContainsFunc(e.Path, isIndex)
+	inMovedMember := e.Settable && e.Path.InList()
 	return e.Relative != nil && (!e.Asked || inMovedMember)
 }
 

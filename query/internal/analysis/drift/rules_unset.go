@@ -18,6 +18,16 @@ import (
 
 // These are the rules for a value that the program does not set.
 
+// tookDown reports whether someone took the object out of service, which none of these rules excuses. A
+// time within one of the stack's own writes is that of a deletion which the run did not see through.
+func (j *judge) tookDown(e *Edit) bool {
+	if e.outage() == "" {
+		return false
+	}
+	at := providers.TimeOf(e.New).Unix()
+	return !slices.ContainsFunc(j.Versions, func(v index.Version) bool { return v.Kind != state.KindRefresh && v.Start <= at && at <= v.End })
+}
+
 func (j *judge) isBookkeeping(e *Edit) bool { return e.facts.Has(facts.Bookkeeping) }
 
 // byServer: a Kubernetes object says who wrote each field. This one is Kubernetes's own, or nobody's,

@@ -18,6 +18,9 @@ import (
 func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 	t := describe.Text{Title: titleOfDrift(w, v), Summary: summarizeDrift(w, v)}
 	t.Cite("access", cmp.Or(words.After("it ", v.opening(w)), AccessWords[v.Access]))
+	if v.Open && v.Edit != nil {
+		t.Cite("effect", words.After("it ", v.Edit.outage()))
+	}
 	CiteWriter(w, &t, v)
 	citePreviews(&t, v.Previewed)
 	if v.Edit != nil && describe.Policy(w.Mask.Change(v.Edit.Change)) == "" {
@@ -79,6 +82,8 @@ func titleOfDrift(w *describe.Writer, v *Verdict) string {
 		return name + " " + opening
 	case v.Edit == nil:
 		return name + ": " + v.Path + " changed"
+	case v.Open && v.Edit.outage() != "":
+		return name + " " + v.Edit.outage()
 	}
 	place := placeOf(w, v.Edit)
 	return name + ": " + strings.Replace(Phrase(w, v.Edit), place, describe.ShortPath(place), 1)

@@ -65,6 +65,7 @@ func TestFlapsThatTheEngineNames(t *testing.T) {
 		says("a new value that the same commit never applies", "p unapplied update 3 open", Times(3, asked.On("c1"), quiet.On("c1"))),
 		says("or with no commits", "p unapplied update 3 open", Times(3, asked, quiet)),
 		says("drift that is still there", "", Times(3, Preview(Saw(x, with(2)), Wants("x", "p")))),
+		Says("an order that was changed once", "", Up(list), Refresh(list.Out(`"p":[2,1]`)), shown, shown, shown),
 		says("drift that a refresh has saved", "", once(Refresh(x.Out(`"p":2`))), Times(3, shown)),
 	}, func(h *history.History) []string {
 		return lists.Map(NewFinder(h).Find(h.Everything()), func(v *Verdict) string {

@@ -193,10 +193,16 @@ func (f *Finder) heldAt(id *index.Identity, path string, base int, reading *hist
 	if reading != nil && reading.HasValues() {
 		held = reading.After
 	}
-	changed := len(reading.OutputChanges(path)) > 0
+	// A new order or letter case is a change too, until something shows that the cloud pays no heed to it.
+	changed := reading != nil && slices.ContainsFunc(reading.Changes, func(c diff.Change) bool {
+		return c.Side == diff.Outputs && !c.Unknown && state.Overlap(c.Path.String(), path) && !f.IsFormatOnly(id, c)
+	})
+	matters := func(c index.Change) bool {
+		return c.Real() || c.Cosmetic&(diff.Order|diff.Case) != 0 && !f.IgnoresFormat(id, c.Path, c.Cosmetic)
+	}
 	events, _ := f.Split(id, base)
 	for i := len(events) - 1; i >= 0 && f.IsRefresh(events[i].Ordinal) && f.CountFull(state.KindUpdate, events[i].Ordinal, base+1) == 0; i-- {
-		changed = changed || events[i].ChangedAt(path, index.Change.Real)
+		changed = changed || events[i].ChangedAt(path, matters)
 	}
 	if changed {
 		found = diff.Digest(held.At(diff.Outputs, path)) | 1

@@ -104,12 +104,18 @@ func TestSharedIDs(t *testing.T) {
 func TestMovedProviders(t *testing.T) {
 	in := func(region string, r Resource) Run { return Up(Provider("p", `"region":"`+region+`"`), r.Under("p")) }
 	regional := Thing("a", ``).Out(`"arn":"arn:aws:sqs:west:1:a"`)
+	as := func(role string) Run {
+		p := Thing("pulumi:providers:aws::p", `"assumeRoles":"[{\"roleArn\":\"arn:aws:iam::`+role+`\"}]"`)
+		return Up(p, Thing("a", ``).Out(`"arn":"arn:aws:sqs:west:111111111111:a"`).Under("p"))
+	}
 	global, pinned := Thing("a", ``).Out(`"arn":"arn:aws:iam::1:a"`), Thing("a", `"region":"west"`)
 	Check(t, []Case{
 		Says("left behind", "provider-moved [a] critical", in("west", regional), in("east", regional)),
 		Says("two moves", "provider-moved [a] critical", in("west", regional), in("east", regional), in("north", regional)),
 		Says("another place that the facts know", "provider-moved [a] critical",
 			Up(Provider("p", `"accountId":"1"`), regional.Under("p")), Up(Provider("p", `"accountId":"2"`), regional.Under("p"))),
+		Says("a role in another account", "provider-moved [a] critical", as("111111111111:role/a"), as("222222222222:role/a")),
+		Says("another role in the same", "", as("111111111111:role/a"), as("111111111111:role/b")),
 		Says("set back", "", in("west", regional), in("east", regional), in("west", regional)),
 		Says("a global resource", "", in("west", global), in("east", global)),
 		Says("one with a region of its own", "", in("west", pinned), in("east", pinned)),

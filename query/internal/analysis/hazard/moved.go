@@ -38,7 +38,7 @@ func movedProviders(h *history.History) []*Verdict {
 				continue
 			}
 			told[from] = true
-			to, _ := settings[setting].(string)
+			to := providers.PlaceIn(settings[setting])
 			if urns := leftBehind(h, p, now, e.Ordinal, Move{Setting: setting, From: from}); len(urns) > 0 {
 				found = append(found, &Verdict{
 					Head: analysis.New("hazard", true, analysis.Critical, string(ProviderMoved), history.FirstURN(p.Identity), h.Onset(e.Ordinal)),

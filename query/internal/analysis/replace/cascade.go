@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/history"
 )
 
@@ -60,7 +61,7 @@ func (c *Cascade) Certain() bool {
 func newCascade(h *history.History, ordinal int, members, followers []*Link) *Cascade {
 	root := members[0].Root()
 	c := &Cascade{
-		Head:    analysis.New("cascade", !h.CleanRunSince(ordinal), severityOf(root, members), history.FirstURN(root.Identity), h.Onset(ordinal)),
+		Head:    analysis.New("cascade", !h.CleanRunSince(ordinal), severityOf(h, root, members), history.FirstURN(root.Identity), h.Onset(ordinal)),
 		Ordinal: ordinal, Root: treeOf(slices.Concat(members, followers)), Members: members, Upgrades: upgradesIn(h, ordinal, members),
 		Fed: fedFromStack(h, root), Lack: lackOf(h, root), Undated: h.Previous(ordinal) == index.Never,
 		ThroughKubeconfig: slices.ContainsFunc(members, func(l *Link) bool {
@@ -81,9 +82,9 @@ func followsKnownValue(l *Link) bool {
 	})
 }
 
-// severityOf takes one resource that was replaced for a change of its own input as meant.
-func severityOf(root *Link, members []*Link) analysis.Severity {
-	if len(members) == 1 && root.Cause == ChangedInput && !root.CodeChanged() {
+// severityOf takes one resource that was replaced for a change of its own input as meant, unless the state only went back.
+func severityOf(h *history.History, root *Link, members []*Link) analysis.Severity {
+	if len(members) == 1 && root.Cause == ChangedInput && !root.CodeChanged() && !lost.WentBack(h, root.Event) {
 		return analysis.Info
 	}
 	return analysis.Warning

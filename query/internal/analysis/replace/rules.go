@@ -174,13 +174,17 @@ func (q *inquiry) forced() *answer {
 
 // undoesDrift applies if refreshes had found outputs changed, and the new copy has the program's values there again.
 func (q *inquiry) undoesDrift() *answer {
-	if !q.unexplained() || q.IsPlanned(q.event.Ordinal) {
+	if !q.unexplained() {
 		return nil
+	}
+	changes := q.Side(diff.Outputs)
+	if q.IsPlanned(q.event.Ordinal) { // the new copy has no outputs yet, and will have what it is asked for
+		changes = diff.Properties(diff.Outputs, q.Before.Side(diff.Outputs), q.After.Side(diff.Inputs))
 	}
 	earlier, _ := q.Split(q.link.Identity, q.event.Ordinal-1)
 	written := q.LastWrite(q.link.Identity, q.event.Ordinal-1)
 	sinceWrite := lists.Where(earlier, func(e index.Event) bool { return e.Ordinal > written })
-	undone := lists.Where(q.Side(diff.Outputs), func(c diff.Change) bool {
+	undone := lists.Where(changes, func(c diff.Change) bool {
 		wasRead := func(e index.Event) bool {
 			return q.IsRefresh(e.Ordinal) && history.Touches(&e, diff.Outputs, c.Path.String())
 		}

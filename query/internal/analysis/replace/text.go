@@ -67,6 +67,9 @@ func (c *Cascade) title(w *describe.Writer) string {
 	if len(c.Members) > 1 {
 		name += fmt.Sprintf(" and %d more", len(c.Members)-1)
 	}
+	if lost.WentBack(w.History, root.Event) {
+		return name + " went back to an earlier copy in the state"
+	}
 	return name + " replaced: " + strings.TrimPrefix(w.Mask.Text(rootCause(root, true, "changed")), "its ")
 }
 
