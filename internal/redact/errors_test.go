@@ -147,3 +147,15 @@ func TestKnownPartsKeepTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestIDsAreNoLogins(t *testing.T) {
+	check(t, Text,
+		"ref=='acme/infra/.github/workflows/deploy.yml@refs/heads/main'", "acme/infra@refs/tags/v1", "acme/infra@release-1",
+		"us-east-1_AbC123/alice@acme.com", "us-east-1_AbC123/alice@mail.acme.example", "developers/bob@acme.com", "id developers/bob@acme.co.uk.",
+		"developers/bob@acme.com/member", "shop/ci@shop.iam.gserviceaccount.com", "images/x@2x.png", "host/x@REALM", "kafka/b1.corp@CORP.EXAMPLE.COM",
+
+		"scott/«tiger»@ORCL", "scott/«tiger»@orcl.world", "scott/«tiger»@db.example.com", "scott/«tiger»@oracle.db", "scott/«tiger»@10.0.0.1",
+		"app/«pw»@db.example.com:1521/svc", "app/«pw»@acme.com:1521", "my-app/«pw»@db.example.com:1521/svc", "app/«p#w!»@acme.com",
+		"app/«pw»@db/svc", "sqlplus app/«pw»@acme.com", "jdbc:oracle:thin:app/«pw»@acme.com/svc", "app:«pw»@acme.com/shop",
+	)
+}

@@ -12,8 +12,16 @@ var (
 		pattern(`(?:^|[\s"'=]|:thin:|:oci8?:)([A-Za-z][\w$#.-]*)(/)("[^"\s]+"|[^\s"'/][^\s"']*)@([\w(/[][^\s"']*)`),
 		pattern(`(?:^|[\s"'=])([A-Za-z][\w.-]*)(:)([^\s"'/:]+)@(\w[^\s"']*)`),
 	}
-	// revision is what follows the @ of a package, an action or an image: actions/checkout@v4.
-	revision = pattern(`^(?:v?\d+(?:\.[\dx]+){0,2}(?:[-+][\w.]+)?|sha\d+:\w+|[0-9a-f]{7,40}|main|master|latest|next|stable|HEAD)(?:$|[,;)]|\.$)`)
+	// revision is what follows the @ of a package, an action, an image or a picture: actions/checkout@v4, img/logo@2x.png.
+	revision = pattern(`^(?:v?\d+(?:\.[\dx]+){0,2}(?:[-+][\w.]+)?|sha\d+:\w+|[0-9a-f]{7,40}|main|master|latest|next|stable|HEAD|` +
+		`(?:refs/|feature/|releases?[-/]).*|[\d.]+x\.[a-z]+)(?:$|[,;)]|\.$)`)
+	// account is an id with the form of an Oracle login. A host below a domain may be a database, so
+	// an email address there counts only after a word that no Oracle user can be called.
+	account = pattern(`^(?:` +
+		`[^/]+/[\w.+-]+@(?i:[\w-]+|[\w.-]+\.gserviceaccount)(?:\.(?i:com?|org|net|edu|gov|io|ai|app|eu|uk|de|fr|nl|ch|se|ca|au|jp|in|br))+|` +
+		`\w+[.-][^/]*/[\w.+-]+@[\w.-]+\.[a-z]+|` +
+		`(?:host|HTTP|krbtgt)/[\w.-]+@[A-Z][A-Z\d.-]*|\w+/[\w-]+\.[\w.-]+@[A-Z\d-]+(?:\.[A-Z]+)+` + // Kerberos principals
+		`)(?:\.?$|[^\w.:-]|:\D)`)
 	// server has a port or a path, which the domain of an email address has not.
 	server = pattern(`^(?://)?[\w.-]+(?::\d+|/\w)`)
 	// encodedJSON is an object in base64, as Kubernetes has the logins to registries.
@@ -25,6 +33,7 @@ func maskLogins(s string) string {
 	if !strings.Contains(s, "@") {
 		return s
 	}
+	isOracle := strings.Contains(s, "jdbc:oracle:") || strings.Contains(s, "sqlplus ")
 	// No login has white space, and the patterns are slow on a long text.
 	var out strings.Builder
 	for s != "" {
@@ -34,7 +43,7 @@ func maskLogins(s string) string {
 		}
 		if s = s[len(word):]; strings.Contains(word, "@") {
 			for _, login := range logins {
-				word = maskLogin(word, login())
+				word = maskLogin(word, login(), isOracle)
 			}
 		}
 		out.WriteString(word)
@@ -42,7 +51,7 @@ func maskLogins(s string) string {
 	return out.String()
 }
 
-func maskLogin(s string, login *regexp.Regexp) string {
+func maskLogin(s string, login *regexp.Regexp, isOracle bool) string {
 	var out strings.Builder
 	copied := 0
 	for _, at := range login.FindAllStringSubmatchIndex(s, -1) {
@@ -50,7 +59,8 @@ func maskLogin(s string, login *regexp.Regexp) string {
 		// Neither projects/p/serviceAccounts/ci@example.com nor user:alice@example.com has a password.
 		isPath := strings.Contains(password, "/") || user == "serviceAccounts" || user == "users"
 		isName := !server().MatchString(host) && (joint == ':' || isPath)
-		if !isName && !revision().MatchString(host) && !isPlaceholder(password) && !strings.HasPrefix(password, "$") {
+		isName = isName || revision().MatchString(host) || !isOracle && joint == '/' && account().MatchString(s[at[2]:at[9]])
+		if !isName && !isPlaceholder(password) && !strings.HasPrefix(password, "$") {
 			out.WriteString(s[copied:at[6]] + Mask)
 			copied = at[7]
 		}
