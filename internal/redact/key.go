@@ -47,7 +47,7 @@ var switchWords = []string{
 var harmlessEndings = []string{
 	"kmsmasterkey", "clienttoken", "creationtoken", "idempotencytoken", "nexttoken", "pagetoken",
 	"continuationtoken", "locktoken", "typetoken", "pullsecret", "pullsecrets", "existingsecret", "binaryauthorization",
-	"insecurevalue",
+	"insecurevalue", "externalsecret", "externalsecrets",
 }
 
 // Sensitive reports whether a property, config key or variable of this name holds a credential.

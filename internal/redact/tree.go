@@ -12,7 +12,7 @@ import (
 // Member reports whether a member of an object is a credential. inherited says that the object
 // itself lies under a credential's name.
 func Member(object map[string]any, key string, inherited bool) bool {
-	if NamesScheme(key, object[key]) {
+	if NamesScheme(key, object[key]) || isReference(object[key]) || key == "secret" && selectsVersion(object) {
 		return false
 	}
 	if Sensitive(key) || isRegistryLogin(key, object[key]) {
@@ -27,6 +27,26 @@ func Member(object map[string]any, key string, inherited bool) bool {
 		}
 	}
 	return inherited && !onlyNames(key)
+}
+
+// reference is the address of a secret or a role: an ARN, a Google resource name, an Azure resource id or a link to Key Vault.
+var reference = pattern(`^(?:arn:[\w-]+:[\w-]+:[\w-]*:\w*:[\w+=,.@:/!*-]+|projects/[\w.:-]+(?:/[a-zA-Z]+/[\w.@-]+)+|` +
+	`/subscriptions/[\w-]+/[\w./()-]+|@Microsoft\.KeyVault\([^()\s]+(?: [^()\s]+)*\))$`)
+
+func isReference(value any) bool {
+	text, _ := value.(string)
+	return strings.ContainsAny(text, ":/(") && reference().MatchString(text)
+}
+
+// selectsVersion reports whether an object only picks a version of a stored secret, as Cloud Run's secretKeyRef does.
+func selectsVersion(object map[string]any) bool {
+	for key := range object {
+		if !slices.Contains([]string{"secret", "version", "key", "projectId"}, key) {
+			return false
+		}
+	}
+	version, isText := object["version"].(string)
+	return isText && (version == "latest" || strings.Trim(version, "0123456789") == "")
 }
 
 // valueWords end the key of the value in a pair of name and value, as in a list of environment variables.
@@ -71,9 +91,9 @@ func fromBase64(text string) string {
 	return string(decoded)
 }
 
-// onlyNames reports whether a key under a credential says which one it is, and not what it holds.
+// onlyNames reports whether a key under a credential says which one it is or how it is kept, and not what it holds.
 func onlyNames(key string) bool {
-	for _, ending := range []string{"Name", "Id", "Arn", "Type"} {
+	for _, ending := range []string{"Name", "Id", "Arn", "Type", "Ref", "Refs", "Namespace", "Version", "Interval", "Duration", "Days", "Policy"} {
 		if strings.HasSuffix(key, ending) {
 			return true
 		}
@@ -85,7 +105,7 @@ func onlyNames(key string) bool {
 // after a flag that is named like one.
 func Element(list []any, index int, inherited bool) bool {
 	if inherited || index < 1 || index >= len(list) {
-		return inherited
+		return inherited && (index < 0 || index >= len(list) || !isReference(list[index]))
 	}
 	flag, _ := list[index-1].(string)
 	argument, _ := list[index].(string)

@@ -34,6 +34,20 @@ func TestMember(t *testing.T) {
 		{`{"secrets":[]}`, "secrets", false, true},
 		{`{"imagePullSecrets":[]}`, "imagePullSecrets", false, false},
 		{`{"name":"DB","valueFrom":"arn:x"}`, "valueFrom", true, false},
+		{`{"credentials":"arn:aws:iam::1:role/admin"}`, "credentials", false, false},
+		{`{"DB":"arn:aws:secretsmanager:eu-west-1:1:secret:rds!db-AbC:password::"}`, "DB", true, false},
+		{`{"secret":"projects/p/secrets/db/versions/3"}`, "secret", false, false},
+		{`{"secret":"/subscriptions/0-1/resourceGroups/g/providers/Microsoft.KeyVault/vaults/v"}`, "secret", false, false},
+		{`{"name":"DB_PASSWORD","value":"@Microsoft.KeyVault(VaultName=v;SecretName=db)"}`, "value", false, false},
+		{`{"password":"arn:hunter2"}`, "password", false, true},
+		{`{"password":"projects/hunter2"}`, "password", false, true},
+		{`{"credentials":"arn:aws:iam::1:role/admin hunter2"}`, "credentials", false, true},
+		{`{"secret":"db","version":"latest"}`, "secret", false, false},
+		{`{"secret":"x","key":"id"}`, "secret", false, true},
+		{`{"secret":"x","version":"2","url":"u"}`, "secret", false, true},
+		{`{"secretKeyRef":{"name":"db","key":"url"}}`, "secretKeyRef", true, false},
+		{`{"refreshInterval":"1h"}`, "refreshInterval", true, false},
+		{`{"externalSecrets":{}}`, "externalSecrets", false, false},
 	} {
 		var object map[string]any
 		if err := json.Unmarshal([]byte(c.object), &object); err != nil || Member(object, c.key, c.inherited) != c.want {
@@ -48,6 +62,12 @@ func TestElement(t *testing.T) {
 		if Element(command, i, false) != (i == 2) || !Element(command, i, true) {
 			t.Errorf("wrong about element %d", i)
 		}
+	}
+}
+
+func TestReferenceInAListOfSecrets(t *testing.T) {
+	if list := []any{"projects/p/secrets/db", "x"}; Element(list, 0, true) || !Element(list, 1, true) {
+		t.Error("want the reference shown, and the other element masked")
 	}
 }
 
