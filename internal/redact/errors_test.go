@@ -156,6 +156,6 @@ func TestIDsAreNoLogins(t *testing.T) {
 
 		"scott/«tiger»@ORCL", "scott/«tiger»@orcl.world", "scott/«tiger»@db.example.com", "scott/«tiger»@oracle.db", "scott/«tiger»@10.0.0.1",
 		"app/«pw»@db.example.com:1521/svc", "app/«pw»@acme.com:1521", "my-app/«pw»@db.example.com:1521/svc", "app/«p#w!»@acme.com",
-		"app/«pw»@db/svc", "sqlplus app/«pw»@acme.com", "jdbc:oracle:thin:app/«pw»@acme.com/svc", "app:«pw»@acme.com/shop",
+		"app/«pw»@db/svc", "my-app/«pw»@db.example.com/svc", "sqlplus app/«pw»@acme.com", "jdbc:oracle:thin:app/«pw»@acme.com/svc", "app:«pw»@acme.com/shop",
 	)
 }

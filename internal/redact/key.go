@@ -64,7 +64,7 @@ func Sensitive(key string) bool {
 	for len(parts) > 1 && slices.Contains(formWords, parts[len(parts)-1]) && !endsInCredential(parts) {
 		parts = parts[:len(parts)-1]
 	}
-	return endsInCredential(parts) || isKeyVariable(key, parts)
+	return endsInCredential(parts) || isKeyVariable(key, parts) || isCredentialVariable(key)
 }
 
 // plainKeys come before _KEY in the names of variables that only identify something.
@@ -77,6 +77,27 @@ var plainKeys = []string{
 // other spellings, "key" is far more often a map's key.
 func isKeyVariable(name string, parts []string) bool {
 	return strings.HasSuffix(name, "_KEY") && len(parts) > 1 && !slices.Contains(plainKeys, parts[len(parts)-2])
+}
+
+// qualifiedVariable has a word or two after the credential, as JWT_SECRET_PROD has.
+var qualifiedVariable = pattern(`^((?:[A-Z\d_]*(?:PASSWORD|PASSWD|SECRET|TOKEN)|[A-Z\d_]+(?:KEY|_PASS)))((?:_[A-Z\d]+){1,2})$`)
+
+// settingWords, after the credential in a variable's name, make it a setting about one: TOKEN_TTL.
+var settingWords = strings.Fields(`name names id ids arn ref file path dir url uri endpoint host port region project namespace
+	bucket table store backend provider manager source env var field header param cookie prefix suffix key type kind mode method
+	format version alias algorithm alg encoding encryption length len size bits rounds count limit min max policy pattern regex
+	ttl age timeout lifetime duration interval period expiry expires expiration validity rotation refresh reset cache
+	ms seconds secs minutes hours days enabled disabled required auth issuer audience scope scopes user username vault`)
+
+// isCredentialVariable knows the names that mean a credential only when written as an environment variable's.
+func isCredentialVariable(name string) bool {
+	if !strings.Contains(name, "_") || strings.ToUpper(name) != name {
+		return false
+	}
+	match := qualifiedVariable().FindStringSubmatch(name)
+	isSetting := func(word string) bool { return slices.Contains(settingWords, word) }
+	return strings.HasSuffix(name, "_AUTH") || strings.HasSuffix(name, "_SALT") ||
+		match != nil && !slices.ContainsFunc(words.Split(match[2]), isSetting) && Sensitive(match[1])
 }
 
 func endsInCredential(parts []string) bool {

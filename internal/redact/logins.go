@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -15,18 +17,19 @@ var (
 	// revision is what follows the @ of a package, an action, an image or a picture: actions/checkout@v4, img/logo@2x.png.
 	revision = pattern(`^(?:v?\d+(?:\.[\dx]+){0,2}(?:[-+][\w.]+)?|sha\d+:\w+|[0-9a-f]{7,40}|main|master|latest|next|stable|HEAD|` +
 		`(?:refs/|feature/|releases?[-/]).*|[\d.]+x\.[a-z]+)(?:$|[,;)]|\.$)`)
-	// account is an id with the form of an Oracle login. A host below a domain may be a database, so
-	// an email address there counts only after a word that no Oracle user can be called.
-	account = pattern(`^(?:` +
-		`[^/]+/[\w.+-]+@(?i:[\w-]+|[\w.-]+\.gserviceaccount)(?:\.(?i:com?|org|net|edu|gov|io|ai|app|eu|uk|de|fr|nl|ch|se|ca|au|jp|in|br))+|` +
-		`\w+[.-][^/]*/[\w.+-]+@[\w.-]+\.[a-z]+|` +
-		`(?:host|HTTP|krbtgt)/[\w.-]+@[A-Z][A-Z\d.-]*|\w+/[\w-]+\.[\w.-]+@[A-Z\d-]+(?:\.[A-Z]+)+` + // Kerberos principals
-		`)(?:\.?$|[^\w.:-]|:\D)`)
+	// account is an id with the form of an Oracle login. It is an email address at a company's domain; one at any domain,
+	// after a word that no Oracle user can be called; or a Kerberos principal. Any other host may be a database.
+	account = pattern(`^[^/]+/[\w.+-]+@(?i:(?:[\w-]+|[\w.-]+\.gserviceaccount)(?:\.(?:` + topDomains + `))+)(?:\.?$|[^\w.:-]|:\D)|` +
+		`^(?:\w+[.-][^/]*/[\w.+-]+@[\w.-]+\.[a-z]+|` +
+		`(?:host|HTTP|krbtgt)/[\w.-]+@[A-Z][A-Z\d.-]*|\w+/[\w-]+\.[\w.-]+@[A-Z\d-]+(?:\.[A-Z]+)+)(?:\.?$|[,;)\]])`)
 	// server has a port or a path, which the domain of an email address has not.
 	server = pattern(`^(?://)?[\w.-]+(?::\d+|/\w)`)
-	// encodedJSON is an object in base64, as Kubernetes has the logins to registries.
-	encodedJSON = pattern(`\be[yw][\w+/-]{22,}=*`)
+	// encoded is base64 in either alphabet.
+	encoded = pattern(`^[\w+/-]+=*`)
 )
+
+// topDomains are the usual ones of email addresses. Aliases of databases end in others: orcl.world, orcl.dev.
+const topDomains = "com?|org|net|edu|gov|io|ai|app|tech|eu|us|uk|de|fr|es|it|nl|be|at|ch|se|no|dk|fi|pl|ca|au|nz|jp|in|br"
 
 // maskLogins masks the passwords in connection strings that have no scheme.
 func maskLogins(s string) string {
@@ -68,15 +71,26 @@ func maskLogin(s string, login *regexp.Regexp, isOracle bool) string {
 	return out.String() + s[copied:]
 }
 
-// maskEncodedLogins masks a JSON object in base64 that has a credential in it.
-func maskEncodedLogins(s string) string {
-	if !strings.Contains(s, "eyJ") && !strings.Contains(s, "eyA") && !strings.Contains(s, "ewo") && !strings.Contains(s, "ew0") {
-		return s
-	}
-	return encodedJSON().ReplaceAllStringFunc(s, func(encoded string) string {
-		if text := fromBase64(encoded); strings.Contains(text, `"auths"`) || Text(text) != text {
-			return Mask
+// maskEncoded masks base64 whose text has a credential in it, as user data and the logins to registries do.
+func maskEncoded(s string) string {
+	const shortest = 16
+	var out strings.Builder
+	copied := 0
+	for i := 0; i+shortest <= len(s); i++ {
+		if i > 0 && (isLetter(s[i-1]) || isDigit(s[i-1])) || !isLetter(s[i]) {
+			continue
 		}
-		return encoded
-	})
+		var head [shortest]byte
+		n, err := base64.RawStdEncoding.Decode(head[:], []byte(s[i:i+shortest]))
+		if err != nil || slices.ContainsFunc(head[:n], func(c byte) bool { return c < '\t' || c > '~' }) {
+			continue
+		}
+		end := i + len(encoded().FindString(s[i:]))
+		if text := fromBase64(s[i:end]); strings.Contains(text, `"auths"`) || Text(text) != text {
+			out.WriteString(s[copied:i] + Mask)
+			copied = end
+		}
+		i = end
+	}
+	return out.String() + s[copied:]
 }

@@ -3,7 +3,6 @@ package redact
 import (
 	"regexp"
 	"strings"
-	"sync"
 )
 
 // labelled is a form in which a name and a value stand together. Its pattern captures both, in that order.
@@ -12,9 +11,7 @@ type labelled struct {
 	pattern func() *regexp.Regexp
 }
 
-func newLabelled(hint, pattern string) labelled {
-	return labelled{hint, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
-}
+func newLabelled(hint, form string) labelled { return labelled{hint, pattern(form)} }
 
 var labelledForms = []labelled{
 	newLabelled("</", `<([\w:.-]+)(?:\s[^<>]*)?>(?:<!\[CDATA\[)?([^<\]\s][^<\]]*)(?:\]\]>)?</`),
@@ -24,6 +21,12 @@ var labelledForms = []labelled{
 	newLabelled("--", `(?:^|[\s"'])(--[a-zA-Z][\w.-]*) +["']?([^\s"'\\<\[-][^\s"'\\]*)`),
 	newLabelled("alue", `(?i)(?:name|key)\\*"?: *\\*"?([\w./-]+)\\*"?(?:,|\s|\\n)+\\*"?\w*value\\*"?: *\\*"?([^\s"\\][^"\\\n]*)`),
 	newLabelled("alue=", `(?i)(?:name|key)=([\w./-]+), ?\w*value=["']?([^\s"'\\]+)`),
+	newLabelled("('", `\('([\w.-]+)', *'([^'\n]+)`),
+	newLabelled(`("`, `\("([\w.-]+)", *"([^"\n]+)`),
+	newLabelled(":-", `\$\{(\w+):-([^$}][^}]*)\}`),
+	newLabelled(":-", `([\w.-]+)["']? *[=:] *["']?\$\{\w+:-([^$}][^}]*)\}`),
+	newLabelled("ENV ", `\bENV +(\w+) +["']?([^\s"'$\\][^\n"'\\]*)`),
+	newLabelled(" set ", `\b(?:config|configure) set (\w[\w./:-]*) +["']?([^\s"'$\\<-][^\s"'\\]*)`),
 }
 
 // mask masks each value whose name is that of a credential.
@@ -40,8 +43,30 @@ func (l labelled) mask(s string) string {
 			copied = at[5]
 		}
 	}
-	if copied == 0 {
+	return out.String() + s[copied:]
+}
+
+// maskSettings masks the value in the lines of a config file that are a name and a value: "requirepass abc".
+func maskSettings(s string) string {
+	// On their own, two words are more often a type and a name, or a property and what became of it.
+	if !strings.Contains(s, "\n") && !strings.HasPrefix(s, "requirepass ") {
 		return s
 	}
-	return out.String() + s[copied:]
+	var out strings.Builder
+	for line := range strings.Lines(s) {
+		text := strings.TrimSpace(line)
+		if gap := strings.IndexAny(text, " \t"); gap > 0 {
+			name, value := text[:gap], strings.Trim(text[gap:], " \t\"';")
+			isWord := value != "" && !strings.ContainsAny(value, " \t") && !strings.ContainsAny(value[:1], "=:${(<|/\\") && !isPlaceholder(value)
+			isProse := !strings.Contains(name, "_") && name != "requirepass" && name != "masterauth" &&
+				(isUpper(name[0]) || !strings.ContainsAny(value, "0123456789"))
+			isUpstream := strings.HasSuffix(name, "_pass") && strings.Contains(text, ";") // nginx's proxy_pass
+			if isWord && !isProse && !isUpstream && !strings.ContainsAny(name, `=:/"'`) && Sensitive(name) {
+				at := strings.LastIndex(line, value)
+				line = line[:at] + Mask + line[at+len(value):]
+			}
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }

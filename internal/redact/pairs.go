@@ -24,22 +24,25 @@ func maskPairs(s string) string {
 		out.WriteString(Mask)
 		copied, i = end, end-1
 	}
-	if copied == 0 {
-		return s
-	}
 	return out.String() + s[copied:]
 }
 
 // pairValue returns the span to mask for the separator at s[at], or an empty one.
 func pairValue(s string, at int) (start, end int) {
 	before := strings.TrimRight(s[:at], " ")
+	if s[at] == '=' { // name := value, and env["name"] = value
+		before = strings.TrimRight(before, " :]")
+	}
 	unquoted := strings.TrimRight(before, `"'\`)
 	quoted := len(unquoted) < len(before)
 	rest := strings.TrimLeft(s[at+1:], " \t")
+	if after, isArrow := strings.CutPrefix(s[at:], "=>"); isArrow && strings.IndexAny(strings.TrimLeft(after, ` \`), `"'`) == 0 {
+		rest = strings.TrimLeft(after, " ")
+	}
 	start = len(s) - len(rest)
 	spaced := start > at+1
 	// A bare colon joins the parts of a URN, an ARN or a type. "a= b" is an empty value.
-	if rest == "" || s[at] == ':' && !quoted && !spaced || s[at] == '=' && spaced && len(before) == at {
+	if rest == "" || s[at] == ':' && !quoted && !spaced || s[at] == '=' && spaced && len(before) == at && s[at+1] != '>' {
 		return 0, 0
 	}
 	nameStart := len(unquoted)
@@ -47,22 +50,44 @@ func pairValue(s string, at int) (start, end int) {
 		nameStart--
 	}
 	name, lead := unquoted[nameStart:], unquoted[:nameStart]
-	inConnectionString := s[at] == '=' && strings.HasSuffix(strings.TrimRight(lead, " "), ";")
-	if !Sensitive(name) && (!inConnectionString || !strings.EqualFold(name, "pwd")) {
+	isPwd := s[at] == '=' && strings.EqualFold(name, "pwd")
+	connects := (isPwd || s[at] == '=' && strings.EqualFold(name, "password")) && inConnectionString(s, at)
+	if !Sensitive(name) && !connects && (!isPwd || !strings.HasSuffix(strings.TrimRight(lead, " "), ";")) {
 		return 0, 0
 	}
 
 	if escapes := len(rest) - len(strings.TrimLeft(rest, `\`)); escapes < len(rest) && isQuote(rest[escapes]) {
-		start += escapes + 1
+		if start += escapes + 1; strings.HasPrefix(rest, `"""`) {
+			start += 2
+		}
 		end = start + quotedLength(s[start:], rest[escapes], escapes)
 	} else {
-		length := bareLength(rest, s[at], lead, name, quoted)
-		end = start + length
+		end = start + bareLength(rest, s[at], lead, name, quoted)
+		if word := s[start:end]; connects && strings.HasPrefix(s[end:], " ") && !isPlaceholder(word) && !strings.HasSuffix(word, "'") {
+			end += len(restOfPassword().FindString(s[end:]))
+		}
 	}
 	if first, _, _ := strings.Cut(s[start:end], " → "); isPlaceholder(s[start:end]) || NamesScheme(name, strings.Trim(first, "(),")) {
 		return 0, 0
 	}
 	return start, end
+}
+
+var (
+	// connectionKey is another pair of a connection string, with the semicolon that parts it from the password.
+	connectionKey = pattern(`(?i)\b` + connectionKeys + ` ?=[^;\n]*;|; ?` + connectionKeys + ` ?=`)
+	// restOfPassword is its later words, short of a command's next flag.
+	restOfPassword = pattern(`^(?: +[^\s;"'\\-][^\s;"\\]*)*`)
+)
+
+const connectionKeys = `(?:server|data source|host|driver|dsn|database|uid|user id|username)`
+
+func inConnectionString(s string, at int) bool {
+	const reach = 200
+	start := max(at-reach, 0)
+	start += strings.LastIndexByte(s[start:at], '\n') + 1
+	line, _, _ := strings.Cut(s[start:min(at+reach, len(s))], "\n")
+	return strings.Contains(line, ";") && connectionKey().MatchString(line)
 }
 
 func isQuote(c byte) bool { return c == '"' || c == '\'' }

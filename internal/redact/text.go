@@ -13,8 +13,11 @@ type shape struct {
 	pattern func() *regexp.Regexp
 }
 
-func newShape(pattern string, hints ...string) shape {
-	return shape{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+func newShape(form string, hints ...string) shape { return shape{hints, pattern(form)} }
+
+// passwordFlag is the argument of a one-letter flag, which means a password only to some programs.
+func passwordFlag(programs, flag string) shape {
+	return newShape(`(\b(?:`+programs+`)\b[^\n|;&]*?`+flag+` ?["']?)[^\s"'$\\-][^\s"'\\]*`, flag)
 }
 
 var shapes = sync.OnceValue(func() []shape {
@@ -23,12 +26,17 @@ var shapes = sync.OnceValue(func() []shape {
 		newShape(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*-----|.*)`, "PRIVATE KEY"),
 		// The same in base64: "-----BEGIN " and then "PRIV", "RSA P", "EC PR", "OPENSS" or "ENCRYP".
 		newShape(`LS0tLS1CRUdJTiB(?:QUklW|SU0EgUFJ|FQyBQUk|PUEVOU1|FTkNSWV)[A-Za-z0-9+/=]*`, "LS0tLS1CRUdJTiB"),
+		// A user with an empty or a dummy password is a token, and Redis takes a lone user for the password.
+		newShape(`(https?://)[\w.~%+=-]+(:(?:x-oauth-basic|[xX])?@)`, ":@", ":x@", ":X@", ":x-oauth-basic@"),
+		newShape(`(rediss?://)[^\s/:"'@${][^\s/:"'@]*(@)`, "redis://", "rediss://"),
 		newShape(`(://[^\s/:"'?#]*:)(?:[^\s/"]+|[^\s"@/0-9][^\s"@]*)(@)`, "://"),
 		// A long user with no password is a token, as in a git remote or a Sentry DSN.
 		newShape(`(https?://)[\w-]{20,}(@)`, "://"),
 		newShape(`(https?://[^\s"']*[?&](?:key|code|auth)=)[\w.~%+/=-]{16,}`, "://"),
 		newShape(`((?:discord(?:app)?\.com/api/webhooks|webhook\.office\.com/webhookb2)/)[\w@/-]+`, "/webhook"),
-		newShape(`(\b(?:login|sshpass)\b[^\n|;&]*? -p ?["']?)[^\s"'$\\-][^\s"'\\]*`, " -p"),
+		passwordFlag(`login|sshpass|mongo(?:sh|dump|restore|import|export| [^\n|;&]*?-u)`, " -p"),
+		passwordFlag(`redis-cli|valkey-cli`, " -a"),
+		passwordFlag(`sqlcmd|bcp`, " -P"),
 		newShape(`(\bmysql\w*\b[^\n|;&]*? -p["']?)[^\s"'$\\][^\s"'\\]*`, " -p"),
 		newShape(`(\bcurl\b[^\n|;&]*? (?:-u|--user) ?["']?[^\s:"']+:)[^\s"'$\\][^\s"'\\]*`, "curl "),
 		// In SQL and in .netrc, only a space follows the word.
@@ -71,7 +79,7 @@ func Text(s string) string {
 	for _, form := range labelledForms {
 		s = form.mask(s)
 	}
-	return maskPairs(maskEncodedLogins(maskLogins(s)))
+	return maskPairs(maskSettings(maskEncoded(maskLogins(s))))
 }
 
 // mask replaces each match. Of several captures the last follows the mask, and the others lead it.

@@ -66,10 +66,16 @@ func isIdentifier(text string) bool {
 
 var constant = pattern(`^(?:[A-Z]+(?:_[A-Z]+)*|[Nn]one)$`)
 
-// NamesScheme reports whether a value under "authorization" only says how callers are authorized, as
-// AWS_IAM does. In a header, the same key holds the credential itself.
+// authModes are what a variable such as SMTP_AUTH holds when it is a switch.
+var authModes = strings.Fields("true false yes no on off 0 1 enabled disabled none required basic plain login password ldap oidc oauth iam")
+
+// NamesScheme reports whether a value under "authorization" or in such a variable only says how callers are
+// authorized, as AWS_IAM does. In a header, the same key holds the credential itself.
 func NamesScheme(key string, value any) bool {
 	text, _ := value.(string)
+	if strings.HasSuffix(key, "_AUTH") {
+		return slices.Contains(authModes, strings.ToLower(text))
+	}
 	const longestWord = 12 // a longer run of capitals may be a key
 	const ending = "authorization"
 	return strings.EqualFold(key[max(len(key)-len(ending), 0):], ending) && constant().MatchString(text) &&
@@ -93,23 +99,37 @@ func fromBase64(text string) string {
 
 // onlyNames reports whether a key under a credential says which one it is or how it is kept, and not what it holds.
 func onlyNames(key string) bool {
-	for _, ending := range []string{"Name", "Id", "Arn", "Type", "Ref", "Refs", "Namespace", "Version", "Interval", "Duration", "Days", "Policy"} {
-		if strings.HasSuffix(key, ending) {
-			return true
-		}
-	}
-	return key == "name" || key == "valueFrom"
+	endings := []string{"Name", "Id", "Arn", "Type", "Ref", "Refs", "Namespace", "Version", "Interval", "Duration", "Days", "Policy"}
+	return key == "name" || key == "valueFrom" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(key, ending) })
 }
 
 // Element reports whether an element of a list is a credential: in a command line, the argument
-// after a flag that is named like one.
+// after a flag that is named like one, or any that Text would mask for the words before it.
 func Element(list []any, index int, inherited bool) bool {
-	if inherited || index < 1 || index >= len(list) {
-		return inherited && (index < 0 || index >= len(list) || !isReference(list[index]))
+	if index < 0 || index >= len(list) {
+		return inherited
 	}
-	flag, _ := list[index-1].(string)
 	argument, _ := list[index].(string)
-	return strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && Sensitive(flag) && isArgument(argument)
+	if inherited || index == 0 {
+		return inherited && !isReference(argument)
+	}
+	previous, _ := list[index-1].(string)
+	afterFlag := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=")
+	if afterFlag && Sensitive(previous) {
+		return !strings.HasPrefix(argument, "-") && !isPlaceholder(argument)
+	}
+	isShortFlag := strings.HasPrefix(argument, "-") && !strings.HasPrefix(argument, "--")
+	if !afterFlag && !isShortFlag && !Sensitive(previous) {
+		return false
+	}
+	const mostWords = 32
+	var line strings.Builder
+	for _, element := range list[max(index-mostWords, 0):index] {
+		word, _ := element.(string)
+		if strings.ContainsAny(word, " \n=:") { // the mask of a value within it must not run on
+			word = "_"
+		}
+		line.WriteString(word + " ")
+	}
+	return !strings.HasSuffix(Text(line.String()+argument), " "+Text(argument))
 }
-
-func isArgument(word string) bool { return !strings.HasPrefix(word, "-") && !isPlaceholder(word) }

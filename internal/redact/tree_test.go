@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"strings"
 	"testing"
 )
 
@@ -95,5 +97,58 @@ func TestTextMasksMarkupAndScripts(t *testing.T) {
 		"export DB_PASSWORD=«a&b;c»\nrun", "DB_PASSWORD=«abc»; run", "DB_PASSWORD=«abc»&&run", "a?password=«abc»&user=b",
 		"x: &a 1\ndb:\n  password: «correct horse» # why\n  host: db\n",
 		"x: &a 1\ndb:\n  password: «|-\n    abc\n\n    def»\n  host: db\n",
+	)
+}
+
+func TestCommandsAsTextAndAsLists(t *testing.T) {
+	for _, marked := range []string{
+		"redis-cli -h cache -a «abc» ping", "mongosh -u root -p «abc» shop", "mongo admin -u root -p «abc»", "sqlcmd -S db -P «abc» -Q x",
+		"/usr/bin/mysql -uroot -p«abc» shop", "curl -u admin:«abc» https://x", "docker login -p «abc» host", "aws configure set aws_secret_access_key «abc»",
+		"docker run --name mongo -p 27017:27017 mongo", "redis-cli -p 6379 -a $PW", "ls -a dir", "mysql -P 3306 -p shop", "password username token",
+	} {
+		check(t, Text, marked)
+		var list []any
+		for word := range strings.FieldsSeq(strings.NewReplacer("«", "", "»", "").Replace(marked)) {
+			list = append(list, word)
+		}
+		for i, word := range strings.Fields(marked) {
+			if want := strings.Contains(word, "«"); Element(list, i, false) != want {
+				t.Errorf("Element is %t of %s in %s", !want, word, marked)
+			}
+		}
+	}
+	if Element([]any{"curl", "-H", "Authorization: Bearer abc", "-X", "POST"}, 4, false) {
+		t.Error("the mask of a header runs on into later arguments")
+	}
+}
+
+func TestQualifiedVariables(t *testing.T) {
+	for want, names := range map[bool]string{
+		true: `JWT_SECRET_PROD API_KEY_STRIPE STRIPE_KEY_LIVE DB_PASSWORD_PROD_EU GITHUB_TOKEN_CI DB_PASS_REPLICA REDIS_AUTH AUTH_SALT`,
+		false: `SECRET_NAME TOKEN_TTL DB_SECRET_ARN DB_PASSWORD_FILE AWS_ACCESS_KEY_ID PASSWORD_MIN_LENGTH TOKEN_EXPIRES_IN SECRET_NAME_PROD
+			PUBLIC_KEY_PROD PASS_THROUGH MAX_TOKENS_CHAT MONKEY_PATCH USE_TOKEN_PROD ENABLE_AUTH secret_rotator`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if Sensitive(name) != want {
+				t.Errorf("Sensitive(%q) is %t", name, !want)
+			}
+		}
+	}
+}
+
+func TestTextMasksConfigAndCode(t *testing.T) {
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	check(t, Text,
+		"Pwd=«abc»;Uid=sa;Server=db", "Server=db;User Id=sa;Password=«my pass word»;Encrypt=true", "Server=db;Password=«a b»",
+		"run 'Server=db;Password=«a b'» --fast", "PWD=/srv;make", "cd a; PASSWORD=«abc» run it",
+		"https://«abc»:«x-oauth-basic»@github.com/a", "https://«abc»:@api.example.com/v1", "redis://«abc»@cache:6379", "mysql://root:@db/shop",
+		"«"+encoded("#!/bin/sh\nexport DB_PASSWORD=abc\n")+"»", "echo «"+encoded("url: postgres://a:b@db/x")+"» | base64 -d",
+		encoded("#!/bin/sh\nyum install -y nginx\n"),
+		"requirepass «abc»", "port 6379\nmasterauth \"«abc»\"\n", "[OUTPUT]\n  HTTP_Passwd\t«abc»\n", "user a\npassword «hunter2»\n", "ENV DB_PASSWORD «a b»\nENV PORT 80",
+		"Secret db-1", "db_password changed", "Rotate\n\npassword changed\nSecret db-1\n", "a\nssl_password_file pw.txt\nauth_token $TOKEN\n",
+		"'password' => '«abc»',", `:password=>"«abc»"`, "token => token.id", "define('DB_PASSWORD', '«abc»');", "define('DB_NAME', 'shop');",
+		`password := "«abc»"`, `os.environ["DB_PASSWORD"] = "«abc»"`, `if env["TOKEN"] == "":`,
+		"run ${DB_PASSWORD:-«abc»} ${PORT:-80}", "DB_PASSWORD=${FROM_CI:-«abc»}", "TOKEN=${TOKEN:-$OTHER}", "TOKEN=${TOKEN:-}",
+		"REDIS_AUTH=«abc» SMTP_AUTH=on", `password="""«abc»"""`, "proxy_pass http://web;\nfastcgi_pass php:9000;\nauth_pass «abc»\n",
 	)
 }
