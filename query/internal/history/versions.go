@@ -57,7 +57,7 @@ func parseMoment(text string, now time.Time) (moment, bool) {
 		return moment{label: label}, true
 	}
 	for _, form := range timeLayouts {
-		if at, err := time.Parse(form.layout, text); err == nil {
+		if at, err := time.Parse(form.layout, strings.TrimSuffix(text, " UTC")); err == nil {
 			return moment{from: at, to: at.Add(form.span)}, true
 		}
 	}
