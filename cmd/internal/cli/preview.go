@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (a *app) gatherPreviews(ctx context.Context, args []string, dash int) ([]*p
 	}
 	command := args[max(dash, 0):]
 	switch {
-	case !isCommand(command):
+	case !isCommand(command, dash >= 0):
 		return a.readPreviews(ctx, args), nil
 	case dash > 0:
 		return nil, errs.Errorf("files and a command ask for different things").Hint("give one of them")
@@ -41,16 +42,39 @@ func (a *app) gatherPreviews(ctx context.Context, args []string, dash int) ([]*p
 }
 
 // isCommand tells a command line from a list of files, which may also follow "--".
-func isCommand(args []string) bool {
+func isCommand(args []string, afterDashes bool) bool {
 	isNoFile := func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.IsDir()
+	}
+	if len(args) > 0 && isProgram(args[0]) {
+		return true
 	}
 	if !slices.ContainsFunc(args, isNoFile) {
 		return false
 	}
 	_, notProgram := exec.LookPath(args[0])
-	return slices.ContainsFunc(args, record.IsPulumi) || notProgram == nil && isNoFile(args[0])
+	// A program that is not installed is told from a missing file by its bare name, and by having arguments.
+	looksLikeOne := afterDashes && len(args) > 1 && args[0] != "-" && (!strings.ContainsAny(args[0], `./\`) || args[1] == "preview")
+	return slices.ContainsFunc(args, record.IsPulumi) || (notProgram == nil || looksLikeOne) && isNoFile(args[0])
+}
+
+// isProgram reports whether a file is a script or a binary. Its mode does not tell, since some file
+// systems make every file executable.
+func isProgram(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var head [4]byte
+	n, _ := file.Read(head[:])
+	starts := func(magic string) bool { return strings.HasPrefix(string(head[:n]), magic) }
+	return starts("#!") || starts("\x7fELF") || starts("\xcf\xfa\xed\xfe") ||
+		slices.Contains([]string{".sh", ".ps1", ".bat", ".cmd", ".exe"}, filepath.Ext(path))
 }
 
 func (a *app) runPreview(ctx context.Context, command []string) ([]*preview, error) {
