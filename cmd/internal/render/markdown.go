@@ -32,7 +32,14 @@ func markdownText(text string) string {
 	return out.String()
 }
 
+// runnerCommand is one of runnerCommands.
+var runnerCommand = regexp.MustCompile(`##(?:vso)?\[`)
+
 func markdownCode(text string) string {
+	// Code shows a backslash as it is, so the bracket is escaped between two spans.
+	if at := runnerCommand.FindStringIndex(text); at != nil {
+		return markdownCode(text[:at[1]-1]) + `\[` + markdownCode(text[at[1]:])
+	}
 	switch {
 	case text == "":
 		return ""

@@ -44,3 +44,15 @@ func TestNoLineIsACommandToARunner(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownHasNoCommandToARunner(t *testing.T) {
+	var p Printer
+	for text, want := range map[string]string{
+		"echo ##vso[task.complete]": "echo `##vso`\\[`task.complete]`",
+		"a##[error]b##[":            "`a##`\\[`error]b##`\\[",
+	} {
+		if got := p.inline(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
