@@ -117,7 +117,7 @@ func TestLogins(t *testing.T) {
 		"scott/«tiger»@orcl", "user/«password»@host", "jdbc:oracle:thin:app/«p@ss/w»@//db.example.com:1521/x", "sqlplus app/«\"a;b\"»@db as sysdba",
 		"dsn=app:«abc»@db:5432/shop", "«eyJhdXRocyI6eyJnaGNyLmlvIjp7ImF1dGgiOiJZVHBpIn19fQ==»", `{'auth' : '«dXNlcjpwYXNzd29yZA»'}`,
 		"ParameterKey=DBPassword,ParameterValue=«abc» ParameterKey=Size,ParameterValue=1", "x: &a 1\n- parameterKey: DBPassword\n  parameterValue: «abc»",
-		"actions/checkout@v4", "library/nginx@sha256:9f2c", "nginx:1.27@sha256:9f2c", "@pulumi/aws@6.70.0", "github.com/acme/infra@main", "user:alice@example.com",
+		"actions/checkout@v4", "library/nginx@sha256:9f2c", "library/nginx@sha256:9f2c…", "nginx:1.27@sha256:9f2c", "@pulumi/aws@6.70.0", "github.com/acme/infra@main", "user:alice@example.com",
 		"arn:aws:iam::123456789012:user/alice@example.com", "projects/p/serviceAccounts/ci@p.iam.gserviceaccount.com", "app/$PASSWORD@db",
 		`authorization: "AWS_IAM" → "NONE"`, "authorization: AWS_IAM → NONE", `authorization: (none) → "NONE"`, "authorization: «QWERTYUIOPASDFGHJKL»",
 	)

@@ -16,7 +16,7 @@ var (
 	}
 	// revision is what follows the @ of a package, an action, an image or a picture: actions/checkout@v4, img/logo@2x.png.
 	revision = pattern(`^(?:v?\d+(?:\.[\dx]+){0,2}(?:[-+][\w.]+)?|sha\d+:\w+|[0-9a-f]{7,40}|main|master|latest|next|stable|HEAD|` +
-		`(?:refs/|feature/|releases?[-/]).*|[\d.]+x\.[a-z]+)(?:$|[,;)]|\.$)`)
+		`(?:refs/|feature/|releases?[-/]).*|[\d.]+x\.[a-z]+)(?:$|[,;)…]|\.$)`)
 	// account is an id with the form of an Oracle login. It is an email address at a company's domain; one at any domain,
 	// after a word that no Oracle user can be called; or a Kerberos principal. Any other host may be a database.
 	account = pattern(`^[^/]+/[\w.+-]+@(?i:(?:[\w-]+|[\w.-]+\.gserviceaccount)(?:\.(?:` + topDomains + `))+)(?:\.?$|[^\w.:-]|:\D)|` +

@@ -67,7 +67,10 @@ func leadsToCredential(tree any, path state.Path) bool {
 		switch step := step.(type) {
 		case string:
 			object, _ := tree.(map[string]any)
-			credential = isCredential(object, step, credential)
+			if providers.IsSecretsData(object, step) {
+				return true
+			}
+			credential = redact.Member(object, step, credential)
 		case int:
 			list, isList := tree.([]any)
 			if !isList { // in a document, a value alone is compared as a list of one
@@ -80,8 +83,9 @@ func leadsToCredential(tree any, path state.Path) bool {
 	return credential
 }
 
-func isCredential(object map[string]any, key string, inherited bool) bool {
-	return providers.IsSecretsData(object, key) || redact.Member(object, key, inherited)
+// allMasked is for the data of a Kubernetes Secret, where no key's name and no value's form shows that it is harmless.
+func allMasked(value any) any {
+	return withoutSecrets(value, facts.Builtin().Type("").Property(nil), state.Secret{})
 }
 
 // namesScheme is for a value that its record may lack, as before it was first set.

@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/internal/engine"
 	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/redact"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
@@ -77,9 +78,13 @@ func (m Mask) At(r *history.Record, side diff.Side, path state.Path, value any) 
 
 // valueAt is Value for one at a path into a record, of which the facts and the last key tell more.
 func (m Mask) valueAt(r *history.Record, side diff.Side, path state.Path, value any, credential bool) Value {
-	if isInitError(side, path) {
+	switch {
+	case isInitError(side, path):
 		value = m.initErrors(r, value)
-	} else if side != diff.Options && !m.Reveal {
+	case side == diff.Options || m.Reveal:
+	case len(path) > 0 && providers.HoldsCredentials(r.Type, path.Property()):
+		value = allMasked(value)
+	default:
 		value = withoutSecrets(value, m.property(r, path), m.lastValue(r, side, path))
 	}
 	return m.Value(value, credential && !namesScheme(path, value))
@@ -151,8 +156,11 @@ func (m Mask) plain(value any, credential bool) any {
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, member := range value {
+			if providers.IsSecretsData(value, key) && !m.Reveal {
+				member = allMasked(member)
+			}
 			if !state.IsBookkeeping(key, false) {
-				object[m.Text(key)] = m.plain(member, isCredential(value, key, credential))
+				object[m.Text(key)] = m.plain(member, redact.Member(value, key, credential))
 			}
 		}
 		return object

@@ -51,7 +51,7 @@ var credentials = []func(text string) (with, without any){
 	},
 	func(text string) (any, any) { return []any{"serve", "--token", text}, []any{"serve"} },
 	func(text string) (any, any) {
-		return object{"kind": "Secret", "data": object{"a": text}}, object{"kind": "Secret"}
+		return object{"kind": "Secret", "data": object{"a": text, "dbName": text}}, object{"kind": "Secret"}
 	},
 	func(text string) (any, any) { return "postgres://app:" + text + "@db/shop", "none" },
 	func(text string) (any, any) { return "#!/bin/sh\nexport TOKEN=" + text + "\nrun", "#!/bin/sh\nrun" },
