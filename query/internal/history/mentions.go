@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
-
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -23,14 +21,11 @@ func (h *History) EverNaming(cloudID string) []*index.Identity {
 	}
 	h.naming = map[string][]*index.Identity{}
 	for _, id := range h.AllIdentities() {
-		hadSecret := false // one that becomes plain makes no event of its own
 		for _, e := range h.Timeline(id) {
-			if e.Deleted() || !e.Created() && !hadSecret && !e.Has(func(c index.Change) bool { return c.Side == diff.Inputs }) {
+			if e.Deleted() || !e.Created() && !e.Has(func(c index.Change) bool { return c.Side == diff.Inputs }) {
 				continue
 			}
-			inputs := h.outline(e.After).InputsText
-			hadSecret = bytes.Contains(inputs, []byte(sig.Secret))
-			for text := range bytes.SplitSeq(inputs, []byte{'"'}) {
+			for text := range bytes.SplitSeq(h.outline(e.After).InputsText, []byte{'"'}) {
 				if len(text) >= ShortestTelling && len(h.WithID(string(text))) > 0 {
 					addOnce(h.naming, string(text), id)
 				}
