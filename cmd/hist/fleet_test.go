@@ -216,6 +216,19 @@ func TestUndoLeavesOutWhatAnotherStackHasTakenOver(t *testing.T) {
 		"put Thing lost back", "Thing orders, since another stack now has it", "held by Thing orders of data/dev")
 }
 
+func TestAMoveToAnotherStackNeedsNoAttention(t *testing.T) {
+	dir := t.TempDir()
+	shop, data := testbackend.New(t, dir), testbackend.New(t, dir)
+	data.Project = "data"
+	moved := resource{Name: "orders", Created: "2025-01-01T00:00:00.123456789Z"}
+	shop.Up(moved, resource{Name: "kept"})
+	shop.Edit(resource{Name: "kept"})
+	data.Up(moved)
+	isolate(t, testbackend.URL(dir))
+	ask[struct{}](t, "ingest", "--all-stacks")
+	says(t, []string{"doctor", "-s", "shop/dev", "--fail-on", "any"}, "nothing needs attention", "Thing orders moved to data/dev")
+}
+
 func TestAnIngestThatStopsEarlyPassesNoGate(t *testing.T) {
 	s := newFleetStack(t, t.TempDir(), "dev", "1.0.0").cycles(1)
 	dir := index.Dir{Path: isolate(t, s.URL())}

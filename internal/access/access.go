@@ -13,6 +13,7 @@ import (
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/facts"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 )
 
@@ -140,8 +141,9 @@ func OfDeletion(t *facts.Type, inputs map[string]any) Verdict {
 	if g := chosenWide(s.grants); g != nil {
 		return Verdict{Closes, g.ended()}
 	}
+	isStated := func(g grant) bool { return g.limits || !g.implied }
 	// A resource with no grant of its own is there only to keep people out of something that stays.
-	if limit := limitIn(s.grants); limit != nil && len(s.grants) == 1 && t.Property(nil).Has(facts.Access) {
+	if limit := limitIn(s.grants); limit != nil && lists.Count(s.grants, isStated) == 1 && t.Property(nil).Has(facts.Access) {
 		return Verdict{Opens, limit.ended()}
 	}
 	return s.whole(t, grant.ended)

@@ -198,6 +198,8 @@ func TestWholeResources(t *testing.T) {
 		{bucketPolicy, policy(everyone), Opens, Closes},
 		{networkPolicy, `"spec":{"podSelector":{}}`, Touches, Opens},
 		{networkPolicy, `"spec":{"podSelector":{"matchLabels":{"a":"b"}}}`, Touches, Touches},
+		{"kubernetes:security.istio.io/v1:AuthorizationPolicy", `"spec":{}`, Touches, Opens},
+		{"kubernetes:core/v1:Service", `"metadata":{"annotations":{"networking.gke.io/load-balancer-type":"Internal"}}`, None, None},
 		{"aws:eks/cluster:Cluster", `"vpcConfig":{"endpointPublicAccess":false,"publicAccessCidrs":["10.0.0.0/8"]}`, Touches, Touches},
 		{networkPolicy, `"spec":{"podSelector":{},"ingress":[{}]}`, Opens, Closes},
 		{"aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock", `"blockPublicAcls":true`, Closes, Opens},

@@ -92,6 +92,8 @@ func (t *Table) load(token string) *Type {
 	typ := &Type{table: t, names: slices.Concat(names, given)}
 	if schema != nil {
 		typ.kind = names[len(names)-1]
+	} else if provider == "kubernetes" { // a custom resource is one object in every version of its API
+		typ.kind = given[1]
 	}
 	typ.root = &Property{table: t, field: field{shape: schema, known: schema != nil}}
 	var whole []*Row

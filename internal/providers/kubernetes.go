@@ -51,3 +51,13 @@ func IsKubernetesOwn(path state.Path) bool {
 		"autoscaling.alpha.kubernetes.io", "endpoints.kubernetes.io", "control-plane.alpha.kubernetes.io", "batch.kubernetes.io",
 	}, domain) || key == "kubernetes.io/change-cause" || key == "kubernetes.io/metadata.name"
 }
+
+// DeletesItself reports whether some inputs have Kubernetes delete the object after a while.
+func DeletesItself(resourceType string, inputs map[string]any) bool {
+	return IsKubernetes(resourceType) && !state.IsAbsent(state.Path{"spec", "ttlSecondsAfterFinished"}.Get(inputs))
+}
+
+// IsNetworkPolicy reports whether a type is Kubernetes's own, without which a pod takes traffic from anywhere.
+func IsNetworkPolicy(resourceType string) bool {
+	return IsKubernetes(resourceType) && strings.HasSuffix(resourceType, ":NetworkPolicy")
+}

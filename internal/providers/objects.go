@@ -36,6 +36,9 @@ func IsLocal(resourceType string) bool {
 	return slices.Contains(localPackages, pkg)
 }
 
+// IsTimer reports whether a type is one of the time provider's.
+func IsTimer(resourceType string) bool { return strings.HasPrefix(resourceType, "time:") }
+
 // IDNamesObject reports whether deleting a resource deletes the object that has its id.
 func IDNamesObject(resourceType, id string) bool {
 	return id != "" && id != "none" && id != "-" && id != state.UnknownMarker && !IsPatch(resourceType) && !IsLocal(resourceType)
@@ -94,6 +97,14 @@ func PlaceIn(setting any) string {
 		return last[1] + last[2]
 	}
 	return text
+}
+
+// RespellsPlace reports whether one value is the display name of the region that the other names, as Azure
+// returns "West Europe" for westeurope.
+func RespellsPlace(a, b any) bool {
+	first, _ := a.(string)
+	second, _ := b.(string)
+	return strings.Contains(first, " ") != strings.Contains(second, " ") && strings.EqualFold(strings.ReplaceAll(first, " ", ""), strings.ReplaceAll(second, " ", ""))
 }
 
 // IsIn reports whether a resource's outputs say that it is in a region, a project or the like.

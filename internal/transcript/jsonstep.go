@@ -37,7 +37,11 @@ func (p *parser) readStep(r *run, e engine.Step, finished bool) *step {
 	now.refresh = now.refresh || finished && earlier != nil && earlier.open > 0
 	old := cmp.Or(e.Old, &engine.State{})
 	now.retained = now.op.Destroys() && !now.refresh && old.RetainOnDelete
-	s := p.record(r, resourceOf(string(e.URN)), old.ID, now)
+	id := old.ID
+	if now.op == state.OpRead && e.New != nil {
+		id = e.New.ID
+	}
+	s := p.record(r, resourceOf(string(e.URN)), id, now)
 	s.begun = !finished && (e.New == nil || e.New.Custom)
 	switch {
 	case s.Order != state.UnknownOrder:

@@ -20,6 +20,8 @@ const MayMeanSomething = diff.Order | diff.Case | diff.JSONFormat | diff.YAMLFor
 // IsFormatOnly reports whether there is evidence that a change of a resource's property means nothing.
 func (h *History) IsFormatOnly(id *index.Identity, c diff.Change) bool {
 	switch {
+	case c.Cosmetic&^diff.Case == 0 && providers.RespellsPlace(c.Old, c.New) && h.Facts.Type(id.URN().Type()).Property(c.Path).Has(facts.Place):
+		return true
 	case c.Cosmetic == 0:
 		return false
 	case c.Cosmetic&MayMeanSomething == 0:

@@ -94,6 +94,11 @@ func (s *Step) SparesCloud() bool {
 	return s.Said.Retained || s.Abandoned || !s.IsStranger && (!s.Before.Managed() || s.Before.Option("retainOnDelete") == true)
 }
 
+// IsImported reports whether a step is on a resource that the run itself brings into the stack.
+func (r *Run) IsImported(s *Step) bool {
+	return s.IsStranger && slices.ContainsFunc(r.Strangers, func(other *Step) bool { return other.Op == state.OpImport && other.Subject == s.Subject })
+}
+
 // HasValues reports whether the text gives more of a step than the names of its properties.
 func (s *Step) HasValues() bool { return s.Said.Inputs != nil || s.Said.Outputs != nil }
 

@@ -41,6 +41,9 @@ func (m *Matcher) predictLinks(writes []*Step) {
 			}
 		case s.Op == state.OpCreate || s.Op == state.OpImport:
 			s.After.Provider = cmp.Or(s.Said.Provider, s.After.Provider)
+			if s.Op == state.OpImport {
+				s.After.ID = cmp.Or(s.Said.ID, s.After.ID)
+			}
 		default:
 			s.predictProvider(newProviders)
 			s.followRenames(renamed)

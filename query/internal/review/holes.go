@@ -20,7 +20,7 @@ func (r *reviewer) findHoles() {
 	isLive := func(id *index.Identity) bool { return r.Holds(id, r.Base) }
 	for _, s := range slices.Concat(r.Known, r.Strangers) {
 		switch {
-		case s.IsStranger && s.Op != state.OpCreate && s.Op != state.OpImport && s.Said.URN != "" && !s.Said.Shortened():
+		case s.IsStranger && s.Op != state.OpCreate && !r.IsImported(s) && s.Said.URN != "" && !s.Said.Shortened():
 			strangers = append(strangers, title(s))
 		case s.IsStranger:
 		case r.hasOtherID(s):
@@ -90,6 +90,16 @@ func (r *reviewer) unaccounted() int {
 		foundGone := s.Said.Refresh && s.Op == state.OpDelete
 		if foundGone || s.Op == state.OpDelete && s.Said.Op == state.OpDeleteReplaced {
 			missing--
+		}
+	}
+	for _, said := range r.reads { // a resource that the program now only reads is not counted
+		if id := r.Identify(said.Resource); r.Holds(id, r.Base) && !r.RecordAt(id, r.Base).External {
+			missing--
+		}
+	}
+	for _, s := range r.Strangers { // nor is one of the state's, if it is imported and then updated
+		if s.Op == state.OpUpdate && r.IsImported(s) {
+			missing++
 		}
 	}
 	return missing

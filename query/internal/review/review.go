@@ -10,6 +10,7 @@ import (
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/internal/transcript"
 	"github.com/stackhist/hist/query/internal/analysis"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
@@ -115,6 +116,8 @@ type reviewer struct {
 	// read has what the run's refresh found, by resource.
 	read     map[int]*drift.Ledger
 	readings map[*index.Identity]*match.Step
+	// reads are the resources that the program only looks up.
+	reads []transcript.Step
 }
 
 // Judge reviews one run of a text.
@@ -123,6 +126,7 @@ func Judge(m *match.Matcher, run *match.Run, w *describe.Writer, options Options
 		Matcher: m, Review: &Review{Run: run, FailedUpdates: failedUpdates(m.History)}, options: options, words: w,
 		flaps: flap.FinderOf(m.Pass), ledgers: map[int]*drift.Ledger{}, byURN: map[state.URN]*Step{},
 	}
+	r.reads = lists.Where(run.Run.Steps, func(s transcript.Step) bool { return s.Op == state.OpRead })
 	r.judgeRefresh()
 	for _, written := range run.Writes() {
 		s := &Step{Step: written, Verdict: Change, Severity: analysis.Info}

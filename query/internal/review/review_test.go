@@ -185,6 +185,8 @@ func TestVerdictOfOtherSteps(t *testing.T) {
 		{"longer retention", "change", []Run{Up(database(`1,"backupRetentionPeriod":7`))}, "update", []string{`~ backupRetentionPeriod: 7 => 14`}},
 		{"access for all", "change, opens-access", []Run{Up(database(`1,"publiclyAccessible":false`))}, "update", []string{`~ publiclyAccessible: false => true`}},
 		{"a creation of what the cloud lost", "reverts", []Run{Up(x, other), Refresh(other).Counting("delete", 1)}, "create", nil},
+		{"of what left the state with no deletion", "change, unverified", []Run{Up(x, other), Up(other).Counting("same", 1).Failing()}, "create", nil},
+		{"the end of ignoreChanges", "reverts", []Run{Up(x), Refresh(x), Refresh(Thing("x", `"p":2`)), Up(Thing("x", `"p":2`).With(`"ignoreChanges":["p"]`))}, "update", []string{`~ p: 2 => 1`}},
 		{"of what the program dropped", "change", []Run{Up(x, other), Up(other).Counting("delete", 1)}, "create", nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -59,7 +59,7 @@ func (s *Step) add(risk Risk, format string, arguments ...any) {
 // weigh finds a step's risks, and from them its severity.
 func (r *reviewer) weigh(s *Step) {
 	if s.Subject.Type() != state.RootType {
-		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighMove, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden, r.weighUnread} {
+		for _, find := range []func(*Step){r.weighDeletion, r.weighSafeguards, r.weighIntent, r.weighMove, r.weighCreation, r.weighReverts, r.weighStaleness, r.weighAccess, r.weighHidden, r.weighUnread} {
 			find(s)
 		}
 	}
@@ -98,6 +98,11 @@ func (r *reviewer) weighIntent(s *Step) {
 		r.weighReplacement(s)
 	}
 	if s.Op.Destroys() && !s.SparesCloud() && !s.IsStranger && s.OldCopy == nil {
+		for _, said := range r.reads {
+			if said.ID == s.Before.ID && said.Type == s.Before.Type && providers.IDNamesObject(said.Type, said.ID) {
+				s.add(Unintended, "the program reads the same object as %s. To only stop managing it, set retainOnDelete in an update before this one", said.Short())
+			}
+		}
 		for _, holder := range r.options.Neighbours.HoldersOf(r.History, s.Before) {
 			s.add(Unintended, "%s of stack %s is the same object in the cloud, and would lose it", holder.URN.Short(), holder.Stack)
 		}
@@ -202,7 +207,7 @@ func (r *reviewer) weighHidden(s *Step) {
 	if s.Op != state.OpUpdate || s.Verdict == Reverts {
 		return
 	}
-	if s.IsStranger {
+	if s.IsStranger && s.Verdict == Unknown {
 		s.add(Unverified, "")
 		return
 	}

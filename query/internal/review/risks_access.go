@@ -8,7 +8,9 @@ import (
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/lists"
+	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/history"
 )
 
 // weighAccess notes what a step does to access, and finds one that opens it.
@@ -33,7 +35,26 @@ func (r *reviewer) weighAccess(s *Step) {
 	}
 	if s.Access.Effect == access.Opens {
 		s.add(OpensAccess, "%s %s", s.Title(), s.Access.Sentence)
+	} else if r.deletesLastPolicy(s) {
+		s.add(Unverified, "it is the stack's last network policy in its namespace, so the pods that stay may then take traffic from anywhere")
 	}
+}
+
+// deletesLastPolicy reports whether a step leaves objects of the stack in a namespace with none of its network policies.
+func (r *reviewer) deletesLastPolicy(s *Step) bool {
+	if s.Op != state.OpDelete || s.SparesCloud() || !providers.IsNetworkPolicy(s.Before.Type) {
+		return false
+	}
+	namespaceOf := func(object *history.Record) any { return object.At(diff.Outputs, "metadata.namespace") }
+	staying := lists.Where(r.LiveAt(r.Base), func(held *state.Resource) bool {
+		return held != nil && providers.IsKubernetes(held.Type) && (r.byURN[held.URN] == nil || r.byURN[held.URN].Op != state.OpDelete) &&
+			diff.Equivalent(namespaceOf(history.RecordOf(held)), namespaceOf(s.Before))
+	})
+	isPolicy := func(held *state.Resource) bool { return providers.IsNetworkPolicy(held.Type) }
+	isNewPolicy := func(other *Step) bool {
+		return other.Op == state.OpCreate && providers.IsNetworkPolicy(other.Subject.Type())
+	}
+	return len(staying) > 0 && !slices.ContainsFunc(staying, isPolicy) && !slices.ContainsFunc(r.Steps, isNewPolicy)
 }
 
 // movedService returns the step that moves a listener or the like between the same two ports as a change

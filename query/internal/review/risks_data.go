@@ -11,6 +11,7 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/internal/words"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/analysis/replace"
 	"github.com/stackhist/hist/query/internal/history"
 )
@@ -44,11 +45,34 @@ func (r *reviewer) weighDeletion(s *Step) {
 		s.add(DataLoss, "%s holds data, which is deleted with it%s", subject, words.After("; ", strings.Join(notes, "; ")))
 	case known.Stateless() || providers.IsLocal(s.Before.Type) && len(terms) == 0:
 		s.Routine = s.Op == state.OpReplace && len(s.Replaced) > 0
-	case r.hasHappenedBefore(s) && !r.wasProtected(s) && !known.Property(nil).Has(facts.MayHoldData):
+	case r.hasHappenedBefore(s) && !r.wasProtected(s) && !known.Property(nil).Has(facts.MayHoldData) && !slices.ContainsFunc(terms, blocksDeletion):
 		s.Routine = s.Op == state.OpReplace
 	default:
 		s.add(Unverified, "hist does not know whether %s holds data%s. Say so under facts in .hist.yaml, with the role holds-data or stateless",
 			s.Before.Type, words.After(", and ", strings.Join(notes, "; ")))
+	}
+}
+
+func blocksDeletion(t facts.Term) bool { return t.Role == facts.BlocksDelete }
+
+// weighCreation finds the creation of what may exist already, because the state has lost sight of it.
+func (r *reviewer) weighCreation(s *Step) {
+	if s.Op != state.OpCreate {
+		return
+	}
+	const outcome = "The update would then fail, or make a second one that starts empty"
+	isPending := func(e *index.Episode) bool {
+		return e.Kind == index.PendingOperation && e.Until == index.Never && e.Instance == "creating" && state.URN(e.Last.Target) == s.Subject
+	}
+	if slices.ContainsFunc(r.UnfinishedWork(), isPending) {
+		s.add(Unverified, "an interrupted run may have created it already. %s", outcome)
+	}
+	if s.Absence == nil || s.Absence.Left == index.Never || s.Verdict == Reverts || !s.Before.Managed() || providers.IsLocal(s.Before.Type) {
+		return
+	}
+	wasDropped := func(e *lost.Entry) bool { return e.Identity == s.Identity && !e.Delete && e.Cause == lost.Edited }
+	if slices.ContainsFunc(lost.FinderOf(r.History).In(s.Absence.Left), wasDropped) && !r.CleanRunSince(s.Absence.Left) {
+		s.add(Unverified, "no run deleted the original, %s, so it may still exist. %s", s.Before.ID, outcome)
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *Step) verdictOfUpdate() Verdict {
 		return Destructive
 	case s.undoesDrift():
 		return Reverts
-	case s.IsStranger:
+	case s.IsStranger && !has(Asks):
 		return Unknown
 	case len(s.MayUndo) > 0:
 		return Reverts

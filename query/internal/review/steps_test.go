@@ -67,6 +67,8 @@ func TestStepsThatBearOnEachOther(t *testing.T) {
 		}
 	}
 	open := []Resource{Thing(rule+"::web", `"cidrIpv4":"0.0.0.0/0","ipProtocol":"tcp","fromPort":80,"toPort":80`), Thing(listener+"::http", `"port":80`)}
+	const networkPolicy, inShop = "kubernetes:networking.k8s.io/v1:NetworkPolicy", `"metadata":{"namespace":"shop"}`
+	isolated := []Resource{Thing(networkPolicy+"::a", inShop), Thing(networkPolicy+"::b", inShop), Thing("kubernetes:apps/v1:Deployment::db", inShop)}
 	moved := block("update", listener, "http", "~ port: 80 => 8000")
 	for _, c := range []struct {
 		name       string
@@ -133,6 +135,26 @@ func TestStepsThatBearOnEachOther(t *testing.T) {
 			},
 			"db: unverified", "data-loss",
 		},
+		{
+			"an object is imported under another name",
+			[]Resource{Thing(rule+"::old", `"toPort":80`).As("sgr-1")},
+			[]string{"    = " + rule + ": (import)\n        [id=sgr-1]\n        [urn=urn:pulumi:dev::shop::" + rule + "::new]\n", block("delete", rule, "old", "")},
+			"old: unintended", "data-loss",
+		},
+		{
+			"or read",
+			[]Resource{Thing(rule+"::old", `"toPort":80`).As("sgr-1")},
+			[]string{"    > " + rule + ": (read)\n        [id=sgr-1]\n        [urn=urn:pulumi:dev::shop::" + rule + "::new]\n", block("delete", rule, "old", "")},
+			"old: unintended", "data-loss",
+		},
+		{
+			"an import is followed by an update",
+			open,
+			[]string{"    = " + database + ": (import)\n        [id=db-1]\n        [urn=urn:pulumi:dev::shop::" + database + "::db]\n", block("update", database, "db", "~ backupRetentionPeriod: 35 => 1")},
+			"db: data-loss", "unverified",
+		},
+		{"a namespace loses its last network policy", isolated, []string{block("delete", networkPolicy, "a", ""), block("delete", networkPolicy, "b", "")}, "a: unverified", "opens-access"},
+		{"or one of two", isolated, []string{block("delete", networkPolicy, "a", "")}, "", "unverified"},
 		{"a creation has lost lines", open, []string{block("create", rule, "ssh", `  toPort: 22|      }|  ]`)}, "ssh: unverified", "opens-access"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/stackhist/hist/internal/words"
 	"github.com/stackhist/hist/query/internal/analysis/drift"
 	"github.com/stackhist/hist/query/internal/analysis/flap"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/fleet"
 	"github.com/stackhist/hist/query/internal/history"
@@ -51,7 +52,7 @@ func (w Writer) Step(s *Step) Wording {
 	switch {
 	case s.Subject.Type() == state.RootType:
 		w.outputs(&t, s)
-	case s.IsStranger && s.Op != state.OpCreate && s.Op != state.OpImport:
+	case s.IsStranger && s.Op != state.OpCreate && !w.IsImported(s.Step):
 		t.Reason = "the history does not have it, or the text does not tell it from another of that name"
 	case s.OldCopy != nil:
 		t.Reason = "update " + w.Label(s.OldCopy.From) + " left it behind"
@@ -159,6 +160,9 @@ func (w Writer) creation(t *Wording, s *Step) {
 		t.Reason = "it is gone, " + a.Dismissed.Why(w.Writer)
 	case a.Left != index.Never:
 		t.Reason = "it left the state in " + w.VersionName(a.Left)
+	}
+	if s.Verdict != Reverts && s.Has(Unverified) && s.Absence.Left != index.Never {
+		lost.Advise(w.Writer, &t.Text, s.Absence.Left, []state.URN{s.Before.URN}, "If it still exists")
 	}
 	t.Summary = s.Title() + " would be created again" + words.After(": ", t.Reason)
 }

@@ -88,7 +88,13 @@ var writeRules = []func(*writeJudge, *Write) bool{
 func (r *reviewer) judgeWrites(s *Step) {
 	changes := s.Side(diff.Inputs)
 	if s.IsStranger {
-		s.Writes = lists.Map(changes, func(c diff.Change) *Write { return &Write{Change: s.With(c), Meaning: Unclear} })
+		for _, c := range changes {
+			w := &Write{Change: s.With(c), Meaning: Unclear}
+			if r.IsImported(s.Step) && !w.IsHidden() { // the old values are those that the import has read
+				w.Meaning, w.Access = Asks, w.Change.Access(r.Facts.Type(s.Before.Type))
+			}
+			s.Writes = append(s.Writes, w)
+		}
 		return
 	}
 	j := &writeJudge{reviewer: r, step: s, program: newProgram(r.History, s.Step), effects: map[*drift.Verdict]drift.Effect{}}
@@ -189,6 +195,13 @@ func (j *writeJudge) takesOutRelative(w *Write) bool {
 
 // undoesDrift: there is drift at the place, and the program does not ask for the drifted value.
 func (j *writeJudge) undoesDrift(w *Write) bool {
+	for _, v := range j.ledgerOf(j.step.Identity).Drift {
+		// That the step has a change there shows that the program no longer ignores it.
+		wasIgnored := j.Preview && v.Resolution.Ending == drift.Disregarded && v.Edit != nil && v.IsIn(j.step.Before)
+		if wasIgnored && !slices.Contains(j.drift, v) && w.Real() && state.Overlap(v.Place(), w.Path.String()) && j.canUndo(w, v) {
+			w.Drift = append(w.Drift, v)
+		}
+	}
 	for _, v := range j.drift {
 		if j.effects[v] == drift.Leaves && !w.Removed() || !state.Overlap(v.Place(), w.Path.String()) || !j.canUndo(w, v) {
 			continue

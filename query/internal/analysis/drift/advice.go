@@ -3,6 +3,7 @@ package drift
 import (
 	"time"
 
+	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/providers"
@@ -19,6 +20,10 @@ func adviseOnDrift(w *describe.Writer, t *describe.Text, v *Verdict) {
 	preview := w.Pulumi("preview", "--diff")
 	isServerSide := v.Edit != nil && v.Edit.Manager != nil && !providers.AppliesClientSide(v.Edit.After.Side(diff.Outputs))
 	switch {
+	case !v.Open && v.cameBackEmpty(w.History):
+		t.Advise("The new one started empty. If you need the original's data, restore it from a backup.", w.LogCommand(v.Identity))
+	case v.Resolution.Ending == LeftState && v.Access == access.Opens:
+		t.Advise("It was still open when it left the state, so check it in the cloud.", w.BlameIfKnown(v.Identity, v.Path))
 	case !v.Open && v.Gone():
 		t.Advise(describe.NothingLeft, w.LogCommand(v.Identity))
 	case !v.Open:

@@ -62,6 +62,9 @@ type Verdict struct {
 // Gone reports whether the whole resource was found gone.
 func (v *Verdict) Gone() bool { return v.Path == "" }
 
+// Current is the edit or, if someone has changed that again, what is left of it.
+func (v *Verdict) Current() *Edit { return cmp.Or(v.Resolution.Left, v.Edit) }
+
 // URN returns the resource's name when the drift was seen.
 func (v *Verdict) URN() state.URN { return v.Identity.URNAt(v.Ordinal) }
 
@@ -326,7 +329,7 @@ func (l *Ledger) newVerdict(o history.Step, path string, e *Edit, resolution Res
 	}
 	severity := analysis.Warning
 	if e != nil {
-		v.Access = e.Access()
+		v.Access = max(v.Current().Access(), min(e.Access(), access.Touches))
 	}
 	if e != nil && e.Asked {
 		v.LastSet = h.LastAsked(id, e.place(), before)

@@ -26,7 +26,7 @@ const (
 // EffectOf says what a step that writes the resource does to a drift. isShown says whether the preview
 // has the new inputs at the drift's place, or only the state's.
 func (v *Verdict) EffectOf(h *history.History, s *history.Step, isShown bool) Effect {
-	e := v.Edit
+	e := v.Current()
 	if e == nil || !history.IsKnown(e.New) {
 		return MayUndo
 	}
@@ -76,7 +76,7 @@ func (v *Verdict) IsIn(r *history.Record) bool {
 		return true
 	}
 	now := diff.NewTracer(r.Side(diff.Outputs), v.Edit.Before.Side(diff.Outputs), false).Counterpart(v.Edit.place())
-	return !history.IsKnown(now) || v.Edit.isIn(now) || !v.Edit.isUndoneIn(now)
+	return !history.IsKnown(now) || v.Current().isIn(now) || !v.Edit.isUndoneIn(now)
 }
 
 // Meets reports whether the drift was open when a version's run began, or was found by it. For

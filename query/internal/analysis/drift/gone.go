@@ -45,6 +45,9 @@ func (l *Ledger) judgeGone(s history.Step) (reason Reason, by int) {
 	case providers.IsLocal(s.Before.Type): // only its provider can drop it, as when its time is up
 		return Rotated, index.Never
 	}
+	if providers.DeletesItself(s.Before.Type, s.Before.Side(diff.Inputs)) {
+		return Expired, index.Never
+	}
 	if by := objects.DeletedBy(h, s.Identity, s.Base); by != index.Never {
 		return OwnDeletion, by
 	}
@@ -139,4 +142,14 @@ func resolutionOfGone(h *history.History, id *index.Identity, ordinal int) Resol
 		return ended(LeftGone, ordinal)
 	}
 	return resolutionOfDeletion(h, id, ordinal)
+}
+
+// cameBackEmpty reports whether an update created a resource anew that held data when it was found gone.
+func (v *Verdict) cameBackEmpty(h *history.History) bool {
+	if v.Resolution.Ending != CreatedAgain || !h.Facts.Type(v.URN().Type()).HoldsData() {
+		return false
+	}
+	in := v.Resolution.Ordinal
+	return h.Versions[in].Kind == state.KindUpdate && !h.Uncounted(in, "create") &&
+		h.RecordAt(v.Identity, in).Created != h.RecordUpTo(v.Identity, v.Ordinal-1).Created
 }

@@ -1,11 +1,13 @@
 package drift
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
+	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis/relatives"
 	"github.com/stackhist/hist/query/internal/history"
@@ -48,9 +50,13 @@ type Resolution struct {
 	Ordinal int
 	// Survived is the first full update that left it in the cloud without asking for it, or index.Never.
 	Survived int
+	// Left is what later refreshes found of the edit, if someone has changed that again; or nil.
+	Left *Edit
 }
 
-func ended(how Ending, ordinal int) Resolution { return Resolution{how, ordinal, index.Never} }
+func ended(how Ending, ordinal int) Resolution {
+	return Resolution{Ending: how, Ordinal: ordinal, Survived: index.Never}
+}
 
 // Outcome sums the resolution up.
 func (f Resolution) Outcome() Outcome {
@@ -105,18 +111,53 @@ func (f *follower) follow(e *Edit) Resolution {
 			continue
 		}
 		row = now
-		if how := f.ending(e, event, row, later); how != NotEnded {
-			resolution.Ending, resolution.Ordinal = how, later
+		if later > f.Ordinal && event != nil && row != 0 && f.IsRefresh(later) {
+			resolution.Left = cmp.Or(f.leftOf(cmp.Or(resolution.Left, e), event), resolution.Left)
+		}
+		followed := e // one value ends by what it was, and a list by the members that it still has
+		if e.Members != nil {
+			followed = cmp.Or(resolution.Left, e)
+		}
+		if how := f.ending(followed, event, row, later); how != NotEnded {
+			resolution.Ending, resolution.Ordinal, resolution.Left = how, later, nil
 			return resolution
 		}
 		if isClean && resolution.Survived == index.Never {
 			resolution.Survived = later
 		}
 	}
-	if resolution.Survived == index.Never {
-		return e.unresolved(f.Ordinal)
+	if unfollowed := e.unresolved(f.Ordinal); resolution.Survived == index.Never && unfollowed.Ending != NotEnded {
+		return unfollowed
 	}
 	return resolution
+}
+
+// leftOf returns what a later refresh has made of an edit, or nil if it found all of it or none. A new
+// member of a list is still there if it was only edited, as a rule is that gets a description.
+func (f *follower) leftOf(e *Edit, refresh *index.Event) *Edit {
+	now := f.valueIn(refresh.After, diff.Outputs, e)
+	if e.isAllIn(now) {
+		return nil
+	}
+	left := *e
+	left.After, left.access = f.Record(refresh.After), nil
+	if e.Members == nil {
+		left.New = now
+		return &left
+	}
+	list, _ := now.([]any)
+	before, _ := f.valueIn(refresh.Before, diff.Outputs, e).([]any)
+	missing, added := diff.Without(e.Members.Came, list), diff.Without(list, before)
+	came := diff.Without(e.Members.Came, missing)
+	edited := lists.Where(diff.Values(missing, added), func(c diff.Change) bool { return len(c.Path) > 1 })
+	for _, changes := range lists.Group(edited, func(c diff.Change) int { return c.Path[0].(int) }) {
+		came = append(came, added[changes[0].Path[0].(int)])
+	}
+	left.Members = &diff.Exchange{List: e.Members.List, Came: came, Went: diff.Without(e.Members.Went, list)}
+	if len(came)+len(left.Members.Went) == 0 {
+		return nil
+	}
+	return &left
 }
 
 // unresolved is the resolution of an edit that no update has followed. Under ignoreChanges none need
@@ -163,7 +204,11 @@ func (f *follower) ending(e *Edit, event *index.Event, row uint64, ordinal int) 
 // adoption says how a full update came to ask for a drift that it left in the cloud, if it does.
 func (f *follower) adoption(e *Edit, row uint64, ordinal int) Ending {
 	r, desired := f.Record(row), f.valueIn(row, diff.Inputs, e)
-	if r.OptionCovers("ignoreChanges", e.Path) {
+	// An option that was there before the drift is nobody's decision to leave access open.
+	staysInSight := e.Access() == access.Opens && e.Before.OptionCovers("ignoreChanges", e.Path)
+	if ignored := r.OptionCovers("ignoreChanges", e.Path); ignored && staysInSight {
+		return NotEnded // Pulumi copies the drifted value into the inputs
+	} else if ignored {
 		return Disregarded
 	}
 	if e.isAskedBy(desired) {

@@ -38,11 +38,12 @@ const (
 	Gauge
 	FilledIn
 	Upgraded
-	// OutputUnchanged is only for inputs, and the next three only for resources that are gone.
+	// OutputUnchanged is only for inputs, and the next five only for resources that are gone.
 	OutputUnchanged
 	RemovedByEdit
 	Revoked
 	Rotated
+	Expired
 	OwnDeletion
 
 	ReadOnly

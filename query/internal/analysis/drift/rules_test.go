@@ -198,6 +198,8 @@ var dismissed = []struct {
 		"read by a failed update that wrote nothing", "size", None,
 		[]Run{Up(db(`"size":1`)), Up(db(`"size":2`)).Flag("refresh").Counting("same", 1).Failing()},
 	},
+	{"a region's display name", "location", FormatOnly, readAs("azure-native:web:WebApp", `"location":"westeurope"`, `"location":"West Europe"`)},
+	{"another region's", "location", None, readAs("azure-native:web:WebApp", `"location":"westeurope"`, `"location":"North Europe"`)},
 	{"an instance that has started", "instanceState", ReadOnly, readAs("aws:ec2/instance:Instance", `"instanceState":"pending"`, `"instanceState":"running"`)},
 	{"one that was stopped", "instanceState", None, readAs("aws:ec2/instance:Instance", `"instanceState":"running"`, `"instanceState":"stopped"`)},
 	{"a claim that is being deleted", "metadata.deletionTimestamp", None, readAs("kubernetes:core/v1:PersistentVolumeClaim",
@@ -246,6 +248,8 @@ func TestWhyAResourceIsGone(t *testing.T) {
 	says := func(reason Reason, by int) string { return fmt.Sprint(reason, " by ", by) }
 	Check(t, []Case{
 		Says("deleted by hand", says(None, -1), Up(keep, db(``)), Refresh(keep).Counting("delete", 1)),
+		Says("a job that cleans up after itself", says(Expired, -1),
+			Up(keep, Thing("kubernetes:batch/v1:Job::db", `"spec":{"ttlSecondsAfterFinished":60}`)), Refresh(keep).Counting("delete", 1)),
 		Says("only read", says(NotManaged, -1), Up(keep, db(``).With(`"external":true`)), Refresh(keep)),
 		Says("after a lost update", says(AfterGap, -1), Up(keep, db(``)), Up(keep).Lost(), Refresh(keep)),
 		Says("uncounted", says(RemovedByEdit, -1), Up(keep, db(``)), Refresh(keep).Counting("same", 1)),
@@ -316,8 +320,15 @@ func TestTheLedger(t *testing.T) {
 	}
 	own, written := label(`"a":"1"`, `"a":"1"`, "pulumi", `"f:a":{}`), label(`"a":"1"`, `"a":"2","b":"2"`, "kubectl", `"f:a":{},"f:b":{}`)
 	filled := []Run{Up(db(``)), Refresh(db(`"tier":"a"`))}
+	const ssh = `{"protocol":"tcp","fromPort":22,"toPort":22,"cidrBlocks":["0.0.0.0/0"]`
+	ignoring := func(acl string) Resource { return db(`"acl":"` + acl + `"`).With(`"ignoreChanges":["acl"]`) }
 	Check(t, []Case{
 		Says("access comes first", "policies critical; acl warning; a warning", read(`"a":1,"acl":1,"policies":[]`, `"a":2,"acl":2,`+admin)...),
+		Says("an open rule that is edited", "ingress critical; ingress[0].description warning",
+			readAs("aws:ec2/securityGroup:SecurityGroup", `"ingress":[]`, `"ingress":[`+ssh+`}]`, `"ingress":[`+ssh+`,"description":"bob"}]`)...),
+		Says("only the harmless half is left", "policies warning",
+			read(`"policies":[]`, `"policies":["arn:aws:iam::aws:policy/AdministratorAccess","logs"]`, `"policies":["logs"]`)...),
+		Says("access under ignoreChanges", "acl critical", Up(ignoring("private")), Refresh(ignoring("public-read")), Up(ignoring("public-read"))),
 		Says("a value of the first read", "tier warning", filled...),
 		Says("is no default for outlasting an update", "tier warning", after(filled, Up(db(``).Out(`"tier":"a"`)))...),
 		Says("one write to labels", "metadata.labels.a warning; metadata.labels.b warning", Up(own), Refresh(written)),

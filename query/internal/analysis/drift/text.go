@@ -29,6 +29,9 @@ func (v *Verdict) Describe(w *describe.Writer) describe.Text {
 			t.Cite("also", describe.Place(inner))
 		}
 	}
+	if left := v.Resolution.Left; left != nil {
+		t.Cite("by now", Phrase(w, left))
+	}
 	for _, e := range v.Along {
 		t.Cite("also", Phrase(w, e))
 	}
@@ -67,10 +70,10 @@ func CiteWriter(w *describe.Writer, t *describe.Text, v *Verdict) {
 // opening says in what way an open drift lets in everyone or allows everything, or returns "". The
 // sentence quotes the state, so it is not used where the mask hides any of the value.
 func (v *Verdict) opening(w *describe.Writer) string {
-	if !v.Open || v.Edit == nil || v.Edit.Access() != access.Opens || !w.Mask.ShowsAll(v.Edit.Change) {
+	if !v.Open || v.Edit == nil || v.Access != access.Opens || !w.Mask.ShowsAll(v.Edit.Change) || !w.Mask.ShowsAll(v.Current().Change) {
 		return ""
 	}
-	return w.Mask.Text(v.Edit.AccessVerdict().Sentence)
+	return w.Mask.Text(v.Current().AccessVerdict().Sentence)
 }
 
 func titleOfDrift(w *describe.Writer, v *Verdict) string {
@@ -85,8 +88,12 @@ func titleOfDrift(w *describe.Writer, v *Verdict) string {
 	case v.Open && v.Edit.outage() != "":
 		return name + " " + v.Edit.outage()
 	}
-	place := placeOf(w, v.Edit)
-	return name + ": " + strings.Replace(Phrase(w, v.Edit), place, describe.ShortPath(place), 1)
+	shown := v.Edit
+	if shown.Members != nil || shown.Access() == access.Opens { // otherwise the later value has a finding of its own
+		shown = v.Current()
+	}
+	place := placeOf(w, shown)
+	return name + ": " + strings.Replace(Phrase(w, shown), place, describe.ShortPath(place), 1)
 }
 
 func summarizeDrift(w *describe.Writer, v *Verdict) string {
@@ -158,8 +165,12 @@ func resolution(w *describe.Writer, v *Verdict) string {
 		return "by the same run, as the engine's events show"
 	case ending == KeptInRun:
 		return "the run did not put the earlier state back"
+	case ending == CreatedAgain && v.cameBackEmpty(w.History):
+		return "created again, without its data, in " + w.VersionLine(v.Resolution.Ordinal)
 	case ending != NotEnded:
 		return endings[ending] + w.VersionLine(v.Resolution.Ordinal)
+	case v.Resolution.Survived != index.Never && v.Edit != nil && v.Edit.Before.OptionCovers("ignoreChanges", v.Edit.Path):
+		return "it is under ignoreChanges, and update " + w.Label(v.Resolution.Survived) + " left it in place"
 	case v.Resolution.Survived != index.Never:
 		return "the program does not set it, and update " + w.Label(v.Resolution.Survived) + " left it in place"
 	case v.Ordinal == w.Latest():
@@ -184,6 +195,7 @@ var reasons = map[Reason]string{
 	OutputUnchanged:  "the output did not change",
 	RemovedByEdit:    "the refresh counted no deletion, so a state edit removed it",
 	Rotated:          "its provider dropped it so that it is made anew, as for a planned rotation",
+	Expired:          "the program has it deleted once it has finished",
 	ReadOnly:         "a read-only output",
 	Automatic:        "the program leaves it to the cloud, which scales or upgrades the resource by itself",
 	BesidePatch:      "the stack only patches other fields of this object",
@@ -197,7 +209,7 @@ var reasons = map[Reason]string{
 func (i Ignored) Why(w *describe.Writer) string {
 	switch i.Reason {
 	case FormatOnly:
-		return "format only: " + strings.Join(i.Edit.Cosmetic.Names(), ", ")
+		return words.Join(": ", "format only", strings.Join(i.Edit.Cosmetic.Names(), ", "))
 	case Repeat:
 		return "it repeats the change of " + i.Edit.Repeats
 	case AnotherResource:

@@ -150,7 +150,9 @@ func (f *Finder) freshValues(flips Flips) Flips {
 	if len(own) < minFlips || !most(len(own)-own.Returns(), len(own)) {
 		return nil
 	}
-	if own.Clocks() >= repeated {
+	// A time that other updates leave alone is renewed on purpose, as by a monthly rotation.
+	followsFlip := func(x Flip) bool { return own.At(f.LastUpdate(x.Ordinal)) }
+	if own.Clocks() >= repeated && slices.ContainsFunc(own, followsFlip) {
 		return own
 	}
 	reruns := 0

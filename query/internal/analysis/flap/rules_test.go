@@ -75,6 +75,8 @@ func TestCauses(t *testing.T) {
 		plays("fresh on reruns", "volatile", `c1=1 c1=2 c1=3 c1=4`),
 		plays("fresh on new commits", "", `c1=1 c2=2 c3=3 c4=4`),
 		plays("the time of the run", "volatile", clocks),
+		plays("a time that other updates leave alone", "", `u="2025-01-01T00:59:30Z" u="2025-01-01T01:59:30Z" u="2025-01-01T01:59:30Z" `+
+			`u="2025-01-01T03:59:30Z" u="2025-01-01T03:59:30Z" u="2025-01-01T05:59:30Z"`),
 		plays("another time", "", strings.ReplaceAll(clocks, "2025", "2024")),
 		plays("respelled unasked", "oscillation", `c1="A" r="a" c1="A" r="a"`),
 		plays("the cloud keeps setting it", "oscillation", `c1=2 r=5 c2=2 r=7 c3=2 r=4`),

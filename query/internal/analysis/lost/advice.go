@@ -90,6 +90,18 @@ func (f *Finder) outlookOf(ordinal int) map[*index.Identity][]outlook {
 	return found
 }
 
+// MovedTo returns the other stacks that have all of some resources that a version lost, or nil.
+func (f *Finder) MovedTo(ordinal int, urns []state.URN) (stacks []string) {
+	for _, urn := range urns {
+		outlooks := f.outlookOf(ordinal)[f.h.Holder(urn, f.h.Previous(ordinal))]
+		if len(outlooks) == 0 || outlooks[0].hindrance != InOtherStack {
+			return nil
+		}
+		stacks = append(stacks, outlooks[0].Elsewhere.Stack)
+	}
+	return lists.Distinct(stacks)
+}
+
 // CanUndo reports whether undoing a version would put a cloud resource back into the last one.
 func (f *Finder) CanUndo(ordinal int) bool {
 	for _, outlooks := range f.outlookOf(ordinal) {

@@ -65,6 +65,9 @@ func sameAcrossStacks(a, b *history.Record) bool {
 	if same, known := providers.SameObject(a.Side(diff.Outputs), b.Side(diff.Outputs)); known {
 		return same
 	}
+	if a.Created != "" && a.Created == b.Created { // pulumi state move keeps an entry's time, to the nanosecond
+		return true
+	}
 	inputs := a.Side(diff.Inputs)
 	sharesPlace := inputs["project"] != nil && inputs["project"] == b.Side(diff.Inputs)["project"] || providers.IsIdentifier(a.ID)
 	return sharesPlace && !providers.ScopesDiffer(inputs, b.Side(diff.Inputs))

@@ -84,11 +84,14 @@ func followsKnownValue(l *Link) bool {
 
 // severityOf takes one resource that was replaced for a change of its own input as meant, unless the state only went back.
 func severityOf(h *history.History, root *Link, members []*Link) analysis.Severity {
-	if len(members) == 1 && root.Cause == ChangedInput && !root.CodeChanged() && !lost.WentBack(h, root.Event) {
+	if root.wasRotated() || len(members) == 1 && root.Cause == ChangedInput && !root.CodeChanged() && !lost.WentBack(h, root.Event) {
 		return analysis.Info
 	}
 	return analysis.Warning
 }
+
+// wasRotated reports whether a resource was made again because its time was up, when its provider drops it.
+func (l *Link) wasRotated() bool { return l.Cause == Recreated && providers.IsTimer(l.URN.Type()) }
 
 func treeOf(members []*Link) *Node {
 	nodes := map[*Link]*Node{}

@@ -181,6 +181,9 @@ func rootCause(root *Link, named bool, changed string) string {
 		}
 		return fmt.Sprintf("a move to %s", it)
 	case Recreated:
+		if root.wasRotated() {
+			return fmt.Sprintf("%s was made anew, as for a planned rotation", it)
+		}
 		return fmt.Sprintf("%s had been lost, and was created again", it)
 	case Resumed:
 		return fmt.Sprintf("an earlier run had deleted %s to replace it, and stopped there", it)

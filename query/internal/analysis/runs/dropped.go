@@ -8,6 +8,7 @@ import (
 	"github.com/stackhist/hist/internal/providers"
 	"github.com/stackhist/hist/internal/state"
 	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/analysis/lost"
 	"github.com/stackhist/hist/query/internal/analysis/refs"
 	"github.com/stackhist/hist/query/internal/analysis/replace"
 	"github.com/stackhist/hist/query/internal/history"
@@ -47,6 +48,8 @@ type Dropped struct {
 	// Emptied is set if the state lost all that it had. LiveGone is set if the backend has no live
 	// state at all, and Ordinal is then the last version that has the resources.
 	Emptied, LiveGone bool
+	// MovedTo are the other stacks that have them all now, as after pulumi state move.
+	MovedTo []string
 }
 
 // Places has each resource at the version that lacks it.
@@ -123,6 +126,11 @@ func droppedIn(h *history.History, ordinal int) *Dropped {
 		severity = analysis.Critical
 	}
 	d.Head = analysis.New("dropped", stillOut && !h.CleanRunSince(ordinal), severity, h.Onset(ordinal), string(d.URNs[0]))
+	if d.Open && !d.Emptied && !h.IsPlanned(h.Latest()) {
+		if d.MovedTo = lost.FinderOf(h).MovedTo(ordinal, d.URNs); d.MovedTo != nil {
+			d.Settle()
+		}
+	}
 	return d
 }
 

@@ -169,6 +169,12 @@ func (d *Dropped) Describe(w *describe.Writer) describe.Text {
 		return t
 	}
 	n, held := len(d.URNs), w.Label(w.Previous(d.Ordinal))
+	if d.MovedTo != nil {
+		t := describe.Text{Summary: fmt.Sprintf("%s moved to %s after version %s", describe.Names(d.URNs, 2), words.List(d.MovedTo, 2), held)}
+		t.Cite("gone in", w.VersionLine(d.Ordinal))
+		t.Advise("Check that this stack's program no longer declares what has moved.", w.Pulumi("preview"))
+		return t
+	}
 	t := describe.Text{Summary: fmt.Sprintf("%s left the state after %s, but no run reports deleting %s", describe.Names(d.URNs, 2), "version "+held, words.Choose(n, "it", "them"))}
 	if d.Counted > 0 {
 		t.Summary = fmt.Sprintf("%d resources left the state in %s, which reports only %s", n, w.VersionName(d.Ordinal), words.Count(d.Counted, "deletion"))
