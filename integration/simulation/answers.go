@@ -43,6 +43,7 @@ type Review struct {
 	Steps    []reviewStep
 	Previews []struct {
 		Error  string
+		Holes  []string
 		Causes []reviewCause
 	}
 	// Gate is the exit status with --fail-on destructive,reverts, and RiskGate that with --fail-on risk.
@@ -104,6 +105,11 @@ const (
 	unverified  = "unverified"
 	unintended  = "unintended"
 )
+
+// isIncomplete reports whether the review says that the preview may lack steps, and stops its gate.
+func (r *Review) isIncomplete() bool {
+	return len(r.Previews) > 0 && len(r.Previews[0].Holes) > 0 && r.Gate != 0
+}
 
 // isRefused reports whether the review says that it could not judge the preview as a whole.
 func (r *Review) isRefused() bool { return r.Gate != 0 && r.Gate != 2 }

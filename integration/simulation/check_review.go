@@ -23,7 +23,7 @@ func hasVerdict(found []reviewStep, verdicts ...string) bool {
 func (j *judge) demand(r *Review, name, subject, detail string, verdicts ...string) {
 	found := j.stepsOf(r, name)
 	isNamed := hasVerdict(found, verdicts...)
-	cannotTell := !isNamed && (r.isRefused() || slices.ContainsFunc(found, reviewStep.cannotTell))
+	cannotTell := !isNamed && (r.isRefused() || r.isIncomplete() || slices.ContainsFunc(found, reviewStep.cannotTell))
 	if r.Form != tableForm {
 		j.count(unknownHarm, cannotTell, "%s [%s]", detail, j.where(r.Form))
 	}

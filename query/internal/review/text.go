@@ -127,6 +127,9 @@ func (w Writer) destruction(t *Wording, s *Step) {
 	}
 	if s.Verdict != Destructive && s.Op == state.OpReplace {
 		t.Reason = words.Join("; ", t.Reason, "the original stays in the cloud")
+		if w.Facts.Type(s.Before.Type).HoldsData() {
+			t.Reason += " with its data, and the new copy starts empty"
+		}
 	}
 	if s.Rename != nil {
 		describe.AdviseAlias(&t.Text, s.Rename.To.Said.Name, s.Subject, s.Rename.Ambiguous)

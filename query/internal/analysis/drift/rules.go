@@ -119,8 +119,12 @@ func (j *judge) isTheUpdatesWork(e *Edit) bool {
 	}
 	onlyTakesAway := e.Removed() || e.Members != nil && len(e.Members.Came) == 0
 	changesInputs := j.Event.Has(func(c index.Change) bool { return c.Side == diff.Inputs && c.Real() })
-	// An update that asks for nothing new has no reason to leave a value that agreed with the program.
-	leavesProgram := refreshedFirst && !changesInputs && e.Asked && !e.Settable && (e.Members != nil || e.same(e.desired, e.Old))
+	// An update that asks for nothing new has no reason to leave a value that agreed with the program, or to
+	// put one edit in the place of another.
+	isNewEdit := func() bool {
+		return e.Real() && !e.same(e.desired, e.New) && !e.same(j.outputIn(j.RecordAt(j.Identity, j.LastWrite(j.Identity, j.Base)), e), e.New)
+	}
+	leavesProgram := refreshedFirst && !changesInputs && e.Asked && !e.Settable && (e.Members != nil || e.same(e.desired, e.Old) || isNewEdit())
 	switch {
 	case onlyTakesAway:
 		return true

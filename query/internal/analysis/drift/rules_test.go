@@ -134,6 +134,9 @@ var dismissed = []struct {
 	{"a value of its own beside the flips", "host", None, after(dotted, Up(db(`"host":"a"`)).On("c1"), Refresh(db(`"host":"b"`)))},
 
 	{"a flip", "host", Flaps, dotted},
+	{"a second edit that an update's refresh reads", "size", None, []Run{
+		Up(db(`"size":1`)), Refresh(db(`"size":1`).Out(`"size":2`)), Up(db(`"size":1`).Out(`"size":3`)).Flag("refresh").Counting("update", 1),
+	}},
 	{"a flip that opens access", "acl", None, opened},
 
 	{"the first read that the index has", "tier", MayBeDefault, []Run{Up(db(``)), Refresh(db(``)).Lost(), Up(db(``)), Refresh(db(`"tier":"a"`))}},
@@ -254,6 +257,8 @@ func TestWhyAResourceIsGone(t *testing.T) {
 		Says("after a lost update", says(AfterGap, -1), Up(keep, db(``)), Up(keep).Lost(), Refresh(keep)),
 		Says("uncounted", says(RemovedByEdit, -1), Up(keep, db(``)), Refresh(keep).Counting("same", 1)),
 		Says("deleted with its twin", says(OwnDeletion, 1), Up(keep.As("x").Made(), db(``).As("x").Made()), Up(db(``).As("x")), Refresh()),
+		Says("after an update that only made it again", says(None, -1), Up(keep, db(``).As("x").Made()),
+			Up(keep, db(``).As("x").Made()).Flag("refresh").Counting("replace", 1).Logged(Missed(db(``).As("x"))), Refresh(keep).Counting("delete", 1)),
 		Says("after a read that found it", says(None, -1),
 			Up(keep.As("x").Made(), db(``).As("x").Made()), Up(db(``).As("x")), Refresh(db(``).As("x")), Refresh()),
 		Says("revoked by its group", says(Revoked, 2), after(both, Up(group(`{"port":22}`), rule), Refresh(group(`{"port":22}`)))...),

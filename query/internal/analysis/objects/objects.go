@@ -95,6 +95,9 @@ func ReplacedItself(h *history.History, e *index.Event) (likely, possible bool) 
 	if !DeletesObject(before) || h.Uncounted(e.Ordinal, "replace", "create-replacement") || !Same(h, before, after, e.Ordinal) {
 		return false, false
 	}
+	if h.FoundGone(before.URN, e.Ordinal) { // the run only made it again
+		return false, false
+	}
 	if h.LeftOldCopy(after.URN, e.Ordinal) { // nothing is deleted yet; that is unfinished work
 		return false, false
 	}
