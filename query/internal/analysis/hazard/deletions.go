@@ -77,7 +77,7 @@ func victimsOfOldCopies(h *history.History, ordinal int) (victims []victim) {
 // victimsOf finds the resources that an update replaced under their id, made under the id of one that
 // it deleted, or left in the state while it deleted another entry for their object.
 func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
-	var victims []victim
+	victims := detached(h, ordinal, events)
 	deleted := map[string][]*index.Event{}
 	for _, e := range events {
 		if e.Deleted() && h.Uncounted(ordinal, "delete") || !e.Deleted() && !e.Replaced || !mayShareID(h, &e) {
@@ -115,6 +115,28 @@ func victimsOf(h *history.History, ordinal int, events []index.Event) []victim {
 				kind = RenamedUnaliased
 			}
 			victims = append(victims, victim{kind, h.Numbered(e.Identity), h.Record(old.Before).URN, true})
+		}
+	}
+	return victims
+}
+
+// detached finds the attachments that an update undid by deleting another just like them.
+func detached(h *history.History, ordinal int, events []index.Event) (victims []victim) {
+	for _, e := range events {
+		if !e.Deleted() || !objects.IsGrantByAttachment(h, h.Numbered(e.Identity).URN()) || h.Uncounted(ordinal, "delete") {
+			continue
+		}
+		r := h.Record(e.Before)
+		for _, twin := range objects.AttachedAlike(h, r, ordinal) {
+			kind := SharedID
+			if own := h.EventAt(twin, ordinal); own != nil && own.Created() {
+				kind = RenamedUnaliased
+			} else if own != nil && own.Replaced {
+				kind = TakenOver
+			}
+			if objects.DeletesObject(r) {
+				victims = append(victims, victim{kind, twin, r.URN, true})
+			}
 		}
 	}
 	return victims

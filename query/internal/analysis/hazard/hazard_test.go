@@ -42,6 +42,9 @@ func TestDeletionsOfALiveObject(t *testing.T) {
 		return under(Provider("p", ``).As(id).From("config", "cluster"), Thing("cluster", ``).As(id+"-cluster"))
 	}
 	plain := []Resource{keep, a.Made()}
+	attached := func(name, policy string) Resource {
+		return Thing("aws:iam/rolePolicyAttachment:RolePolicyAttachment::"+name, `"role":"app","policyArn":"`+policy+`"`)
+	}
 	const object = "aws:s3/bucketObject:BucketObject::"
 	member := func(name, user string) Resource { return Thing(name, `"user":"`+user+`"`).As(user).Made() }
 	Check(t, []Case{
@@ -54,6 +57,8 @@ func TestDeletionsOfALiveObject(t *testing.T) {
 			renamed(queue("aws:s3/bucketV2:BucketV2::a", ``), queue("aws:s3/bucket:Bucket::b", ``))...),
 		Says("each takes the object of the next", "taken-over [a] critical",
 			Up(member("a", "ann"), member("b", "bob")), Up(member("a", "bob")).Counting("replace", 1).Counting("delete", 1)),
+		Says("an attachment, whose ids are made up", "renamed-without-alias [b] critical", renamed(attached("a", "s3"), attached("b", "s3"))...),
+		Says("of another policy", "", renamed(attached("a", "s3"), attached("b", "sqs"))...),
 		Says("the old one is retained", "", renamed(a.With(`"retainOnDelete":true`), b)...),
 		Says("a refresh finds it there", "", renamed(a, b, Refresh(keep, b))...),
 		Says("a refresh finds it gone", "renamed-without-alias [b] critical", renamed(a, b, Refresh(keep))...),

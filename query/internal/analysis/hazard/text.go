@@ -32,7 +32,7 @@ const positionsShift = "the inputs move from one resource to another, as when re
 func plannedDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	var t describe.Text
 	n, names, former := len(v.URNs), describe.Names(v.URNs, 3), describe.Names(v.Deletion.Former, 3)
-	t.Cite("same id", w.RecordAt(w.Holder(v.URNs[0], v.Ordinal), v.Ordinal).ID)
+	t.Cite("cloud id", w.RecordAt(w.Holder(v.URNs[0], v.Ordinal), v.Ordinal).ID)
 	switch v.Kind {
 	case SharedID:
 		t.Summary = fmt.Sprintf("deleting %s would also delete %s, since both are one object in the cloud", former, names)
@@ -68,7 +68,7 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	d, n, names := v.Deletion, len(v.URNs), describe.Names(v.URNs, 2)
 	did := fmt.Sprintf("replaced %s under the same cloud id, and then deleted the original", words.Choose(n, "it", "each"))
 	if v.Kind == RenamedUnaliased || v.Kind == TakenOver {
-		did = fmt.Sprintf("created %s under the cloud id of %s, and then deleted that", words.Choose(n, "it", "them"), describe.Names(d.Former, 2))
+		did = fmt.Sprintf("created %s as the same object as %s, and then deleted that", words.Choose(n, "it", "them"), describe.Names(d.Former, 2))
 	}
 	if v.Kind == SharedID {
 		did = fmt.Sprintf("deleted %s, another entry for the same object", describe.Names(d.Former, 2))
@@ -77,7 +77,11 @@ func ownDeletion(w *describe.Writer, v *Verdict) describe.Text {
 	if d.FoundGone == index.Never {
 		t.Summary = fmt.Sprintf("%s may be gone: update %s %s", names, w.Label(v.Ordinal), did)
 		t.Title = fmt.Sprintf("%s may have been deleted by update %s", describe.Names(v.URNs, 1), w.Label(v.Ordinal))
-		t.Cite(describe.Guess, "no refresh has run since. If Pulumi deleted before it created, all is well, but the history does not record the order")
+		doubt := "no refresh has run since, and only a refresh can confirm it"
+		if v.Kind == SameIDReplaced || v.Kind == TakenOver {
+			doubt = "no refresh has run since. If Pulumi deleted before it created, all is well, but the history does not record the order"
+		}
+		t.Cite(describe.Guess, doubt)
 	} else {
 		t.Summary = fmt.Sprintf("%s %s probably deleted by update %s, which %s", names, words.Choose(n, "was", "were"), w.Label(v.Ordinal), did)
 		t.Title = fmt.Sprintf("%s %s probably deleted by update %s", describe.Names(v.URNs, 1), words.Choose(n, "was", "were"), w.Label(v.Ordinal))

@@ -82,6 +82,24 @@ func Twins(h *history.History, id *index.Identity, ordinal int) []*index.Identit
 	})
 }
 
+// AttachedAlike returns the other resources of a version that attach the same thing to the same place as a
+// record does. A provider makes up the ids of attachments, but the cloud has only one of each.
+func AttachedAlike(h *history.History, r *history.Record, ordinal int) []*index.Identity {
+	inputs := r.Side(diff.Inputs)
+	if len(inputs) == 0 || !history.IsKnown(inputs) {
+		return nil
+	}
+	return lists.Where(h.MayAgree(r.Type, inputs), func(id *index.Identity) bool {
+		other := h.RecordAt(id, ordinal)
+		return other.Managed() && other.URN != r.URN && other.ID != r.ID && other.Provider == r.Provider && diff.Equivalent(inputs, other.Side(diff.Inputs))
+	})
+}
+
+// IsGrantByAttachment reports whether a resource gives access by attaching one thing to another.
+func IsGrantByAttachment(h *history.History, urn state.URN) bool {
+	return providers.IsAttachment(urn) && h.Facts.Type(urn.Type()).Property(nil).Has(facts.Access)
+}
+
 // DeletesObject reports whether Pulumi deletes something in the cloud when it deletes a resource.
 func DeletesObject(r *history.Record) bool {
 	return r.Managed() && !r.PendingReplacement && r.Option("retainOnDelete") != true
@@ -160,6 +178,13 @@ func deletedTwin(h *history.History, id *index.Identity, r *history.Record, ordi
 	for _, old := range h.UnfinishedWork() {
 		if old.Kind == index.PendingDelete && old.Until == ordinal && old.Last.SameID && old.Last.ID == r.ID {
 			return true
+		}
+	}
+	if h.Versions[ordinal].Tally.Deleted > 0 && IsGrantByAttachment(h, r.URN) {
+		for _, other := range AttachedAlike(h, r, h.Previous(ordinal)) {
+			if e := h.EventAt(other, ordinal); e != nil && e.Deleted() && DeletesObject(h.Record(e.Before)) {
+				return true
+			}
 		}
 	}
 	for _, other := range h.WithID(r.ID) {
