@@ -98,7 +98,12 @@ func (t *Type) MayWeaken(properties map[string]any, path state.Path, before, aft
 	if state.IsAbsent(after) && len(rule) == len(path) {
 		return ""
 	}
-	if what := t.Property(rule).deletes(rule.Get(properties)); what != "" {
+	changed := rule.Get(properties)
+	if list, isList := changed.([]any); isList && len(rule) == len(path) { // only the new members of a list can delete more
+		kept, _ := before.([]any)
+		changed = diff.Without(list, kept)
+	}
+	if what := t.Property(rule).deletes(changed); what != "" {
 		return fmt.Sprintf("changes %s, a rule that deletes %s, and hist cannot tell whether it then deletes more", rule, what)
 	}
 	return ""

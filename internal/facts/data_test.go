@@ -43,6 +43,7 @@ func TestWeakens(t *testing.T) {
 		{"aws:dynamodb/table:Table", "replicas[1]", `{"regionName":"a"}`, "", "removes replicas[1], which holds data"},
 		{"gcp:kms/cryptoKeyVersion:CryptoKeyVersion", "state", `"ENABLED"`, `"DESTROY_SCHEDULED"`, "deletes the key, and so all that it has encrypted"},
 		{"gcp:spanner/database:Database", "ddls", `["CREATE TABLE a"]`, `["CREATE TABLE a","DROP TABLE a"]`, "deletes what its statement drops"},
+		{"gcp:spanner/database:Database", "ddls", `["CREATE TABLE a"]`, `["CREATE TABLE a","DROP INDEX TimetableByDay"]`, ""},
 		{"kubernetes:helm.sh/v3:Release", "values.installCRDs", "true", "false", "turns off the chart's CRDs, whose objects go with them"},
 		{table, "schema", `"[{\"name\":\"id\"},{\"name\":\"email\"}]"`, `"[{\"name\":\"id\"}]"`, "removes email from schema, and its data with it"},
 		{table, "schema", `"[{\"name\":\"id\",\"mode\":\"REQUIRED\"}]"`, `"[{\"name\":\"id\"}]"`, ""},

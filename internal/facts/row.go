@@ -148,7 +148,7 @@ func (r *Row) Fits(value any) bool {
 		case "*":
 			return text == "*"
 		}
-		return isPlain && Glob(listed, strings.ToLower(text))
+		return isPlain && Glob(listed, strings.Join(strings.Fields(strings.ToLower(text)), "_"))
 	})
 }
 

@@ -77,26 +77,32 @@ var Realms = []string{"region", "project", "subscriptionId"}
 // Moved returns the one of some settings by which a provider's later inputs point elsewhere, and its earlier value.
 func Moved(places []string, before, after map[string]any) (setting, from string, moved bool) {
 	for _, setting := range places {
-		from, to := PlaceIn(before[setting]), PlaceIn(after[setting])
+		from, _ := before[setting].(string)
+		to, _ := after[setting].(string)
 		_, unseen := after[setting].(state.Special) // a preview's table says only that it changes
-		if from != "" && (unseen || to != "" && !strings.EqualFold(from, to)) {
+		if from != "" && (unseen || to != "" && !strings.EqualFold(strings.TrimRight(from, "/"), strings.TrimRight(to, "/"))) {
 			return setting, from, true
 		}
 	}
 	return "", "", false
 }
 
-// awsAccount is an account's number in the ARN of a role to assume, or as the only one in a list.
-var awsAccount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:iam::(\d{12}):|^\[\s*"(\d{12})"\s*]$`) })
+// awsAccount is an account's number in an ARN, or as the only one in a list.
+var awsAccount = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`arn:[\w-]+:[\w-]+:[\w-]*:(\d{12}):|^\[\s*"(\d{12})"\s*]$`)
+})
 
-// PlaceIn returns the place that a provider's setting names, or "". Of several roles, the last is the one that acts.
-func PlaceIn(setting any) string {
-	text, _ := setting.(string)
-	if accounts := awsAccount().FindAllStringSubmatch(text, -1); accounts != nil {
-		last := accounts[len(accounts)-1]
-		return last[1] + last[2]
+// AccountIn returns the AWS account that some of a provider's settings or a resource's outputs name, and the key
+// that does. Of several roles, the last is the one that acts.
+func AccountIn(properties map[string]any) (key, account string) {
+	for _, key := range []string{"arn", "assumeRoles", "assumeRole", "allowedAccountIds"} {
+		text, _ := properties[key].(string)
+		if accounts := awsAccount().FindAllStringSubmatch(text, -1); accounts != nil {
+			last := accounts[len(accounts)-1]
+			return key, last[1] + last[2]
+		}
 	}
-	return text
+	return "", ""
 }
 
 // RespellsPlace reports whether one value is the display name of the region that the other names, as Azure
@@ -109,6 +115,9 @@ func RespellsPlace(a, b any) bool {
 
 // IsIn reports whether a resource's outputs say that it is in a region, a project or the like.
 func IsIn(outputs map[string]any, setting, place string) bool {
+	if setting == "profile" { // it is a name on the user's machine, which no resource knows
+		return false
+	}
 	if own, says := outputs[setting].(string); says && own != "" {
 		return own == place
 	}

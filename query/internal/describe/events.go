@@ -66,7 +66,9 @@ var urnInText = regexp.MustCompile(`urn:pulumi:\S+[^\s:]`)
 
 // ErrorLine puts an error on one line.
 func (w *Writer) ErrorLine(message string) string {
-	message = urnInText.ReplaceAllStringFunc(message, func(urn string) string { return state.URN(urn).Short() })
+	prose, command, _ := strings.Cut(message, "`pulumi ") // a command needs the whole URN
+	prose = urnInText.ReplaceAllStringFunc(prose, func(urn string) string { return state.URN(urn).Short() })
+	message = prose + words.After("`pulumi ", command)
 	text := []rune(strings.Join(strings.Fields(w.Mask.Text(message)), " "))
 	if len(text) <= errorStart+errorEnd {
 		return string(text)

@@ -84,7 +84,7 @@ func (x *explainer) overtakenIn(d transcript.Diagnostic) *Overtaken {
 	if id == nil || d.Problem != nil || id.Gone != index.Never {
 		return nil
 	}
-	asked, held, quotes := x.Desired(id, x.Latest()), x.RecordAt(id, x.Latest()), match.Quotes(d.Message)
+	asked, held, quotes := x.Desired(id, x.Latest()), x.RecordAt(id, x.Latest()), runs.Quotes(d.Message)
 	found := lists.Where(diff.Properties(diff.Inputs, asked.Side(diff.Inputs), held.Side(diff.Outputs)), func(c diff.Change) bool {
 		return c.Real() && quotes(c.Old) && quotes(c.New)
 	})

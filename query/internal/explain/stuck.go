@@ -118,7 +118,7 @@ func (x *explainer) explainTaken(r *match.Run, d transcript.Diagnostic) {
 	story := Taken{Holder: cmp.Or(x.Mentioned(d.Message), creating), Pending: x.pendingIn(d)}
 	story.Op = failedOp(r, named)
 	if story.Holder == nil {
-		story.Holder = x.stillToDelete(r, named)
+		story.Holder = cmp.Or(x.stillToDelete(r, named), runs.QuotedHolder(x.History, named.Type, d.Message))
 	}
 	cause := Cause{Topic: AboutFailure}
 	switch {

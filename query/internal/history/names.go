@@ -40,6 +40,8 @@ func (h *History) ResourceAmong(candidates []*index.Identity, noun, text string,
 			return matches[0], nil
 		}
 		there := lists.Where(matches, func(id *index.Identity) bool { return h.Holds(id, ordinal) })
+		// Of those, one that has the name then goes before one that has only had it.
+		there = lists.Prefer(there, func(id *index.Identity) bool { return id.URNAt(ordinal).Name() == text })
 		if len(there) == 1 {
 			return there[0], nil
 		}

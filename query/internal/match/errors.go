@@ -1,11 +1,9 @@
 package match
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
@@ -51,17 +49,6 @@ func (m *Matcher) SameErrors(id *index.Identity, message string) map[int]bool {
 func sameMessage(a, b string) bool {
 	a, b = strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " ")
 	return redact.Fits(b, a)
-}
-
-// Quotes returns the test of whether an error has a string or number as a word of its own. Short ones are there too often by chance.
-func Quotes(message string) func(value any) bool {
-	words := strings.FieldsFunc(message, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("\"'`()[]{}<>,;=", c) })
-	return func(value any) bool {
-		const shortest = 2
-		text := fmt.Sprint(value)
-		_, isFlag := value.(bool)
-		return isPlain(value) && !isFlag && len(text) >= shortest && slices.ContainsFunc(words, func(word string) bool { return strings.TrimRight(word, ".:") == text })
-	}
 }
 
 // LeftPending returns the operations that a run whose text has no end was killed in.

@@ -101,6 +101,7 @@ var (
 	NameByContent = newRemedy("name-by-content", untried, "Name each resource after what it stands for. "+
 		"Give it an alias to the resource that has its object now, so that only what you removed is deleted.")
 	RenameAgain = newRemedy("rename-again", untried, "To keep the first object, call the resource %s again and update, which deletes the second. "+
+		"If the second is protected, unprotect it first. "+
 		"Then rename it to %s with the option aliases: [%q].")
 	ForgetEntry = newRemedy("forget-entry", inCI, "Take %s out of the state before you update. That deletes nothing in the cloud:")
 	ImportTaken = newRemedy("import", inCI, "If the object is this stack's, adopt it %s, and then update again. Do not adopt one that another stack manages.")

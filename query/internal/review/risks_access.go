@@ -40,7 +40,7 @@ func (r *reviewer) weighAccess(s *Step) {
 	}
 }
 
-// deletesLastPolicy reports whether a step leaves objects of the stack in a namespace with none of its network policies.
+// deletesLastPolicy reports whether a step leaves workloads of the stack in a namespace with none of its network policies.
 func (r *reviewer) deletesLastPolicy(s *Step) bool {
 	if s.Op != state.OpDelete || s.SparesCloud() || !providers.IsNetworkPolicy(s.Before.Type) {
 		return false
@@ -50,11 +50,16 @@ func (r *reviewer) deletesLastPolicy(s *Step) bool {
 		return held != nil && providers.IsKubernetes(held.Type) && (r.byURN[held.URN] == nil || r.byURN[held.URN].Op != state.OpDelete) &&
 			diff.Equivalent(namespaceOf(history.RecordOf(held)), namespaceOf(s.Before))
 	})
+	runsPods := func(held *state.Resource) bool { return history.RecordOf(held).Has(diff.Inputs, "spec.template") }
+	mayShareNamespace := func(other *Step) bool {
+		namespace, isKnown := other.After.At(diff.Inputs, "metadata.namespace").(string)
+		return !isKnown || namespace == namespaceOf(s.Before)
+	}
 	isPolicy := func(held *state.Resource) bool { return providers.IsNetworkPolicy(held.Type) }
 	isNewPolicy := func(other *Step) bool {
-		return other.Op == state.OpCreate && providers.IsNetworkPolicy(other.Subject.Type())
+		return other.Op == state.OpCreate && providers.IsNetworkPolicy(other.Subject.Type()) && mayShareNamespace(other)
 	}
-	return len(staying) > 0 && !slices.ContainsFunc(staying, isPolicy) && !slices.ContainsFunc(r.Steps, isNewPolicy)
+	return slices.ContainsFunc(staying, runsPods) && !slices.ContainsFunc(staying, isPolicy) && !slices.ContainsFunc(r.Steps, isNewPolicy)
 }
 
 // movedService returns the step that moves a listener or the like between the same two ports as a change

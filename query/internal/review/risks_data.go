@@ -127,6 +127,12 @@ func (r *reviewer) weighSafeguards(s *Step) {
 			continue
 		}
 		if sentence := known.Weakens(w.Path, w.Old, w.New); sentence != "" {
+			turnsItOn := func(other *Write) bool {
+				return strings.HasPrefix(sentence, "turns off") && known.Weakens(other.Path, other.New, other.Old) == sentence
+			}
+			if w.Removed() && slices.ContainsFunc(s.Writes, turnsItOn) { // the setting has only moved
+				continue
+			}
 			s.add(DataLoss, "it %s", sentence)
 		} else if history.IsAwaited(w.New) && r.guardsData(s, w.Path, w.Old) {
 			s.add(Unverified, "%s protects data, and its new value is not known before the update", w.Path)

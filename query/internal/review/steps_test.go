@@ -68,7 +68,7 @@ func TestStepsThatBearOnEachOther(t *testing.T) {
 	}
 	open := []Resource{Thing(rule+"::web", `"cidrIpv4":"0.0.0.0/0","ipProtocol":"tcp","fromPort":80,"toPort":80`), Thing(listener+"::http", `"port":80`)}
 	const networkPolicy, inShop = "kubernetes:networking.k8s.io/v1:NetworkPolicy", `"metadata":{"namespace":"shop"}`
-	isolated := []Resource{Thing(networkPolicy+"::a", inShop), Thing(networkPolicy+"::b", inShop), Thing("kubernetes:apps/v1:Deployment::db", inShop)}
+	isolated := []Resource{Thing(networkPolicy+"::a", inShop), Thing(networkPolicy+"::b", inShop), Thing("kubernetes:apps/v1:Deployment::db", inShop+`,"spec":{"template":{"a":1}}`)}
 	moved := block("update", listener, "http", "~ port: 80 => 8000")
 	for _, c := range []struct {
 		name       string

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackhist/hist/internal/access"
 	"github.com/stackhist/hist/internal/diff"
+	"github.com/stackhist/hist/internal/facts"
 	"github.com/stackhist/hist/internal/index"
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
@@ -147,7 +148,8 @@ func (f *follower) leftOf(e *Edit, refresh *index.Event) *Edit {
 	}
 	list, _ := now.([]any)
 	before, _ := f.valueIn(refresh.Before, diff.Outputs, e).([]any)
-	missing, added := diff.Without(e.Members.Came, list), diff.Without(list, before)
+	original, _ := e.place().Get(e.Before.Side(diff.Outputs)).([]any)
+	missing, added := diff.Without(e.Members.Came, list), diff.Without(diff.Without(list, before), original)
 	came := diff.Without(e.Members.Came, missing)
 	edited := lists.Where(diff.Values(missing, added), func(c diff.Change) bool { return len(c.Path) > 1 })
 	for _, changes := range lists.Group(edited, func(c diff.Change) int { return c.Path[0].(int) }) {
@@ -191,7 +193,7 @@ func (f *follower) ending(e *Edit, event *index.Event, row uint64, ordinal int) 
 		return NotEnded
 	case event != nil && event.Replaced:
 		return ResourceReplaced
-	case f.IsRefresh(ordinal) && e.isUndoneIn(now):
+	case f.IsRefresh(ordinal) && (e.isUndoneIn(now) || e.isMootIn(now)):
 		return FoundPutBack
 	case f.IsRefresh(ordinal): // one edit upon another: the cloud is still not as it was
 		return NotEnded
@@ -276,6 +278,11 @@ func (e *Edit) isIn(now any) bool {
 }
 
 func (e *Edit) isUndoneIn(now any) bool { return e.Members != nil || e.same(now, e.Old) }
+
+// isMootIn reports whether an edit no longer matters: the list member that it was in is gone, or the object is back in service.
+func (e *Edit) isMootIn(now any) bool {
+	return e.Path.InList() && state.IsAbsent(now) || e.outage() != "" && e.facts.RowFor(facts.Down, now) == nil
+}
 
 // isAskedBy reports whether the program's value in the edit's place agrees with the edit.
 func (e *Edit) isAskedBy(desired any) bool {

@@ -325,6 +325,7 @@ func TestTheLedger(t *testing.T) {
 	}
 	own, written := label(`"a":"1"`, `"a":"1"`, "pulumi", `"f:a":{}`), label(`"a":"1"`, `"a":"2","b":"2"`, "kubectl", `"f:a":{},"f:b":{}`)
 	filled := []Run{Up(db(``)), Refresh(db(`"tier":"a"`))}
+	const web = `{"protocol":"tcp","fromPort":443,"toPort":443,"cidrBlocks":["10.0.0.0/8"]}`
 	const ssh = `{"protocol":"tcp","fromPort":22,"toPort":22,"cidrBlocks":["0.0.0.0/0"]`
 	ignoring := func(acl string) Resource { return db(`"acl":"` + acl + `"`).With(`"ignoreChanges":["acl"]`) }
 	Check(t, []Case{
@@ -333,6 +334,9 @@ func TestTheLedger(t *testing.T) {
 			readAs("aws:ec2/securityGroup:SecurityGroup", `"ingress":[]`, `"ingress":[`+ssh+`}]`, `"ingress":[`+ssh+`,"description":"bob"}]`)...),
 		Says("only the harmless half is left", "policies warning",
 			read(`"policies":[]`, `"policies":["arn:aws:iam::aws:policy/AdministratorAccess","logs"]`, `"policies":["logs"]`)...),
+		Says("a rule that gave way to another is back", "ingress[1] info; ingress[0] info", readAs("aws:ec2/securityGroup:SecurityGroup",
+			`"ingress":[`+web+`]`, `"ingress":[`+web+`,`+ssh+`}]`, `"ingress":[`+ssh+`}]`, `"ingress":[`+web+`]`)...),
+		Says("a database that runs again", "status info", readAs("aws:rds/instance:Instance", `"status":"available"`, `"status":"stopped"`, `"status":"backing-up"`)...),
 		Says("access under ignoreChanges", "acl critical", Up(ignoring("private")), Refresh(ignoring("public-read")), Up(ignoring("public-read"))),
 		Says("a value of the first read", "tier warning", filled...),
 		Says("is no default for outlasting an update", "tier warning", after(filled, Up(db(``).Out(`"tier":"a"`)))...),

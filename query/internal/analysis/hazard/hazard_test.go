@@ -120,6 +120,8 @@ func TestMovedProviders(t *testing.T) {
 		Says("another place that the facts know", "provider-moved [a] critical",
 			Up(Provider("p", `"accountId":"1"`), regional.Under("p")), Up(Provider("p", `"accountId":"2"`), regional.Under("p"))),
 		Says("a role in another account", "provider-moved [a] critical", as("111111111111:role/a"), as("222222222222:role/a")),
+		Says("a first role, in another account", "provider-moved [a] critical", as(""), as("222222222222:role/a")),
+		Says("a first role, in the resources' own", "", as(""), as("111111111111:role/a")),
 		Says("another role in the same", "", as("111111111111:role/a"), as("111111111111:role/b")),
 		Says("set back", "", in("west", regional), in("east", regional), in("west", regional)),
 		Says("a global resource", "", in("west", global), in("east", global)),

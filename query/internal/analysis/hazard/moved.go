@@ -1,6 +1,7 @@
 package hazard
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackhist/hist/internal/diff"
@@ -33,21 +34,42 @@ func movedProviders(h *history.History) []*Verdict {
 			if e.Created() || e.Deleted() || !history.Touches(&e, diff.Inputs, "") {
 				continue
 			}
-			setting, from, moved := providers.Moved(h.PlacesOf(h.Record(e.Before)), h.Record(e.Before).Side(diff.Inputs), settings)
-			if !moved || told[from] {
-				continue
-			}
-			told[from] = true
-			to := providers.PlaceIn(settings[setting])
-			if urns := leftBehind(h, p, now, e.Ordinal, Move{Setting: setting, From: from}); len(urns) > 0 {
+			m, urns := moveOf(h, p, now, e.Ordinal, h.Record(e.Before), settings)
+			if len(urns) > 0 && !told[m.From] {
+				told[m.From] = true
 				found = append(found, &Verdict{
 					Head: analysis.New("hazard", true, analysis.Critical, string(ProviderMoved), history.FirstURN(p.Identity), h.Onset(e.Ordinal)),
-					Kind: ProviderMoved, Ordinal: e.Ordinal, URNs: urns, Move: &Move{p.Identity.URN(), setting, from, to},
+					Kind: ProviderMoved, Ordinal: e.Ordinal, URNs: urns, Move: &m,
 				})
 			}
 		}
 	}
 	return found
+}
+
+// moveOf says where a provider's settings point that its record before a version did not, and which resources stayed.
+func moveOf(h *history.History, p *history.Provider, now, ordinal int, before *history.Record, settings map[string]any) (Move, []state.URN) {
+	m := Move{Provider: p.Identity.URN()}
+	_, was := providers.AccountIn(before.Side(diff.Inputs))
+	if m.Setting, m.To = providers.AccountIn(settings); m.To != "" && m.To != was {
+		// The earlier account may never have been among the settings, but the resources have it in their ARNs.
+		byAccount := map[string][]state.URN{}
+		for _, id := range h.UsersAt(p, now) {
+			r := h.RecordAt(id, now)
+			if _, own := providers.AccountIn(r.Side(diff.Outputs)); r.Managed() && own != "" && h.Born(id, now) < ordinal {
+				m.From, byAccount[own] = cmp.Or(m.From, own), append(byAccount[own], r.URN)
+			}
+		}
+		if len(byAccount) > 0 && byAccount[m.To] == nil {
+			return m, byAccount[m.From]
+		}
+	}
+	var moved bool
+	if m.Setting, m.From, moved = providers.Moved(h.PlacesOf(before), before.Side(diff.Inputs), settings); !moved {
+		return m, nil
+	}
+	m.To, _ = settings[m.Setting].(string)
+	return m, leftBehind(h, p, now, ordinal, m)
 }
 
 // leftBehind returns a provider's resources from before its move whose own outputs name the old place.

@@ -3,6 +3,7 @@ package runs
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stackhist/hist/internal/diff"
 	"github.com/stackhist/hist/internal/index"
@@ -78,8 +79,9 @@ func adviseOnFailure(w *describe.Writer, t *describe.Text, f *Failure, isExplain
 	if len(originals) > 0 {
 		adviseRevival(w, t, originals)
 	}
+	wasInterrupted := adviseOnLeft(w, t, f)
 	last, unknown := f.Ordinals[len(f.Ordinals)-1], "The cause is not known."
-	if isExplained || len(originals) > 0 {
+	if isExplained || wasInterrupted || len(originals) > 0 {
 		unknown = ""
 	}
 	if f.LastClean == index.Never {
@@ -88,6 +90,28 @@ func adviseOnFailure(w *describe.Writer, t *describe.Text, f *Failure, isExplain
 	}
 	t.Advise(words.Join(" ", unknown, "See what has changed since the last good version. "+
 		"Do not import that old state, which lacks what was made since."), w.Hist("diff", w.Label(f.LastClean), "latest"))
+}
+
+// adviseOnLeft names what failed runs have deleted or left pending, and reports whether anything is pending.
+func adviseOnLeft(w *describe.Writer, t *describe.Text, f *Failure) bool {
+	open := func(kind string) []*Unfinished {
+		return lists.Where(f.Left, func(u *Unfinished) bool { return u.Open && u.Kind == kind && !u.Running })
+	}
+	if deleted := lists.Map(open(index.PendingReplacement), func(u *Unfinished) state.URN { return u.URN }); len(deleted) > 0 {
+		t.Cite("deleted", describe.Names(deleted, mostRevived)+", for a replacement that did not finish")
+		withData := lists.Where(deleted, func(urn state.URN) bool { return w.Facts.Type(urn.Type()).HoldsData() })
+		if len(withData) > 0 {
+			t.Advise(describe.Names(withData, mostRevived)+" held data. The next update makes an empty copy, so find a backup.", "")
+		}
+	}
+	pending := open(index.PendingOperation)
+	for _, u := range lists.Head(pending, mostRevived) {
+		t.Cite("pending", u.Instance+" "+u.URN.Short()+words.After(", with the name ", w.Mask.Text(u.Name)))
+	}
+	if len(pending) > 0 {
+		adviseOnUnfinished(w, t, pending[0])
+	}
+	return len(pending) > 0
 }
 
 // adviseOnTrouble gives the remedy for a recorded error, and reports whether hist knows one.
@@ -102,8 +126,10 @@ func adviseOnTrouble(w *describe.Writer, t *describe.Text, trouble Trouble) bool
 		AdviseRefresh(w, t, id, trouble.ordinal)
 	case kind == transcript.ReleaseBusy:
 		AdviseRollback(w, t, id)
-	case kind != transcript.AlreadyExists || trouble.URN == "":
-		return false
+	case kind != "" && kind != transcript.AlreadyExists:
+		t.Advise("This is a known error. For its remedy, give the run's output to hist explain.", "")
+	case kind == "" || trouble.URN == "":
+		return strings.Contains(message, "is protected") // Pulumi's own message says what to do
 	case id != nil && id.Gone != index.Never:
 		lost.AdviseRestore(w, t, id, "The object was once in the state. If it is still this stack's")
 		return len(t.Next) > 0
@@ -113,11 +139,15 @@ func adviseOnTrouble(w *describe.Writer, t *describe.Text, trouble Trouble) bool
 		moved := lists.Where(w.Named(trouble.URN.Name()), func(other *index.Identity) bool {
 			return other.Gone == index.Never && other.URN().Type() == trouble.URN.Type()
 		})
-		if len(moved) != 1 {
+		holder := QuotedHolder(w.History, trouble.URN.Type(), message)
+		if len(moved) == 1 {
+			holder = moved[0]
+		}
+		if holder == nil {
 			AdviseOnName(w, t)
 			break
 		}
-		t.Prescribe(remedy.AddAlias, "", trouble.URN.Name(), moved[0].URN())
+		t.Prescribe(remedy.AddAlias, "", trouble.URN.Name(), holder.URN())
 	}
 	return true
 }

@@ -2,10 +2,13 @@ package runs
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stackhist/hist/internal/lists"
 	"github.com/stackhist/hist/internal/state"
+	"github.com/stackhist/hist/query/internal/analysis"
+	"github.com/stackhist/hist/query/internal/describe"
 	"github.com/stackhist/hist/query/internal/history"
 	. "github.com/stackhist/hist/query/internal/testhistory"
 )
@@ -47,6 +50,26 @@ func TestWhatEndsASeriesOfFailures(t *testing.T) {
 		Says("no targeted update", "[1] until -1", up, failed, up.Flag("target")),
 		Says("but one of targeted updates", "[1] until 2", up, failed.Flag("target"), up.Flag("target")),
 	}, failures(func(f *Failure) string { return fmt.Sprint(f.Ordinals, " until ", f.Until) }))
+}
+
+func TestAdviceOnAFailure(t *testing.T) {
+	data, queue := Thing("aws:rds/instance:Instance::db", ``), Thing("queue", ``).As("orders")
+	failing := func(name, message string) Run {
+		return Up(queue).Failing().Logged(Erred("urn:pulumi:dev::shop::test:index:Thing::"+name, message))
+	}
+	for want, runs := range map[string][]Run{
+		"Instance db held data":                 {Up(data), Up(data.With(`"pendingReplacement":true`)).Failing()},
+		"give jobs the option aliases":          {Up(queue), failing("jobs", "an object called orders already exists")},
+		"give the run's output to hist explain": {Up(queue), failing("queue", "ExpiredToken: the security token is expired")},
+		"The cause is not known":                {Up(queue), failing("queue", "no room")},
+	} {
+		Read(t, runs, func(h *history.History) {
+			text := FailureAnalyzer.On(analysis.NewPass(h, h.Everything()))[0].Describe(&describe.Writer{History: h})
+			if !strings.Contains(text.Next[0].Text, want) {
+				t.Errorf("want %q in %q", want, text.Next[0].Text)
+			}
+		})
+	}
 }
 
 func TestWhatFailed(t *testing.T) {
