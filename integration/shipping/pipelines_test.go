@@ -142,7 +142,7 @@ func newJob(t *testing.T) job {
 	must(t, os.MkdirAll(filepath.Join(p.Dir, "saved", "eu", "prod"), 0o700))
 	p.WriteFile("deleting.txt", deleting)
 	p.WriteFile("saved/eu/prod/deep.log", deleting)
-	p.WriteFile("saved/.gitkeep", "")
+	p.WriteFile("saved/.gitkeep", nil)
 
 	// The real build is tested from a clone. Here go only hands over its result.
 	tools := t.TempDir()

@@ -126,7 +126,7 @@ func Judge(m *match.Matcher, run *match.Run, w *describe.Writer, options Options
 		Matcher: m, Review: &Review{Run: run, FailedUpdates: failedUpdates(m.History)}, options: options, words: w,
 		flaps: flap.FinderOf(m.Pass), ledgers: map[int]*drift.Ledger{}, byURN: map[state.URN]*Step{},
 	}
-	r.reads = lists.Where(run.Run.Steps, func(s transcript.Step) bool { return s.Op == state.OpRead })
+	r.reads = lists.Where(run.Steps, func(s transcript.Step) bool { return s.Op == state.OpRead })
 	r.judgeRefresh()
 	for _, written := range run.Writes() {
 		s := &Step{Step: written, Verdict: Change, Severity: analysis.Info}
