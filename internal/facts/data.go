@@ -40,10 +40,10 @@ func (p *Property) weakens(path state.Path, before, after any) string {
 	if row := p.RowFor(Expires, after); row != nil && !row.Fits(before) {
 		return "deletes " + row.Text(after)
 	}
-	if len(path) > 0 && p.Has(HoldsData) && !state.IsEmpty(before) && state.IsEmpty(after) {
-		return "removes " + path.String() + ", which holds data"
-	}
 	if len(path) > 0 && p.Has(HoldsData) {
+		if !state.IsEmpty(before) && state.IsEmpty(after) {
+			return "removes " + path.String() + ", which holds data"
+		}
 		if name := lostMember(before, after); name != "" {
 			return fmt.Sprintf("removes %s from %s, and its data with it", name, path)
 		}

@@ -150,8 +150,7 @@ func textsOf(properties map[string]any) iter.Seq2[state.Path, string] {
 	return func(yield func(state.Path, string) bool) {
 		more := true
 		state.Leaves(properties, nil, func(path state.Path, leaf any) {
-			inList := path.InList()
-			if text, _ := leaf.(string); more && text != "" && !inList {
+			if text, _ := leaf.(string); more && text != "" && !path.InList() {
 				more = yield(path, text)
 			}
 		})

@@ -72,7 +72,7 @@ func (r *reviewer) hasOtherID(s *match.Step) bool {
 // refreshMayExplain reports whether the run's refresh can have given a resource the old values of its
 // step. --diff does not print the inputs that a refresh changes.
 func (r *reviewer) refreshMayExplain(s *match.Step) bool {
-	return r.Form == transcript.Diff && r.hasRefreshPhase() && !s.Said.Refresh
+	return r.Form == transcript.Diff && r.hasRefreshPhase && !s.Said.Refresh
 }
 
 // unaccounted returns by how many the resources of the state exceed those that Pulumi's summary counts.

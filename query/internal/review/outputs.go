@@ -110,7 +110,7 @@ func (r *reviewer) doubtUnread(stack *Step, readers func() (map[string][]fleet.R
 
 // hidesOutputs reports whether the form of the text leaves out the stack's outputs even if they change.
 func (r *reviewer) hidesOutputs() bool {
-	return r.Form != transcript.Events && r.Form != transcript.Diff && (r.Form != transcript.Table || r.hasRefreshPhase())
+	return r.Form != transcript.Events && r.Form != transcript.Diff && (r.Form != transcript.Table || r.hasRefreshPhase)
 }
 
 // outputChanges returns the stack's outputs that a text shows as changed, those of them that go,

@@ -117,7 +117,8 @@ type reviewer struct {
 	read     map[int]*drift.Ledger
 	readings map[*index.Identity]*match.Step
 	// reads are the resources that the program only looks up.
-	reads []transcript.Step
+	reads           []transcript.Step
+	hasRefreshPhase bool
 }
 
 // Judge reviews one run of a text.
@@ -127,6 +128,7 @@ func Judge(m *match.Matcher, run *match.Run, w *describe.Writer, options Options
 		flaps: flap.FinderOf(m.Pass), ledgers: map[int]*drift.Ledger{}, byURN: map[state.URN]*Step{},
 	}
 	r.reads = lists.Where(run.Steps, func(s transcript.Step) bool { return s.Op == state.OpRead })
+	r.hasRefreshPhase = slices.ContainsFunc(run.Steps, func(s transcript.Step) bool { return s.Refresh })
 	r.judgeRefresh()
 	for _, written := range run.Writes() {
 		s := &Step{Step: written, Verdict: Change, Severity: analysis.Info}

@@ -120,7 +120,7 @@ func (r *reviewer) weighUnread(s *Step) {
 func (r *reviewer) mayBeFoundChanged(s *Step) bool {
 	_, since := r.Split(s.Identity, r.LastWrite(s.Identity, r.Base))
 	isPrinted := r.Form == transcript.Diff || r.Form == transcript.Table
-	return isPrinted && r.hasRefreshPhase() || r.readings[s.Identity] != nil || slices.ContainsFunc(since, func(e index.Event) bool { return e.Modified || e.Has(index.Change.Real) })
+	return isPrinted && r.hasRefreshPhase || r.readings[s.Identity] != nil || slices.ContainsFunc(since, func(e index.Event) bool { return e.Modified || e.Has(index.Change.Real) })
 }
 
 // ID identifies the steps of one resource by their values and their risks, so that to accept one
@@ -159,8 +159,4 @@ func (s *Step) identify(h *history.History) []string {
 		parts = append(parts, v.Path)
 	}
 	return parts
-}
-
-func (r *reviewer) hasRefreshPhase() bool {
-	return slices.ContainsFunc(r.Run.Steps, func(s transcript.Step) bool { return s.Refresh })
 }

@@ -29,7 +29,7 @@ func (r *reviewer) judgeStep(s *Step) {
 	case s.Op.Destroys() && s.SparesCloud() && (s.Said.Retained || s.Before.Custom && !s.Subject.IsProvider()): // nothing is destroyed
 		if len(s.MayUndo) > 0 || s.undoesDrift() {
 			s.Verdict = Reverts
-		} else if s.Op == state.OpReplace && !s.HasValues() && r.hasRefreshPhase() { // it may lose an edit that the table does not show
+		} else if s.Op == state.OpReplace && !s.HasValues() && r.hasRefreshPhase { // it may lose an edit that the table does not show
 			s.Verdict = Unknown
 		}
 	case s.Op.Destroys():

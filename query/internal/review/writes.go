@@ -88,9 +88,10 @@ var writeRules = []func(*writeJudge, *Write) bool{
 func (r *reviewer) judgeWrites(s *Step) {
 	changes := s.Side(diff.Inputs)
 	if s.IsStranger {
+		isImported := r.IsImported(s.Step)
 		for _, c := range changes {
 			w := &Write{Change: s.With(c), Meaning: Unclear}
-			if r.IsImported(s.Step) && !w.IsHidden() { // the old values are those that the import has read
+			if isImported && !w.IsHidden() { // the old values are those that the import has read
 				w.Meaning, w.Access = Asks, w.Change.Access(r.Facts.Type(s.Before.Type))
 			}
 			s.Writes = append(s.Writes, w)
